@@ -1,0 +1,1 @@
+"""The clustering engine behind Cutline. It needs no Streamlit."""

@@ -1,0 +1,97 @@
+"""Results of costly steps, keyed on content and bounded in bytes.
+
+Nothing is kept unless a caller provides a `Cache`: the dashboard keeps one for the server's life,
+and the Python API one for the length of a call.
+"""
+
+import hashlib
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import is_dataclass
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+from cachetools import TTLCache
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_ABSENT = object()
+
+
+def digest(*parts: object) -> str:
+    """One key from earlier keys (anything with `.key`) and plain values."""
+    text = repr([getattr(part, "key", part) for part in parts])
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def size_of(value: object) -> int:
+    """Bytes held, near enough. What two results share counts for both."""
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return int(np.sum(value.memory_usage(deep=True)))
+    if isinstance(value, Mapping):
+        return sum(map(size_of, value.values()))
+    if isinstance(value, tuple | list):
+        return sum(map(size_of, value))
+    if is_dataclass(value):
+        return size_of(vars(value))
+    return getattr(value, "nbytes", None) or sys.getsizeof(value)
+
+
+class Cache:
+    """Drops the least recently used results past `max_bytes`, and any older than `seconds`."""
+
+    def __init__(self, max_bytes: int = 2**30, seconds: float = 3600) -> None:
+        self._results: TTLCache[str, Any] = TTLCache(max_bytes, seconds, getsizeof=size_of)
+        self._lock = threading.Lock()
+
+    @property
+    def size(self) -> float:
+        with self._lock:
+            return self._results.currsize
+
+    def get(self, key: str, compute: Callable[[], T]) -> T:
+        with self._lock:
+            result = self._results.get(key, _ABSENT)
+        if result is _ABSENT:
+            result = compute()
+            with self._lock, suppress(ValueError):  # raised for a result larger than the cache
+                self._results[key] = result
+        return cast(T, result)
+
+
+_cache: ContextVar[Cache | None] = ContextVar("cache", default=None)
+
+
+@contextmanager
+def keeping(cache: Cache | None = None) -> Iterator[None]:
+    """Keep results in `cache`; without one, in the caller's cache or else a fresh one."""
+    token = _cache.set(cache or _cache.get() or Cache())
+    try:
+        yield
+    finally:
+        _cache.reset(token)
+
+
+def cached(step: Callable[P, T]) -> Callable[P, T]:
+    """For a pure function whose arguments each have a `.key` or are plain values.
+
+    Results are shared between visitors: never change one in place.
+    """
+
+    @wraps(step)
+    def lookup(*args: P.args, **kwargs: P.kwargs) -> T:
+        cache = _cache.get()
+        if cache is None:
+            return step(*args, **kwargs)
+        key = digest(step.__module__, step.__qualname__, *args, *kwargs, *kwargs.values())
+        return cache.get(key, lambda: step(*args, **kwargs))
+
+    return lookup

@@ -1,0 +1,32 @@
+"""What preparation hands to the algorithms."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from clustering_core.arrays import Flags, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Finite float64 rows, shape (n, d).
+
+    The order depends on the rows' values alone and looks random, with equal rows side by side.
+    So no algorithm, tie-break or seeded sample depends on the order of the file.
+    """
+
+    key: str
+    matrix: Floats
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    @cached_property
+    def first_of_kind(self) -> Flags:
+        """True for each row that differs from the one before it."""
+        return np.r_[True, (self.matrix[1:] != self.matrix[:-1]).any(axis=1)]
+
+    @property
+    def distinct(self) -> int:
+        return int(self.first_of_kind.sum())

@@ -1,0 +1,53 @@
+"""An analysis applied to a table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.algorithms import Clustering, fit
+from clustering_core.analysis import Analysis
+from clustering_core.cache import digest
+from clustering_core.judging import settle
+from clustering_core.preparing import Features, prepare
+from clustering_core.problems import Notice
+from clustering_core.reading import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """`analysis` leaves nothing to guess: applied to the same file, it gives the same labels."""
+
+    analysis: Analysis
+    table: Table
+    features: Features
+    clustering: Clustering
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.features, self.analysis.algorithm)
+
+    @cached_property
+    def labels(self) -> "pd.Series[int]":
+        """One per table row: 1 to k by size, 0 for noise, <NA> for a row left out."""
+        labels = np.full(len(self.table.frame), -1)
+        labels[self.features.rows] = self.clustering.labels
+        values = pd.arrays.IntegerArray(labels, mask=labels < 0)
+        return pd.Series(values, index=self.table.frame.index, name="cluster")
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        """Every step's notices, warnings first."""
+        notices = self.table.notices + self.features.notices + self.clustering.notices
+        return tuple(sorted(notices, key=lambda notice: notice.level != "warning"))
+
+    def __repr__(self) -> str:
+        return f"Run({self.analysis.algorithm!r}, sizes={self.clustering.sizes.tolist()})"
+
+
+def apply(analysis: Analysis, table: Table) -> Run:
+    """Prepare and fit. A number of clusters left open is chosen here and recorded."""
+    features = prepare(table, analysis.preparation)
+    algorithm = settle(features.points, analysis.algorithm)
+    return Run(analysis.with_step(algorithm), table, features, fit(features.points, algorithm))

@@ -1,0 +1,54 @@
+"""The base of every value that tells a step what to do."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from clustering_core.problems import Problem
+from clustering_core.wording import quote
+
+
+class Settings(BaseModel):
+    """Immutable, validated and JSON-serialisable. Holds names, never positions or data.
+
+    A field's `title` is its label and its `description` its help, in every interface.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def of(cls, /, **values: Any) -> Self:
+        """Build from what a user gave; a wrong value raises `Problem`."""
+        with cls._checking():
+            return cls.model_validate(values)
+
+    def changed(self, /, **values: Any) -> Self:
+        """A validated copy. pydantic's `model_copy` would skip validation."""
+        return self.of(**{**dict(self), **values})
+
+    @property
+    def key(self) -> str:
+        """The same for equal settings; a part of cache keys."""
+        return self.model_dump_json()
+
+    @classmethod
+    @contextmanager
+    def _checking(cls) -> Iterator[None]:
+        try:
+            yield
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = str(first["loc"][-1]) if first["loc"] else ""
+            reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+            if first["type"] == "extra_forbidden":
+                message = f"There is no setting called {quote(name)}."
+                if len(first["loc"]) == 1:
+                    known = ", ".join(field for field in cls.model_fields if field != "name")
+                    message += f" Choose from: {known}."
+            elif name and first["type"] != "missing":
+                message = f"{quote(first['input'])} can't be used for {name}: {reason}."
+            else:
+                message = f"{name}: {reason}" if name else reason
+            raise Problem("bad_setting", message) from None
