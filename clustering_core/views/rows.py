@@ -1,0 +1,29 @@
+"""Rows as the analyst knows them."""
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.arrays import Ints
+from clustering_core.run import Run
+
+
+def row_names(run: Run, rows: Ints) -> list[str]:
+    """For these matrix rows: the cell in the row-name column, or else the row's place."""
+    places = run.features.rows[rows]
+    numbered = [f"Row {number}" for number in run.table.file_rows[places].tolist()]
+    if (name := run.analysis.preparation.row_name) is None:
+        return numbered
+    cells = run.table.frame[name].iloc[places].astype("str")
+    return [
+        cell if isinstance(cell, str) else number
+        for cell, number in zip(cells.tolist(), numbered, strict=True)
+    ]
+
+
+def row_table(run: Run, rows: Ints) -> pd.DataFrame:
+    """These matrix rows with all their columns, in file order, indexed by cluster."""
+    places = np.sort(run.features.rows[rows])
+    title = "Cluster"
+    while title in run.table.frame:
+        title += "\u00a0"
+    return run.table.frame.iloc[places].set_axis(pd.Index(run.labels.iloc[places], name=title))

@@ -1,0 +1,80 @@
+"""The `cutline` command: its arguments, and starting the dashboard."""
+
+import argparse
+from importlib.metadata import version
+from pathlib import Path
+
+from cutline.paths import HOME
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    if options.command is None:
+        return _serve(options)
+    # Imported late: the server must set its thread limits before NumPy loads.
+    from cutline import commands
+
+    return commands.carry_out(options)
+
+
+def _serve(options: argparse.Namespace) -> int:
+    from streamlit.web.cli import main as streamlit
+
+    flags = [f"--server.address={options.host}", f"--server.headless={options.no_browser}"]
+    if options.port is not None:
+        flags.append(f"--server.port={options.port}")
+    streamlit(["run", str(HOME / "app.py"), *flags], prog_name="cutline")
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cutline",
+        description="Explore clusters in a spreadsheet. With no command, starts the dashboard.",
+    )
+    parser.add_argument("--version", action="version", version=f"Cutline {version('cutline')}")
+    parser.add_argument("--host", default="127.0.0.1", help="listen here (default: 127.0.0.1)")
+    parser.add_argument("--port", type=int, help="default: 8501, or the next that is free")
+    parser.add_argument("--no-browser", action="store_true", help="don't open a browser")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    inspect = commands.add_parser("inspect", help="show how a file is read, and each column's role")
+    _add_file(inspect)
+
+    run = commands.add_parser("run", help="cluster a file and write its labelled rows")
+    _add_file(run)
+    run.add_argument("--analysis", type=Path, metavar="A.json", help="repeat a saved analysis")
+    run.add_argument(
+        "--columns", metavar="a,b", help='cluster on these; quote "a name, with commas"'
+    )
+    run.add_argument("--scaling", help="standard, minmax, robust or none")
+    run.add_argument("--algorithm", metavar="NAME", help="default: kmeans")
+    _add_pairs(run, "--set", "a setting of the algorithm, such as k=3")
+    run.add_argument(
+        "--out",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help="files to write, by suffix (default: CSV on standard output)",
+    )
+    return parser
+
+
+def _add_file(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    _add_pairs(parser, "--read", "override a guess about the file, such as sheet=Data")
+
+
+def _add_pairs(parser: argparse.ArgumentParser, flag: str, words: str) -> None:
+    parser.add_argument(
+        flag, type=_pair, action="append", default=[], metavar="NAME=VALUE", help=words
+    )
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write {text!r} as NAME=VALUE")
+    return name.strip(), value

@@ -1,0 +1,68 @@
+// The browser's half of bridge.py.
+
+const ARRAYS = {
+  bool: Uint8Array, int8: Int8Array, uint8: Uint8Array, int16: Int16Array, uint16: Uint16Array,
+  int32: Int32Array, uint32: Uint32Array, float32: Float32Array, float64: Float64Array,
+};
+
+export function unpack(bytes) {
+  const headLength = new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+  const head = new TextDecoder().decode(bytes.subarray(4, 4 + headLength));
+  const tail = new Uint8Array(bytes.subarray(4 + headLength)).buffer; // a copy, so it is aligned
+  return JSON.parse(head, (_, value) =>
+    value?.$array ? new ARRAYS[value.$array](tail, value.at, value.length) : value);
+}
+
+// Bulk data and the component that needs it may arrive in either order.
+const bulks = new Map();
+const mounted = new Map();
+
+export function offerBulk(owner, bulk) {
+  if (bulk) bulks.set(owner, bulk);
+  else bulks.delete(owner);
+  for (const instance of mounted.values()) if (instance.waiting) deliver(instance);
+}
+
+function deliver(instance) {
+  const bulk = [...bulks.values()].find(({ key }) => key === instance.data.bulk);
+  instance.waiting = Boolean(instance.data.bulk) && !bulk;
+  if (!instance.waiting) instance.view.update({ ...bulk, ...instance.data, stale: isStale(instance) });
+}
+
+let lastEvent = 0;
+const isStale = ({ data }) => data.answers < lastEvent;
+
+// `create(root, send)` gives a view with `update(data)` and, if it needs one, `destroy()`.
+// `data.stale` is true while the server has yet to answer the latest event.
+export function component(create) {
+  return ({ parentElement, data, setTriggerValue }) => {
+    if (!mounted.has(parentElement)) {
+      const root = element("div", { className: "cl-component" }, parentElement);
+      const send = (value) => {
+        lastEvent = Math.max(Date.now(), lastEvent + 1);
+        mounted.get(parentElement)?.trigger("event", { at: lastEvent, value });
+      };
+      mounted.set(parentElement, { root, view: create(root, send) });
+    }
+    const instance = Object.assign(mounted.get(parentElement), {
+      data: unpack(data),
+      trigger: setTriggerValue,
+    });
+    deliver(instance);
+    return () => {
+      instance.view.destroy?.();
+      instance.root.remove();
+      mounted.delete(parentElement);
+      lastEvent = 0;
+    };
+  };
+}
+
+export function element(tag, properties = {}, parent = null) {
+  const made = Object.assign(document.createElement(tag), properties);
+  parent?.append(made);
+  return made;
+}
+
+await new Promise((onload) =>
+  element("link", { rel: "stylesheet", href: new URL("components.css", import.meta.url), onload }, document.head));

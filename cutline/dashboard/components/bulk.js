@@ -1,0 +1,7 @@
+// Draws nothing: hands its data to the component that names its key.
+import { offerBulk, unpack } from "./bridge.js";
+
+export default function ({ key, data }) {
+  offerBulk(key, unpack(data));
+  return () => offerBulk(key, null);
+}

@@ -1,0 +1,131 @@
+// The tree with its cut line. A drag recolours everything here; only its release reaches the server.
+import { FOOT, paint, shortNumber } from "./branches.js";
+import { component, element } from "./bridge.js";
+import { themeOf } from "./figure.js";
+import { grouping } from "./live.js";
+import { Tree } from "./tree.js";
+import { Viewport } from "./viewport.js";
+
+const KEY_STEPS = { ArrowUp: -1, ArrowRight: -1, ArrowDown: 1, ArrowLeft: 1, PageUp: -5, PageDown: 5 };
+
+export default component((root, send) => {
+  root.classList.add("cl-dendrogram");
+  const canvas = element("canvas", { role: "img", ariaLabel: "Dendrogram" }, root);
+  const handle = element("div", { className: "cl-cut", role: "slider", tabIndex: 0 }, root);
+  Object.assign(handle, { ariaLabel: "Cut height", ariaOrientation: "vertical", ariaValueMin: 0 });
+  const grip = element("span", {}, handle);
+  const tools = element("div", { className: "cl-tools" }, root);
+  let data, tree, view, cut, height, folded, held, unsent;
+
+  function draw() {
+    const width = root.clientWidth;
+    if (!tree || !width) return;
+    view.box = { left: 44, right: width - 6, top: 34, bottom: data.height - FOOT };
+    if (canvas.width !== Math.round(width * devicePixelRatio)) {
+      canvas.width = Math.round(width * devicePixelRatio);
+      canvas.height = Math.round(data.height * devicePixelRatio);
+    }
+    folded = paint(canvas, { ...data, tree, cut, view, theme: themeOf(root) });
+    placeHandle();
+  }
+
+  function placeHandle() {
+    const count = `${cut.k.toLocaleString("en")} cluster${cut.k === 1 ? "" : "s"}`;
+    const above = height > view.top;
+    handle.style.top = `${view.y(Math.min(height, view.top))}px`;
+    handle.ariaValueNow = height;
+    handle.ariaValueMax = Math.max(height, 1.08 * tree.height(tree.root));
+    handle.ariaValueText = `${count}, at height ${shortNumber(height)}`;
+    grip.textContent = `${above ? "↑" : "↕"} ${count} · height ${shortNumber(height)}`;
+  }
+
+  function cutAt(k, newHeight, names) {
+    height = newHeight;
+    if (k === cut?.k && !names) return placeHandle();
+    cut = tree.cut(k);
+    const labels = data.leafOfRow.map((leaf) => cut.labelOf[leaf]);
+    grouping.publish({ rows: data.rows, labels, slots: cut.slots, sizes: cut.sizes, noise: 0, names });
+    draw();
+  }
+
+  function release() {
+    held = false;
+    if (unsent) send({ k: cut.k, height });
+    unsent = false;
+  }
+
+  handle.onpointerdown = (down) => {
+    if (down.button) return;
+    held = true;
+    handle.setPointerCapture(down.pointerId);
+    const offset = down.clientY - view.y(Math.min(height, view.top));
+    handle.onpointermove = ({ clientY }) => {
+      if (!unsent && clientY === down.clientY) return;
+      unsent = true;
+      const under = view.heightAt(clientY - offset);
+      cutAt(tree.countAt(under), under);
+    };
+  };
+  handle.onlostpointercapture = () => {
+    handle.onpointermove = null;
+    release();
+  };
+  handle.onkeydown = (event) => {
+    const most = tree.countAt(0);
+    const wanted = { End: 1, Home: most }[event.key] ?? cut.k + KEY_STEPS[event.key];
+    if (Number.isNaN(wanted)) return;
+    event.preventDefault();
+    held = unsent = true;
+    const k = Math.max(1, Math.min(most, wanted));
+    cutAt(k, tree.heightFor(k));
+  };
+  handle.onkeyup = handle.onblur = () => handle.onpointermove || release();
+
+  const moving = (move) => (event) => {
+    if (!tree) return;
+    move(event);
+    draw();
+  };
+  const foldAt = (x) => folded?.find(({ from, to }) => x >= from && x < to);
+  const tool = (textContent, ariaLabel, move) =>
+    element("button", { textContent, ariaLabel, title: ariaLabel, onclick: moving(move) }, tools);
+  tool("+", "Zoom in", () => view.zoom(2));
+  tool("−", "Zoom out", () => view.zoom(0.5));
+  tool("‹", "Move left", () => view.pan((view.from - view.to) / 2));
+  tool("›", "Move right", () => view.pan((view.to - view.from) / 2));
+  tool("Whole tree", "Show the whole tree", () => view.show(0, tree.leaves));
+
+  canvas.onwheel = (event) => {
+    if (!event.ctrlKey && !event.metaKey) return; // a plain wheel scrolls the page
+    event.preventDefault();
+    moving(() => view.zoom(Math.exp(-event.deltaY / 200), view.placeAt(event.offsetX)))();
+  };
+  let pressed;
+  canvas.onpointerdown = ({ pointerId, offsetX }) => {
+    canvas.setPointerCapture(pointerId);
+    pressed = { x: offsetX, place: view.placeAt(offsetX), panned: false };
+  };
+  canvas.onpointermove = ({ offsetX, pointerId }) => {
+    canvas.style.cursor = foldAt(offsetX) ? "zoom-in" : view?.zoomed ? "grab" : "";
+    if (!canvas.hasPointerCapture(pointerId)) return;
+    pressed.panned ||= Math.abs(offsetX - pressed.x) > 4;
+    if (pressed.panned) moving(() => view.pan(pressed.place - view.placeAt(offsetX)))();
+  };
+  canvas.onclick = moving(({ offsetX }) => {
+    const node = foldAt(offsetX)?.node;
+    if (node && !pressed?.panned) view.show(tree.start[node], tree.start[node] + tree.span[node]);
+  });
+
+  const observer = new ResizeObserver(draw);
+  observer.observe(root);
+  return {
+    update(next) {
+      const another = next.treeKey !== data?.treeKey;
+      data = next;
+      root.style.height = `${data.height}px`;
+      if (another) view = new Viewport((tree = new Tree(data)));
+      if (another || !(held || data.stale)) cutAt(data.k, data.cutHeight, data.names);
+    },
+    destroy: () => observer.disconnect(),
+  };
+});

@@ -1,0 +1,70 @@
+// A Plotly figure in the page's theme, sized to its box.
+import { element } from "./bridge.js";
+
+await new Promise((onload, onerror) =>
+  element("script", { src: new URL("plotly/plotly.min.js", import.meta.url), onload, onerror }, document.head));
+export const Plotly = window.Plotly;
+
+export function themeOf(node) {
+  const style = getComputedStyle(node);
+  const variable = (name) => style.getPropertyValue(`--st-${name}`).trim();
+  return {
+    text: variable("text-color"),
+    background: variable("background-color"),
+    primary: variable("primary-color"),
+    font: variable("font"),
+    grid: "rgba(128, 138, 150, 0.18)",
+  };
+}
+
+// Plotly reads tags in titles and ticks.
+export const literal = (text) =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+function template({ text, background, primary, font, grid }) {
+  const axis = { gridcolor: grid, linecolor: grid, zeroline: false, automargin: true, title: { standoff: 6 } };
+  return {
+    layout: {
+      font: { family: font, size: 12, color: text },
+      colorway: [primary, "#e69f00", "#8a939d"],
+      paper_bgcolor: "rgba(0,0,0,0)",
+      plot_bgcolor: "rgba(0,0,0,0)",
+      margin: { l: 10, r: 10, t: 24, b: 10 },
+      hoverlabel: { bgcolor: background, bordercolor: grid, font: { color: text } },
+      modebar: { bgcolor: "rgba(0,0,0,0)", color: "#8a939d", activecolor: primary },
+      xaxis: axis,
+      yaxis: axis,
+    },
+  };
+}
+
+export class Figure {
+  constructor(parent) {
+    this.node = element("div", { className: "cl-figure" }, parent);
+    this.observer = new ResizeObserver(() => {
+      const width = this.node.clientWidth;
+      if (this.node.layout && width && width !== this.node.layout.width) {
+        Plotly.relayout(this.node, { width });
+      }
+    });
+    this.observer.observe(this.node);
+  }
+
+  draw(traces, layout, buttons = [["toImage"]]) {
+    const size = { width: this.node.clientWidth || undefined };
+    const config = {
+      displaylogo: false,
+      displayModeBar: buttons.length ? "hover" : false,
+      modeBarButtons: buttons,
+      showTips: false,
+      toImageButtonOptions: { filename: "cutline-chart", scale: 2 },
+    };
+    const themed = { template: template(themeOf(this.node)), uirevision: "kept", ...layout, ...size };
+    return Plotly.react(this.node, traces, themed, config);
+  }
+
+  destroy() {
+    this.observer.disconnect();
+    Plotly.purge(this.node);
+  }
+}

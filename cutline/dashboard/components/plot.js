@@ -1,0 +1,16 @@
+// Shows a figure built in Python.
+import { component } from "./bridge.js";
+import { Figure } from "./figure.js";
+
+export default component((root) => {
+  const figure = new Figure(root);
+  root.role = "figure";
+  return {
+    update({ figure: { data, layout }, height, label }) {
+      root.ariaLabel = label;
+      root.style.height = `${height}px`;
+      figure.draw(data, { ...layout, height });
+    },
+    destroy: () => figure.destroy(),
+  };
+});

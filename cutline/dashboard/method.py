@@ -1,0 +1,32 @@
+"""The controls that choose an algorithm and its settings."""
+
+import streamlit as st
+
+from clustering_core.algorithms import ALGORITHMS
+from clustering_core.judging import Sweep
+from clustering_core.run import Run
+from cutline.dashboard import controls, state, text, tuning
+
+
+def controls_for(run: Run | None, swept: Sweep | None) -> None:
+    """Without a result the controls are still drawn, since changing them may give one."""
+    algorithm = state.work().algorithm
+    controls.bound(
+        st.selectbox,
+        "Method",
+        key="algorithm",
+        value=algorithm.name,
+        on_change=lambda name: state.change(state.algorithm(name)),
+        options=list(ALGORITHMS),
+        format_func=lambda name: ALGORITHMS[name].title,
+    )
+    text.line(algorithm.summary, quiet=True)
+    with st.container(gap="xsmall"):
+        used = run.clustering.used[algorithm.tuned] if run else None
+        controls.setting(algorithm, algorithm.tuned, state.change, shown=used)
+        if run and swept:
+            tuning.dial(run, swept)
+    # A tree's height is set on the Dendrogram page, where it can be seen.
+    controls.settings(algorithm, state.change, without=(algorithm.tuned, "height"))
+    with st.expander("Advanced", type="compact"):
+        controls.settings(algorithm, state.change, advanced=True)

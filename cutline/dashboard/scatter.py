@@ -1,0 +1,174 @@
+"""The scatter plot of the rows, its controls, and the rows a lasso catches."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from clustering_core import views
+from clustering_core.arrays import Ints
+from clustering_core.cache import cached, digest
+from clustering_core.preparing import Features
+from clustering_core.run import Run
+from clustering_core.wording import count
+from cutline.dashboard import bridge, controls, state, tables, text
+
+MOST_HOVER_COLUMNS = 8
+MOST_LISTED = 5_000
+COLOURS = {"palette": views.PALETTE, "grey": views.NOISE_COLOUR}
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """A choice of axes, and the matrix rows drawn on them."""
+
+    key: str
+    run: Run
+    names: tuple[views.AxisName, views.AxisName]
+    x: views.Axis
+    y: views.Axis
+    rows: Ints
+
+
+def choose_axes(run: Run) -> Scatter:
+    """Draws the two pickers."""
+    options = views.axis_names(run.table, run.features)
+    defaults = views.default_axes(run.table, run.features, run.analysis.preparation.clustered)
+    across, up = (
+        controls.preference(
+            st.selectbox,
+            label,
+            key=f"axis-{label}",
+            default=default,
+            options=options,
+            format_func=lambda name: name if isinstance(name, str) else f"Component {name}",
+        )
+        for label, default in zip(("Across", "Up"), defaults, strict=True)
+    )
+    x, y = views.axis(run.features, across), views.axis(run.features, up)
+    rows = views.plotted_rows(x, y, run.clustering.labels)
+    preparation = run.analysis.preparation
+    key = digest(x, y, rows.tobytes(), preparation.row_name, preparation.known_label)
+    return Scatter(key, run, (across, up), x, y, rows)
+
+
+def choose_colour(run: Run) -> bool:
+    """Draws the picker if there is a known label; true to colour by it."""
+    known = run.analysis.preparation.known_label
+    return known is not None and controls.preference(
+        st.selectbox,
+        "Colour by",
+        key="colour-by-known",
+        default=False,
+        options=[False, True],
+        format_func=lambda by_known: known if by_known else "Cluster",
+    )
+
+
+def show(scatter: Scatter, height: int, by_known: bool = False) -> None:
+    """The colours come from the tuning plot or the dendrogram on the same page."""
+    known = scatter.run.analysis.preparation.known_label
+    data = {
+        "height": height,
+        "known": _known_grouping(scatter, known) if by_known and known else None,
+        **COLOURS,
+    }
+    view = _view(scatter)
+    bridge.mount(
+        "scatter",
+        data,
+        key="scatter",
+        bulk=_points(scatter),
+        on_event=partial(_keep_lasso, view),
+    )
+    if caveats := _caveats(scatter):
+        text.line(" ".join(caveats), quiet=True)
+
+
+def lassoed_rows(scatter: Scatter) -> None:
+    view, outline = state.preference("lasso", ("", ()))
+    if view != _view(scatter) or len(outline) < 3:
+        return
+    rows = views.rows_inside(scatter.x, scatter.y, outline)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(f"{count(len(rows), 'row')} in the lasso", anchor=False, width="content")
+        st.button("Clear", on_click=_keep_lasso, args=(view, None), size="small")
+    tables.rows(views.row_table(scatter.run, rows), MOST_LISTED)
+
+
+def _view(scatter: Scatter) -> str:
+    """Zoom and lasso last while this stays the same."""
+    moving = any(isinstance(name, int) for name in scatter.names)
+    return digest(scatter.run.table, scatter.names, moving and scatter.run.features.points.key)
+
+
+def _keep_lasso(view: str, outline: dict[str, list[float]] | None) -> None:
+    corners = tuple(zip(outline["x"], outline["y"], strict=True)) if outline else ()
+    state.prefer("lasso", (view, corners))
+
+
+def _caveats(scatter: Scatter) -> list[str]:
+    drawable = int((~np.isnan(scatter.x.values + scatter.y.values)).sum())
+    caveats = []
+    if len(scatter.rows) < drawable:
+        caveats.append(
+            f"A sample of {len(scatter.rows):,} of {drawable:,} rows is drawn, with outliers and "
+            "small clusters kept. Sizes and downloads use every row."
+        )
+    if undrawn := len(scatter.x.values) - drawable:
+        caveats.append(f"Not drawn: {count(undrawn, 'row')} with an empty cell on these axes.")
+    if scatter.x.spread is not None or scatter.y.spread is not None:
+        caveats.append("Equal values are spread out a little, so that every point shows.")
+    return caveats
+
+
+@cached
+def _points(scatter: Scatter) -> bridge.Bulk:
+    run, rows = scatter.run, scatter.rows
+    preparation = run.analysis.preparation
+    shown = [*scatter.names, preparation.known_label, *preparation.clustered]
+    columns = dict.fromkeys(name for name in shown if isinstance(name, str))
+    return bridge.bulk(
+        scatter.key,
+        {
+            "view": _view(scatter),
+            "x": _axis(scatter.x, rows),
+            "y": _axis(scatter.y, rows),
+            "rowNames": views.row_names(run, rows),
+            "hover": [_cells(run.features, name, rows) for name in [*columns][:MOST_HOVER_COLUMNS]],
+        },
+    )
+
+
+def _axis(axis: views.Axis, rows: Ints) -> dict[str, Any]:
+    return {
+        "title": axis.title,
+        "kind": axis.kind,
+        "ticks": axis.ticks,
+        "values": axis.placed[rows],
+    }
+
+
+def _cells(features: Features, name: str, rows: Ints) -> dict[str, Any]:
+    cells = features.column(name).iloc[rows]
+    if pd.api.types.is_any_real_numeric_dtype(cells):
+        return {"name": name, "values": cells.to_numpy(float, na_value=np.nan)}
+    codes, levels = pd.factorize(cells.astype("str"))
+    return {"name": name, "values": codes, "levels": list(levels)}
+
+
+@cached
+def _known_grouping(scatter: Scatter, name: str) -> dict[str, Any]:
+    known = scatter.run.features.column(name)
+    sizes = known.value_counts()
+    return {
+        "labels": sizes.index.get_indexer(pd.Index(known.iloc[scatter.rows])) + 1,
+        "slots": np.arange(len(sizes)),
+        "sizes": sizes.to_numpy(int),
+        "names": [str(level) for level in sizes.index],
+        "noise": int(known.isna().sum()),
+        "noiseName": "No label",
+    }

@@ -1,0 +1,99 @@
+"""Scores, each with a line on how to read it."""
+
+from html import escape
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from clustering_core.cache import cached
+from clustering_core.judging import Score, contingency, external_scores, scores_of
+from clustering_core.run import Run
+from clustering_core.wording import number, quote
+from cutline.dashboard import charts, controls, tables, text
+
+MOST_IN_HEAT_MAP = 30
+
+
+def internal(run: Run) -> None:
+    _table("Scores", scores_of(run.features.points, run.analysis.algorithm))
+
+
+def against_known_label(run: Run, name: str) -> None:
+    text.line(f"How closely the clusters match {quote(name)}.", quiet=True)
+    left, right = st.columns([3, 2], gap="medium")
+    with right:
+        counts = _contingency(run, name)
+        if counts.size:
+            shown = counts.iloc[:MOST_IN_HEAT_MAP, :MOST_IN_HEAT_MAP]
+            height = max(230, 90 + 22 * len(shown))
+            label = "Rows in each cluster by known label"
+            charts.plot(_heat_map(shown, name), key="contingency", height=height, label=label)
+            if shown.shape != counts.shape:
+                text.line(f"Only the first {MOST_IN_HEAT_MAP} of each are shown.", quiet=True)
+        beta = controls.preference(
+            st.number_input,
+            "V-measure beta",
+            key="beta",
+            default=1.0,
+            min_value=0.1,
+            max_value=10.0,
+            step=0.25,
+            width=160,
+            help="Above 1, completeness counts for more; below 1, homogeneity does.",
+        )
+    with left:
+        _table("Scores against the known label", _external(run, name, beta))
+
+
+@cached
+def _external(run: Run, name: str, beta: float) -> list[Score]:
+    return external_scores(run.clustering.labels, run.features.column(name), beta)
+
+
+@cached
+def _contingency(run: Run, name: str) -> pd.DataFrame:
+    return contingency(run.clustering.labels, run.features.column(name))
+
+
+def _table(label: str, scores: list[Score]) -> None:
+    body = [
+        [
+            escape(score.title),
+            "not defined" if score.value is None else f"<b>{number(score.value)}</b>",
+            escape(str(score.reason if score.value is None else score.reading)),
+        ]
+        for score in scores
+    ]
+    tables.html_table(label, ["Score", "Value", "How to read it"], body, "cl-scores")
+    for note in dict.fromkeys(score.note for score in scores if score.note):
+        text.line(note, quiet=True)
+
+
+def _heat_map(counts: pd.DataFrame, name: str) -> go.Figure:
+    figure = go.Figure(
+        go.Heatmap(
+            z=counts.to_numpy().tolist(),
+            texttemplate="%{z:,}",
+            textfont={"color": "#12171d"},
+            colorscale=["#eef4f7", "#56b4e9"],
+            showscale=False,
+            hoverinfo="skip",
+            xgap=2,
+            ygap=2,
+        )
+    )
+    across = [charts.literal(level, 18) for level in counts.columns]
+    down = [str(cluster or "Noise") for cluster in counts.index]
+    for axis, ticks, title in (
+        (figure.layout.xaxis, across, name),
+        (figure.layout.yaxis, down, "Cluster"),
+    ):
+        axis.update(
+            title=charts.literal(title, 50),
+            tickvals=list(range(len(ticks))),
+            ticktext=ticks,
+            showgrid=False,
+            fixedrange=True,
+        )
+    return figure.update_yaxes(autorange="reversed")

@@ -1,0 +1,78 @@
+"""What the server process does once, before any visitor arrives."""
+
+import gc
+import importlib
+import importlib.resources
+import os
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.middleware import Middleware
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit import net_util
+
+# The browser refuses to contact any other host, whatever ends up on a page.
+CONTENT_POLICY = "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'"
+
+
+def set_up() -> dict[str, Any]:
+    """Prepare the process, and give the keyword arguments of `st.App`."""
+    # Visitors' fits run side by side; with a thread pool each, they starve one another.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    # Streamlit would ask an outside service for this machine's address, and has no setting for it.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+
+    plotly = importlib.resources.files("plotly") / "package_data"
+    scripts = Path(__file__).parent / "components"
+    return {
+        "routes": [
+            Mount(f"{_prefix()}/assets/plotly", StaticFiles(directory=str(plotly))),
+            Mount(f"{_prefix()}/assets", StaticFiles(directory=scripts)),
+        ],
+        "middleware": [Middleware(_with_headers)],
+        "lifespan": _lifespan,
+    }
+
+
+def _prefix() -> str:
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+
+
+def _with_headers(app: ASGIApp) -> ASGIApp:
+    async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers["Content-Security-Policy"] = CONTENT_POLICY
+                headers.setdefault("Cache-Control", "no-cache")  # no stale script after an upgrade
+            await send(message)
+
+        await app(scope, receive, send_with_headers)
+
+    return handle
+
+
+@asynccontextmanager
+async def _lifespan(_: st.App) -> AsyncIterator[None]:
+    if not st.get_option("server.headless"):
+        host = st.get_option("server.address")
+        host = "localhost" if host in (None, "0.0.0.0", "::") or ":" in host else host
+        url = f"http://{host}:{st.get_option('server.port')}{_prefix()}/"
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    # The browser takes a second to load Streamlit's own scripts; load ours meanwhile.
+    threading.Thread(target=_warm_up, daemon=True).start()
+    yield
+
+
+def _warm_up() -> None:
+    importlib.import_module("cutline.dashboard.shell")
+    gc.freeze()  # Streamlit collects garbage after every run; spare it the libraries' objects

@@ -1,0 +1,45 @@
+"""Words on the page. Streamlit reads Markdown in most places; what goes through here stays text."""
+
+from collections.abc import Iterable
+from html import escape
+
+import streamlit as st
+
+from clustering_core.problems import Notice, Problem, Remedy
+from clustering_core.wording import count
+from cutline.dashboard import state
+
+
+def line(words: str, *, quiet: bool = False, strong: bool = False) -> None:
+    """One paragraph; `quiet` is the size and shade of a caption."""
+    style = "cl-quiet" if quiet else "cl-strong" if strong else ""
+    st.html(f'<p class="cl-line {style}">{escape(words)}</p>')
+
+
+def problem(problem: Problem, key: str = "problem") -> None:
+    _message("problem", problem.message, problem.remedies, key)
+
+
+def notices(notices: Iterable[Notice], key: str = "notices", most: int = 3) -> None:
+    """Warnings first, and all past `most` in a fold."""
+    ordered = list(enumerate(sorted(notices, key=lambda notice: notice.level != "warning")))
+    for number, notice in ordered[:most]:
+        _message(notice.level, notice.message, notice.remedies, f"{key}-{number}")
+    if folded := ordered[most:]:
+        with st.expander(count(len(folded), "more note" if most else "note"), type="compact"):
+            for number, notice in folded:
+                _message(notice.level, notice.message, notice.remedies, f"{key}-{number}")
+
+
+def _message(level: str, message: str, remedies: tuple[Remedy, ...], key: str) -> None:
+    role = "alert" if level == "problem" else "note"
+    with st.container(horizontal=True, vertical_alignment="center", key=f"cl-{level}-{key}"):
+        st.html(f'<p class="cl-line" role="{role}">{escape(message)}</p>')
+        for number, remedy in enumerate(remedies):
+            st.button(
+                remedy.label,
+                key=f"remedy-{key}-{number}",
+                on_click=state.change,
+                args=(remedy.step,),
+                size="small",
+            )

@@ -1,0 +1,107 @@
+"""The dendrogram, and the controls that stay in step with its cut line."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from clustering_core import views
+from clustering_core.algorithms import ALGORITHMS, Algorithm, Tree
+from clustering_core.cache import cached, digest
+from clustering_core.problems import Problem
+from clustering_core.run import Run
+from cutline.dashboard import bridge, controls, state
+from cutline.dashboard.scatter import COLOURS, Scatter
+
+
+def run_with_tree() -> Run:
+    """The current result if it has a tree; otherwise a tree to look at, not yet in use."""
+    work = state.work()
+    if work.algorithm.grows_tree:
+        return state.run()
+    name = next(name for name, kind in ALGORITHMS.items() if kind.grows_tree)
+    return replace(work, algorithm=state.algorithm(name)).run()
+
+
+def cut_controls(run: Run) -> None:
+    algorithm = _as_left(run)
+    controls.setting(algorithm, "k", state.change, shown=run.clustering.k)
+    height = _height(run)
+    controls.bound(
+        st.number_input,
+        "Height",
+        key="cut-height",
+        value=height,
+        on_change=partial(_cut_at_height, algorithm, _tree(run)),
+        step=controls.step_for(height),
+        format="%.4g",
+        help="Branches that join above this height are separate clusters.",
+    )
+    controls.settings(algorithm, state.change, without=("k", "height"))
+    st.button(
+        "Widest gap",
+        on_click=_cut,
+        args=(algorithm, None, None),
+        help="Put the line where it can move furthest without changing the clusters.",
+    )
+
+
+def show(scatter: Scatter, height: int) -> None:
+    run = scatter.run
+    algorithm = _as_left(run)
+    bridge.mount(
+        "dendrogram",
+        {"height": height, "k": run.clustering.k, "cutHeight": _height(run), **COLOURS},
+        key="dendrogram",
+        bulk=_bulk(scatter, algorithm.with_setting("k", 1)),
+        on_event=lambda cut: _cut(algorithm, cut["k"], cut["height"]),
+    )
+
+
+def _as_left(run: Run) -> Algorithm:
+    """With k still open if it was, so that another linkage starts in its own widest gap."""
+    return state.algorithm(run.analysis.algorithm.name)
+
+
+def _tree(run: Run) -> Tree:
+    assert run.clustering.tree
+    return run.clustering.tree
+
+
+def _height(run: Run) -> float:
+    """The analysis records k, which outlasts a change of scale; the line stays where it was put."""
+    height = state.preference("cut_height", None)
+    if height is not None and _tree(run).count_at(height) == run.clustering.k:
+        return float(height)
+    return float(run.clustering.used["height"])
+
+
+def _cut(algorithm: Algorithm, k: int | None, height: float | None) -> None:
+    state.prefer("cut_height", height)
+    state.change(algorithm.with_setting("k", k).with_setting("height", None))
+
+
+def _cut_at_height(algorithm: Algorithm, tree: Tree, height: float) -> None:
+    if height < 0:
+        raise Problem("bad_setting", "The height can't be negative. Type 0 or more.")
+    _cut(algorithm, tree.count_at(height), height)
+
+
+@cached
+def _bulk(scatter: Scatter, uncut: Algorithm) -> bridge.Bulk:
+    run, tree = scatter.run, _tree(scatter.run)
+    row_of_leaf = np.empty(len(tree.leaf_sizes), int)
+    row_of_leaf[tree.leaf_of_row] = np.arange(len(tree.leaf_of_row))
+    data = {
+        "treeKey": digest(run.features.points, uncut),
+        "first": tree.merges[:, 0].astype(int),
+        "second": tree.merges[:, 1].astype(int),
+        "heights": tree.merges[:, 2],
+        "leafSizes": tree.leaf_sizes,
+        "leafNames": views.row_names(run, row_of_leaf),
+        "founders": views.founders(tree),
+        "rows": scatter.key,
+        "leafOfRow": tree.leaf_of_row[scatter.rows].astype(int),
+    }
+    return bridge.bulk(digest(scatter, uncut), data)

@@ -1,0 +1,3 @@
+from cutline.dashboard import shell
+
+shell.enter()
