@@ -1,0 +1,209 @@
+"""The fitted preparation, and the one transform that turns rows into points."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.points import Points
+from clustering_core.preparing.preparation import Column, EmptyCells, Extremes, Scaling
+from clustering_core.preparing.scaling import shapes, signed_log
+from clustering_core.preparing.values import Values, places_in, values_of
+from clustering_core.reading import Table
+from clustering_core.settings import Settings
+from clustering_core.wording import quote
+
+_CHUNK = 1 << 13  # rows encoded at a time: the matrix is then the only large array
+
+
+class Measure(Settings):
+    """A column with an order: numbers, ordered answers, yes/no or dates. One matrix column."""
+
+    kind: Literal["measure"] = "measure"
+    column: Column
+    log_unit: float | None = None
+    limits: tuple[float, float] | None = None  # like what follows, measured after the log
+    fill: float | None = None  # None in a block grouped by shape, where the row's mean fills
+    centre: float = 0.0
+    spread: float | None = 1.0  # None if the column did not vary
+
+    @property
+    def names(self) -> list[str]:
+        return [self.column.name]
+
+    def logged(self, numbers: Floats) -> Floats:
+        return signed_log(numbers, self.log_unit) if self.log_unit else numbers
+
+    def is_extreme(self, numbers: Floats) -> Flags:
+        low, high = self.limits or (-math.inf, math.inf)
+        logged = self.logged(numbers)
+        return (logged < low) | (logged > high)
+
+    def unscaled(self, values: Values, rows: slice = slice(None)) -> Floats:
+        numbers = self.logged(values.numbers[rows])
+        if self.limits:
+            numbers = np.clip(numbers, *self.limits)
+        if values.empty and self.fill is not None:
+            numbers = np.where(np.isnan(numbers), self.fill, numbers)
+        return numbers
+
+
+class Categories(Settings):
+    """A column of categories. One matrix column for each level, and one for the rare ones."""
+
+    kind: Literal["categories"] = "categories"
+    column: Column
+    levels: tuple[str, ...]  # the most common first, which also fills empty cells
+    pooled: tuple[str, ...] = ()
+    spread: float | None = 1.0
+
+    @property
+    def names(self) -> list[str]:
+        levels = (*self.levels, "(rare)") if self.pooled else self.levels
+        return [f"{self.column.name}: {level}" for level in levels]
+
+    def places(self, values: Values) -> Ints:
+        """Each row's matrix column. A level never seen is rare, or else has no column."""
+        places = np.nan_to_num(places_in(self.levels, values.levels), nan=len(self.levels))
+        codes = np.nan_to_num(values.numbers, nan=-1).astype(np.intp)
+        return np.append(places, 0).astype(np.int32)[codes]
+
+    def unseen(self, values: Values) -> tuple[str, ...]:
+        places = places_in(self.levels + self.pooled, values.levels)
+        return tuple(values.levels[at] for at in np.flatnonzero(np.isnan(places)))
+
+
+class Projection(Settings):
+    """Principal components."""
+
+    centre: tuple[float, ...]
+    axes: tuple[tuple[float, ...], ...]
+    variance_kept: float
+
+    def apply(self, matrix: Floats) -> Floats:
+        if not len(matrix):
+            return np.empty((0, len(self.axes)))
+        # A matrix product rounds differently from row to row, and equal rows must stay equal.
+        first = Points("", matrix).first_of_kind
+        projected: Floats = (matrix[first] - self.centre) @ np.array(self.axes).T
+        return projected[np.cumsum(first) - 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Replayed:
+    """New rows as points, in the order of their table."""
+
+    matrix: Floats
+    rows: Ints
+    left_out: "pd.Series[str]"
+    unseen: Mapping[str, tuple[str, ...]]  # by column, the answers that the fit never met
+
+
+class Fitted(Settings):
+    """All that was learnt from the rows, so that new rows can be prepared the same way."""
+
+    columns: tuple[Measure | Categories, ...]
+    scaling: Scaling
+    empty_cells: EmptyCells
+    extremes: Extremes
+    by_shape: tuple[tuple[str, ...], ...] = ()
+    projection: Projection | None = None
+
+    @property
+    def sources(self) -> list[Column]:
+        """The table column behind each column of `encode`, which is the matrix before any PCA."""
+        return [fitted.column for fitted in self.columns for _ in fitted.names]
+
+    @property
+    def names(self) -> list[str]:
+        if self.projection:
+            return [f"Component {n + 1}" for n in range(len(self.projection.axes))]
+        return [name for fitted in self.columns for name in fitted.names]
+
+    def replay(self, table: Table) -> Replayed:
+        """Prepare another table's rows without learning anything from them."""
+        values = [values_of(table, fitted.column) for fitted in self.columns]
+        left_out = incomplete_rows(values, self.empty_cells)
+        if self.extremes == "set_aside":
+            left_out = with_extreme_rows(left_out, self.columns, values)
+        rows = rows_kept(len(table.frame), left_out)
+        matrix = self.encode([column.take(rows) for column in values])
+        unseen = {
+            fitted.column.name: levels
+            for fitted, v in zip(self.columns, values, strict=True)
+            if (levels := fitted.unseen(v) if isinstance(fitted, Categories) else v.unlisted)
+        }
+        if self.projection:
+            matrix = self.projection.apply(matrix)
+        return Replayed(matrix, rows, left_out, unseen)
+
+    def encode(self, values: Sequence[Values]) -> Floats:
+        """Shape (rows, len(sources)). The caller checks for values too large to use."""
+        starts = np.cumsum([0, *(len(fitted.names) for fitted in self.columns)]).tolist()
+        start_of = {f.column.name: start for f, start in zip(self.columns, starts, strict=False)}
+        blocks = [[start_of[name] for name in block] for block in self.by_shape]
+        weights = np.sqrt([[column.weight] for column in self.sources])
+        places = {
+            fitted.column.name: fitted.places(column)
+            for fitted, column in zip(self.columns, values, strict=True)
+            if isinstance(fitted, Categories)
+        }
+        matrix = np.empty((len(values[0].numbers), starts[-1]))
+        for first in range(0, len(matrix), _CHUNK):
+            rows = slice(first, first + _CHUNK)
+            chunk = np.empty(matrix[rows].shape[::-1])
+            for at, (fitted, column) in enumerate(zip(self.columns, values, strict=True)):
+                out = chunk[starts[at] : starts[at + 1]]
+                if isinstance(fitted, Categories):
+                    out[:] = places[fitted.column.name][rows] == np.arange(len(out))[:, None]
+                else:
+                    np.subtract(fitted.unscaled(column, rows), fitted.centre, out=out[0])
+                if fitted.spread:
+                    with np.errstate(over="ignore"):
+                        out /= fitted.spread
+                elif self.scaling != "none":
+                    out[:] = 0.0
+            for block in blocks:
+                chunk[block] = shapes(chunk[block], self.scaling)
+            chunk *= weights
+            matrix[rows] = chunk.T
+        return matrix
+
+
+def incomplete_rows(values: Sequence[Values], empty_cells: EmptyCells) -> "pd.Series[str]":
+    """The reason for each row that is too empty to use, by its position."""
+    gaps = np.zeros(len(values[0].numbers), np.int32)
+    for column in values:
+        if column.empty:
+            gaps += np.isnan(column.numbers)
+    if empty_cells == "leave_out":
+        return _reasons(np.flatnonzero(gaps), "Has an empty cell")
+    return _reasons(np.flatnonzero(gaps > len(values) // 2), "Over half of its features are empty")
+
+
+def with_extreme_rows(
+    left_out: "pd.Series[str]", columns: Sequence[Measure | Categories], values: Sequence[Values]
+) -> "pd.Series[str]":
+    """Add the rows that are beyond a column's limits. A row keeps its first reason."""
+    extreme = [
+        _reasons(
+            np.flatnonzero(fitted.is_extreme(column.numbers)),
+            f"Extreme value in {quote(fitted.column.name)}",
+        )
+        for fitted, column in zip(columns, values, strict=True)
+        if isinstance(fitted, Measure) and fitted.limits
+    ]
+    reasons = pd.concat([left_out, *extreme])
+    return reasons[~reasons.index.duplicated()].sort_index()
+
+
+def rows_kept(total: int, left_out: "pd.Series[str]") -> Ints:
+    return np.delete(np.arange(total), left_out.index) if len(left_out) else np.arange(total)
+
+
+def _reasons(rows: Ints, reason: str) -> "pd.Series[str]":
+    return pd.Series([reason] * len(rows), index=rows, dtype="str")

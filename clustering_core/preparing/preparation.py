@@ -1,0 +1,181 @@
+"""What to do with each column, and the edits an analyst can make to that."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from clustering_core.preparing.names import require
+from clustering_core.problems import Problem
+from clustering_core.settings import Settings
+from clustering_core.wording import quote
+
+Role = Literal["cluster", "describe", "row_name", "known_label", "ignore"]
+Treatment = Literal["number", "categories", "ordered", "yes_no", "date"]
+Scaling = Literal["standard", "minmax", "robust", "none"]
+EmptyCells = Literal["median", "mean", "zero", "leave_out"]
+Extremes = Literal["keep", "cap", "set_aside"]
+
+ROLES: dict[Role, str] = {
+    "cluster": "Cluster on",
+    "describe": "Describe only",
+    "row_name": "Row name",
+    "known_label": "Known label",
+    "ignore": "Ignore",
+}
+TREATMENTS: dict[Treatment, str] = {
+    "number": "Number",
+    "categories": "Categories",
+    "ordered": "Ordered answers",
+    "yes_no": "Yes/no",
+    "date": "Date",
+}
+SCALINGS: dict[Scaling, str] = {
+    "standard": "Z-score",
+    "minmax": "Min-max",
+    "robust": "Robust",
+    "none": "None",
+}
+EMPTY_CELLS: dict[EmptyCells, str] = {
+    "median": "Fill with the median",
+    "mean": "Fill with the mean",
+    "zero": "Fill with zero",
+    "leave_out": "Leave the row out",
+}
+EXTREMES: dict[Extremes, str] = {"keep": "Keep", "cap": "Cap", "set_aside": "Set the row aside"}
+
+# Only one column at a time can have one of these roles.
+SINGLE_ROLES: tuple[Role, ...] = ("row_name", "known_label")
+HEAVIEST = 100.0
+
+
+class Column(Settings):
+    """One column's role, and how its cells become numbers when it is clustered on."""
+
+    name: str
+    role: Role = "cluster"
+    treat_as: Treatment = "number"
+    weight: float = Field(default=1.0, gt=0, le=HEAVIEST, description="2 counts as two columns.")
+    log: bool = False
+    missing_codes: tuple[float, ...] = Field(default=(), description="Numbers that mean empty.")
+    order: tuple[str, ...] = Field(default=(), description="Ordered answers, lowest first.")
+    days_before: date | None = Field(default=None, description="Dates count back from this day.")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.treat_as == "ordered" and len(set(self.order)) < max(len(self.order), 2):
+            raise ValueError(f"List at least two answers of {quote(self.name)}, each of them once.")
+        if self.treat_as == "date" and self.days_before is None:
+            raise ValueError(f"Give the day that the dates of {quote(self.name)} count back from.")
+        return self
+
+
+class Preparation(Settings):
+    """How a table becomes points. A column that is not listed is ignored."""
+
+    columns: tuple[Column, ...] = ()
+    scaling: Scaling = Field(
+        default="standard",
+        title="Scaling",
+        description="Z-score gives every column an equal say. Min-max squeezes each into 0 to 1. "
+        "Robust measures spread by the middle half of the rows. With none, big numbers decide.",
+    )
+    empty_cells: EmptyCells = Field(
+        default="median",
+        title="Empty cells",
+        description="A row missing over half of its features is always left out.",
+    )
+    extremes: Extremes = Field(
+        default="keep",
+        title="Extreme values",
+        description="A few far-off values can take a cluster to themselves. Capping pulls them "
+        "in. Rows set aside stay in the download, with the reason.",
+    )
+    by_shape: tuple[tuple[str, ...], ...] = Field(
+        default=(), description="Blocks of like columns in which each row is scaled on its own."
+    )
+    variance_kept: float | None = Field(
+        default=None,
+        gt=0,
+        lt=1,
+        title="Reduce with PCA",
+        description="Cluster on the fewest principal components that keep this much of the "
+        "variance. Columns that repeat each other merge, and faint noise is dropped.",
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len(self.by_name) < len(self.columns):
+            raise ValueError("Each column can be listed only once.")
+        shaped = [name for block in self.by_shape for name in block]
+        if len(set(shaped)) < len(shaped):
+            raise ValueError("A column can be in only one block that is grouped by shape.")
+        for role in SINGLE_ROLES:
+            if len(self.named(role)) > 1:
+                raise ValueError(f"Only one column can be the {ROLES[role].lower()}.")
+        return self
+
+    @property
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def named(self, role: Role) -> list[str]:
+        return [column.name for column in self.columns if column.role == role]
+
+    @property
+    def clustered(self) -> list[str]:
+        return self.named("cluster")
+
+    @property
+    def described(self) -> list[str]:
+        return self.named("describe")
+
+    @property
+    def row_name(self) -> str | None:
+        return next(iter(self.named("row_name")), None)
+
+    @property
+    def known_label(self) -> str | None:
+        return next(iter(self.named("known_label")), None)
+
+    @property
+    def shapes(self) -> tuple[tuple[str, ...], ...]:
+        """`by_shape` as it takes effect: clustered columns only, and at least two to a block."""
+        if not self.by_shape:
+            return ()
+        usable = {
+            c.name for c in self.columns if c.role == "cluster" and c.treat_as != "categories"
+        }
+        blocks = (tuple(name for name in block if name in usable) for block in self.by_shape)
+        return tuple(block for block in blocks if len(block) > 1)
+
+    def for_matrix(self) -> Self:
+        """Without what has no effect on the points, so that changing that refits nothing."""
+        clustered = tuple(column for column in self.columns if column.role == "cluster")
+        return self.changed(columns=clustered, by_shape=self.shapes)
+
+    def with_columns(self, names: Iterable[str], /, **values: Any) -> Self:
+        """Set fields of `Column`, such as `log=False` or `weight=2`, on each of these columns."""
+        chosen = set(require(names, self.by_name))
+        edited = (c.changed(**values) if c.name in chosen else c for c in self.columns)
+        return self.changed(columns=tuple(edited))
+
+    def with_role(self, names: Iterable[str], role: Role) -> Self:
+        """A new row name or known label takes over from the old one, which then describes."""
+        chosen = require(names, self.by_name)
+        if role not in SINGLE_ROLES:
+            return self.with_columns(chosen, role=role)
+        if len(chosen) > 1:
+            raise Problem("one_column", f"Only one column can be the {ROLES[role].lower()}.")
+        return self.with_columns(self.named(role), role="describe").with_columns(chosen, role=role)
+
+    def with_only(self, names: Iterable[str], role: Role) -> Self:
+        """These columns and no others have the role; those that lose it describe."""
+        return self.with_columns(self.named(role), role="describe").with_role(names, role)
+
+    def with_shape(self, block: Sequence[str], by_shape: bool = True) -> Self:
+        """Group a block of like columns by shape, or else by size."""
+        names = require(block, self.by_name)
+        others = [other for other in self.by_shape if set(other).isdisjoint(names)]
+        return self.changed(by_shape=[*others, names] if by_shape else others)

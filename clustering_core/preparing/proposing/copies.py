@@ -1,0 +1,78 @@
+"""Columns that only repeat another: the same amounts in other units, or a code and its name."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.arrays import Floats
+from clustering_core.preparing import scaling
+from clustering_core.preparing.ordering import sample_rows
+from clustering_core.preparing.proposing.blocks import Block
+
+_COPY = 0.999  # a correlation that leaves room for rounding and little else
+_SAMPLE = 1000
+_FEWEST_ROWS = 10  # fewer can line up by chance
+
+
+def copied_measures(columns: Mapping[str, Floats], blocks: Sequence[Block]) -> dict[str, str]:
+    """Each copy's name, with the name of the earlier column that it repeats."""
+    if len(columns) < 2:
+        return {}
+    names = list(columns)
+    rows = sample_rows(list(columns.values()), _SAMPLE)
+    sample = {name: numbers[rows] for name, numbers in columns.items()}
+    # Ranks first, as one far-off row makes any two columns look correlated.
+    ranks = pd.DataFrame(sample).rank().to_numpy(np.float32)
+    ranks = np.nan_to_num(ranks - np.nansum(ranks, 0) / np.maximum((ranks > 0).sum(0), 1))
+    ranks /= np.maximum(np.linalg.norm(ranks, axis=0), 1e-9)
+    alike = np.abs(ranks.T @ ranks)
+    block_of = {name: block for block in blocks for name in block.names}
+    copies = dict(_rescaled_blocks(sample, blocks))
+    for at, name in enumerate(names[1:], 1):
+        earlier = int(np.argmax(alike[at, :at] >= _COPY))
+        original = names[earlier]
+        if alike[at, earlier] < _COPY:
+            continue
+        # One year's figures can be very close to the last year's without being a copy.
+        strict = len(rows) < _FEWEST_ROWS or block_of.get(name, 0) is block_of.get(original)
+        ours, theirs = columns[name], columns[original]
+        if np.array_equal(ours, theirs, equal_nan=True) or (not strict and _in_line(ours, theirs)):
+            copies[name] = copies.get(original, original)
+    return copies
+
+
+def _in_line(ours: Floats, theirs: Floats) -> bool:
+    both = ~np.isnan(ours + theirs)
+    if np.count_nonzero(both) < _FEWEST_ROWS:
+        return False
+    scores = []
+    for numbers in (ours[both], theirs[both]):
+        mean, deviation = scaling.mean_and_deviation(numbers)
+        scores.append((numbers - mean) / (deviation or 1.0))
+    return bool(abs((scores[0] * scores[1]).mean()) >= _COPY)
+
+
+def _rescaled_blocks(
+    sample: Mapping[str, Floats], blocks: Sequence[Block]
+) -> Iterator[tuple[str, str]]:
+    """A block in which every row is another block's row rescaled, such as shares of its total."""
+    shapes = {
+        block.names: scaling.shapes(np.array([sample[name] for name in block.names]), "standard")
+        for block in blocks
+        if all(name in sample for name in block.names)
+    }
+    for first, second in combinations(shapes, 2):
+        if len(first) == len(second) and np.abs(shapes[first] - shapes[second]).mean() < 0.02:
+            yield from zip(second, first, strict=True)
+
+
+def copied_categories(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
+    """Columns that divide the rows exactly as an earlier one does."""
+    first: dict[int, str] = {}
+    originals = {
+        name: first.setdefault(hash(pd.factorize(frame[name])[0].tobytes()), name) for name in names
+    }
+    enough = len(frame) >= _FEWEST_ROWS
+    return {name: original for name, original in originals.items() if name != original and enough}

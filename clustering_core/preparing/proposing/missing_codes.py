@@ -1,0 +1,78 @@
+"""Numbers such as -999 that stand for "not known"."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from clustering_core.arrays import Floats
+
+_NINES = frozenset(10.0**digits - less for digits in range(2, 10) for less in (1, 2, 3))
+_SMALL = frozenset({-1.0, -2.0, -7.0, -8.0, -9.0})
+_LOW = _SMALL | {-n for n in _NINES} | {-66, -77, -88, -200, -777, -888, -99.9, -99.99, -999.9}
+_HIGH = _NINES | {999.9, 9999.9}
+_SIGNED_NAME = re.compile(
+    r"temp|°|chang|growth|profit|balance|delta|diff|margin|offset|\bnet", re.I
+)
+
+
+def find_missing_codes(columns: Mapping[str, Floats]) -> dict[str, tuple[float, ...]]:
+    """By column, the codes that are evident. A value that could well be real is left alone."""
+    found: dict[str, tuple[float, ...]] = {}
+    doubtful: dict[str, list[float]] = {}
+    for name, numbers in columns.items():
+        if (
+            np.fmin.reduce(numbers, initial=0) in _LOW
+            or np.fmax.reduce(numbers, initial=0) in _HIGH
+        ):
+            values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+            signed = bool(_SIGNED_NAME.search(name))
+            low = _far_off(values, _LOW, 1) or _among_positives(values, counts.tolist(), signed)
+            high = _far_off(values[len(low) :][::-1], _HIGH, 3)
+            if low or high:
+                found[name] = tuple(sorted(low + high))
+            elif not signed:
+                doubtful[name] = _only_negatives(values)
+    # -1 next to 0, 1, 2 could be real, unless those rows have the same code in another column.
+    evident = dict(found)
+    for name, codes in doubtful.items():
+        rows = np.flatnonzero(np.isin(columns[name], codes))
+        others = [columns[other][rows] for other in evident if set(codes) <= set(evident[other])]
+        if codes and others and np.isin(others, codes).any(axis=0).mean() >= 0.5:
+            found[name] = tuple(codes)
+    return found
+
+
+def _far_off(values: Floats, usual: frozenset[float], ranges: int) -> list[float]:
+    """Leading codes that lie further from the other values than those spread, `ranges` times."""
+    end = next((at for at, value in enumerate(values) if value not in usual - _SMALL), 0)
+    if not end or len(values) - end < 2:
+        return []
+    far = abs(values[end - 1] - values[end]) / ranges > abs(values[-1] - values[end])
+    # 99 is an ordinary price or score, unless all the rest are on a short scale.
+    ordinary = values[0] > 0 and values[end] > values[0] / 4
+    return values[:end].tolist() if far and not ordinary else []
+
+
+def _only_negatives(values: Floats) -> list[float]:
+    """The negative values, if all are usual codes and enough other values remain."""
+    negatives = values[values < 0]
+    usual = len(negatives) <= 3 and len(values) - len(negatives) >= 2 and _LOW.issuperset(negatives)
+    return negatives.tolist() if usual else []
+
+
+def _among_positives(values: Floats, counts: list[int], signed: bool) -> list[float]:
+    codes = _only_negatives(values)
+    if not codes or (signed and codes[-1] > -999):
+        return []
+    rest = values[len(codes) :]
+    if codes[-1] not in _SMALL:
+        return codes
+    if len(rest) < 3:  # -1, 0, 1 is a scale
+        return []
+    step = float(np.median(np.diff(rest[:6])))
+    apart = rest[0] - codes[-1] >= 2 * step
+    piled_up = counts[len(codes) - 1] > 3 * sum(counts[len(codes) : len(codes) + 2])
+    # A quantity this wide that could go below zero would not stop at exactly -1 again and again.
+    wide = counts[0] > 1 and rest[len(rest) // 2] >= -20 * codes[0]
+    return codes if apart or piled_up or wide else []

@@ -1,0 +1,136 @@
+"""What a column is, judged on its own: an ID, a measure, a category, free text and so on."""
+
+from enum import Enum, auto
+
+from clustering_core.preparing.fitting import MOST_LEVELS
+from clustering_core.preparing.proposing.summary import Summary
+
+
+class Nature(Enum):
+    EMPTY = auto()
+    CONSTANT = auto()
+    MOSTLY_EMPTY = auto()
+    NEARLY_CONSTANT = auto()
+    COUNTER = auto()
+    ID = auto()
+    NAME = auto()
+    FREE_TEXT = auto()
+    CODE = auto()
+    LABEL = auto()
+    CALENDAR = auto()
+    DATE = auto()
+    RECENCY = auto()
+    MANY_CATEGORIES = auto()
+    CATEGORY = auto()
+    FEW_VALUES = auto()
+    ORDERED = auto()
+    MEASURE = auto()
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_THINGS = _words("cust customer client user order product item row case record store emp account")
+_ID = _words("id uid uuid guid sku ean isbn ssn") | {thing + "id" for thing in _THINGS}
+_CODE = _words("code key zip zipcode postcode plz fips phone telephone")
+# These end the names of measures too: "Order number", but "Rooms number".
+_MAYBE_ID = _words("number no nr num # ref")
+_COUNTER = _words("index idx row unnamed")
+_GROUPING = _words("type category region channel status state country district department branch")
+_LABEL = _words("label labels class species target cluster segment group variety truth diagnosis")
+_CALENDAR = _words("year yr quarter month week weekday day")
+_PROSE = _words("comment comments notes remarks")
+_RECENT = _words("last latest recent")
+
+
+def nature_of(column: Summary, ordered: bool) -> Nature:
+    if not column.filled:
+        return Nature.EMPTY
+    if column.constant:
+        return Nature.CONSTANT
+    if column.kind == "text" and not ordered and _is_prose(column):
+        return Nature.FREE_TEXT
+    if _is_label(column):
+        return Nature.LABEL
+    if column.filled < column.rows / 2:
+        return Nature.MOSTLY_EMPTY
+    if column.kind == "date":
+        return Nature.RECENCY if _RECENT.intersection(column.words) else Nature.DATE
+    if column.whole and (nature := _of_whole_numbers(column)):
+        return nature
+    if column.kind == "code" or (column.kind == "text" and _named(column, _ID)):
+        return Nature.ID if _mostly_distinct(column) else Nature.CODE
+    if column.commonest_share >= 0.95:
+        return Nature.NEARLY_CONSTANT
+    if column.kind == "number":
+        few = column.distinct <= 3 and column.filled >= 4 * column.distinct
+        return Nature.FEW_VALUES if few else Nature.MEASURE
+    if ordered:
+        return Nature.ORDERED
+    if column.kind == "text" and _mostly_distinct(column):
+        with_digits = sum(any(map(str.isdigit, level)) for level in column.levels)
+        return Nature.ID if with_digits > 0.9 * len(column.levels) else Nature.NAME
+    return Nature.MANY_CATEGORIES if column.distinct > MOST_LEVELS else Nature.CATEGORY
+
+
+def _named(column: Summary, words: frozenset[str]) -> bool:
+    return not words.isdisjoint(column.words[:1] + column.words[-1:])
+
+
+def _mostly_distinct(column: Summary) -> bool:
+    share = 0.5 if column.distinct > MOST_LEVELS else 0.9
+    return column.distinct >= share * column.filled and column.distinct > 2
+
+
+def _is_prose(column: Summary) -> bool:
+    if len(column.words) <= 2 and _named(column, _PROSE):
+        return True
+    words = sum(len(level.split()) for level in column.levels) / len(column.levels)
+    return words > 5 and column.distinct > column.filled / 2
+
+
+def _is_label(column: Summary) -> bool:
+    """Named "Species" or "True class", say, but not "Age group"."""
+    words = set(column.words) - _words("true known actual ground id name")
+    discrete = column.whole or column.kind in ("text", "code", "yes_no")
+    repeats = column.distinct <= min(column.filled / 2, 100)
+    return len(words) == 1 and words <= _LABEL and discrete and repeats
+
+
+def _of_whole_numbers(column: Summary) -> Nature | None:
+    words, last = set(column.words), set(column.words[-1:])
+    if words & _CALENDAR and words <= _CALENDAR | _MAYBE_ID | {"of"}:
+        return Nature.CALENDAR
+    unique = column.distinct == column.filled
+    low, high = float(column.ascending[0]), float(column.ascending[-1])
+    if _named(column, _ID) or last & _CODE or (last & _MAYBE_ID and _is_numbering(column)):
+        return Nature.ID if _mostly_distinct(column) else Nature.CODE
+    if unique and words and words <= _COUNTER:
+        return Nature.COUNTER
+    if unique and column.filled >= 8 and high - low == column.filled - 1:
+        return Nature.COUNTER
+    if (unique and _expected_repeats(column) > 10) or _is_long_number(column):
+        return Nature.ID
+    if last & _GROUPING and column.distinct <= min(MOST_LEVELS, column.filled / 2):
+        return Nature.CATEGORY
+    return None
+
+
+def _is_numbering(column: Summary) -> bool:
+    return column.ascending[0] >= 0 and (column.distinct >= 30 or _mostly_distinct(column))
+
+
+def _expected_repeats(column: Summary) -> float:
+    """How many pairs of measured values would coincide by chance. IDs never do."""
+    quarter = column.filled // 4
+    middle_half = float(column.ascending[-1 - quarter] - column.ascending[quarter])
+    return column.filled**2 / (4 * max(middle_half, 1.0)) if column.filled >= 20 else 0.0
+
+
+def _is_long_number(column: Summary) -> bool:
+    """Account and phone numbers: all different, and all of one great length."""
+    low, high = column.ascending[0], column.ascending[-1]
+    if not 1e7 <= low <= high < 1e19 or column.filled < 20:
+        return False
+    return len(str(int(low))) == len(str(int(high))) and column.distinct > 0.98 * column.filled

@@ -1,0 +1,171 @@
+"""Put the guesses together into a `Preparation`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import pandas as pd
+
+from clustering_core.cache import cached
+from clustering_core.preparing.names import require
+from clustering_core.preparing.preparation import SINGLE_ROLES, Column, Preparation, Role
+from clustering_core.preparing.proposing.amounts import has_extremes, is_skewed_amount
+from clustering_core.preparing.proposing.answers import order_of
+from clustering_core.preparing.proposing.blocks import Block, find_blocks
+from clustering_core.preparing.proposing.copies import copied_categories, copied_measures
+from clustering_core.preparing.proposing.missing_codes import find_missing_codes
+from clustering_core.preparing.proposing.natures import Nature, nature_of
+from clustering_core.preparing.proposing.roles import COARSE, GRADED, Verdict, roles_of
+from clustering_core.preparing.proposing.summary import Summary, summarise
+from clustering_core.preparing.values import TREATMENTS_OF, values_of
+from clustering_core.progress import report
+from clustering_core.reading import Table
+from clustering_core.wording import quote
+
+MOST_ANSWERS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    preparation: Preparation
+    reasons: Mapping[str, str]  # for each column's role
+    blocks: tuple[Block, ...]
+
+
+def propose(
+    table: Table, columns: Iterable[str] | None = None, scaling: str | None = None
+) -> Preparation:
+    """A sensible start. With `columns`, those are clustered on and nothing is guessed about them."""
+    preparation = proposal_for(table).preparation if columns is None else _asked(table, columns)
+    return preparation if scaling is None else preparation.changed(scaling=scaling)
+
+
+def carry_over(preparation: Preparation, old_table: Table, new_table: Table) -> Preparation:
+    """Keep what the analyst changed, where it still applies, and propose the rest afresh."""
+    before, fresh = propose(old_table), propose(new_table)
+    chosen, proposed = preparation.by_name, before.by_name
+    kept = {n for n in chosen if n in proposed and old_table.kinds[n] == new_table.kinds.get(n)}
+    if not kept:
+        return fresh
+    edits = {name: _differences(chosen[name], proposed[name]) for name in kept}
+    taken = {edit.get("role") for edit in edits.values()}.intersection(SINGLE_ROLES)
+    columns = [
+        (column.changed(role="describe") if column.role in taken else column).changed(
+            **edits.get(column.name, {})
+        )
+        for column in fresh.columns
+    ]
+    by_shape = [[name for name in block if name in kept] for block in preparation.by_shape]
+    settings = _differences(preparation, before)
+    return fresh.changed(**settings | {"columns": columns, "by_shape": filter(None, by_shape)})
+
+
+def _differences(chosen: Column | Preparation, proposed: Column | Preparation) -> dict[str, object]:
+    edits = {field: value for field, value in chosen if value != getattr(proposed, field)}
+    if isinstance(chosen, Column) and edits.keys() & {"treat_as", "order"}:  # these go together
+        edits |= {"treat_as": chosen.treat_as, "order": chosen.order}
+    return edits
+
+
+def plain_column(table: Table, name: str, role: Role = "cluster") -> Column:
+    """The column as it was read, with no guess."""
+    treat_as = TREATMENTS_OF[table.kinds[name]][0]
+    days_before = None
+    if treat_as == "date":
+        # The file's latest day rather than today, so that the result is the same tomorrow.
+        latest = table.frame[name].max()
+        days_before = date(2000, 1, 1) if pd.isna(latest) else latest.date()
+    return Column(name=name, role=role, treat_as=treat_as, days_before=days_before)
+
+
+def _asked(table: Table, names: Iterable[str]) -> Preparation:
+    asked = set(require(names, table.kinds))
+    columns = {
+        n: plain_column(table, n, "cluster" if n in asked else "describe") for n in table.kinds
+    }
+    # Only text is looked into, for a row name and a known label: numbers could be many and long.
+    texts = [n for n, kind in table.kinds.items() if kind in ("text", "code") and n not in asked]
+    natures = {name: nature_of(summarise(table, columns[name]), ordered=False) for name in texts}
+    for name, (role, _) in roles_of(natures).items():
+        columns[name] = columns[name].changed(role="describe" if role == "cluster" else role)
+    return Preparation(columns=tuple(columns.values()))
+
+
+@cached
+def proposal_for(table: Table) -> Proposal:
+    """Costs about one sort of each column."""
+    columns = {name: plain_column(table, name) for name in table.kinds}
+    numbers = [column for column in columns.values() if column.treat_as == "number"]
+    for name, codes in find_missing_codes(
+        {column.name: values_of(table, column).numbers for column in numbers}
+    ).items():
+        columns[name] = columns[name].changed(missing_codes=codes)
+    summaries = {}
+    for name, column in columns.items():
+        report("Looking at the columns", len(summaries) / len(columns))
+        summaries[name] = summarise(table, column)
+    orders = _orders(summaries.values())
+    natures = {name: nature_of(summary, name in orders) for name, summary in summaries.items()}
+
+    like = (Nature.MEASURE, Nature.ORDERED, Nature.FEW_VALUES, Nature.NEARLY_CONSTANT)
+    blocks = find_blocks([summaries[n] for n in columns if natures[n] in like], orders)
+    for name in (name for block in blocks for name in block.names):
+        if natures[name] is Nature.FEW_VALUES:
+            natures[name] = Nature.MEASURE
+    logs = _logs([summaries[n] for n in columns if natures[n] is Nature.MEASURE], blocks)
+    for name, nature in natures.items():
+        if name in orders:
+            columns[name] = columns[name].changed(treat_as="ordered", order=orders[name])
+        elif summaries[name].whole and nature in (Nature.CATEGORY, Nature.CODE, Nature.LABEL):
+            columns[name] = columns[name].changed(treat_as="categories")
+
+    roles = _roles(table, columns, natures, blocks)
+    extreme = any(
+        has_extremes(summaries[name].ascending, name in logs)
+        for name, (role, _) in roles.items()
+        if role == "cluster" and columns[name].treat_as in ("number", "date")
+    )
+    preparation = Preparation(
+        columns=tuple(c.changed(role=roles[n][0], log=n in logs) for n, c in columns.items()),
+        extremes="cap" if extreme else "keep",
+    )
+    return Proposal(
+        preparation, {name: reason for name, (_, reason) in roles.items()}, tuple(blocks)
+    )
+
+
+def _orders(summaries: Iterable[Summary]) -> dict[str, tuple[str, ...]]:
+    """Columns on one scale share it whole, though nobody gave some answer to some question."""
+    few = [s for s in summaries if s.kind == "text" and s.distinct <= MOST_ANSWERS]
+    of_levels = {levels: order_of(levels) for levels in {summary.levels for summary in few}}
+    scales: list[tuple[str, ...]] = []
+    scale_of = {}
+    for order in sorted(set(filter(None, of_levels.values())), key=lambda o: (-len(o), o)):
+        scale_of[order] = next((scale for scale in scales if set(order) <= set(scale)), order)
+        scales.append(scale_of[order])
+    orders = {s.name: scale_of[of_levels[s.levels]] for s in few if of_levels[s.levels]}
+    # Two answers alone are two categories, whichever comes first.
+    return {name: order for name, order in orders.items() if len(order) > 2}
+
+
+def _logs(measures: Sequence[Summary], blocks: Sequence[Block]) -> set[str]:
+    """A block's columns stay comparable: the log is taken of all of them or of none."""
+    numbers = {summary.name for summary in measures}
+    logs = {summary.name for summary in measures if is_skewed_amount(summary.ascending)}
+    for block in blocks:
+        members = numbers.intersection(block.names)
+        logs = logs | members if len(logs & members) > len(members) / 3 else logs - members
+    return logs
+
+
+def _roles(
+    table: Table,
+    columns: Mapping[str, Column],
+    natures: Mapping[str, Nature],
+    blocks: Sequence[Block],
+) -> dict[str, Verdict]:
+    graded = {n: values_of(table, columns[n]).numbers for n in columns if natures[n] in GRADED}
+    copies = copied_measures(graded, blocks)
+    copies |= copied_categories(table.frame, [n for n in columns if natures[n] in COARSE])
+    roles = roles_of({name: nature for name, nature in natures.items() if name not in copies})
+    return roles | {name: ("describe", f"Repeats {quote(first)}") for name, first in copies.items()}

@@ -1,0 +1,112 @@
+"""A column's cells as floats, before anything is fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.arrays import Floats, Ints
+from clustering_core.preparing.names import require
+from clustering_core.preparing.preparation import TREATMENTS, Column, Treatment
+from clustering_core.problems import Problem
+from clustering_core.reading import Kind, Table
+from clustering_core.wording import quote
+
+# Programs write the largest float for infinity, and differences beyond this would overflow.
+LARGEST = 1e305
+
+# How each kind of column can be treated, the plainest way first.
+TREATMENTS_OF: dict[Kind, tuple[Treatment, ...]] = {
+    "number": ("number", "categories", "ordered"),
+    "text": ("categories", "ordered"),
+    "code": ("categories", "ordered"),
+    "yes_no": ("yes_no",),
+    "date": ("date",),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """NaN stands for an empty cell. For categories, each number is a position in `levels`."""
+
+    numbers: Floats
+    empty: int = 0  # of the whole column, and including the next three
+    coded: int = 0
+    infinite: int = 0
+    unlisted: tuple[str, ...] = ()  # answers that have no place in the order
+    levels: tuple[str, ...] = ()
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, numbers=self.numbers.take(rows))
+
+    @property
+    def present(self) -> Floats:
+        return self.numbers[~np.isnan(self.numbers)] if self.empty else self.numbers
+
+
+def values_of(table: Table, column: Column) -> Values:
+    require([column.name], table.kinds)
+    cells = table.frame[column.name]
+    if column.treat_as not in TREATMENTS_OF[table.kinds[column.name]]:
+        if cells.isna().all():  # a column with nothing in it is read as any kind
+            return Values(np.full(len(cells), np.nan), empty=len(cells))
+        raise Problem(
+            "wrong_kind",
+            f"{quote(column.name)} is to be used as {quote(TREATMENTS[column.treat_as])}, but its "
+            "cells were read as something else. Correct its cells or its type, or leave it out.",
+        )
+    if column.treat_as in ("categories", "ordered"):
+        return _answers(cells, column)
+    if column.treat_as == "date":
+        days = cells.dt.tz_localize(None).to_numpy("datetime64[s]")
+        numbers = (np.datetime64(column.days_before, "s") - days) / np.timedelta64(1, "D")
+    else:
+        numbers = cells.to_numpy(np.float64, na_value=np.nan)
+    return _numbers(np.ascontiguousarray(numbers), column.missing_codes)
+
+
+def _numbers(numbers: Floats, codes: tuple[float, ...]) -> Values:
+    if not codes and numbers.min(initial=0) >= -LARGEST and numbers.max(initial=0) <= LARGEST:
+        return Values(numbers)
+    coded, infinite = np.isin(numbers, codes), np.abs(numbers) > LARGEST
+    empty = coded | infinite | np.isnan(numbers)
+    counts = (int(np.count_nonzero(flags)) for flags in (empty, coded, infinite))
+    return Values(np.where(empty, np.nan, numbers), next(counts), next(counts), next(counts))
+
+
+def _answers(cells: "pd.Series[Any]", column: Column) -> Values:
+    known = without_codes(cells, column.missing_codes)
+    codes, found = pd.factorize(known, sort=True)
+    levels = tuple(map(_spelled, found.tolist()))
+    places = np.arange(len(levels), dtype=float)
+    unlisted: tuple[str, ...] = ()
+    if column.treat_as == "ordered":
+        places = places_in(column.order, levels) + 1
+        unlisted = tuple(level for level, at in zip(levels, places, strict=True) if np.isnan(at))
+    numbers = np.append(places, np.nan)[codes]  # an empty cell has the code -1
+    coded = int(cells.isin(column.missing_codes).sum()) if column.missing_codes else 0
+    return Values(numbers, int(np.isnan(numbers).sum()), coded, 0, unlisted, levels)
+
+
+def _spelled(level: object) -> str:
+    """The same for 3 and 3.0: one empty cell turns a column of whole numbers into floats."""
+    return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
+
+
+def places_in(known: Sequence[str], levels: Sequence[str]) -> Floats:
+    """Where each level is in `known`, in any letter case; NaN if it is not there."""
+    exact = {level: place for place, level in enumerate(known)}
+    folded = {level.strip().casefold(): place for level, place in exact.items()}
+    return np.array(
+        [exact.get(level, folded.get(level.strip().casefold(), np.nan)) for level in levels], float
+    )
+
+
+def without_codes(cells: "pd.Series[Any]", codes: tuple[float, ...]) -> "pd.Series[Any]":
+    """The cells in their own type, with missing-value codes and infinities as missing."""
+    if cells.dtype.kind not in "if":
+        return cells
+    unknown = cells.abs() > LARGEST
+    return cells.mask(unknown | cells.isin(codes) if codes else unknown)
