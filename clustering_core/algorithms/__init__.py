@@ -1,0 +1,17 @@
+"""Clustering methods, one to a file. Their mathematics is in `numerics`."""
+
+from clustering_core.algorithms.base import Algorithm, fit
+from clustering_core.algorithms.catalogue import ALGORITHMS, AnyAlgorithm, algorithm_named
+from clustering_core.algorithms.clustering import Clustering, Rule
+from clustering_core.algorithms.tree import Tree
+
+__all__ = [
+    "ALGORITHMS",
+    "Algorithm",
+    "AnyAlgorithm",
+    "Clustering",
+    "Rule",
+    "Tree",
+    "algorithm_named",
+    "fit",
+]

@@ -1,0 +1,82 @@
+"""What every clustering method has in common."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self, get_args
+
+from pydantic import Field, model_validator
+from pydantic.json_schema import JsonDict
+
+from clustering_core.algorithms.clustering import Clustering
+from clustering_core.cache import cached
+from clustering_core.points import Points
+from clustering_core.problems import Problem, Remedy
+from clustering_core.settings import Settings
+from clustering_core.wording import count
+
+ADVANCED: JsonDict = {"advanced": True}
+SWEPT_CLUSTERS = 10
+
+
+class Algorithm(Settings):
+    """A method and its settings. A subclass adds its fields and `cluster`."""
+
+    title: ClassVar[str]
+    summary: ClassVar[str]  # one line on what it is good for
+    tuned: ClassVar[str] = "k"  # the setting on the tuning plot's axis
+    grows_tree: ClassVar[bool] = False
+    rivals: ClassVar[tuple[str, ...]] = ()  # settings of which only one can be in force
+    labels: ClassVar[Mapping[str, str]] = {}  # the analyst's words for the choices
+
+    name: str
+    seed: int = Field(
+        default=0,
+        ge=0,
+        lt=2**32,
+        title="Seed",
+        description="Fixes every random choice, so that the same seed gives the same result.",
+        json_schema_extra=ADVANCED,
+    )
+
+    @model_validator(mode="after")
+    def _one_rival_at_most(self) -> Self:
+        if sum(getattr(self, name) is not None for name in self.rivals) > 1:
+            raise ValueError(f"Give either {' or '.join(self.rivals)}, not both.")
+        return self
+
+    @abstractmethod
+    def cluster(self, points: Points) -> Clustering:
+        """Do the work. Callers use `fit`, which remembers the result."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the tuned setting is still to be chosen."""
+        return all(getattr(self, name) is None for name in (self.tuned, *self.rivals))
+
+    def tuning_values(self, points: Points) -> list[float]:
+        """What a sweep tries by default, whichever value is in use."""
+        return list(range(1, min(SWEPT_CLUSTERS, points.distinct) + 1))
+
+    def choices(self, field: str) -> Mapping[str, str]:
+        """The values open to `field` given the other settings, each with its label."""
+        values = get_args(type(self).model_fields[field].annotation)
+        return {value: self.labels[value] for value in values}
+
+    def with_setting(self, name: str, value: Any) -> Self:
+        """A copy with one setting changed, and whatever that displaces cleared."""
+        displaced = self.rivals if name in self.rivals and value is not None else ()
+        return self.changed(**{**dict.fromkeys(displaced), name: value})
+
+    def check_cluster_count(self, k: int, most: int, what: str = "different row") -> None:
+        if k > most:
+            raise Problem(
+                "too_many_clusters",
+                f"{count(k, 'cluster')} can't be made from {count(most, what)}. "
+                f"Choose {most:,}{' or fewer' if most > 1 else ''}, or use other columns.",
+                (Remedy(f"Use {count(most, 'cluster')}", self.with_setting("k", most)),),
+            )
+
+
+@cached
+def fit(points: Points, algorithm: Algorithm) -> Clustering:
+    return algorithm.cluster(points)
