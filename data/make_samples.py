@@ -10,7 +10,7 @@ import xlsxwriter
 
 EXPORTED = datetime(2025, 12, 31)
 
-# Share of customers, then typical orders, basket, days since the last order, discount, online share.
+# Share of customers, then typical orders, basket, days since the last order, discount, online.
 SEGMENTS = [
     (0.16, 34, 120, 9, 0.05, 0.55),  # loyal big spenders
     (0.30, 16, 32, 22, 0.30, 0.85),  # bargain hunters

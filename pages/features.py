@@ -1,3 +1,62 @@
-from cutline.dashboard import shell
+"""Choose the columns to cluster on, and how they are prepared."""
+
+import streamlit as st
+
+from clustering_core.preparing import Features
+from clustering_core.problems import Problem
+from cutline.dashboard import controls, shell, state, text
+from cutline.dashboard.features import column, columns, panels
 
 shell.enter()
+work = state.work()
+listing, detail = st.columns([7, 5], gap="medium")
+
+# The controls stay on screen even without features: they are the way to get some.
+features: Features | None = None
+message = detail.container()
+try:
+    features = work.features()
+except Problem as problem:
+    with message:
+        text.problem(problem)
+
+with listing:
+    found = columns.toolbar()
+    blocks = columns.blocks_in_use()
+    columns.size_or_shape(blocks)
+
+focused = None
+with detail:
+    view = controls.preference(
+        st.segmented_control,
+        "Show",
+        key="features-view",
+        default="Scaling",
+        options=[
+            "Scaling",
+            "Column",
+            "Empty and extreme",
+            "Correlation",
+            *["Curves"] * bool(blocks),
+        ],
+        required=True,
+        label_visibility="collapsed",
+        width="stretch",
+    )
+    with st.container(border=True):
+        if view == "Scaling":
+            panels.scaling(features)
+        elif view == "Column":
+            focused = column.show(features, found)
+        elif view == "Correlation":
+            panels.correlation(features)
+        elif view == "Curves":
+            panels.curves(features, blocks)
+        else:
+            panels.gaps(features)
+    if features:
+        text.notices(features.notices, most=2)
+        shell.link("cluster", "See the clusters")
+
+with listing:
+    columns.table(found, focused)

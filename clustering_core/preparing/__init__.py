@@ -1,6 +1,15 @@
 """From a table to points: each column's role and treatment, proposed once and then applied."""
 
 from clustering_core.preparing.decisions import Decision, blocks_of, decisions
+from clustering_core.preparing.distributions import Distribution, distribution, transformed
+from clustering_core.preparing.editing import answers_of, treatments_for, with_treatment
+from clustering_core.preparing.effects import (
+    correlations,
+    curves,
+    distance_shares,
+    near_duplicates,
+    rows_lost,
+)
 from clustering_core.preparing.features import Features, prepare
 from clustering_core.preparing.fitted import Fitted, Replayed
 from clustering_core.preparing.names import find_columns
@@ -26,15 +35,26 @@ __all__ = [
     "Block",
     "Column",
     "Decision",
+    "Distribution",
     "Features",
     "Fitted",
     "Preparation",
     "Replayed",
     "Role",
+    "answers_of",
     "blocks_of",
     "carry_over",
+    "correlations",
+    "curves",
     "decisions",
+    "distance_shares",
+    "distribution",
     "find_columns",
+    "near_duplicates",
     "prepare",
     "propose",
+    "rows_lost",
+    "transformed",
+    "treatments_for",
+    "with_treatment",
 ]

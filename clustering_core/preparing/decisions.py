@@ -49,7 +49,7 @@ def _treatment(column: Column, shaped: bool) -> str:
             parts[0] = f"Days before {column.days_before}"
         if shaped:
             parts.append("by shape")
-        elif column.log and column.treat_as in ("number", "date"):
+        elif column.log and column.is_amount:
             parts.append("log")
         if column.weight != 1:
             parts.append(f"weight {number(column.weight)}")

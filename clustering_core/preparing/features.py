@@ -55,11 +55,17 @@ def prepare(table: Table, preparation: Preparation) -> Features:
             f"{quote(table.name)} has {count(len(table.frame), 'row')} of data, and grouping needs "
             "at least two. Check which rows were read, or open another file.",
         )
+    if not preparation.clustered and (table.frame.nunique(dropna=False) == 1).all():
+        raise Problem(
+            "identical_rows",
+            f"The rows of {quote(table.name)} are all alike, so there is nothing to group. "
+            "Check which sheet and rows were read, or open another file.",
+        )
     if not preparation.clustered:
         raise Problem(
             "no_features",
-            "There is no column to cluster on. IDs, free text and columns that are the same in "
-            "every row are not used unless you ask: choose at least one column whose values vary.",
+            "There is no column to cluster on. Choose at least one whose values vary; IDs, "
+            "free text and constants are not chosen for you.",
         )
     outcome = fit_and_apply(table, preparation.for_matrix())
     return Features(

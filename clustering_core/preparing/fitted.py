@@ -90,7 +90,7 @@ class Projection(Settings):
         # A matrix product rounds differently from row to row, and equal rows must stay equal.
         first = Points("", matrix).first_of_kind
         projected: Floats = (matrix[first] - self.centre) @ np.array(self.axes).T
-        return projected[np.cumsum(first) - 1]
+        return projected.take(np.cumsum(first) - 1, axis=0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """Learn a preparation's numbers from a table, then apply them to it."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,6 @@ import pandas as pd
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached, digest
 from clustering_core.points import Points
-from clustering_core.preparing import scaling
 from clustering_core.preparing.fitted import (
     Categories,
     Fitted,
@@ -20,15 +18,14 @@ from clustering_core.preparing.fitted import (
     rows_kept,
     with_extreme_rows,
 )
+from clustering_core.preparing.learning import fit_bounds, fit_scale
 from clustering_core.preparing.ordering import regrouping, value_order
-from clustering_core.preparing.preparation import Column, Preparation
+from clustering_core.preparing.preparation import Preparation
 from clustering_core.preparing.values import Values, values_of
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
 from clustering_core.wording import count, quote
 
-RARE_SHARE = 0.01
-MOST_LEVELS = 40
 MOST_CELLS = 150_000_000
 
 
@@ -62,18 +59,14 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
     rows = _without(value_order([column.numbers for column in whole]), left_out, table)
     values = _take(whole, rows, preparation)
 
-    shaped = {name for block in preparation.by_shape for name in block}
-    columns = [
-        Measure(column=column) if column.name in shaped else _bounded(column, cells, preparation)
-        for column, cells in zip(preparation.columns, values, strict=True)
-    ]
+    columns = _bounds(values, preparation)
     if preparation.extremes == "set_aside":
         left_out = with_extreme_rows(left_out, columns, whole)
         rows = _without(rows, left_out, table)
         values = _take(whole, rows, preparation)
     fitted = Fitted(
         columns=tuple(
-            _finished(measure, cells, preparation, measure.column.name in shaped)
+            fit_scale(measure, cells, preparation)
             for measure, cells in zip(columns, values, strict=True)
         ),
         scaling=preparation.scaling,
@@ -102,6 +95,20 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
     return Outcome(points, rows, left_out, fitted, tallies, flat_rows)
 
 
+def extreme_rows(whole: Sequence[Values], preparation: Preparation) -> int:
+    """How many more rows would be left out if extreme rows were set aside."""
+    left_out = incomplete_rows(whole, preparation.empty_cells)
+    rows = rows_kept(len(whole[0].numbers), left_out)
+    strict = preparation.changed(extremes="set_aside")
+    columns = _bounds([column.take(rows) for column in whole], strict)
+    return len(with_extreme_rows(left_out, columns, whole)) - len(left_out)
+
+
+def _bounds(values: Sequence[Values], preparation: Preparation) -> list[Measure]:
+    pairs = zip(preparation.columns, values, strict=True)
+    return [fit_bounds(column, cells, preparation) for column, cells in pairs]
+
+
 def _without(rows: Ints, left_out: "pd.Series[str]", table: Table) -> Ints:
     if len(left_out):
         rows = rows[np.isin(rows, rows_kept(len(table.frame), left_out), kind="table")]
@@ -124,56 +131,6 @@ def _take(whole: Sequence[Values], rows: Ints, preparation: Preparation) -> list
                 f"{quote(column.name)} has no values to cluster on. Leave that column out.",
             )
     return values
-
-
-def _bounded(column: Column, values: Values, preparation: Preparation) -> Measure:
-    """The log and the limits, which decide what rows the rest is learnt from."""
-    logs = column.log and column.treat_as in ("number", "date")
-    measure = Measure(column=column, log_unit=scaling.log_unit(values.present) if logs else None)
-    if preparation.extremes == "keep" or column.treat_as not in ("number", "date"):
-        return measure
-    return measure.changed(limits=scaling.limits(np.sort(measure.logged(values.present))))
-
-
-def _finished(
-    measure: Measure, values: Values, preparation: Preparation, shaped: bool
-) -> Measure | Categories:
-    column = measure.column
-    if column.treat_as == "categories":
-        return _categories(column, values, preparation)
-    fill: float | None = None
-    # No date and no answer is zero, so those get the median.
-    if preparation.empty_cells == "zero" and column.treat_as in ("number", "yes_no"):
-        fill = 0.0
-    if shaped:
-        return measure.changed(fill=fill)
-    present = measure.unscaled(Values(values.present))
-    if preparation.empty_cells == "mean":
-        fill = scaling.mean_and_deviation(present)[0]
-    elif fill is None:
-        fill = scaling.median(present)
-    filled = measure.changed(fill=fill).unscaled(values) if values.empty else present
-    centre, spread = scaling.centre_and_spread(filled, preparation.scaling)
-    return measure.changed(fill=fill, centre=centre, spread=spread)
-
-
-def _categories(column: Column, values: Values, preparation: Preparation) -> Categories:
-    counts = np.bincount(values.present.astype(np.intp))
-    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    rows = len(values.numbers)
-    least = max(RARE_SHARE * rows, 2 if rows >= MOST_LEVELS else 1)
-    kept = max(1, min(int(np.count_nonzero(counts >= least)), MOST_LEVELS))
-    if kept == len(commonest) - 1:  # a pool of one level is that level
-        kept += 1
-    levels = tuple(values.levels[at] for at in commonest)
-    fitted = Categories(column=column, levels=levels[:kept], pooled=levels[kept:])
-    shares = np.bincount(fitted.places(values)) / rows
-    if len(shares) == 1:
-        return fitted.changed(spread=None)
-    if preparation.scaling in ("minmax", "none"):  # two different levels are 1 apart
-        return fitted.changed(spread=math.sqrt(2))
-    # All levels together get the variance of one z-scored column.
-    return fitted.changed(spread=math.sqrt(np.sum(shares * (1 - shares))))
 
 
 def _regrouped(matrix: Floats, rows: Ints) -> tuple[Floats, Ints]:

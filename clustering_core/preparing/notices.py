@@ -147,7 +147,7 @@ def _reshaped(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
     if outcome.flat_rows:
         yield Notice(
             "flat_rows",
-            f"Treated {count(outcome.flat_rows, 'row')} with one value all along as one flat shape.",
+            f"Gave a flat shape to {count(outcome.flat_rows, 'row')} with no rise or fall.",
         )
     if projection := outcome.fitted.projection:
         yield Notice(

@@ -1,5 +1,6 @@
 """What to do with each column, and the edits an analyst can make to that."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any, Literal, Self
@@ -69,6 +70,11 @@ class Column(Settings):
         if self.treat_as == "date" and self.days_before is None:
             raise ValueError(f"Give the day that the dates of {quote(self.name)} count back from.")
         return self
+
+    @property
+    def is_amount(self) -> bool:
+        """Whether a log and a cap can apply."""
+        return self.treat_as in ("number", "date")
 
 
 class Preparation(Settings):
@@ -173,6 +179,28 @@ class Preparation(Settings):
     def with_only(self, names: Iterable[str], role: Role) -> Self:
         """These columns and no others have the role; those that lose it describe."""
         return self.with_columns(self.named(role), role="describe").with_role(names, role)
+
+    def with_typed_codes(self, name: str, typed: str) -> Self:
+        """Set a column's missing-value codes from text such as "-1; -999"."""
+        try:
+            codes = {float(code) for code in re.split(r"[;\s]|,(?=[\s-]|$)", typed) if code}
+        except ValueError:
+            raise Problem(
+                "bad_codes",
+                "Type the numbers that mean missing with semicolons between, such as -1; -99.9.",
+            ) from None
+        return self.with_columns([name], missing_codes=sorted(codes))
+
+    def with_treatment_of(self, model: str, names: Iterable[str]) -> Self:
+        """Give these columns the weight of `model`, and all its treatment if they are alike."""
+        source, columns = self.by_name[model], self.by_name
+        chosen = require(names, columns)
+        alike = [name for name in chosen if columns[name].treat_as == source.treat_as]
+        treatment = source.model_dump(include={"log", "missing_codes", "days_before"})
+        # An order is copied only where it lists the same answers.
+        same = [name for name in alike if set(columns[name].order) == set(source.order)]
+        weighted = self.with_columns(chosen, weight=source.weight)
+        return weighted.with_columns(alike, **treatment).with_columns(same, order=source.order)
 
     def with_shape(self, block: Sequence[str], by_shape: bool = True) -> Self:
         """Group a block of like columns by shape, or else by size."""

@@ -79,7 +79,7 @@ def _numbers(numbers: Floats, codes: tuple[float, ...]) -> Values:
 def _answers(cells: "pd.Series[Any]", column: Column) -> Values:
     known = without_codes(cells, column.missing_codes)
     codes, found = pd.factorize(known, sort=True)
-    levels = tuple(map(_spelled, found.tolist()))
+    levels = tuple(map(spelled, found.tolist()))
     places = np.arange(len(levels), dtype=float)
     unlisted: tuple[str, ...] = ()
     if column.treat_as == "ordered":
@@ -90,7 +90,7 @@ def _answers(cells: "pd.Series[Any]", column: Column) -> Values:
     return Values(numbers, int(np.isnan(numbers).sum()), coded, 0, unlisted, levels)
 
 
-def _spelled(level: object) -> str:
+def spelled(level: object) -> str:
     """The same for 3 and 3.0: one empty cell turns a column of whole numbers into floats."""
     return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
 

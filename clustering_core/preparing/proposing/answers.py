@@ -1,7 +1,7 @@
 """The order of answers such as "Disagree" to "Agree", or "Under 20" to "60 and over"."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 
 _NO_ANSWER = re.compile(
     r"(i )?(do not|don't|dont) know|not (sure|applicable|stated)|unsure|unknown|no (answer|opinion)"
@@ -57,8 +57,8 @@ _SPAN = re.compile(r"\d[a-z ]*([-–—]| to | and )\s*\D{0,3}\d")
 _NUMBERED = re.compile(r"(\d+)\s*[-–=.:()]\s*[^\W\d]\D*")
 
 
-def order_of(levels: Sequence[str]) -> tuple[str, ...]:
-    """The levels from lowest to highest, less "Don't know" and its like; () if there is no order."""
+def order_of(levels: Collection[str]) -> tuple[str, ...]:
+    """The levels, lowest first, less "Don't know" and its like; () if there is no order."""
     spelled = {level: " ".join(level.casefold().replace("’", "'").split()) for level in levels}
     answers = {level: text for level, text in spelled.items() if not _NO_ANSWER.fullmatch(text)}
     if len(answers) < 2:

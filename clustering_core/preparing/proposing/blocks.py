@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
 from clustering_core.preparing import scaling
+from clustering_core.preparing.proposing.natures import Nature
 from clustering_core.preparing.proposing.summary import Summary
 
 _STEP = re.compile(
@@ -24,31 +25,30 @@ class Block:
     noun: str  # what its columns are, in the plural
 
 
-def find_blocks(columns: Sequence[Summary], orders: Mapping[str, tuple[str, ...]]) -> list[Block]:
-    """`columns` are those that hold measures or ordered answers, in file order."""
-
-    def rating_scale(column: Summary) -> Hashable:
-        if column.name in orders:
-            return orders[column.name]
-        if column.whole and column.distinct > 2 and column.ascending[0] >= -5:
-            return next((top for top in (5, 7, 10) if column.ascending[-1] <= top), None)
-        return None
-
-    def counts(column: Summary) -> Hashable:
-        return column.whole and column.ascending[0] == 0
-
+def find_blocks(
+    summaries: Mapping[str, Summary],
+    natures: Mapping[str, Nature],
+    orders: Mapping[str, tuple[str, ...]],
+) -> list[Block]:
+    """In file order. No column is in two blocks."""
     blocks: list[Block] = []
 
-    def free() -> list[Summary]:
+    def free(*also: Nature) -> list[Summary]:
         taken = {name for block in blocks for name in block.names}
-        return [column for column in columns if column.name not in taken]
+        wanted = (Nature.MEASURE, Nature.FEW_VALUES, Nature.NEARLY_CONSTANT, *also)
+        return [s for name, s in summaries.items() if natures[name] in wanted and name not in taken]
 
-    blocks += _series([column for column in columns if column.kind == "number"])
-    blocks += [
-        Block(names, "counts") for names in _runs(free(), counts, 20) if _wide(free(), names)
-    ]
-    blocks += [Block(names, "ratings") for names in _runs(free(), rating_scale, 5)]
-    place = {column.name: at for at, column in enumerate(columns)}
+    def rating_scale(column: Summary) -> Hashable:
+        if column.whole and column.distinct > 2 and column.ascending[0] >= -5:
+            return next((top for top in (5, 7, 10) if column.ascending[-1] <= top), None)
+        return orders.get(column.name)
+
+    blocks += _series([column for column in free() if column.kind == "number"])
+    blocks += _counts([column for column in free(Nature.CATEGORY) if column.kind == "number"])
+    for scale, run in groupby(free(Nature.ORDERED), rating_scale):
+        if len(names := tuple(column.name for column in run)) >= 5 and scale:
+            blocks.append(Block(names, "ratings"))
+    place = {name: at for at, name in enumerate(summaries)}
     return sorted(blocks, key=lambda block: place[block.names[0]])
 
 
@@ -66,15 +66,11 @@ def _series(columns: Sequence[Summary]) -> Iterator[Block]:
             yield Block(tuple(column.name for column in members), "like columns")
 
 
-def _runs(
-    columns: Sequence[Summary], scale: Callable[[Summary], Hashable], fewest: int
-) -> Iterator[tuple[str, ...]]:
-    for shared, run in groupby(columns, scale):
-        names = tuple(column.name for column in run)
-        if shared and len(names) >= fewest:
-            yield names
-
-
-def _wide(columns: Sequence[Summary], names: tuple[str, ...]) -> bool:
-    """Ratings from 0 to 10 are not counts."""
-    return max(column.ascending[-1] for column in columns if column.name in names) > 10
+def _counts(columns: Sequence[Summary]) -> Iterator[Block]:
+    """A long run of counts that are mostly small: species by site, or products by basket."""
+    for counting, members in groupby(columns, lambda c: c.whole and c.ascending[0] >= 0):
+        run = list(members)
+        if counting and len(run) >= 30:
+            sparse = np.mean([column.ascending[column.filled // 2] <= 1 for column in run])
+            if sparse >= 0.5 and np.mean([column.distinct > 2 for column in run]) > 2 / 3:
+                yield Block(tuple(column.name for column in run), "counts")

@@ -2,7 +2,9 @@
 
 from enum import Enum, auto
 
-from clustering_core.preparing.fitting import MOST_LEVELS
+import numpy as np
+
+from clustering_core.preparing.learning import MOST_LEVELS
 from clustering_core.preparing.proposing.summary import Summary
 
 
@@ -63,14 +65,12 @@ def nature_of(column: Summary, ordered: bool) -> Nature:
         return Nature.ID if _mostly_distinct(column) else Nature.CODE
     if column.commonest_share >= 0.95:
         return Nature.NEARLY_CONSTANT
-    if column.kind == "number":
-        few = column.distinct <= 3 and column.filled >= 4 * column.distinct
-        return Nature.FEW_VALUES if few else Nature.MEASURE
-    if ordered:
-        return Nature.ORDERED
+    if column.kind == "number" or ordered:
+        if column.distinct <= 3 and column.filled >= 4 * column.distinct:
+            return Nature.FEW_VALUES
+        return Nature.ORDERED if ordered else Nature.MEASURE
     if column.kind == "text" and _mostly_distinct(column):
-        with_digits = sum(any(map(str.isdigit, level)) for level in column.levels)
-        return Nature.ID if with_digits > 0.9 * len(column.levels) else Nature.NAME
+        return Nature.ID if np.mean(column.levels.str.contains(r"\d")) > 0.9 else Nature.NAME
     return Nature.MANY_CATEGORIES if column.distinct > MOST_LEVELS else Nature.CATEGORY
 
 
@@ -86,8 +86,8 @@ def _mostly_distinct(column: Summary) -> bool:
 def _is_prose(column: Summary) -> bool:
     if len(column.words) <= 2 and _named(column, _PROSE):
         return True
-    words = sum(len(level.split()) for level in column.levels) / len(column.levels)
-    return words > 5 and column.distinct > column.filled / 2
+    spaces = np.mean(column.levels.str.count(" "))
+    return bool(spaces > 4) and column.distinct > column.filled / 2
 
 
 def _is_label(column: Summary) -> bool:

@@ -35,7 +35,7 @@ class Proposal:
 def propose(
     table: Table, columns: Iterable[str] | None = None, scaling: str | None = None
 ) -> Preparation:
-    """A sensible start. With `columns`, those are clustered on and nothing is guessed about them."""
+    """A sensible start. Any `columns` given are clustered on, with no guess about them."""
     preparation = proposal_for(table).preparation if columns is None else _asked(table, columns)
     return preparation if scaling is None else preparation.changed(scaling=scaling)
 
@@ -100,18 +100,18 @@ def proposal_for(table: Table) -> Proposal:
         {column.name: values_of(table, column).numbers for column in numbers}
     ).items():
         columns[name] = columns[name].changed(missing_codes=codes)
-    summaries = {}
+    summaries: dict[str, Summary] = {}
     for name, column in columns.items():
         report("Looking at the columns", len(summaries) / len(columns))
         summaries[name] = summarise(table, column)
     orders = _orders(summaries.values())
     natures = {name: nature_of(summary, name in orders) for name, summary in summaries.items()}
 
-    like = (Nature.MEASURE, Nature.ORDERED, Nature.FEW_VALUES, Nature.NEARLY_CONSTANT)
-    blocks = find_blocks([summaries[n] for n in columns if natures[n] in like], orders)
+    blocks = find_blocks(summaries, natures, orders)
+    # In a block, a column with few values or a misleading name is like its neighbours.
     for name in (name for block in blocks for name in block.names):
-        if natures[name] is Nature.FEW_VALUES:
-            natures[name] = Nature.MEASURE
+        if natures[name] in COARSE:
+            natures[name] = Nature.ORDERED if name in orders else Nature.MEASURE
     logs = _logs([summaries[n] for n in columns if natures[n] is Nature.MEASURE], blocks)
     for name, nature in natures.items():
         if name in orders:
@@ -123,7 +123,7 @@ def proposal_for(table: Table) -> Proposal:
     extreme = any(
         has_extremes(summaries[name].ascending, name in logs)
         for name, (role, _) in roles.items()
-        if role == "cluster" and columns[name].treat_as in ("number", "date")
+        if role == "cluster" and columns[name].is_amount
     )
     preparation = Preparation(
         columns=tuple(c.changed(role=roles[n][0], log=n in logs) for n, c in columns.items()),
@@ -137,13 +137,14 @@ def proposal_for(table: Table) -> Proposal:
 def _orders(summaries: Iterable[Summary]) -> dict[str, tuple[str, ...]]:
     """Columns on one scale share it whole, though nobody gave some answer to some question."""
     few = [s for s in summaries if s.kind == "text" and s.distinct <= MOST_ANSWERS]
-    of_levels = {levels: order_of(levels) for levels in {summary.levels for summary in few}}
+    levels = {summary.name: frozenset(summary.levels) for summary in few}
+    of_levels = {found: order_of(found) for found in set(levels.values())}
     scales: list[tuple[str, ...]] = []
     scale_of = {}
     for order in sorted(set(filter(None, of_levels.values())), key=lambda o: (-len(o), o)):
         scale_of[order] = next((scale for scale in scales if set(order) <= set(scale)), order)
         scales.append(scale_of[order])
-    orders = {s.name: scale_of[of_levels[s.levels]] for s in few if of_levels[s.levels]}
+    orders = {name: scale_of.get(of_levels[found], ()) for name, found in levels.items()}
     # Two answers alone are two categories, whichever comes first.
     return {name: order for name, order in orders.items() if len(order) > 2}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.preparing import scaling
@@ -12,6 +13,7 @@ from clustering_core.preparing.preparation import Column
 from clustering_core.preparing.values import values_of
 from clustering_core.reading import Kind, Table
 
+_NO_LEVELS = pd.Index([], dtype="str")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|#")
 
 
@@ -22,7 +24,7 @@ class Summary:
     rows: int
     counts: Ints  # of each different value
     ascending: Floats = field(default_factory=lambda: np.empty(0))  # numbers and dates
-    levels: tuple[str, ...] = ()  # text and codes
+    levels: "pd.Index[str]" = field(default_factory=lambda: _NO_LEVELS)  # text and codes
 
     @property
     def distinct(self) -> int:
@@ -55,10 +57,8 @@ class Summary:
 def summarise(table: Table, column: Column) -> Summary:
     kind, rows = table.kinds[column.name], len(table.frame)
     if kind in ("text", "code"):
-        found = table.frame[column.name].value_counts(sort=False).sort_index()
-        # A few thousand levels are enough to tell names from sentences.
-        levels = tuple(found.index[:: len(found) // 2000 + 1])
-        return Summary(column.name, kind, rows, found.to_numpy(np.int64), levels=levels)
+        found = table.frame[column.name].value_counts(sort=False)
+        return Summary(column.name, kind, rows, found.to_numpy(np.int64), levels=found.index)
     ascending = np.sort(values_of(table, column).present)
     starts = np.flatnonzero(ascending[1:] != ascending[:-1]) + 1
     counts = np.diff(starts, prepend=0, append=len(ascending)).astype(np.int32)

@@ -1,0 +1,109 @@
+"""One column: its distribution, and how its cells become numbers."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from clustering_core import preparing
+from clustering_core.preparing import TREATMENTS, Column, Features
+from clustering_core.wording import count
+from cutline.dashboard import controls, state, text
+from cutline.dashboard.features import figures
+
+
+def show(features: Features | None, found: Sequence[str]) -> str:
+    """Gives the name of the column shown."""
+    work = state.work()
+    names = list(work.table.kinds)
+    choice, treatment = st.columns([3, 2])
+    with choice:
+        name = controls.preference(
+            st.selectbox,
+            "Column",
+            key="features-column",
+            default=(work.preparation.clustered or names)[0],
+            options=names,
+        )
+    column = work.preparation.by_name[name]
+    with treatment:
+        controls.bound(
+            st.selectbox,
+            "Treat as",
+            key="treat-as",
+            value=column.treat_as,
+            on_change=lambda way: state.change(
+                preparing.with_treatment(work.table, state.work().preparation, name, way)
+            ),
+            options=preparing.treatments_for(work.table, name),
+            format_func=TREATMENTS.get,
+        )
+    after = features and preparing.transformed(features, name)
+    figures.distribution(preparing.distribution(work.table, column), after)
+    _treatment(column)
+    if name in found and 1 < len(found) < len(names):
+        st.button(
+            f"Use this treatment for the {count(len(found), 'column')} found",
+            on_click=lambda: state.change(state.work().preparation.with_treatment_of(name, found)),
+        )
+    if column.role != "cluster":
+        text.line("This column is not clustered on at present.", quiet=True)
+    return name
+
+
+def _treatment(column: Column) -> None:
+    edit = partial(_field, column)
+    if column.treat_as == "ordered":
+        edit(
+            "order",
+            st.multiselect,
+            "Order, lowest first",
+            options=preparing.answers_of(state.work().table, column),
+            help="Remove an answer and pick it again to move it to the end. "
+            "An answer that is not listed counts as empty.",
+            select_all=False,
+            wrap=True,
+        )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        weight_help = "A weight of 2 counts as two columns, and 0.5 as half of one."
+        edit(
+            "weight", st.number_input, "Weight", step=0.5, format="%g", width=130, help=weight_help
+        )
+        if column.treat_as == "date":
+            edit("days_before", st.date_input, "Count days before", min_value="0001-01-01",
+                 max_value="9999-12-31", format="YYYY-MM-DD")  # fmt: skip
+        if state.work().table.kinds[column.name] == "number":
+            controls.bound(
+                st.text_input,
+                "Numbers that mean missing",
+                key="column-missing_codes",
+                value="; ".join(f"{code:.15g}" for code in column.missing_codes),
+                on_change=lambda typed: state.change(
+                    state.work().preparation.with_typed_codes(column.name, typed)
+                ),
+                placeholder="Such as -1; -999",
+            )
+        if column.is_amount:
+            edit(
+                "log",
+                st.toggle,
+                "Log",
+                help="Evens out amounts that range over many times their size.",
+            )
+
+
+def _field(
+    column: Column, field: str, widget: Callable[..., Any], label: str, **options: Any
+) -> None:
+    value = getattr(column, field)
+    controls.bound(
+        widget,
+        label,
+        key=f"column-{field}",
+        value=list(value) if isinstance(value, tuple) else value,
+        on_change=lambda new: state.change(
+            state.work().preparation.with_columns([column.name], **{field: new})
+        ),
+        **options,
+    )

@@ -1,0 +1,120 @@
+"""The Features page's charts. Axes hold positions, since shortened names can coincide."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from clustering_core.preparing import Distribution
+from cutline.dashboard import charts, text
+
+MOST_BARS = 14
+GREY, BLUE = "#b4bcc5", "#1583a3"
+
+
+def shares(frame: pd.DataFrame) -> None:
+    shown = frame.loc[frame.max(axis=1).nlargest(MOST_BARS).index].sort_values("before")
+    names = list(shown.index)
+    figure = go.Figure(
+        [
+            go.Bar(
+                x=shown[stage].tolist(),
+                name=title,
+                orientation="h",
+                marker_color=colour,
+                customdata=[charts.literal(name, 70) for name in names],
+                hovertemplate="%{customdata}<br>%{x:.1%}",
+                text=[f"{s:.0%}" if s >= 0.005 or not s else "<1%" for s in shown[stage]],
+                textposition="outside" if len(names) <= 9 else "none",
+                cliponaxis=False,
+            )
+            for stage, title, colour in (
+                ("after", "As prepared", BLUE),
+                ("before", "Unscaled", GREY),
+            )
+        ],
+        layout={
+            "xaxis": {"title": "Share of the distance between rows", "tickformat": ",.0%"},
+            "yaxis": _named_axis(names, 26, MOST_BARS),
+            "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "reversed"},
+            "margin": {"r": 36},
+            "bargap": 0.28,
+            "dragmode": False,
+        },
+    )
+    height = min(340, 130 + 40 * len(names))
+    charts.plot(figure, key="shares", height=height, label="Each column's share of the distance")
+    if len(frame) > MOST_BARS:
+        text.line(f"The {MOST_BARS} largest shares of {len(frame):,}.", quiet=True)
+
+
+def distribution(before: Distribution, after: Distribution | None) -> None:
+    if not after:
+        _bars(before, "In the file", BLUE)
+        return
+    left, right = st.columns(2)
+    with left:
+        _bars(before, "In the file", GREY)
+    with right:
+        _bars(after, "As clustered", BLUE, ticks=False)
+
+
+def _bars(spread: Distribution, title: str, colour: str, ticks: bool = True) -> None:
+    bars = go.Bar(
+        y=spread.counts,
+        marker_color=colour,
+        customdata=[charts.literal(label, 70) for label in spread.labels],
+        hovertemplate=("%{customdata}: " if ticks else "") + "%{y:,} rows<extra></extra>",
+    )
+    axis = _named_axis(spread.labels, 16, 5 if spread.continuous else 12)
+    layout = {
+        "xaxis": axis | {"title": title, "showticklabels": ticks},
+        "yaxis": {"title": "Rows"},
+        "bargap": 0.06 if spread.continuous else 0.25,
+        "dragmode": False,
+    }
+    charts.plot(go.Figure(bars, layout), key=title, height=220, label="Distribution of the column")
+
+
+def correlation_map(matrix: pd.DataFrame) -> None:
+    names = list(matrix.columns)
+    whole = [charts.literal(name, 50) for name in names]
+    cells = go.Heatmap(
+        z=matrix.round(2).to_numpy().tolist(),
+        zmin=-1,
+        zmax=1,
+        colorscale=[[0, "#d55e00"], [0.5, "#f1f3f5"], [1, BLUE]],
+        colorbar={"thickness": 10, "outlinewidth": 0},
+        text=[[f"{row}<br>{column}" for column in whole] for row in whole],
+        hovertemplate="%{text}<br>Correlation %{z}<extra></extra>",
+        texttemplate="%{z:.2f}" if len(names) <= 8 else None,
+    )
+    layout = {
+        "xaxis": _named_axis(names, 14, 20),
+        "yaxis": _named_axis(names, 22, 20) | {"autorange": "reversed"},
+        "margin": {"t": 6},
+        "uirevision": len(names),
+    }
+    charts.plot(go.Figure(cells, layout), key="correlation", height=350, label="Correlation map")
+
+
+def curves(lines: pd.DataFrame, title: str) -> None:
+    style = {"mode": "lines", "line": {"width": 1, "color": BLUE}, "opacity": 0.45}
+    figure = go.Figure(
+        [go.Scatter(y=row.tolist(), hoverinfo="skip", **style) for row in lines.to_numpy()],
+        layout={
+            "xaxis": _named_axis(list(lines.columns), 14, 9),
+            "yaxis": {"title": title},
+            "showlegend": False,
+            "dragmode": False,
+        },
+    )
+    charts.plot(figure, key="curves", height=340, label="Rows across the block")
+
+
+def _named_axis(names: Sequence[str], longest: int, most: int) -> dict[str, Any]:
+    places = list(range(0, len(names), -(-len(names) // most) or 1))
+    ticks = [charts.literal(names[place], longest) for place in places]
+    return {"tickvals": places, "ticktext": ticks, "showgrid": False, "ticklabelstandoff": 4}

@@ -1,0 +1,109 @@
+"""Settings for all the columns, each beside what it changes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from clustering_core import preparing
+from clustering_core.preparing import EMPTY_CELLS, EXTREMES, SCALINGS, Block, Features, Preparation
+from clustering_core.problems import Notice, Remedy
+from clustering_core.wording import count, listing, quote
+from cutline.dashboard import controls, state, text
+from cutline.dashboard.features import figures
+
+CURVES = 40
+MOST_MAPPED = 150
+
+
+def scaling(features: Features | None) -> None:
+    _setting("scaling", st.segmented_control, SCALINGS, required=True, width="stretch")
+    if features:
+        figures.shares(preparing.distance_shares(features))
+
+
+def gaps(features: Features | None) -> None:
+    work = state.work()
+    lost = preparing.rows_lost(work.table, work.preparation)
+    empty, extreme = st.columns(2)
+    with empty:
+        costs = [_loses(lost.too_empty)] * 3 + [_loses(lost.with_an_empty_cell)]
+        _setting("empty_cells", st.radio, EMPTY_CELLS, captions=costs)
+    with extreme:
+        affected = count(lost.extreme, "row")
+        costs = [f"Leaves {affected} far out", f"Changes {affected}", _loses(lost.extreme)]
+        _setting("extremes", st.radio, EXTREMES, captions=costs)
+    if features and len(features.left_out):
+        left_out = features.left_out.head(1000)
+        rows = work.table.frame.iloc[left_out.index].reset_index(drop=True)
+        st.dataframe(
+            rows.set_axis(left_out.rename("Left out because")),
+            height=min(180, 35 * len(rows) + 38),
+            placeholder="",
+        )
+
+
+def _loses(rows: int) -> str:
+    return f"Loses {count(rows, 'row')}" if rows else "Loses no rows"
+
+
+def correlation(features: Features | None) -> None:
+    preparation = state.work().preparation
+    shares = sorted({0.95, 0.9, 0.8, preparation.variance_kept or 0.9}, reverse=True)
+    choices = {0.0: "Off"} | {share: f"Keep {share:.0%}" for share in shares}
+    _setting("variance_kept", st.segmented_control, choices, required=True, width="stretch")
+    if not features:
+        return
+    matrix, rows = preparing.correlations(features)
+    if len(matrix) < 2:
+        text.line("A correlation map needs two columns that are not categories.", quiet=True)
+        return
+    figures.correlation_map(matrix.iloc[:MOST_MAPPED, :MOST_MAPPED])
+    if len(matrix) > MOST_MAPPED:
+        text.line(f"The map shows the first {MOST_MAPPED} columns.", quiet=True)
+    if rows < len(features.rows):
+        text.line(f"Estimated from a sample of {count(rows, 'row')}.", quiet=True)
+    if twins := preparing.near_duplicates(matrix):
+        pairs = (
+            f"{quote(name)} with {quote(first)} ({r:.2f})" for name, (first, r) in twins.items()
+        )
+        remedy = Remedy("Keep one of each", preparation.with_role(twins, "describe"))
+        message = f"Nearly the same, so counted twice: {listing(pairs, 2)}."
+        text.notices([Notice("near_duplicates", message, remedies=(remedy,))], key="twins")
+
+
+def curves(features: Features | None, blocks: Sequence[Block]) -> None:
+    wanted = state.preference("features-block", ())
+    block = next((block for block in blocks if block.names == wanted), blocks[0])
+    if features:
+        lines = preparing.curves(features, block.names, CURVES)
+        shaped = any(set(names) & set(block.names) for names in features.fitted.by_shape)
+        figures.curves(lines, "Each row on its own scale" if shaped else "Values in the file")
+        meaning = (
+            "By shape, rows that rise and fall together are alike, however large they are."
+            if shaped
+            else "By size, large rows group with large ones and small with small."
+        )
+        text.line(
+            f"{meaning} Shown: {len(lines)} of {count(len(features.rows), 'row')}.", quiet=True
+        )
+
+
+def _setting(
+    field: str, widget: Callable[..., Any], choices: Mapping[Any, str], **options: Any
+) -> None:
+    """A setting that is None shows as the choice 0."""
+    about = Preparation.model_fields[field]
+    controls.bound(
+        widget,
+        str(about.title),
+        key=field,
+        value=getattr(state.work().preparation, field) or 0.0,
+        on_change=lambda new: state.change(
+            state.work().preparation.changed(**{field: new or None})
+        ),
+        options=list(choices),
+        format_func=choices.get,
+        help=about.description,
+        **options,
+    )

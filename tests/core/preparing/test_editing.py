@@ -1,0 +1,135 @@
+"""An analyst's changes, and what the page shows of their effect."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from clustering_core import preparing
+from clustering_core.preparing import carry_over, find_columns, prepare, propose
+from clustering_core.problems import Problem
+from clustering_core.reading import from_frame
+
+NAMES = ["Product", *(f"W{week}" for week in range(52)), "Time to pay", "Cost, net", "Tax"]
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("", NAMES),
+        ("W0 to W51", NAMES[1:53]),
+        (" w3..w1 ", ["W1", "W2", "W3"]),
+        ("w5", ["W5", "W50", "W51"]),
+        ("time to pay", ["Time to pay"]),
+        ("Time to pay to Tax", NAMES[-3:]),
+        ("cost, net", ["Cost, net"]),
+        ("tax, W50 - W51, prod,", ["Product", "W50", "W51", "Tax"]),
+        ("(.*", []),
+    ],
+)
+def test_finding_columns(query, found):
+    assert find_columns(NAMES, query) == found
+
+
+def test_roles_change_for_many_columns_and_single_roles_pass_on(mixed):
+    preparation = propose(from_frame(mixed)).with_only(["member", "height"], "cluster")
+    assert preparation.clustered == ["height", "member"]
+    passed = preparation.with_role(["region"], "known_label").with_role(["mood"], "known_label")
+    assert (passed.known_label, passed.by_name["region"].role) == ("mood", "describe")
+    with pytest.raises(Problem, match="Only one column can be the row name"):
+        preparation.with_role(["region", "mood"], "row_name")
+
+
+def test_a_treatment_is_copied_to_columns_it_suits(mixed):
+    preparation = propose(from_frame(mixed)).with_columns(["spend"], weight=2)
+    columns = preparation.with_treatment_of("spend", ["height", "mood"]).by_name
+    assert (columns["height"].log, columns["height"].weight) == (True, 2)
+    assert columns["mood"] == preparation.by_name["mood"].changed(weight=2)
+
+
+def test_typed_missing_codes(mixed):
+    preparation = propose(from_frame(mixed))
+    typed = preparation.with_typed_codes("height", " 99; -1, -9.5 ")
+    assert typed.by_name["height"].missing_codes == (-9.5, -1, 99)
+    for wrong in ("n/a", "1,5", "inf"):
+        with pytest.raises(Problem):
+            preparation.with_typed_codes("height", wrong)
+
+
+def test_categories_can_be_put_in_order(mixed):
+    table = from_frame(mixed)
+    ordered = preparing.with_treatment(table, propose(table), "region", "ordered")
+    assert ordered.by_name["region"].order == ("East", "Isles", "North", "South")
+    with pytest.raises(Problem, match="at least two answers"):
+        ordered.with_columns(["region"], order=["East"])
+    with pytest.raises(Problem, match="different values"):
+        preparing.with_treatment(table, ordered, "spend", "ordered")
+
+
+def test_choices_survive_another_reading_and_guesses_are_made_afresh(mixed):
+    old = from_frame(mixed.assign(height=mixed.height.replace(1750, -999)))
+    chosen = propose(old, scaling="robust").with_role(["region"], "known_label")
+    chosen = chosen.with_columns(["height", "member"], weight=2).with_shape(["height", "spend"])
+    new = from_frame(mixed.assign(member="x", label=mixed.region.str[0] + "?"))
+
+    carried = carry_over(chosen, old, new)
+    assert (carried.scaling, carried.known_label) == ("robust", "region")
+    assert carried.by_shape == (("height", "spend"),)
+    assert chosen.by_name["height"].missing_codes == (-999,)
+    assert carried.by_name["height"] == propose(new).by_name["height"].changed(weight=2)
+    assert carried.by_name["member"] == propose(new).by_name["member"]
+
+
+def test_decisions_follow_the_analysts_choices(mixed):
+    table = from_frame(mixed)
+    made = preparing.decisions(table, propose(table).with_role(["member"], "cluster"))
+    assert [(d.column, d.role, d.treatment) for d in made] == [
+        ("height", "Cluster on", "Number"),
+        ("spend", "Cluster on", "Number, log"),
+        ("region", "Describe only", "Categories"),
+        ("mood", "Cluster on", "Ordered, “Disagree” to “Strongly agree”"),
+        ("member", "Cluster on", "Yes/no"),
+        ("last visit", "Cluster on", f"Days before {mixed['last visit'].max():%Y-%m-%d}"),
+    ]
+    assert [d.column for d in made if d.reason == "Your choice"] == ["member"]
+
+
+def test_rows_lost_foretells_each_choice(mixed):
+    table = from_frame(mixed)
+    preparation = propose(table).with_only(["height", "mood"], "cluster")
+    lost = preparing.rows_lost(table, preparation)
+    gaps = mixed[["height", "mood"]].isna()
+    assert (lost.too_empty, lost.with_an_empty_cell) == (
+        gaps.all(axis=1).sum(),
+        gaps.any(axis=1).sum(),
+    )
+    aside = prepare(table, preparation.changed(extremes="set_aside"))
+    assert lost.extreme == len(aside.left_out) - lost.too_empty == 1
+
+
+def test_shares_of_the_distance_before_and_after_scaling(table_of):
+    table = table_of({"m": [0, 1, 0, 1], "cm": [0, 0, 3, 3], "c": list("abcd")})
+    preparation = propose(table, ["m", "cm", "c"]).with_columns(["m"], weight=2)
+    shares = preparing.distance_shares(prepare(table, preparation))
+    # Over the six pairs of rows, the squared distances add up to 4, 36 and 6.
+    assert shares["before"].to_dict() == pytest.approx({"m": 4 / 46, "cm": 36 / 46, "c": 6 / 46})
+    assert shares["after"].to_dict() == pytest.approx({"m": 0.5, "cm": 0.25, "c": 0.25})
+
+
+def test_correlations_match_pandas_and_near_duplicates_are_named(rng):
+    frame = pd.DataFrame(rng.normal(size=(100, 2)), columns=["a", "b"])
+    frame["c"] = rng.normal(-frame.a, 0.2)
+    table = from_frame(frame.assign(same=1, kind=rng.choice(["p", "q"], 100)))
+    matrix, rows = preparing.correlations(prepare(table, propose(table, list(table.kinds))))
+    np.testing.assert_allclose(matrix, frame.corr())
+    assert rows == 100
+    assert preparing.near_duplicates(matrix) == {"c": ("a", pytest.approx(frame.a.corr(frame.c)))}
+
+
+def test_distributions_count_every_row(mixed):
+    table = from_frame(mixed)
+    spreads = {c.name: preparing.distribution(table, c) for c in propose(table).columns}
+    for name, spread in spreads.items():
+        assert (sum(spread.counts), spread.empty) == (mixed[name].count(), mixed[name].isna().sum())
+    assert list(spreads["spend"].counts) == np.histogram(mixed.spend, 20)[0].tolist()
+    mood = spreads["mood"]
+    assert dict(zip(mood.labels, mood.counts, strict=True)) == mixed.mood.value_counts().to_dict()

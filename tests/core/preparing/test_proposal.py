@@ -1,0 +1,198 @@
+"""Each rule for a kind of column, with the look-alike that it must leave alone."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from clustering_core.preparing import blocks_of, decisions, prepare, propose
+from clustering_core.preparing.proposing.answers import order_of
+from clustering_core.reading import from_frame
+
+N = 200
+RNG = np.random.default_rng(1)
+BASE = {"x": RNG.normal(size=N), "y": RNG.normal(size=N)}
+COUNTS = RNG.poisson(6, N)
+WORDS = ["amber", "birch", "cedar", "dune", "elm", "fern", "grove", "heath"]
+
+
+def column_for(name, cells):
+    """What is proposed for a column that stands beside two plain measures."""
+    return propose(from_frame(pd.DataFrame({**BASE, name: cells}))).by_name[name]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "role"),
+    [
+        ("anything", np.arange(N), "row_name"),
+        ("anything", RNG.permutation(N) + 5000, "row_name"),
+        ("anything", RNG.choice(3 * N, N, replace=False), "row_name"),
+        ("anything", RNG.integers(10**9, 9 * 10**9, N), "row_name"),
+        ("custID", RNG.integers(1, 10**6, N), "row_name"),
+        ("Order no.", RNG.integers(1, 10**6, N), "row_name"),
+        ("Firm", [" ".join(RNG.choice(WORDS, 4)) for _ in range(N)], "row_name"),
+        ("Store ID", RNG.integers(1, 12, N), "describe"),
+        ("Zip code", RNG.choice(RNG.integers(10000, 99999, 30), N), "describe"),
+        ("Region", RNG.integers(1, 9, N), "describe"),
+        ("Year", RNG.integers(2000, 2020, N), "describe"),
+        ("Flag", RNG.integers(0, 2, N), "describe"),
+        ("Member", RNG.random(N) < 0.5, "describe"),
+        ("Colour", RNG.choice(WORDS, N), "describe"),
+        ("Age group", RNG.choice(WORDS, N), "describe"),
+        ("Rare", np.r_[np.zeros(N - 5), 10, 20, 30, 40, 50], "describe"),
+        ("Patchy", np.where(RNG.random(N) < 0.7, np.nan, COUNTS), "describe"),
+        ("Sent", pd.date_range("2024-01-01", periods=N), "describe"),
+        ("x in inches", (BASE["x"] / 2.54).round(3), "describe"),
+        ("Species", RNG.choice(WORDS, N), "known_label"),
+        ("class", RNG.integers(0, 4, N), "known_label"),
+        ("Fee", np.full(N, 3.5), "ignore"),
+        ("Nothing", np.full(N, np.nan), "ignore"),
+        ("Why", [" ".join(RNG.choice(WORDS, 12)) for _ in range(N)], "ignore"),
+        ("Number of children", COUNTS, "cluster"),
+        ("Rooms number", COUNTS, "cluster"),
+        ("Amount paid", RNG.integers(1, 10**6, N), "cluster"),
+        ("Price index", RNG.integers(80, 140, N), "cluster"),
+        ("Population", RNG.lognormal(16, 1.5, N).astype(int), "cluster"),
+        ("Year of birth", RNG.integers(1940, 2000, N), "cluster"),
+        ("Last order", pd.date_range("2024-01-01", periods=N), "cluster"),
+        ("Close to x", BASE["x"] + RNG.normal(0, 0.2, N), "cluster"),
+        ("Any feedback", RNG.choice(["Poor", "Fair", "Good", "Excellent"], N), "cluster"),
+    ],
+)
+def test_role(name, cells, role):
+    assert column_for(name, cells).role == role
+
+
+def test_a_name_is_preferred_to_an_id_as_the_row_name(table_of):
+    names = [" ".join(RNG.choice(WORDS, 4)) for _ in range(N)]
+    preparation = propose(table_of({"ID": range(N), "Firm": names, **BASE}))
+    assert (preparation.row_name, preparation.by_name["ID"].role) == ("Firm", "ignore")
+
+
+def test_one_shared_outlier_does_not_make_two_columns_copies(table_of):
+    table = table_of({name: np.r_[cells, 1e9] for name, cells in BASE.items()})
+    assert propose(table).clustered == ["x", "y"]
+    assert propose(table).extremes == "cap"
+    assert propose(table_of(BASE)).extremes == "keep"
+
+
+def test_a_table_of_categories_is_clustered_on_them_less_copies(rng, table_of):
+    columns = {name: rng.choice(WORDS[:4], N) for name in ("a", "b", "c")}
+    table = table_of({**columns, "a again": np.char.add(columns["a"], "!"), "x": BASE["x"]})
+    assert propose(table).clustered == ["a", "b", "c", "x"]
+    assert decisions(table, propose(table))[3].reason == "Repeats “a”"
+
+
+@pytest.mark.parametrize(
+    ("cells", "log"),
+    [
+        (RNG.lognormal(5, 1.3, N), True),
+        (RNG.lognormal(5, 1.3, N) * RNG.choice([1, 0, -1], N, p=[0.75, 0.2, 0.05]), True),
+        (RNG.lognormal(5, 1.3, N) * RNG.choice([1, -1], N), False),
+        (RNG.lognormal(5, 0.3, N), False),
+        (RNG.uniform(0, 1000, N), False),
+        (np.r_[RNG.normal(100, 10, N - 1), 1e6], False),
+    ],
+)
+def test_the_log_is_for_heavily_skewed_amounts(cells, log):
+    assert column_for("Amount", cells).log == log
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "extra", "codes"),
+    [
+        ("Age", RNG.integers(18, 80, N), [-999] * 3, (-999,)),
+        ("Benzene", RNG.uniform(0, 2000, N), [-200] * 30, (-200,)),
+        ("Rating", RNG.integers(1, 6, N), [-1] * 2, (-1,)),
+        ("Rating", RNG.integers(1, 6, N), [-9, -8, 99], (-9, -8, 99)),
+        ("Days since", RNG.integers(0, 300, N), [-1] * 3, (-1,)),
+        ("Temperature", RNG.normal(5, 10, N), [-999], (-999,)),
+        ("Temperature", RNG.integers(2, 30, N), [-1], ()),
+        ("Moves", RNG.integers(0, 6, N), [-1] * 20, ()),
+        ("Vote", RNG.integers(0, 2, N), [-1] * 60, ()),
+        ("Result", RNG.normal(100, 300, N).round(), [-200, -999], ()),
+        ("Sales", RNG.uniform(5, 900, N), [-37.5], ()),
+        ("Score", RNG.integers(30, 80, N), [99], ()),
+    ],
+)
+def test_missing_value_codes(name, values, extra, codes):
+    assert column_for(name, np.r_[extra, values[len(extra) :]]).missing_codes == codes
+
+
+def test_a_doubtful_code_counts_where_the_same_rows_have_an_evident_one(table_of):
+    rest = np.arange(1, N)
+    table = table_of(
+        {"a": np.r_[-1, rest % 9 + 20], "b": np.r_[-1, rest % 7], "c": np.r_[rest % 5, -1]}
+    )
+    assert [column.missing_codes for column in propose(table).columns] == [(-1,), (-1,), ()]
+    (notice,) = (n for n in prepare(table, propose(table)).notices if n.code == "missing_codes")
+    assert notice.message == "Took -1 to mean “missing” in 2 cells of “a” and “b”."
+    assert prepare(table, notice.remedies[0].step).column("a").min() == -1
+
+
+def test_nothing_is_guessed_about_columns_asked_for(mixed):
+    table = from_frame(mixed.assign(age=[-999, *range(299)], serial=range(300)))
+    preparation = propose(table, ["spend", "height", "age", "serial"])
+    assert preparation.clustered == ["height", "spend", "age", "serial"]
+    assert not any(column.log or column.missing_codes for column in preparation.columns)
+    assert (preparation.extremes, preparation.scaling) == ("keep", "standard")
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "Strongly disagree|Disagree|Somewhat disagree|Neither agree nor disagree|Agree strongly",
+        "Very dissatisfied|Neutral|Satisfied|Extremely satisfied",
+        "Not at all important|Not very important|Slightly important|Very important",
+        "Never|Rarely|Sometimes|Often|Always",
+        "None|Low|Medium|High",
+        "S|M|L|XL",
+        "1 - Poor|2|3|10 - Great",
+        "Under 18|18-24|25-34|65+",
+        "Zero|Less than $5,000|$5,000 - $20,000|$100k or more",
+        "Below 30 minutes|Between 30 minutes to 1 hour|1 to 2 hours|More than 2 hours",
+    ],
+)
+def test_ordered_answers(order):
+    answers = tuple(order.split("|"))
+    assert order_of(sorted([*answers, "Prefer not to say"])) == answers
+
+
+@pytest.mark.parametrize("levels", ["North|South|East", "Agree|Banana|Disagree", "A-1|B-2|C-3"])
+def test_other_answers_have_no_order(levels):
+    assert order_of(levels.split("|")) == ()
+
+
+def test_questions_on_one_scale_share_it_though_one_lacks_an_answer(rng, table_of):
+    scale = ("Strongly disagree", "Disagree", "Neutral", "Agree")
+    table = table_of({"a": rng.choice(scale, N), "b": rng.choice(scale[::3], N)})
+    assert [column.order for column in propose(table).columns] == [scale, scale]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"W{week}" for week in range(52)],
+        ["Jan 24", "Feb 24", "March 24", "Apr 24"],
+        ["2001", "2002", "2003", "2004"],
+    ],
+)
+def test_a_series_of_columns_is_one_block_with_one_treatment(names, rng, table_of):
+    volume = rng.lognormal(3, 1.2, N)
+    table = table_of({**BASE, **{name: rng.poisson(volume) for name in names}})
+    assert [block.names for block in blocks_of(table)] == [tuple(names)]
+    assert all(propose(table).by_name[name].log for name in names)
+    assert propose(table).by_shape == ()
+
+
+def test_ratings_are_a_block_and_numbered_columns_of_unlike_size_are_not(rng, table_of):
+    unlike = {f"x{power}": rng.normal(size=N) * 30.0**power for power in range(5)}
+    table = table_of({**unlike, **{word: rng.integers(1, 4, N) for word in WORDS}})
+    assert [(block.names, block.noun) for block in blocks_of(table)] == [(tuple(WORDS), "ratings")]
+    assert propose(table).clustered == [*unlike, *WORDS]
+
+
+def test_a_block_that_rescales_another_only_describes(rng, table_of):
+    sold = pd.DataFrame(rng.poisson(30, (N, 8)))
+    shares = sold.div(sold.sum(axis=1), axis=0)
+    table = from_frame(pd.concat([sold.add_prefix("W"), shares.add_prefix("Share ")], axis=1))
+    assert propose(table).clustered == [f"W{week}" for week in range(8)]
