@@ -1,1 +1,22 @@
 """The clustering engine behind Cutline. It needs no Streamlit."""
+
+from clustering_core.analysis import Analysis
+from clustering_core.api import cluster, repeat, scores, sweep
+from clustering_core.judging import Sweep
+from clustering_core.problems import Notice, Problem
+from clustering_core.reading import Table, read_table
+from clustering_core.run import Run
+
+__all__ = [
+    "Analysis",
+    "Notice",
+    "Problem",
+    "Run",
+    "Sweep",
+    "Table",
+    "cluster",
+    "read_table",
+    "repeat",
+    "scores",
+    "sweep",
+]

@@ -10,7 +10,7 @@ from clustering_core.run import Run
 def row_names(run: Run, rows: Ints) -> list[str]:
     """For these matrix rows: the cell in the row-name column, or else the row's place."""
     places = run.features.rows[rows]
-    numbered = [f"Row {number}" for number in run.table.file_rows[places].tolist()]
+    numbered = [f"Row {number}" for number in (places + 2).tolist()]
     if (name := run.analysis.preparation.row_name) is None:
         return numbered
     cells = run.table.frame[name].iloc[places].astype("str")

@@ -63,16 +63,11 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
 
 @asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
+    importlib.import_module("cutline.dashboard.shell")
+    gc.freeze()  # Streamlit collects garbage after every run; spare it the libraries' objects
     if not st.get_option("server.headless"):
         host = st.get_option("server.address")
         host = "localhost" if host in (None, "0.0.0.0", "::") or ":" in host else host
         url = f"http://{host}:{st.get_option('server.port')}{_prefix()}/"
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-    # The browser takes a second to load Streamlit's own scripts; load ours meanwhile.
-    threading.Thread(target=_warm_up, daemon=True).start()
     yield
-
-
-def _warm_up() -> None:
-    importlib.import_module("cutline.dashboard.shell")
-    gc.freeze()  # Streamlit collects garbage after every run; spare it the libraries' objects

@@ -36,6 +36,7 @@ def main() -> None:
     st.set_page_config(f"{page.title} · Cutline", str(HERE / "icon.svg"), layout="wide")
     st.logo(str(HERE / "logo.svg"))
     st.html(HERE / "style.css")
+    state.begin_run(page.title)
     heading, refusal = st.empty(), st.empty()
     token = _inside.set(True)
     try:

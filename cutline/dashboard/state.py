@@ -56,6 +56,9 @@ class _Session:
     sample_in_link: str | None = None
     algorithms: dict[str, Algorithm] = field(default_factory=dict)
     preferences: dict[str, Any] = field(default_factory=dict)
+    page: str = ""
+    widgets_before: set[str] = field(default_factory=set)  # drawn by this page's previous run
+    widgets: set[str] = field(default_factory=set)
 
 
 def _session() -> _Session:
@@ -211,7 +214,15 @@ def widget_value(key: str) -> Any:
     return st.session_state.get(key)
 
 
+def begin_run(page: str) -> None:
+    session = _session()
+    session.widgets_before = session.widgets if page == session.page else set()
+    session.page, session.widgets = page, set()
+
+
 def show_in_widget(key: str, value: object) -> None:
-    # An equal value is left alone: setting it would overwrite what is being typed.
-    if key not in st.session_state or st.session_state[key] != value:
+    """A widget that already shows the value is left alone, or what is being typed would be lost."""
+    session = _session()
+    session.widgets.add(key)
+    if key not in session.widgets_before or st.session_state.get(key) != value:
         st.session_state[key] = value

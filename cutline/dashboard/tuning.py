@@ -9,6 +9,7 @@ import streamlit as st
 
 from clustering_core import views
 from clustering_core.algorithms import Algorithm, fit
+from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.judging import Sweep, sweep
 from clustering_core.run import Run
@@ -157,17 +158,10 @@ def _figure(swept: Sweep, curve: str, title: str) -> go.Figure:
     figure = go.Figure(
         go.Scatter(x=places, y=[None if np.isnan(y) else y for y in heights], mode="lines+markers")
     )
-    marks = [(swept.elbow, "elbow", -26), (swept.best_silhouette, "best silhouette", -48)]
+    marks = [(swept.elbow, "elbow", -24), (swept.best_silhouette, "best silhouette", -46)]
     for value, words, rise in marks:
-        if value is not None and not np.isnan(heights[place := swept.frame.index.get_loc(value)]):
-            side = 1 if place < len(places) * 0.7 else -1
-            near_top = heights[place] > np.nanmin(heights) + 0.8 * (
-                np.nanmax(heights) - np.nanmin(heights)
-            )
-            figure.add_annotation(
-                x=place, y=heights[place], text=words, ax=22 * side, ay=rise / 3 if near_top else rise,
-                xanchor="left" if side > 0 else "right", arrowcolor="#8a939d", arrowwidth=1, standoff=4,
-            )  # fmt: skip
+        if value is not None:
+            _mark(figure, heights, swept.frame.index.tolist().index(value), words, rise)
     every = -(-len(places) // (15 if swept.setting == "k" else 6))
     figure.update_xaxes(
         title=title,
@@ -179,3 +173,21 @@ def _figure(swept: Sweep, curve: str, title: str) -> go.Figure:
         automargin=False,
     )
     return figure.update_yaxes(rangemode="tozero", automargin=False)
+
+
+def _mark(figure: go.Figure, heights: Floats, place: int, words: str, rise: int) -> None:
+    if np.isnan(heights[place]):
+        return
+    leftwards = place > len(heights) * 0.6
+    near_top = heights[place] > 0.85 * np.nanmax(heights)
+    figure.add_annotation(
+        x=place,
+        y=heights[place],
+        text=words,
+        ax=-22 if leftwards else 22,
+        ay=rise + 22 if near_top else rise,
+        xanchor="right" if leftwards else "left",
+        arrowcolor=views.NOISE_COLOUR,
+        arrowwidth=1,
+        standoff=4,
+    )

@@ -84,10 +84,9 @@ export default component((root, send) => {
       showlegend: false,
       hovermode: "closest",
       uirevision: data.view, // zoom is kept until the axes change
-      selectionrevision: data.view + data.lassoTurn,
       xaxis: axis(data.x),
       yaxis: axis(data.y),
-      annotations: centreMarks(data, { ...grouping.value }, themeOf(root)).filter(() => !data.known),
+      annotations: centreMarks(data, shown, themeOf(root)),
     }, BUTTONS).then(() => {
       root.dataset.clusters = shown.sizes.length;
       root.dispatchEvent(new CustomEvent("cutline:painted", { bubbles: true }));
