@@ -23,10 +23,11 @@ except Problem as problem:
 with listing:
     found = columns.toolbar()
     blocks = columns.blocks_in_use()
-    columns.size_or_shape(blocks)
+    with st.container():
+        columns.size_or_shape(blocks)
 
 focused = None
-with detail:
+with detail.container(key="features-detail"):
     view = controls.preference(
         st.segmented_control,
         "Show",
@@ -55,7 +56,7 @@ with detail:
         else:
             panels.gaps(features)
     if features:
-        text.notices(features.notices, most=2)
+        text.notices(features.notices, most=3)
         shell.link("cluster", "See the clusters")
 
 with listing:

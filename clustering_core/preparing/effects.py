@@ -106,7 +106,7 @@ def curves(features: Features, block: tuple[str, ...], most: int) -> pd.DataFram
     columns = [f.column for f in fitted.columns if f.column.name in members]
     rows = features.rows[:: len(features.rows) // most + 1]
     lines: Floats = np.array([values_of(features.table, c).numbers[rows] for c in columns])
-    if any(members.intersection(shaped) for shaped in fitted.by_shape):
+    if features.preparation.is_shaped(*block):
         lines = scaling.shapes(lines, fitted.scaling)
     return pd.DataFrame(lines.T, columns=[column.name for column in columns])
 

@@ -16,7 +16,7 @@ MOST_LEVELS = 40
 def fit_bounds(column: Column, values: Values, preparation: Preparation) -> Measure:
     """The log and the limits, which decide what rows the rest is learnt from."""
     present = values.present
-    if not column.is_amount or _shaped(column, preparation) or not len(present):
+    if not column.is_amount or preparation.is_shaped(column.name) or not len(present):
         return Measure(column=column)
     measure = Measure(column=column, log_unit=scaling.log_unit(present) if column.log else None)
     if preparation.extremes == "keep":
@@ -33,7 +33,7 @@ def fit_scale(measure: Measure, values: Values, preparation: Preparation) -> Mea
     # No date and no answer is zero, so those get the median.
     if preparation.empty_cells == "zero" and column.treat_as in ("number", "yes_no"):
         fill = 0.0
-    if _shaped(column, preparation):
+    if preparation.is_shaped(column.name):
         return measure.changed(fill=fill)
     present = measure.unscaled(Values(values.present))
     if preparation.empty_cells == "mean":
@@ -43,10 +43,6 @@ def fit_scale(measure: Measure, values: Values, preparation: Preparation) -> Mea
     filled = measure.changed(fill=fill).unscaled(values) if values.empty else present
     centre, spread = scaling.centre_and_spread(filled, preparation.scaling)
     return measure.changed(fill=fill, centre=centre, spread=spread)
-
-
-def _shaped(column: Column, preparation: Preparation) -> bool:
-    return any(column.name in block for block in preparation.by_shape)
 
 
 def _categories(column: Column, values: Values, preparation: Preparation) -> Categories:

@@ -111,7 +111,7 @@ def _logs(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
     if logged:
         yield Notice(
             "log_taken",
-            f"Took the log of {_names(logged)}, so that the largest amounts don’t decide alone.",
+            f"Took the log of {_names(logged)}, to even out skewed amounts.",
             remedies=(Remedy("Undo the log", preparation.with_columns(logged, log=False)),),
         )
 

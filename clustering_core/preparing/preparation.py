@@ -156,6 +156,10 @@ class Preparation(Settings):
         blocks = (tuple(name for name in block if name in usable) for block in self.by_shape)
         return tuple(block for block in blocks if len(block) > 1)
 
+    def is_shaped(self, *names: str) -> bool:
+        """Whether any of these columns is in a block that is grouped by shape."""
+        return any(name in block for block in self.by_shape for name in names)
+
     def for_matrix(self) -> Self:
         """Without what has no effect on the points, so that changing that refits nothing."""
         clustered = tuple(column for column in self.columns if column.role == "cluster")

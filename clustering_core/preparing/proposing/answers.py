@@ -64,7 +64,7 @@ def order_of(levels: Collection[str]) -> tuple[str, ...]:
     if len(answers) < 2:
         return ()
     rules: list[Callable[[str], float | None]] = [_agreement, *map(_ladder, _LADDERS), _numbered]
-    if any(p.search(text) for text in answers.values() for p in (_BELOW, _ABOVE, _SPAN)):
+    if any(map(_is_band, answers.values())):
         rules.append(_band)
     for rule in rules:
         ranks = [(rank, level) for level in answers if (rank := rule(answers[level])) is not None]
@@ -98,12 +98,17 @@ def _numbered(text: str) -> float | None:
     return float(found[1]) if (found := _NUMBERED.fullmatch(text)) else None
 
 
+def _is_band(text: str) -> bool:
+    return any(pattern.search(text) for pattern in (_BELOW, _ABOVE, _SPAN))
+
+
 def _band(text: str) -> float | None:
     """Where a band starts. "Under 20" is just before "20 to 29", and "over 60" just after 60."""
     if text in ("zero", "none", "nothing", "never"):
         return -1.0
     amounts = list(_AMOUNT.finditer(text))
-    if not 1 <= len(amounts) <= 2:
+    longest = 8 if _is_band(text) else 3  # words: "2 cars" can stand beside "3 or more"
+    if not 1 <= len(amounts) <= 2 or len(text.split()) > longest:
         return None
     digits = re.sub(r"[,. ](?=\d{3}(?!\d))", "", amounts[0][1]).replace(",", ".")
     start = float(digits) * (1000 if amounts[-1][2] and float(digits) < 1000 else 1)

@@ -17,6 +17,8 @@ _STEP = re.compile(
     r"|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?"
     r"|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?)(?![a-z])"
 )
+# Such names say nothing about likeness, short of a great many.
+_PLACEHOLDER = re.compile(r"(x|v|var|col|column|feature|unnamed:)[ _.]?#")
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,10 @@ def _series(columns: Sequence[Summary]) -> Iterator[Block]:
     patterns = defaultdict(list)
     for column in columns:
         patterns[_STEP.sub("#", column.name.casefold())].append(column)
-    for members in patterns.values():
+    for pattern, members in patterns.items():
         if len(members) < 4 or all(column.distinct <= 2 for column in members):
+            continue
+        if _PLACEHOLDER.fullmatch(pattern) and len(members) < 20:
             continue
         sizes = np.array([max(map(abs, scaling.bulk(column.ascending))) for column in members])
         usual = np.median(sizes)

@@ -1,7 +1,7 @@
 """Columns that only repeat another: the same amounts in other units, or a code and its name."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 import pandas as pd
@@ -10,14 +10,18 @@ from clustering_core.arrays import Floats
 from clustering_core.preparing import scaling
 from clustering_core.preparing.ordering import sample_rows
 from clustering_core.preparing.proposing.blocks import Block
+from clustering_core.wording import quote
 
 _COPY = 0.999  # a correlation that leaves room for rounding and little else
 _SAMPLE = 1000
 _FEWEST_ROWS = 10  # fewer can line up by chance
 
+# For each block, the sampled values: (columns, rows).
+Stacks = Mapping[tuple[str, ...], Floats]
+
 
 def copied_measures(columns: Mapping[str, Floats], blocks: Sequence[Block]) -> dict[str, str]:
-    """Each copy's name, with the name of the earlier column that it repeats."""
+    """Each copy's name, with what it repeats."""
     if len(columns) < 2:
         return {}
     names = list(columns)
@@ -29,7 +33,12 @@ def copied_measures(columns: Mapping[str, Floats], blocks: Sequence[Block]) -> d
     ranks /= np.maximum(np.linalg.norm(ranks, axis=0), 1e-9)
     alike = np.abs(ranks.T @ ranks)
     block_of = {name: block for block in blocks for name in block.names}
-    copies = dict(_rescaled_blocks(sample, blocks))
+    stacks = {
+        block.names: np.array([sample[name] for name in block.names])
+        for block in blocks
+        if all(name in sample for name in block.names)
+    }
+    copies = dict(_rescaled_blocks(stacks))
     for at, name in enumerate(names[1:], 1):
         earlier = int(np.argmax(alike[at, :at] >= _COPY))
         original = names[earlier]
@@ -40,7 +49,12 @@ def copied_measures(columns: Mapping[str, Floats], blocks: Sequence[Block]) -> d
         ours, theirs = columns[name], columns[original]
         if np.array_equal(ours, theirs, equal_nan=True) or (not strict and _in_line(ours, theirs)):
             copies[name] = copies.get(original, original)
-    return copies
+    loose = {name: sample[name] for name in names if name not in block_of}
+    return _repeats(copies) | dict(_block_totals(stacks, loose))
+
+
+def _repeats(originals: Mapping[str, str]) -> dict[str, str]:
+    return {name: f"Repeats {quote(original)}" for name, original in originals.items()}
 
 
 def _in_line(ours: Floats, theirs: Floats) -> bool:
@@ -54,15 +68,22 @@ def _in_line(ours: Floats, theirs: Floats) -> bool:
     return bool(abs((scores[0] * scores[1]).mean()) >= _COPY)
 
 
-def _rescaled_blocks(
-    sample: Mapping[str, Floats], blocks: Sequence[Block]
-) -> Iterator[tuple[str, str]]:
+def _block_totals(stacks: Stacks, loose: Mapping[str, Floats]) -> Iterator[tuple[str, str]]:
+    """Columns that hold each row's total, mean, lowest or highest value over a block."""
+    if not loose:
+        return
+    columns = np.array(list(loose.values()))
+    for names, stack in stacks.items():
+        total, lowest, highest = np.nansum(stack, 0), np.fmin.reduce(stack), np.fmax.reduce(stack)
+        for summary in (total, total / len(stack), lowest, highest):
+            agree = np.isclose(columns, summary, rtol=0.005, atol=0).mean(axis=1) >= 0.98
+            for name in compress(loose, agree):
+                yield name, f"Sums up {quote(names[0])} to {quote(names[-1])}"
+
+
+def _rescaled_blocks(stacks: Stacks) -> Iterator[tuple[str, str]]:
     """A block in which every row is another block's row rescaled, such as shares of its total."""
-    shapes = {
-        block.names: scaling.shapes(np.array([sample[name] for name in block.names]), "standard")
-        for block in blocks
-        if all(name in sample for name in block.names)
-    }
+    shapes = {names: scaling.shapes(stack, "standard") for names, stack in stacks.items()}
     for first, second in combinations(shapes, 2):
         if len(first) == len(second) and np.abs(shapes[first] - shapes[second]).mean() < 0.02:
             yield from zip(second, first, strict=True)
@@ -75,4 +96,4 @@ def copied_categories(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, st
         name: first.setdefault(hash(pd.factorize(frame[name])[0].tobytes()), name) for name in names
     }
     enough = len(frame) >= _FEWEST_ROWS
-    return {name: original for name, original in originals.items() if name != original and enough}
+    return _repeats({name: same for name, same in originals.items() if name != same and enough})

@@ -33,8 +33,8 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_THINGS = _words("cust customer client user order product item row case record store emp account")
-_ID = _words("id uid uuid guid sku ean isbn ssn") | {thing + "id" for thing in _THINGS}
+_THINGS = _words("cust customer client user order product item record store emp account")
+_ID = _words("id rowid caseid uid uuid guid sku ean isbn ssn") | {thing + "id" for thing in _THINGS}
 _CODE = _words("code key zip zipcode postcode plz fips phone telephone")
 # These end the names of measures too: "Order number", but "Rooms number".
 _MAYBE_ID = _words("number no nr num # ref")
@@ -104,13 +104,18 @@ def _of_whole_numbers(column: Summary) -> Nature | None:
         return Nature.CALENDAR
     unique = column.distinct == column.filled
     low, high = float(column.ascending[0]), float(column.ascending[-1])
-    if _named(column, _ID) or last & _CODE or (last & _MAYBE_ID and _is_numbering(column)):
+    coded = _named(column, _ID) or last & _CODE or (len(words) == 1 and words <= _THINGS)
+    if coded or (last & _MAYBE_ID and _is_numbering(column)):
         return Nature.ID if _mostly_distinct(column) else Nature.CODE
     if unique and words and words <= _COUNTER:
         return Nature.COUNTER
     if unique and column.filled >= 8 and high - low == column.filled - 1:
         return Nature.COUNTER
-    if (unique and _expected_repeats(column) > 10) or _is_long_number(column):
+    # A few rows entered twice don't make an ID a measure.
+    repeats = column.filled - column.distinct
+    if repeats <= column.filled / 10 and _expected_repeats(column) > 10 * (repeats + 1):
+        return Nature.ID
+    if _is_long_number(column):
         return Nature.ID
     if last & _GROUPING and column.distinct <= min(MOST_LEVELS, column.filled / 2):
         return Nature.CATEGORY

@@ -20,7 +20,6 @@ from clustering_core.preparing.proposing.summary import Summary, summarise
 from clustering_core.preparing.values import TREATMENTS_OF, values_of
 from clustering_core.progress import report
 from clustering_core.reading import Table
-from clustering_core.wording import quote
 
 MOST_ANSWERS = 20
 
@@ -169,4 +168,4 @@ def _roles(
     copies = copied_measures(graded, blocks)
     copies |= copied_categories(table.frame, [n for n in columns if natures[n] in COARSE])
     roles = roles_of({name: nature for name, nature in natures.items() if name not in copies})
-    return roles | {name: ("describe", f"Repeats {quote(first)}") for name, first in copies.items()}
+    return roles | {name: ("describe", reason) for name, reason in copies.items()}

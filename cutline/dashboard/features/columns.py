@@ -86,7 +86,7 @@ def _ask(block: Block, at: int) -> None:
         state.prefer("features-view", "Curves")
         state.prefer("features-block", block.names)
 
-    shaped = any(block.names[0] in names for names in state.work().preparation.by_shape)
+    shaped = state.work().preparation.is_shaped(*block.names)
     first, last = (quote(_short(block.names[end])) for end in (0, -1))
     with st.container(horizontal=True, vertical_alignment="center", key=f"cl-info-block-{at}"):
         text.line(

@@ -10,7 +10,7 @@ import streamlit as st
 from clustering_core.preparing import Distribution
 from cutline.dashboard import charts, text
 
-MOST_BARS = 14
+MOST_BARS = 12
 GREY, BLUE = "#b4bcc5", "#1583a3"
 
 
@@ -26,7 +26,7 @@ def shares(frame: pd.DataFrame) -> None:
                 marker_color=colour,
                 customdata=[charts.literal(name, 70) for name in names],
                 hovertemplate="%{customdata}<br>%{x:.1%}",
-                text=[f"{s:.0%}" if s >= 0.005 or not s else "<1%" for s in shown[stage]],
+                text=[_percent(share) for share in shown[stage]],
                 textposition="outside" if len(names) <= 9 else "none",
                 cliponaxis=False,
             )
@@ -44,10 +44,14 @@ def shares(frame: pd.DataFrame) -> None:
             "dragmode": False,
         },
     )
-    height = min(340, 130 + 40 * len(names))
+    height = min(310, 130 + 40 * len(names))
     charts.plot(figure, key="shares", height=height, label="Each column's share of the distance")
     if len(frame) > MOST_BARS:
         text.line(f"The {MOST_BARS} largest shares of {len(frame):,}.", quiet=True)
+
+
+def _percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def distribution(before: Distribution, after: Distribution | None) -> None:

@@ -77,12 +77,12 @@ def curves(features: Features | None, blocks: Sequence[Block]) -> None:
     block = next((block for block in blocks if block.names == wanted), blocks[0])
     if features:
         lines = preparing.curves(features, block.names, CURVES)
-        shaped = any(set(names) & set(block.names) for names in features.fitted.by_shape)
+        shaped = features.preparation.is_shaped(*block.names)
         figures.curves(lines, "Each row on its own scale" if shaped else "Values in the file")
         meaning = (
-            "By shape, rows that rise and fall together are alike, however large they are."
+            "Rows that rise and fall together are alike, at any size."
             if shaped
-            else "By size, large rows group with large ones and small with small."
+            else "Large rows group with large ones, and small with small."
         )
         text.line(
             f"{meaning} Shown: {len(lines)} of {count(len(features.rows), 'row')}.", quiet=True

@@ -27,6 +27,8 @@ def column_for(name, cells):
         ("anything", RNG.permutation(N) + 5000, "row_name"),
         ("anything", RNG.choice(3 * N, N, replace=False), "row_name"),
         ("anything", RNG.integers(10**9, 9 * 10**9, N), "row_name"),
+        ("anything", np.r_[np.arange(N - 3), 5, 6, 7], "row_name"),
+        ("Store", RNG.integers(1, 30, N), "describe"),
         ("custID", RNG.integers(1, 10**6, N), "row_name"),
         ("Order no.", RNG.integers(1, 10**6, N), "row_name"),
         ("Firm", [" ".join(RNG.choice(WORDS, 4)) for _ in range(N)], "row_name"),
@@ -157,7 +159,10 @@ def test_ordered_answers(order):
     assert order_of(sorted([*answers, "Prefer not to say"])) == answers
 
 
-@pytest.mark.parametrize("levels", ["North|South|East", "Agree|Banana|Disagree", "A-1|B-2|C-3"])
+@pytest.mark.parametrize(
+    "levels",
+    ["North|South|East", "Agree|Banana|Disagree", "A-1|B-2|C-3", "Over 5|See the note on page 7|9"],
+)
 def test_other_answers_have_no_order(levels):
     assert order_of(levels.split("|")) == ()
 
@@ -191,8 +196,9 @@ def test_ratings_are_a_block_and_numbered_columns_of_unlike_size_are_not(rng, ta
     assert propose(table).clustered == [*unlike, *WORDS]
 
 
-def test_a_block_that_rescales_another_only_describes(rng, table_of):
+def test_what_is_worked_out_from_a_block_only_describes(rng, table_of):
     sold = pd.DataFrame(rng.poisson(30, (N, 8)))
     shares = sold.div(sold.sum(axis=1), axis=0)
-    table = from_frame(pd.concat([sold.add_prefix("W"), shares.add_prefix("Share ")], axis=1))
+    frame = pd.concat([sold.add_prefix("W"), shares.add_prefix("Share ")], axis=1)
+    table = from_frame(frame.assign(usual=sold.sum(axis=1) / 8, peak=sold.max(axis=1)))
     assert propose(table).clustered == [f"W{week}" for week in range(8)]

@@ -1,0 +1,147 @@
+import json
+from datetime import date
+
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from clustering_core.preparing import decisions, propose
+from cutline.paths import HOME
+from cutline.samples import SAMPLES, Sample
+
+VIEWS = ["Scaling", "Column", "Empty and extreme", "Correlation"]
+
+
+class Page:
+    def __init__(self, sample):
+        self.app = AppTest.from_file(HOME / "app.py", default_timeout=60)
+        self.app.query_params["sample"] = sample
+        self.app.switch_page("pages/features.py")
+        self.run(self.app)
+
+    def run(self, changed):
+        changed.run()
+        assert not self.app.exception
+        return self
+
+    def set(self, key, value):
+        return self.run(self.app.get_by_key(key).set_value(value))
+
+    def click(self, label):
+        return self.run(next(b for b in self.app.button if b.label == label).click())
+
+    @property
+    def work(self):
+        return self.app.session_state["cutline"].work
+
+    @property
+    def words(self):
+        return " ".join(element.proto.body for element in self.app.get("html"))
+
+    @property
+    def listed(self):
+        """What the list of columns is told to draw."""
+        components = self.app.get("bidi_component")
+        (packed,) = (
+            c.proto.bytes for c in components if c.proto.component_name.endswith("columns")
+        )
+        return json.loads(packed[4:])["columns"]
+
+
+@pytest.fixture
+def page_on(tmp_path, monkeypatch):
+    def open_page(columns):
+        pd.DataFrame(columns).to_csv(tmp_path / "mine.csv", index=False)
+        monkeypatch.setitem(SAMPLES, "mine", Sample(str(tmp_path / "mine.csv"), "", "", ""))
+        return Page("mine")
+
+    return open_page
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_the_page_lists_the_cores_decisions_in_every_view(sample):
+    page = Page(sample)
+    for view in page.app.get_by_key("features-view").options:
+        page.set("features-view", view)
+    made = decisions(page.work.table, propose(page.work.table))
+    assert [(c["name"], c["reason"]) for c in page.listed] == [(d.column, d.reason) for d in made]
+    assert all(
+        c["treatment"].startswith(d.treatment) for c, d in zip(page.listed, made, strict=True)
+    )
+
+
+def test_settings_reach_the_preparation():
+    page = Page("penguins")
+    assert "Left out 2 rows" in page.words
+    page.set("scaling", "robust").set("known-label", "sex")
+    page.set("features-view", "Empty and extreme").set("empty_cells", "leave_out")
+    page.set("features-view", "Correlation").set("variance_kept", 0.8)
+    expected = propose(page.work.table, scaling="robust").with_role(["sex"], "known_label")
+    assert page.work.preparation == expected.changed(empty_cells="leave_out", variance_kept=0.8)
+    assert page.set("variance_kept", 0.0).work.preparation.variance_kept is None
+    assert page.set("known-label", None).work.preparation.known_label is None
+
+
+def test_a_range_of_columns_is_edited_at_once():
+    page = Page("weekly-sales").set("find-columns", "W10 to W19")
+    weeks = [f"W{week}" for week in range(10, 20)]
+    assert [column["name"] for column in page.listed] == weeks
+    page.run(page.app.get_by_key("change-all").click("Cluster on these only"))
+    assert page.work.preparation.clustered == weeks
+
+    page.set("features-view", "Column").set("column-weight", 2.0)
+    page.click("Use this treatment for the 10 columns found")
+    assert [c.name for c in page.work.preparation.columns if c.weight == 2] == weeks
+
+
+def test_shape_or_size():
+    page = Page("weekly-sales").set("block-0", "Shape")
+    assert page.work.preparation.by_shape == (tuple(f"W{week}" for week in range(52)),)
+    assert "flat shape to 4 rows" in page.words
+    assert page.set("block-0", "Size").work.preparation.by_shape == ()
+
+
+def test_each_guess_is_one_click_to_undo():
+    page = Page("customers").click("Undo the log").click("Keep as numbers")
+    assert not any(c.log or c.missing_codes for c in page.work.preparation.columns)
+
+
+def test_a_columns_treatment_is_edited(page_on):
+    page = page_on(
+        {
+            "n": [1, 2, 5, 9, 77, 3],
+            "size": ["tall", "grande", "venti"] * 2,
+            "seen": pd.date_range("2024-01-20", periods=6),
+        }
+    )
+    page.set("features-view", "Column").set("column-missing_codes", "77")
+    page.set("features-column", "size").set("treat-as", "ordered")
+    page.set("column-order", ["tall", "grande", "venti"])
+    page.set("features-column", "seen").set("column-days_before", date(2024, 3, 1))
+    n, size, seen = page.work.preparation.columns
+    assert n.missing_codes == (77,)
+    assert size.order == ("tall", "grande", "venti")
+    assert seen.days_before == date(2024, 3, 1)
+
+
+def test_a_wrong_value_is_refused_and_the_work_stays():
+    page = Page("penguins").set("features-view", "Column")
+    before = page.work.preparation
+    page.set("column-missing_codes", "none")
+    assert "semicolons" in page.words
+    assert page.set("column-weight", 0.0).work.preparation == before
+
+
+def test_with_nothing_to_cluster_on_the_controls_stay(page_on):
+    page = page_on({"ID": range(20), "Fee": 5})
+    for view in VIEWS:
+        assert "no column to cluster on" in page.set("features-view", view).words
+    page.run(page.app.get_by_key("change-all").click("Cluster on these only"))
+    assert "no column to cluster on" not in page.words
+
+
+def test_markup_in_names_stays_text(page_on):
+    name = "<b>**x**</b>"
+    page = page_on({name: [1, 4, None, 9, 3], "y": [2, 7, 1, 8, 2]})
+    assert "&lt;b&gt;**x**" in page.words
+    assert name not in page.words
