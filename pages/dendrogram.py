@@ -13,9 +13,9 @@ with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
 
 left, right = st.columns([3, 2], gap="medium")
 with left:
-    tree.show(view, height=480)
+    tree.show(view, height=520)
 with right:
-    scatter.show(view, height=480)
+    scatter.show(view, height=520)
 
 in_use = state.work().algorithm
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -3,6 +3,7 @@
 from clustering_core.views.axes import Axis, AxisName, axis, axis_names, axis_title, default_axes
 from clustering_core.views.centres import centre_table, cluster_means
 from clustering_core.views.colours import NOISE_COLOUR, PALETTE, colour_slots, founders
+from clustering_core.views.leaves import leaf_profiles
 from clustering_core.views.plotted import plotted_rows, rows_inside
 from clustering_core.views.rows import row_names, row_table
 
@@ -19,6 +20,7 @@ __all__ = [
     "colour_slots",
     "default_axes",
     "founders",
+    "leaf_profiles",
     "plotted_rows",
     "row_names",
     "row_table",

@@ -75,8 +75,7 @@ def _heat_map(counts: pd.DataFrame, name: str) -> go.Figure:
         go.Heatmap(
             z=counts.to_numpy().tolist(),
             texttemplate="%{z:,}",
-            textfont={"color": "#12171d"},
-            colorscale=["#eef4f7", "#56b4e9"],
+            colorscale=["rgba(31,138,171,0.06)", "rgba(31,138,171,0.6)"],
             showscale=False,
             hoverinfo="skip",
             xgap=2,

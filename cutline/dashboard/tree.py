@@ -79,7 +79,7 @@ def _height(run: Run) -> float:
 
 def _cut(algorithm: Algorithm, k: int | None, height: float | None) -> None:
     state.prefer("cut_height", height)
-    state.change(algorithm.with_setting("k", k).with_setting("height", None))
+    state.change(algorithm.changed(k=k, height=None))
 
 
 def _cut_at_height(algorithm: Algorithm, tree: Tree, height: float) -> None:
@@ -101,6 +101,10 @@ def _bulk(scatter: Scatter, uncut: Algorithm) -> bridge.Bulk:
         "leafSizes": tree.leaf_sizes,
         "leafNames": views.row_names(run, row_of_leaf),
         "founders": views.founders(tree),
+        "profiles": [
+            {"name": name, "values": (np.clip(values / 2.5, -1, 1) * 127).astype(np.int8)}
+            for name, values in views.leaf_profiles(run.features, tree).items()
+        ],
         "rows": scatter.key,
         "leafOfRow": tree.leaf_of_row[scatter.rows].astype(int),
     }

@@ -72,6 +72,8 @@ class Server:
 
 
 class Visitor:
+    QUIET = 0.3  # seconds without a run, after which a page counts as settled
+
     def __init__(self, browser, url, **options):
         self.url = url
         self.context = browser.new_context(
@@ -113,12 +115,12 @@ class Visitor:
     def settle(self):
         """Wait until the server has been idle for a moment."""
         self.page.wait_for_function(
-            """since => {
+            """([since, quiet]) => {
                 const app = document.querySelector("[data-test-script-state]");
                 if (app?.dataset.testScriptState !== "notRunning") window.busyAt = Date.now();
-                return Date.now() - Math.max(since, window.busyAt ?? 0) > 300;
+                return Date.now() - Math.max(since, window.busyAt ?? 0) > quiet;
             }""",
-            arg=time.time() * 1000,
+            arg=[time.time() * 1000, self.QUIET * 1000],
             polling=30,
         )
 

@@ -1,11 +1,14 @@
 // Paints a tree on a canvas. Branches too narrow to show their leaves fold into counted wedges.
+import { fitted } from "./heat.js";
 
 const LEAF_ROOM = 3; // pixels a leaf needs before the whole tree is drawn unfolded
 const FOLD_WIDTH = 30;
 const NAME_ROOM = 8;
-export const FOOT = 92; // room for names under the leaves
+const BAR = 22; // under the leaves come the clusters' bars, the heat map, then names
+const NAMES = 68;
+export const footHeight = (heat) => BAR + heat.height + NAMES;
 
-export function roundTicks(top) {
+function roundTicks(top) {
   const power = 10 ** Math.floor(Math.log10(top / 3));
   const step = power * ([1, 2, 5].find((factor) => top / (power * factor) <= 7) ?? 10);
   return Array.from({ length: Math.floor(top / step) + 1 }, (_, i) => i * step);
@@ -15,7 +18,7 @@ export const shortNumber = new Intl.NumberFormat("en", { maximumSignificantDigit
 const tickNumber = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 
 // Returns the folded nodes. `view` maps places and heights to pixels.
-export function paint(canvas, { tree, cut, view, leafNames, palette, grey, theme }) {
+export function paint(canvas, { tree, cut, view, heat, leafNames, palette, grey, theme }) {
   const pen = canvas.getContext("2d");
   const { left, right, bottom } = view.box;
   pen.reset();
@@ -29,7 +32,8 @@ export function paint(canvas, { tree, cut, view, leafNames, palette, grey, theme
     pen.fillStyle = theme.text;
     pen.fillText(tickNumber(tick), left - 6, view.y(tick));
   }
-  pen.rect(left, 0, right - left, bottom + FOOT);
+  heat.paint(pen, view, bottom + BAR, theme);
+  pen.rect(left, 0, right - left, bottom + footHeight(heat));
   pen.clip();
 
   const colourOf = (node) =>
@@ -81,7 +85,7 @@ export function paint(canvas, { tree, cut, view, leafNames, palette, grey, theme
   }
 
   paintClusterBars(pen, { tree, cut, view, colourOf, theme });
-  paintNames(pen, ends, { tree, leafNames, bottom, theme, perLeaf });
+  paintNames(pen, ends, { tree, leafNames, top: bottom + BAR + heat.height + 4, theme, perLeaf });
   return ends.filter(({ node }) => node >= tree.leaves);
 }
 
@@ -103,8 +107,7 @@ function paintClusterBars(pen, { tree, cut, view, colourOf, theme }) {
   });
 }
 
-function paintNames(pen, ends, { tree, leafNames, bottom, theme, perLeaf }) {
-  const room = FOOT - 25;
+function paintNames(pen, ends, { tree, leafNames, top, theme, perLeaf }) {
   pen.font = `${perLeaf >= NAME_ROOM && perLeaf < 11 ? Math.floor(perLeaf) + 1 : 11}px ${theme.font}`;
   pen.textAlign = "right";
   pen.fillStyle = theme.text;
@@ -112,8 +115,7 @@ function paintNames(pen, ends, { tree, leafNames, bottom, theme, perLeaf }) {
   for (const { node, from, to } of ends) {
     const named = tree.rows[node] === 1;
     if (to - from < (named ? NAME_ROOM : 11)) continue;
-    let words = named ? leafNames[node] : `${tree.rows[node].toLocaleString("en")} rows`;
-    while (pen.measureText(words).width > room) words = `${words.slice(0, Math.min(30, words.length - 2))}…`;
-    pen.fillText(words, -bottom - 23, (from + to) / 2);
+    const words = named ? leafNames[node] : `${tree.rows[node].toLocaleString("en")} rows`;
+    pen.fillText(fitted(pen, words, NAMES - 4), -top, (from + to) / 2);
   }
 }

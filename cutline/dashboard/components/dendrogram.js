@@ -1,31 +1,34 @@
 // The tree with its cut line. A drag recolours everything here; only its release reaches the server.
-import { FOOT, paint, shortNumber } from "./branches.js";
+import { footHeight, paint, shortNumber } from "./branches.js";
 import { component, element } from "./bridge.js";
 import { themeOf } from "./figure.js";
+import { HeatMap } from "./heat.js";
 import { grouping } from "./live.js";
 import { Tree } from "./tree.js";
 import { Viewport } from "./viewport.js";
 
+const LEFT = 96; // room for the heat map's labels
 const KEY_STEPS = { ArrowUp: -1, ArrowRight: -1, ArrowDown: 1, ArrowLeft: 1, PageUp: -5, PageDown: 5 };
 
 export default component((root, send) => {
   root.classList.add("cl-dendrogram");
+  root.style.setProperty("--left", `${LEFT}px`);
   const canvas = element("canvas", { role: "img", ariaLabel: "Dendrogram" }, root);
   const handle = element("div", { className: "cl-cut", role: "slider", tabIndex: 0 }, root);
   Object.assign(handle, { ariaLabel: "Cut height", ariaOrientation: "vertical", ariaValueMin: 0 });
   const grip = element("span", {}, handle);
   const tools = element("div", { className: "cl-tools" }, root);
-  let data, tree, view, cut, height, folded, held, unsent;
+  let data, tree, heat, view, cut, height, folded, held, unsent;
 
   function draw() {
     const width = root.clientWidth;
     if (!tree || !width) return;
-    view.box = { left: 44, right: width - 6, top: 34, bottom: data.height - FOOT };
+    view.box = { left: LEFT, right: width - 6, top: 34, bottom: data.height - footHeight(heat) };
     if (canvas.width !== Math.round(width * devicePixelRatio)) {
       canvas.width = Math.round(width * devicePixelRatio);
       canvas.height = Math.round(data.height * devicePixelRatio);
     }
-    folded = paint(canvas, { ...data, tree, cut, view, theme: themeOf(root) });
+    folded = paint(canvas, { ...data, tree, cut, view, heat, theme: themeOf(root) });
     placeHandle();
   }
 
@@ -123,7 +126,11 @@ export default component((root, send) => {
       const another = next.treeKey !== data?.treeKey;
       data = next;
       root.style.height = `${data.height}px`;
-      if (another) view = new Viewport((tree = new Tree(data)));
+      if (another) {
+        tree = new Tree(data);
+        view = new Viewport(tree);
+        heat = new HeatMap(tree, data.profiles);
+      }
       if (another || !(held || data.stale)) cutAt(data.k, data.cutHeight, data.names);
     },
     destroy: () => observer.disconnect(),

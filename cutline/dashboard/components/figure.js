@@ -24,6 +24,7 @@ export const literal = (text) =>
 function template({ text, background, primary, font, grid }) {
   const axis = { gridcolor: grid, linecolor: grid, zeroline: false, automargin: true, title: { standoff: 6 } };
   return {
+    data: { heatmap: [{ textfont: { color: text } }] },
     layout: {
       font: { family: font, size: 12, color: text },
       colorway: [primary, "#e69f00", "#8a939d"],
