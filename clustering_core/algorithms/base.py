@@ -8,9 +8,9 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import JsonDict
 
 from clustering_core.algorithms.clustering import Clustering
-from clustering_core.cache import cached
+from clustering_core.cache import cached, keeping
 from clustering_core.points import Points
-from clustering_core.problems import Problem, Remedy
+from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.settings import Settings
 from clustering_core.wording import count
 
@@ -77,6 +77,11 @@ class Algorithm(Settings):
             )
 
 
+def approximated(message: str) -> tuple[Notice, ...]:
+    return (Notice("approximated", message),)
+
+
 @cached
 def fit(points: Points, algorithm: Algorithm) -> Clustering:
-    return algorithm.cluster(points)
+    with keeping():
+        return algorithm.cluster(points)

@@ -8,8 +8,11 @@ import numpy as np
 
 from clustering_core.algorithms.tree import Tree
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.distances import Metric, embed, nearest
+from clustering_core.numerics.distances import Metric, embed, nearest, squares_to_own
+from clustering_core.numerics.groups import first_rows, group_means, numbers_by_size
 from clustering_core.problems import Notice
+
+TWIGS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,7 @@ class Rule:
         closest = nearest(rows, self.anchors, self.metric)
         labels = self.clusters[closest]
         if self.reach is not None:
-            labels[np.linalg.norm(rows - self.anchors[closest], axis=1) > self.reach] = 0
+            labels[np.sqrt(squares_to_own(rows, self.anchors, closest)) > self.reach] = 0
         return labels
 
 
@@ -51,3 +54,28 @@ class Clustering:
     def assign(self, matrix: Floats) -> Ints:
         """Labels for new prepared rows."""
         return self.rule.assign(matrix)
+
+
+def around_centres(
+    centres: Floats,
+    groups: Ints,
+    used: Mapping[str, float],
+    notices: tuple[Notice, ...],
+    reach: float | None = None,
+) -> Clustering:
+    """From each row's centre, counted from 1 with 0 for noise. A centre without rows is dropped."""
+    sizes = np.bincount(groups, minlength=len(centres) + 1)
+    numbers = numbers_by_size(groups, np.r_[0, sizes[1:]])
+    numbers[0] = 0
+    kept = sizes[1:] > 0
+    rule = Rule(centres[kept], numbers[1:][kept], reach=reach)
+    in_order = rule.anchors[np.argsort(rule.clusters)]
+    return Clustering(numbers.take(groups), rule, used, in_order, notices=notices)
+
+
+def tree_rule(tree: Tree, leaves: Floats, k: int, metric: Metric) -> Rule:
+    """A new row follows the nearest twig: a branch far below the cut, or a leaf of a small tree."""
+    twigs = min(max(k, TWIGS), tree.count_at(0))
+    twig_of_leaf = tree.cut_leaves(twigs) - 1
+    clusters = tree.cut_leaves(k)[first_rows(twig_of_leaf, twigs)]
+    return Rule(group_means(leaves, twig_of_leaf, twigs), clusters, metric)

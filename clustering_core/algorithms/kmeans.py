@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from typing import ClassVar, Literal
 
-import numpy as np
 from pydantic import Field
 
-from clustering_core.algorithms.base import ADVANCED, Algorithm
-from clustering_core.algorithms.clustering import Clustering, Rule
-from clustering_core.numerics.groups import numbers_by_size
+from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
+from clustering_core.algorithms.clustering import Clustering, around_centres
+from clustering_core.numerics.centres import Search, members
 from clustering_core.points import Points
 from clustering_core.problems import Problem
+
+MOST_CLUSTERS = 1_000
 
 
 class KMeans(Algorithm):
@@ -32,7 +33,7 @@ class KMeans(Algorithm):
     starts: int = Field(
         default=20,
         ge=1,
-        le=1000,
+        le=200,
         title="Starts",
         description="How many different starting points to try. The best result is kept.",
         json_schema_extra=ADVANCED,
@@ -52,7 +53,7 @@ class KMeans(Algorithm):
         json_schema_extra=ADVANCED,
     )
     tolerance: float = Field(
-        default=1e-4,
+        default=1e-5,
         ge=0,
         le=1,
         title="Tolerance",
@@ -61,17 +62,25 @@ class KMeans(Algorithm):
     )
 
     def cluster(self, points: Points) -> Clustering:
-        from sklearn.cluster import KMeans
-
         if self.k is None:
             raise Problem("k_not_set", "Choose a number of clusters.")
         self.check_cluster_count(self.k, points.distinct)
-        model = KMeans(self.k, n_init=self.starts, random_state=self.seed).fit(points.matrix)
-        numbers = numbers_by_size(model.labels_, self.k)
-        centres = model.cluster_centers_
-        return Clustering(
-            numbers[model.labels_],
-            Rule(centres, numbers),
-            {"k": self.k},
-            centres[np.argsort(numbers)],
+        if self.k > MOST_CLUSTERS:
+            raise Problem(
+                "too_many_clusters",
+                f"k-means makes at most {MOST_CLUSTERS:,} clusters. Choose fewer, or cut an "
+                "agglomerative tree.",
+            )
+        spread = self.initialisation == "k-means++"
+        search = Search(self.k, self.starts, spread, self.iterations, self.tolerance, self.seed)
+        centres, sample = search.run(points)
+        centres, groups = members(points.matrix, centres)
+        notices = (
+            ()
+            if sample.whole
+            else approximated(
+                f"The centres were fitted to a weighted sample of {len(sample):,} of the "
+                f"{len(points):,} rows. Every row then joined its nearest centre."
+            )
         )
+        return around_centres(centres, groups + 1, {"k": self.k}, notices)

@@ -1,16 +1,28 @@
 """Mean shift: every row climbs to a peak of density, and each peak is a cluster."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from clustering_core.algorithms.base import Algorithm
-from clustering_core.algorithms.clustering import Clustering, Rule
-from clustering_core.numerics.groups import numbers_by_size
+from clustering_core import progress
+from clustering_core.algorithms.base import Algorithm, approximated
+from clustering_core.algorithms.clustering import Clustering, Rule, around_centres
+from clustering_core.arrays import Floats
+from clustering_core.cache import cached
+from clustering_core.numerics.distances import Ruler
+from clustering_core.numerics.lloyd import spread_starts
+from clustering_core.numerics.modes import MARGIN, TASK, estimate_bandwidth, peaks
+from clustering_core.numerics.summaries import even_sample, weighted_sample
 from clustering_core.points import Points
+from clustering_core.problems import Notice, Problem, Remedy
 
 USUAL_QUANTILE = 0.3
+CLOSE_QUANTILE = 0.02
+EXACT_ROWS = 3_000  # up to this many different rows, every one is a seed
+SEEDS = 300
+FULLER_ROWS = 30_000
 
 
 class MeanShift(Algorithm):
@@ -49,20 +61,71 @@ class MeanShift(Algorithm):
         return values
 
     def tuning_values(self, points: Points) -> list[float]:
-        from sklearn.cluster import estimate_bandwidth
-
-        return [estimate_bandwidth(points.matrix) * f for f in (0.5, 0.7, 1, 1.4)]
+        """From about a row's closest neighbours to past the usual bandwidth, which is included."""
+        usual = _usual_bandwidth(points)
+        least = 0.85 * _estimate(points, CLOSE_QUANTILE)
+        least = min(max(least, usual / 10), 0.6 * usual)
+        others = [*np.geomspace(least, usual, 6, endpoint=False), 1.15 * usual, 1.35 * usual]
+        return sorted([usual, *(float(f"{value:.3g}") for value in others)])
 
     def cluster(self, points: Points) -> Clustering:
-        from sklearn.cluster import MeanShift, estimate_bandwidth
+        bandwidth = self.bandwidth or _estimate(points, self.quantile)
+        if not bandwidth:
+            raise Problem(
+                "zero_bandwidth",
+                f"A quantile of {self.quantile:g} gives a bandwidth of 0, because the rows are too "
+                "few or too many of them are identical. Raise the quantile, or type a bandwidth.",
+                (
+                    Remedy(
+                        "Choose a bandwidth",
+                        self.with_setting("bandwidth", _usual_bandwidth(points)),
+                    ),
+                ),
+            )
+        clustering = _shift(points, bandwidth, self.far_rows_as_noise, self.seed)
+        if self.bandwidth or len(points) <= EXACT_ROWS:
+            return clustering
+        estimated = approximated(f"The bandwidth was estimated from {EXACT_ROWS:,} of the rows.")
+        return replace(clustering, notices=clustering.notices + estimated)
 
-        bandwidth = self.bandwidth or estimate_bandwidth(points.matrix, quantile=self.quantile)
-        model = MeanShift(bandwidth=bandwidth, bin_seeding=True).fit(points.matrix)
-        centres = model.cluster_centers_
-        numbers = numbers_by_size(model.labels_, len(centres))
-        return Clustering(
-            numbers[model.labels_],
-            Rule(centres, numbers),
-            {"bandwidth": bandwidth},
-            centres[np.argsort(numbers)],
+
+@cached
+def _estimate(points: Points, quantile: float) -> float:
+    return estimate_bandwidth(points.matrix[even_sample(len(points), EXACT_ROWS)], quantile)
+
+
+def _usual_bandwidth(points: Points) -> float:
+    """Never 0, however tied the rows are."""
+    return _estimate(points, USUAL_QUANTILE) or _estimate(points, 1.0) / 2 or 1.0
+
+
+@cached
+def _shift(points: Points, bandwidth: float, far_rows_as_noise: bool, seed: int) -> Clustering:
+    sample = weighted_sample(points, EXACT_ROWS, seed)
+    notices: tuple[Notice, ...] = ()
+    if sample.whole:
+        centres = peaks(sample, sample.matrix, bandwidth)
+    else:
+        # A thin sample has false peaks in its tails; they slide off on a fuller one.
+        with progress.part(TASK, 0, 2):
+            centres = peaks(sample, _seeds(points, seed), bandwidth)
+        sample = weighted_sample(points, FULLER_ROWS, seed)
+        with progress.part(TASK, 1, 2):
+            centres = peaks(sample, centres, bandwidth)
+        over = "" if sample.whole else f", over a weighted sample of {len(sample):,}"
+        notices = approximated(
+            f"The dense spots were sought from {SEEDS} well-spread rows of the {len(points):,}"
+            f"{over}, so the tiniest clusters may be missed. Every row was then placed."
         )
+    reach = bandwidth * MARGIN if far_rows_as_noise else None
+    groups = Rule(centres, np.arange(1, len(centres) + 1), reach=reach).assign(points.matrix)
+    return around_centres(centres, groups, {"bandwidth": bandwidth}, notices, reach)
+
+
+@cached
+def _seeds(points: Points, seed: int) -> Floats:
+    """Drawn as k-means++ draws its starts, so that every distant group has one."""
+    sample = weighted_sample(points, EXACT_ROWS, seed)
+    ruler = Ruler(sample.matrix, exact=True)
+    starts = spread_starts(ruler, sample.weights, 1, SEEDS, np.random.default_rng(seed))
+    return np.asarray(starts[0] + ruler.origin)

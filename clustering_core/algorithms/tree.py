@@ -25,7 +25,7 @@ class Tree:
 
     def cut(self, k: int) -> Ints:
         """Each row's cluster, 1 to k by size."""
-        return self.cut_leaves(k)[self.leaf_of_row]
+        return self.cut_leaves(k).take(self.leaf_of_row)
 
     def cut_leaves(self, k: int) -> Ints:
         """Each leaf's cluster after the first m - k merges: exactly k, even where heights tie."""
@@ -35,7 +35,7 @@ class Tree:
         while not np.array_equal(higher := top[top], top):
             top = higher
         groups = np.unique(top[:leaves], return_inverse=True)[1]
-        return numbers_by_size(groups, k, self.leaf_sizes)[groups]
+        return numbers_by_size(groups, np.bincount(groups, self.leaf_sizes))[groups]
 
     def count_at(self, height: float) -> int:
         """The clusters left after every merge at or below `height`."""

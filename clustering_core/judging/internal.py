@@ -1,13 +1,19 @@
 """Scores that need only the prepared rows and their labels. Noise takes no part in them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
 
+from clustering_core import progress
 from clustering_core.algorithms import Algorithm, fit
 from clustering_core.arrays import Ints
-from clustering_core.cache import cached
+from clustering_core.cache import cached, digest
+from clustering_core.judging.partition import Partition
 from clustering_core.judging.score import Score, wanted
-from clustering_core.numerics.groups import group_means
+from clustering_core.judging.separation import estimate_note, mean_silhouettes
+from clustering_core.numerics.silhouette import TASK
 from clustering_core.points import Points
+from clustering_core.wording import count
 
 INTERNAL = (
     Score(
@@ -36,23 +42,60 @@ INTERNAL = (
 def internal_scores(
     points: Points, labels: Ints, only: Collection[str] | None = None
 ) -> list[Score]:
-    from sklearn import metrics
+    """`labels` run from 1 to k without a gap, with 0 for noise."""
+    return _score_all(points, [labels], only)[0]
 
-    k = labels.max()
+
+def scores_of(points: Points, algorithm: Algorithm) -> list[Score]:
+    return scores_of_each(points, [algorithm])[0]
+
+
+def scores_of_each(points: Points, algorithms: Sequence[Algorithm]) -> list[list[Score]]:
+    """Worked out together, which shares the silhouettes' distances, but remembered one by one."""
+    fits = [fit(points, algorithm) for algorithm in algorithms]
+    together = cache(lambda: _score_all(points, [each.labels for each in fits], None))
     found = []
-    for score in wanted(INTERNAL, only):
-        if score.name == "inertia":
-            means = group_means(points.matrix, labels, k + 1)
-            found.append(score.given(((points.matrix - means[labels]) ** 2).sum()))
-        elif 1 < k < len(points):
-            found.append(
-                score.given(getattr(metrics, score.name + "_score")(points.matrix, labels))
-            )
-        else:
-            found.append(score.given("It needs at least two clusters."))
+    for index, (algorithm, clustering) in enumerate(zip(algorithms, fits, strict=True)):
+        # A quantile and its bandwidth, or a height and its k, are the same clustering.
+        same = algorithm.with_setting(algorithm.tuned, clustering.used[algorithm.tuned])
+        found.append(_remember(_Share(digest(points, same), together, index)))
     return found
 
 
+@dataclass(frozen=True)
+class _Share:
+    key: str
+    together: Callable[[], list[list[Score]]]
+    index: int
+
+
 @cached
-def scores_of(points: Points, algorithm: Algorithm) -> list[Score]:
-    return internal_scores(points, fit(points, algorithm).labels)
+def _remember(share: _Share) -> list[Score]:
+    return share.together()[share.index]
+
+
+def _score_all(
+    points: Points, labelings: Sequence[Ints], only: Collection[str] | None
+) -> list[list[Score]]:
+    scores = wanted(INTERNAL, only)
+    partitions = [Partition(points, labels) for labels in labelings]
+    asked = any(score.name == "silhouette" for score in scores)
+    comparable = [each for each in partitions if asked and not each.why_incomparable]
+    with progress.part(TASK, 0, 2):
+        means = mean_silhouettes(points, [each.labels for each in comparable])
+    silhouette_of = dict(zip(comparable, means, strict=True))
+    found = []
+    for index, partition in enumerate(partitions):
+        progress.report(TASK, 0.5 + 0.5 * index / len(partitions))
+        noise = len(points) - int(partition.sizes.sum())
+        notes = [f"These scores leave out {count(noise, 'row')} of noise."] if noise else []
+        row = []
+        for score in scores:
+            if score.name != "silhouette":
+                row.append(score.given(getattr(partition, score.name)(), notes))
+            elif reason := partition.why_incomparable:
+                row.append(score.given(reason))
+            else:
+                row.append(score.given(silhouette_of[partition], notes + estimate_note(points)))
+        found.append(row)
+    return found

@@ -11,11 +11,20 @@ from clustering_core.algorithms import Algorithm, fit
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached, keeping
 from clustering_core.judging.elbow import elbow
-from clustering_core.judging.internal import scores_of
+from clustering_core.judging.internal import scores_of_each
+from clustering_core.judging.separation import estimate_note
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Problem
 
-SCORES = ["inertia", "silhouette", "calinski_harabasz", "davies_bouldin"]
+TASK = "Trying several settings"
+COLUMNS = {
+    "clusters": "Int64",
+    "inertia": "float",
+    "silhouette": "float",
+    "calinski_harabasz": "float",
+    "davies_bouldin": "float",
+    "problem": "str",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,29 +62,31 @@ def settle(points: Points, algorithm: Algorithm) -> Algorithm:
 @cached
 def _sweep(points: Points, algorithm: Algorithm, values: list[float]) -> Sweep:
     setting = algorithm.tuned
+    trials = {value: algorithm.with_setting(setting, value) for value in values}
     rows: dict[float, dict[str, Any]] = {}
     labelings = {}
-    for index, value in enumerate(values):
-        trial = algorithm.with_setting(setting, value)
-        with progress.part("Trying several settings", index, len(values)):
+    for index, (value, trial) in enumerate(trials.items()):
+        with progress.part(TASK, index, len(values) + 1):
             try:
                 clustering = fit(points, trial)
             except Problem as problem:
                 rows[value] = {"problem": problem.message}
-                continue
-        labelings[value] = clustering.labels
-        rows[value] = {"clusters": clustering.k} | {
-            s.name: s.value for s in scores_of(points, trial)
-        }
-    frame = pd.DataFrame(
-        list(rows.values()), pd.Index(values, name=setting), ["clusters", *SCORES, "problem"]
-    ).astype({"clusters": "Int64", "problem": "str"} | dict.fromkeys(SCORES, float))
+            else:
+                rows[value], labelings[value] = {"clusters": clustering.k}, clustering.labels
+    with progress.part(TASK, len(values), len(values) + 1):
+        scored = scores_of_each(points, [trials[value] for value in labelings])
+    for value, scores in zip(labelings, scored, strict=True):
+        rows[value] |= {score.name: score.value for score in scores}
+
+    frame = pd.DataFrame(list(rows.values()), pd.Index(values, name=setting), list(COLUMNS))
+    frame = frame.astype(COLUMNS)
     silhouette = frame["silhouette"].dropna()
+    inertias = {int(value): rows[value]["inertia"] for value in labelings}
     return Sweep(
         setting,
         frame,
-        elbow(points, frame["inertia"].dropna()) if setting == "k" else None,
+        elbow(points, inertias) if setting == "k" else None,
         values[values.index(silhouette.idxmax())] if len(silhouette) else None,
         labelings,
-        (),
+        tuple(Notice("estimated_silhouette", note) for note in estimate_note(points)),
     )

@@ -1,12 +1,116 @@
-"""Distances between rows."""
+"""Distances between rows.
 
+A matrix product gives squared distances several times faster than differences do, but its error
+grows with the rows' distance from the origin. So every use of one here moves the origin into the
+data, bounds the error, and turns to differences where the bound is too wide.
+"""
+
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
 
+from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
 
 Metric = Literal["euclidean", "manhattan", "cosine", "correlation"]
+
+BLOCK = 2**17  # distances held at a time: few enough to stay in the processor's cache
+EVERY = slice(None)
+
+
+def blocks(count: int, width: int, task: str | None = None, least: int = 16) -> Iterator[slice]:
+    """Slices of `count` rows that each make `width` numbers, with progress on `task`."""
+    step = max(BLOCK // width, least)
+    for start in range(0, count, step):
+        if task:
+            progress.report(task, start / count)
+        yield slice(start, min(start + step, count))
+
+
+def squared_lengths(rows: Floats) -> Floats:
+    return np.asarray(np.einsum("...i,...i->...", rows, rows))
+
+
+def by_differences(rows: Floats, others: Floats, metric: Metric = "euclidean") -> Floats:
+    """Exact, shape (rows, others): Manhattan distances, or else squared Euclidean ones."""
+    from scipy.spatial.distance import cdist
+
+    return cdist(rows, others, "cityblock" if metric == "manhattan" else "sqeuclidean")
+
+
+def middle(matrix: Floats) -> Floats:
+    """A point among most of the rows, wherever the outliers are."""
+    some = np.sort(matrix[:: len(matrix) // 64 + 1], axis=0)
+    return np.asarray(some[len(some) // 2])
+
+
+def as_targets(rows: Floats) -> Floats:
+    """`as_probes(a) @ as_targets(b).T` is the squared distances between a and b."""
+    return np.column_stack([rows, np.ones(len(rows)), squared_lengths(rows)])
+
+
+def as_probes(rows: Floats) -> Floats:
+    return np.column_stack([-2 * rows, squared_lengths(rows), np.ones(len(rows))])
+
+
+def blur(columns: int, precision: type[np.floating] = np.float64) -> float:
+    """A product's error at most, as a share of the two rows' squared lengths added."""
+    return (columns + 6) * float(np.finfo(precision).eps)
+
+
+class Ruler:
+    """Squared distances to a fixed set of rows, from points given relative to `origin`."""
+
+    def __init__(self, matrix: Floats, exact: bool = False) -> None:
+        self.origin = middle(matrix)
+        self.rows = matrix - self.origin
+        self.targets = as_targets(self.rows)
+        self.exact = exact
+
+    @property
+    def errors(self) -> Floats:
+        """How far off each row's squared distance to a point near it can be."""
+        return 2 * blur(self.rows.shape[1]) * self.targets[:, -1]
+
+    def squares(self, points: Floats, part: slice = EVERY, stretch: Floats | float = 1) -> Floats:
+        """Shape (points, rows[part]), times a column `stretch`. Rounding can go below zero."""
+        if self.exact:
+            return by_differences(points, self.rows[part]) * stretch
+        return (as_probes(points) * stretch) @ self.targets[part].T
+
+
+def nearest(rows: Floats, anchors: Floats, metric: Metric = "euclidean") -> Ints:
+    """Each row's nearest anchor, exactly; of equally near ones, the first."""
+    found = np.zeros(len(rows), np.intp)
+    if len(anchors) == 1:
+        return found
+    origin = middle(anchors)
+    probes = as_probes(anchors - origin)
+    for part in blocks(len(rows), len(anchors) + rows.shape[1], "Labelling the rows", least=256):
+        block, chosen = rows[part], found[part]
+        doubtful = np.ones(len(block), bool)
+        if metric != "manhattan":
+            targets = as_targets(block - origin)
+            squares = probes @ targets.T
+            least = squares.min(axis=0)
+            close = squares <= least + 6 * blur(rows.shape[1]) * (targets[:, -1] + least)
+            anchor, row = np.divmod(np.flatnonzero(close), len(block))
+            chosen[row] = anchor
+            doubtful = np.bincount(row, minlength=len(block)) != 1
+        if doubtful.any():
+            chosen[doubtful] = by_differences(block[doubtful], anchors, metric).argmin(axis=1)
+    return found
+
+
+def squares_to_own(matrix: Floats, centres: Floats, groups: Ints) -> Floats:
+    """Each row's squared distance to its group's centre, exactly."""
+    squares = np.empty(len(matrix))
+    for part in blocks(len(matrix), 4 * matrix.shape[1]):
+        gaps = centres.take(groups[part], axis=0)
+        gaps -= matrix[part]
+        squares[part] = squared_lengths(gaps)
+    return squares
 
 
 def embed(matrix: Floats, metric: Metric) -> Floats:
@@ -23,10 +127,3 @@ def embed(matrix: Floats, metric: Metric) -> Floats:
     directions = rows / np.where(aimless, np.inf, lengths)[:, None]
     # Rounded so that rows pointing the same way are equal.
     return np.column_stack([directions.round(14), aimless])
-
-
-def nearest(rows: Floats, anchors: Floats, metric: Metric = "euclidean") -> Ints:
-    from sklearn.metrics import pairwise_distances_argmin
-
-    name = "manhattan" if metric == "manhattan" else "euclidean"
-    return np.asarray(pairwise_distances_argmin(rows, anchors, metric=name))

@@ -12,15 +12,17 @@ def first_rows(groups: Ints, count: int) -> Ints:
     return first
 
 
-def numbers_by_size(groups: Ints, count: int, weights: Floats | Ints | None = None) -> Ints:
+def numbers_by_size(groups: Ints, sizes: Floats | Ints) -> Ints:
     """A number from 1 for each group: largest first, equal sizes by their first row."""
-    order = np.lexsort((first_rows(groups, count), -np.bincount(groups, weights, count)))
-    numbers = np.empty(count, np.int32)
-    numbers[order] = np.arange(1, count + 1)
-    return numbers
+    order = np.lexsort((first_rows(groups, len(sizes)), -sizes))
+    return (np.argsort(order) + 1).astype(np.int32)
 
 
 def group_means(matrix: Floats, groups: Ints, count: int) -> Floats:
     """Shape (count, d). An empty group's mean means nothing."""
-    sums = np.column_stack([np.bincount(groups, column, count) for column in matrix.T])
-    return sums / np.maximum(np.bincount(groups, minlength=count), 1)[:, None]
+    from scipy.sparse import csc_array
+
+    rows = len(groups)
+    members = csc_array((np.ones(rows), groups, np.arange(rows + 1)), shape=(count, rows))
+    sizes = np.maximum(np.bincount(groups, minlength=count), 1)
+    return np.asarray(members @ matrix / sizes[:, None])
