@@ -1,0 +1,122 @@
+"""A name for each cluster, proposed from its traits."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from clustering_core.arrays import Flags
+from clustering_core.cache import cached
+from clustering_core.explaining.contrasts import Contrast, Line, contrast
+from clustering_core.explaining.shortening import shortened
+from clustering_core.explaining.traits import MARKED, Trait, ranked
+from clustering_core.run import Run
+
+NOISE = "Noise"
+LONGEST_PAIR = 44
+NARROW = 0.5  # of the overall variance
+
+# A name's parts, by the variable that each speaks of.
+Phrases = dict[str, str]
+
+
+@cached
+def proposed_names(run: Run) -> tuple[str, ...]:
+    """For clusters 1 to k, all different, from the columns that were clustered on."""
+    if run.clustering.sizes.tolist() == [len(run.features.points)]:
+        return ("All rows",)
+    found = contrast(run, True)
+    usable = found.telling() & np.array([line.variable.clustered for line in found.lines], bool)
+    phrases = [
+        _first_phrases(traits) or _middling(cluster, found, usable)
+        for cluster, traits in enumerate(ranked(found, usable, 2), 1)
+    ]
+    for _ in range(2):
+        for twins in _twins(phrases):
+            _tell_apart(twins, phrases, found, usable)
+    names = [_joined(words) for words in phrases]
+    return numbered([*names, *(f"Cluster {n + 1}" for n in range(len(names), run.clustering.k))])
+
+
+def numbered(names: Iterable[str], taken: Iterable[str] = ()) -> tuple[str, ...]:
+    """A name that is already in use gets its cluster's number."""
+    used = {name.casefold() for name in (NOISE, *taken)}
+    distinct = []
+    for cluster, name in enumerate(names, 1):
+        while name.casefold() in used:
+            name = f"{name} ({cluster})"
+        used.add(name.casefold())
+        distinct.append(name)
+    return tuple(distinct)
+
+
+def _first_phrases(traits: list[Trait]) -> Phrases:
+    marked = [t for t in traits if abs(t.apart) >= max(MARKED, 0.3 * abs(traits[0].apart))]
+    for trait in marked:  # "High ratings" says it all, unless one of them goes the other way
+        if trait.line.variable.part == "average" and not trait.line.variable.block:
+            marked = [t for t in marked if t is trait or t.direction != trait.direction]
+    phrases = {t.line.variable.name: _phrase(t.line, t.apart > 0, t.value) for t in marked}
+    if len(_joined(phrases)) > LONGEST_PAIR:
+        phrases.popitem()
+    return phrases
+
+
+def _middling(cluster: int, found: Contrast, usable: Flags) -> Phrases:
+    """A cluster that is neither high nor low in anything may still keep to the middle."""
+    amounts = np.array([line.variable.kind in ("number", "ordered") for line in found.lines])
+    known = usable & amounts & (found.counts[cluster] > 0)
+    variances = np.where(known, found.variances[cluster].round(9), np.inf)
+    variable = found.lines[int(variances.argmin())].variable
+    return {variable.name: f"mid {variable.short}"} if variances.min() < NARROW else {}
+
+
+def _phrase(line: Line, above: bool, mean: float, than_twins: bool = False) -> str:
+    variable = line.variable
+    short = variable.short
+    if variable.kind in ("categories", "yes_no"):
+        level = shortened(" ".join(variable.levels[line.place].split()), 16)
+        subject = short if variable.kind == "yes_no" else f"{short} {level}"
+        if above:
+            return subject if mean > 0.5 else f"often {subject}"
+        if mean > 0.2:
+            return f"less often {subject}"
+        return f"not {short}" if variable.kind == "yes_no" else f"{short} not {level}"
+    if variable.kind == "share":
+        return f"{'strong' if above else 'weak'} in {short}"
+    if variable.kind in ("date", "year"):
+        return f"{'later' if above else 'earlier'} {short}"
+    return f"{'high' if above else 'low'}{'er' if than_twins else ''} {short}"
+
+
+def _joined(phrases: Phrases) -> str:
+    name = ", ".join(phrases.values()) or "near average"
+    return name[0].upper() + name[1:] if name.partition(" ")[0].islower() else name
+
+
+def _twins(phrases: list[Phrases]) -> list[list[int]]:
+    """Clusters whose names say the same, in whichever order."""
+    alike = defaultdict(list)
+    for cluster, words in enumerate(phrases, 1):
+        alike[frozenset(words.values())].append(cluster)
+    return [clusters for clusters in alike.values() if len(clusters) > 1]
+
+
+def _tell_apart(twins: list[int], phrases: list[Phrases], found: Contrast, usable: Flags) -> None:
+    """Add what differs most among them. If that is named already, give its figure."""
+    differences = found.differences[twins]
+    gaps = np.ptp(differences, axis=0) / np.sqrt(found.variances[twins].mean(axis=0) + 0.01)
+    gaps = np.round(gaps, 9) * (usable & (found.counts[twins] > 0).all(axis=0))
+    if not gaps.any():
+        return
+    named = np.array([line.variable.name in phrases[twins[0] - 1] for line in found.lines])
+    at = int(np.where(named, gaps / 1.5, gaps).argmax())  # a word reads better than a figure
+    line, middle = found.lines[at], differences[:, at].mean()
+    variable = line.variable
+    for cluster in twins:
+        words, mean = phrases[cluster - 1], float(found.means[cluster, at])
+        if variable.name in words and variable.kind not in ("categories", "yes_no"):
+            figure = f"{mean:.1f}" if variable.kind == "ordered" else variable.figure(mean)
+            words[variable.name] = f"{variable.short} about {figure}"
+        else:
+            above = bool(found.differences[cluster, at] > middle)
+            words[variable.name] = _phrase(line, above, mean, than_twins=True)

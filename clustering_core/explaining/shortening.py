@@ -1,0 +1,87 @@
+"""A few words that stand for a column in a cluster's name."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+LONGEST = 22
+_WORD = re.compile(r"[^\s,.;:?!…()\[\]\"“”]+")
+# Brackets, a question's number, a leading "Your", a trailing unit.
+_ASIDE = re.compile(
+    r"\(.*?\)|(?i:^(?:q(?:uestion)? ?)?\d+\w?[.):] |^your )|(?<=\w{4}) (?:[kmc]m|[km]?g|usd|eur)$"
+)
+# Form builders head a grid's columns "Question [Item]" or "Question - Item".
+_ITEM = re.compile(r".{20,}(?:\[(.+)\]|\s[-–]\s(.+))")
+_FILLER = re.compile(
+    r"a|an|the|i|my|me|we|our|you|your|it|its|this|that|these|there|here|is|are|am|was|were|be"
+    r"|been|do|does|did|doing|have|has|had|can|could|will|would|should|how|what|which|when|where"
+    r"|who|why|much|many|often|likely|important|satisfied|of|to|in|on|at|for|with|by|from|as"
+    r"|about|and|or|if|please|rate|average|usually|normally|currently|following|extent|agree"
+    r"|scale|compared|other|most|get|feel|think|\W+"
+)
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
+
+
+def short_names(names: Sequence[str]) -> dict[str, str]:
+    """Each different from the others, wherever the names differ in a word."""
+    tidy = {name: " ".join(name.replace("_", " ").split()) or name for name in names}
+    words = {name: _WORD.findall(_subject(text)) for name, text in tidy.items()}
+    wordy = {name: found for name, found in words.items() if _is_wordy(tidy[name], found)}
+    uses = Counter(word for found in wordy.values() for word in set(map(str.casefold, found)))
+    # What most of the questions mention, such as the firm's name, tells none of them apart.
+    common = {word for word, times in uses.items() if times > max(2, len(wordy) / 2)}
+    shorts = {
+        name: _keywords(words[name], common, asks=_asks(text)) if name in wordy else _subject(text)
+        for name, text in tidy.items()
+    }
+    sharing = defaultdict(list)
+    for name, short in shorts.items():
+        sharing[shortened(short or tidy[name], LONGEST)].append(name)
+    return {
+        name: _told_apart(tidy[name], short, [tidy[twin] for twin in twins if twin != name])
+        for short, twins in sharing.items()
+        for name in twins
+    }
+
+
+def _subject(text: str) -> str:
+    if item := _ITEM.fullmatch(text):
+        text = item[1] or item[2]
+    return " ".join(_ASIDE.sub(" ", text).split()) or text
+
+
+def _is_wordy(text: str, words: list[str]) -> bool:
+    has_filler = len(words) > 3 and any(_FILLER.fullmatch(word.casefold()) for word in words)
+    return has_filler or len(_subject(text)) > LONGEST
+
+
+def _asks(text: str) -> bool:
+    return "?" in text or len(text) > 40
+
+
+def _keywords(words: list[str], common: set[str], asks: bool) -> str:
+    """A question's subject is its first run of telling words; a statement needs more of them."""
+    kept: list[str] = []
+    for word in words:
+        if word.casefold() in common or _FILLER.fullmatch(word.casefold()):
+            if kept and asks:
+                break
+        elif kept and len(" ".join([*kept, word])) > LONGEST:
+            break
+        else:
+            kept.append(word)
+    return " ".join(kept or words)
+
+
+def _told_apart(text: str, short: str, twins: list[str]) -> str:
+    if not twins:
+        return short
+    if len(text) <= LONGEST:
+        return text
+    shared = {word for twin in twins for word in _WORD.findall(twin)}
+    own = [word for word in _WORD.findall(text) if word not in shared]
+    own.sort(key=lambda word: bool(_FILLER.fullmatch(word.casefold())))
+    return " ".join([shortened(short, LONGEST - 6), *(shortened(word, 12) for word in own[:1])])
