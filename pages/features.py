@@ -56,8 +56,9 @@ with detail.container(key="features-detail"):
         else:
             panels.gaps(features)
     if features:
-        text.notices(features.notices, most=3)
-        shell.link("cluster", "See the clusters")
+        panels.notices(features)
 
 with listing:
     columns.table(found, focused)
+    if features:
+        shell.link("cluster", "See the clusters")

@@ -25,7 +25,9 @@ def decisions(table: Table, preparation: Preparation) -> list[Decision]:
     made = []
     for proposed in proposal.preparation.columns:
         column = chosen.get(proposed.name) or proposed.changed(role="ignore")
-        reason = proposal.reasons[column.name] if column.role == proposed.role else "Your choice"
+        reason = proposal.reasons[column.name]
+        if column.role != proposed.role:
+            reason = f"Your choice (proposed: {ROLES[proposed.role].lower()})"
         treatment = _treatment(column, column.name in shaped)
         made.append(Decision(column.name, ROLES[column.role], treatment, reason))
     return made
@@ -40,7 +42,7 @@ def _treatment(column: Column, shaped: bool) -> str:
     if column.role not in ("cluster", "describe"):
         return ""
     parts = [TREATMENTS[column.treat_as]]
-    if column.treat_as == "ordered":
+    if column.treat_as == "ordered" and column.order:
         parts = [f"Ordered, {quote(column.order[0])} to {quote(column.order[-1])}"]
     if column.missing_codes:
         parts.append(f"{listing(number(code, 6) for code in column.missing_codes)} means missing")

@@ -1,5 +1,6 @@
 """What a preparation does to the distances and the rows, for the analyst to see."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from clustering_core.preparing.features import Features
 from clustering_core.preparing.fitted import Categories, Fitted, incomplete_rows
 from clustering_core.preparing.fitting import extreme_rows, fit_and_apply
 from clustering_core.preparing.preparation import Preparation
+from clustering_core.preparing.proposing.blocks import Block
 from clustering_core.preparing.values import values_of
 from clustering_core.reading import Table
 
@@ -85,9 +87,17 @@ def _correlations(table: Table, preparation: Preparation) -> tuple[pd.DataFrame,
     return pd.DataFrame(np.clip(scores.T @ scores, -1, 1), names, names), len(sample)
 
 
-def near_duplicates(correlations: pd.DataFrame) -> dict[str, tuple[str, float]]:
-    """Each column that says nearly the same as an earlier one that stays, with that one and r."""
-    names, matrix = list(correlations.columns), correlations.to_numpy()
+def near_duplicates(
+    correlations: pd.DataFrame, blocks: Sequence[Block]
+) -> dict[str, tuple[str, float]]:
+    """Each column that says nearly the same as an earlier one that stays, with that one and r.
+
+    Columns of one block are expected to be alike, and are not counted.
+    """
+    names, matrix = list(correlations.columns), correlations.to_numpy(copy=True)
+    for block in blocks:
+        inside = correlations.columns.isin(block.names)
+        matrix[np.ix_(inside, inside)] = 0
     stays = np.zeros(len(names), bool)
     found = {}
     for at, name in enumerate(names):

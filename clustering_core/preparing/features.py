@@ -67,7 +67,11 @@ def prepare(table: Table, preparation: Preparation) -> Features:
             "There is no column to cluster on. Choose at least one whose values vary; IDs, "
             "free text and constants are not chosen for you.",
         )
-    outcome = fit_and_apply(table, preparation.for_matrix())
+    clustered = preparation.for_matrix()
+    for column in clustered.columns:
+        if column.treat_as == "ordered" and len(column.order) < 2:
+            raise Problem("no_order", f"Pick the answers of {quote(column.name)}, lowest first.")
+    outcome = fit_and_apply(table, clustered)
     return Features(
         table,
         preparation,

@@ -65,8 +65,8 @@ class Column(Settings):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.treat_as == "ordered" and len(set(self.order)) < max(len(self.order), 2):
-            raise ValueError(f"List at least two answers of {quote(self.name)}, each of them once.")
+        if len(set(self.order)) < len(self.order):
+            raise ValueError(f"List each answer of {quote(self.name)} only once.")
         if self.treat_as == "date" and self.days_before is None:
             raise ValueError(f"Give the day that the dates of {quote(self.name)} count back from.")
         return self

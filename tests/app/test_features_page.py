@@ -101,6 +101,10 @@ def test_shape_or_size():
     assert page.set("block-0", "Size").work.preparation.by_shape == ()
 
 
+def test_a_wide_table_is_offered_pca():
+    assert "Reduced 52 columns to" in Page("weekly-sales").click("Reduce with PCA").words
+
+
 def test_each_guess_is_one_click_to_undo():
     page = Page("customers").click("Undo the log").click("Keep as numbers")
     assert not any(c.log or c.missing_codes for c in page.work.preparation.columns)

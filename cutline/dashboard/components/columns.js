@@ -70,6 +70,7 @@ export default component((root, send) => {
       if (JSON.stringify(names) !== JSON.stringify([...lines.keys()])) {
         lines = new Map(names.map((name) => [name, lines.get(name) ?? line(name, roles, edit, focus)]));
         body.replaceChildren(...[...lines.values()].map(({ row }) => row));
+        box.scrollTop = 0;
       }
       for (const column of columns) lines.get(column.name).show(column, column.name === focused);
       const clustered = columns.filter(({ role }) => role === "cluster").length;

@@ -60,7 +60,7 @@ def _treatment(column: Column) -> None:
             st.multiselect,
             "Order, lowest first",
             options=preparing.answers_of(state.work().table, column),
-            help="Remove an answer and pick it again to move it to the end. "
+            help="To change it, clear the list and pick the answers in order. "
             "An answer that is not listed counts as empty.",
             select_all=False,
             wrap=True,

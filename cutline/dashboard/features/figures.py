@@ -1,6 +1,8 @@
 """The Features page's charts. Axes hold positions, since shortened names can coincide."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -15,7 +17,8 @@ GREY, BLUE = "#b4bcc5", "#1583a3"
 
 
 def shares(frame: pd.DataFrame) -> None:
-    shown = frame.loc[frame.max(axis=1).nlargest(MOST_BARS).index].sort_values("before")
+    frame = frame.sort_values("before", ascending=False)
+    shown = frame.loc[frame.max(axis=1).round(6).nlargest(MOST_BARS).index].sort_values("before")
     names = list(shown.index)
     figure = go.Figure(
         [
@@ -66,20 +69,27 @@ def distribution(before: Distribution, after: Distribution | None) -> None:
 
 
 def _bars(spread: Distribution, title: str, colour: str, ticks: bool = True) -> None:
+    # Words read better beside the bars, and numbers under them.
+    beside = not spread.continuous and max(map(len, spread.labels), default=0) > 6
+    labelled, counted = ("y", "x") if beside else ("x", "y")
     bars = go.Bar(
-        y=spread.counts,
+        {counted: spread.counts},
+        orientation="h" if beside else "v",
         marker_color=colour,
         customdata=[charts.literal(label, 70) for label in spread.labels],
-        hovertemplate=("%{customdata}: " if ticks else "") + "%{y:,} rows<extra></extra>",
+        hovertemplate=("%{customdata}: " if ticks else "") + "%{value:,} rows<extra></extra>",
     )
-    axis = _named_axis(spread.labels, 16, 5 if spread.continuous else 12)
+    axis = _named_axis(spread.labels, 30, 4 if spread.continuous else 12)
     layout = {
-        "xaxis": axis | {"title": title, "showticklabels": ticks},
-        "yaxis": {"title": "Rows"},
+        f"{labelled}axis": axis
+        | ({"autorange": "reversed"} if beside else {"title": title, "showticklabels": ticks}),
+        f"{counted}axis": {"title": "Rows"},
+        "margin": {"t": 6},
         "bargap": 0.06 if spread.continuous else 0.25,
         "dragmode": False,
+        "uirevision": labelled,
     }
-    charts.plot(go.Figure(bars, layout), key=title, height=220, label="Distribution of the column")
+    charts.plot(go.Figure(bars, layout), key=title, height=210, label="Distribution of the column")
 
 
 def correlation_map(matrix: pd.DataFrame) -> None:
@@ -96,8 +106,8 @@ def correlation_map(matrix: pd.DataFrame) -> None:
         texttemplate="%{z:.2f}" if len(names) <= 8 else None,
     )
     layout = {
-        "xaxis": _named_axis(names, 14, 20),
-        "yaxis": _named_axis(names, 22, 20) | {"autorange": "reversed"},
+        "xaxis": _named_axis(names, 16, 20),
+        "yaxis": _named_axis(names, 26, 20) | {"autorange": "reversed"},
         "margin": {"t": 6},
         "uirevision": len(names),
     }
@@ -118,7 +128,26 @@ def curves(lines: pd.DataFrame, title: str) -> None:
     charts.plot(figure, key="curves", height=340, label="Rows across the block")
 
 
+def _told_apart(names: Sequence[str], longest: int) -> list[str]:
+    """Long names that start alike, as survey questions do, lose the words they share."""
+    starts = defaultdict(list)
+    for name in names:
+        starts[name[: longest - 6]].append(name.split())
+    shorter = []
+    for name in names:
+        alike = starts[name[: longest - 6]]
+        shared = len(list(takewhile(lambda words: len(set(words)) == 1, zip(*alike, strict=False))))
+        rest = " ".join(name.split()[shared:])
+        shorter.append(f"…{rest}" if len(name) > longest and shared and rest else name)
+    return shorter
+
+
 def _named_axis(names: Sequence[str], longest: int, most: int) -> dict[str, Any]:
     places = list(range(0, len(names), -(-len(names) // most) or 1))
-    ticks = [charts.literal(names[place], longest) for place in places]
-    return {"tickvals": places, "ticktext": ticks, "showgrid": False, "ticklabelstandoff": 4}
+    ticks = [charts.literal(name, longest) for name in _told_apart(names, longest)]
+    return {
+        "tickvals": places,
+        "ticktext": [ticks[place] for place in places],
+        "showgrid": False,
+        "ticklabelstandoff": 4,
+    }

@@ -14,6 +14,17 @@ from cutline.dashboard.features import figures
 
 CURVES = 40
 MOST_MAPPED = 150
+WIDE = 30
+
+
+def notices(features: Features) -> None:
+    """What preparation did, and for a wide table the offer of PCA."""
+    preparation, shown = features.preparation, list(features.notices)
+    if len(preparation.clustered) >= WIDE and not preparation.variance_kept:
+        message = f"Among {len(preparation.clustered):,} columns, PCA can drop much of the noise."
+        offer = Remedy("Reduce with PCA", preparation.changed(variance_kept=0.9))
+        shown.append(Notice("wide_table", message, remedies=(offer,)))
+    text.notices(shown)
 
 
 def scaling(features: Features | None) -> None:
@@ -63,7 +74,7 @@ def correlation(features: Features | None) -> None:
         text.line(f"The map shows the first {MOST_MAPPED} columns.", quiet=True)
     if rows < len(features.rows):
         text.line(f"Estimated from a sample of {count(rows, 'row')}.", quiet=True)
-    if twins := preparing.near_duplicates(matrix):
+    if twins := preparing.near_duplicates(matrix, preparing.blocks_of(features.table)):
         pairs = (
             f"{quote(name)} with {quote(first)} ({r:.2f})" for name, (first, r) in twins.items()
         )

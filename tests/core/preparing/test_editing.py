@@ -59,8 +59,8 @@ def test_categories_can_be_put_in_order(mixed):
     table = from_frame(mixed)
     ordered = preparing.with_treatment(table, propose(table), "region", "ordered")
     assert ordered.by_name["region"].order == ("East", "Isles", "North", "South")
-    with pytest.raises(Problem, match="at least two answers"):
-        ordered.with_columns(["region"], order=["East"])
+    with pytest.raises(Problem, match="Pick the answers of “region”"):
+        prepare(table, ordered.with_columns(["region"], role="cluster", order=["East"]))
     with pytest.raises(Problem, match="different values"):
         preparing.with_treatment(table, ordered, "spend", "ordered")
 
@@ -90,7 +90,7 @@ def test_decisions_follow_the_analysts_choices(mixed):
         ("member", "Cluster on", "Yes/no"),
         ("last visit", "Cluster on", f"Days before {mixed['last visit'].max():%Y-%m-%d}"),
     ]
-    assert [d.column for d in made if d.reason == "Your choice"] == ["member"]
+    assert made[4].reason == "Your choice (proposed: describe only)"
 
 
 def test_rows_lost_foretells_each_choice(mixed):
@@ -122,7 +122,10 @@ def test_correlations_match_pandas_and_near_duplicates_are_named(rng):
     matrix, rows = preparing.correlations(prepare(table, propose(table, list(table.kinds))))
     np.testing.assert_allclose(matrix, frame.corr())
     assert rows == 100
-    assert preparing.near_duplicates(matrix) == {"c": ("a", pytest.approx(frame.a.corr(frame.c)))}
+    assert preparing.near_duplicates(matrix, [preparing.Block(("a", "c"), "weeks")]) == {}
+    assert preparing.near_duplicates(matrix, []) == {
+        "c": ("a", pytest.approx(frame.a.corr(frame.c)))
+    }
 
 
 def test_distributions_count_every_row(mixed):
