@@ -51,7 +51,7 @@ def _strip(values: Floats) -> Ints:
 
 
 @cached
-def rows_inside(x: Axis, y: Axis, outline: tuple[tuple[float, float], ...]) -> Ints:
+def rows_inside(x: Axis, y: Axis, outline: list[list[float]]) -> Ints:
     """Every matrix row within the outline, drawn or not, by the even-odd rule."""
     corners = np.array(outline)
     places = np.column_stack([x.placed, y.placed])

@@ -74,28 +74,27 @@ def show(scatter: Scatter, height: int, by_known: bool = False) -> None:
     data = {
         "height": height,
         "known": _known_grouping(scatter, known) if by_known and known else None,
+        "lasso": _lasso(scatter),
         **COLOURS,
     }
-    view = _view(scatter)
     bridge.mount(
         "scatter",
         data,
         key="scatter",
         bulk=_points(scatter),
-        on_event=partial(_keep_lasso, view),
+        on_event=partial(_keep_lasso, scatter),
     )
     if caveats := _caveats(scatter):
         text.line(" ".join(caveats), quiet=True)
 
 
 def lassoed_rows(scatter: Scatter) -> None:
-    view, outline = state.preference("lasso", ("", ()))
-    if view != _view(scatter) or len(outline) < 3:
+    if len(outline := _lasso(scatter)) < 3:
         return
     rows = views.rows_inside(scatter.x, scatter.y, outline)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(f"{count(len(rows), 'row')} in the lasso", anchor=False, width="content")
-        st.button("Clear", on_click=_keep_lasso, args=(view, None), size="small")
+        st.button("Clear", on_click=_keep_lasso, args=(scatter, []), size="small")
     tables.rows(views.row_table(scatter.run, rows), MOST_LISTED)
 
 
@@ -105,9 +104,13 @@ def _view(scatter: Scatter) -> str:
     return digest(scatter.run.table, scatter.names, moving and scatter.run.features.points.key)
 
 
-def _keep_lasso(view: str, outline: dict[str, list[float]] | None) -> None:
-    corners = tuple(zip(outline["x"], outline["y"], strict=True)) if outline else ()
-    state.prefer("lasso", (view, corners))
+def _keep_lasso(scatter: Scatter, outline: list[list[float]]) -> None:
+    state.prefer("lasso", {_view(scatter): outline})
+
+
+def _lasso(scatter: Scatter) -> list[list[float]]:
+    outlines: dict[str, list[list[float]]] = state.preference("lasso", {})
+    return outlines.get(_view(scatter), [])
 
 
 def _caveats(scatter: Scatter) -> list[str]:

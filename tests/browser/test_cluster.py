@@ -1,4 +1,7 @@
+import re
+
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import clustering_core as cc
@@ -71,13 +74,20 @@ def test_the_slider_recolours_before_release_and_zoom_survives(visitor):
 
 def test_hover_names_a_row_and_the_lasso_lists_rows(visitor):
     visitor.open("/cluster?sample=twelve-points")
-    points = visitor.page.locator(".cl-scatter .point")
-    expect(points).to_have_count(12)
-    places = sorted(centre(point) for point in points.all())
+    visitor.type_number("Clusters (k)", 4)
+    visitor.expect_clusters(4)
     mouse = visitor.page.mouse
-
-    mouse.move(*places[0])
-    expect(visitor.page.locator(".cl-tooltip")).to_contain_text("Cluster")
+    # Plotly places the unseen corner itself, and the point (10, 10) must be painted there.
+    x, y = centre(visitor.page.locator(".cl-scatter .point").last)
+    mouse.move(x, y)
+    expect(visitor.page.locator(".cl-tooltip dd")).to_have_text(["4", "10", "10", "3"])
+    pixel = """(canvas, [x, y]) => {
+        const { left, top } = canvas.getBoundingClientRect();
+        return [...canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data];
+    }"""
+    painted = visitor.page.locator(".cl-points").evaluate(pixel, [x, y])
+    dot = visitor.page.locator(".cl-legend i").last.evaluate("dot => dot.style.background")
+    assert painted[:3] == pytest.approx([int(part) for part in re.findall(r"\d+", dot)], abs=2)
 
     visitor.page.get_by_role("button", name="Lasso Select").click()
     box = visitor.page.locator(".cl-scatter .nsewdrag").bounding_box()

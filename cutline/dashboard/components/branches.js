@@ -1,5 +1,6 @@
 // Paints a tree on a canvas. Branches too narrow to show their leaves fold into counted wedges.
 import { fitted } from "./heat.js";
+import { colourOf as colourOfLabel } from "./points.js";
 
 const LEAF_ROOM = 3; // pixels a leaf needs before the whole tree is drawn unfolded
 const FOLD_WIDTH = 30;
@@ -36,8 +37,7 @@ export function paint(canvas, { tree, cut, view, heat, leafNames, palette, grey,
   pen.rect(left, 0, right - left, bottom + footHeight(heat));
   pen.clip();
 
-  const colourOf = (node) =>
-    cut.labelOf[node] ? palette[cut.slots[cut.labelOf[node] - 1] % palette.length] : grey;
+  const colourOf = (node) => colourOfLabel({ palette, grey }, cut, cut.labelOf[node]);
   const paths = new Map();
   const pathOf = (node) => {
     const colour = colourOf(node);

@@ -40,7 +40,13 @@ function template({ text, background, primary, font, grid }) {
 }
 
 export class Figure {
-  constructor(parent) {
+  // `toSave` gives the traces and layout for a saved picture, where they differ from those drawn.
+  constructor(parent, toSave = () => ({})) {
+    this.saveButtons = ["png", "svg"].map((format) => ({
+      name: `Download as ${format.toUpperCase()}`,
+      icon: format === "png" ? Plotly.Icons.camera : Plotly.Icons.disk,
+      click: () => this.save(format, toSave()),
+    }));
     this.node = element("div", { className: "cl-figure" }, parent);
     this.observer = new ResizeObserver(() => {
       const width = this.node.clientWidth;
@@ -51,17 +57,22 @@ export class Figure {
     this.observer.observe(this.node);
   }
 
-  draw(traces, layout, buttons = [["toImage"]]) {
+  draw(traces, layout, buttons = []) {
     const size = { width: this.node.clientWidth || undefined };
     const config = {
       displaylogo: false,
-      displayModeBar: buttons.length ? "hover" : false,
-      modeBarButtons: buttons,
+      modeBarButtons: [[...buttons, ...this.saveButtons]],
       showTips: false,
-      toImageButtonOptions: { filename: "cutline-chart", scale: 2 },
     };
     const themed = { template: template(themeOf(this.node)), uirevision: "kept", ...layout, ...size };
     return Plotly.react(this.node, traces, themed, config);
+  }
+
+  save(format, { data = this.node.data, layout = {} }) {
+    const paper_bgcolor = themeOf(this.node).background;
+    const figure = { data, layout: { ...this.node.layout, ...layout, paper_bgcolor } };
+    const size = { width: Math.max(800, this.node.layout.width), height: Math.max(500, this.node.layout.height) };
+    Plotly.downloadImage(figure, { format, filename: "cutline-chart", scale: format === "png" ? 2 : 1, ...size });
   }
 
   destroy() {

@@ -1,20 +1,25 @@
-// Each group's colour, name and size, on one line.
+// Each group's colour, name and size.
 import { element } from "./bridge.js";
+import { colourOf } from "./points.js";
 
 const MOST = 30;
 
-export function drawLegend(list, { palette, grey }, { slots, sizes, noise, names, noiseName }) {
-  const entry = (colour, name, size) => {
-    const item = element("li");
-    element("i", {}, item).style.background = colour;
+export const nameOf = ({ names, noiseName }, label) =>
+  label ? (names?.[label - 1] ?? String(label)) : (noiseName ?? "Noise");
+
+export function drawLegend(list, colours, grouping) {
+  const { sizes, noise } = grouping;
+  const entry = (label, size) => {
+    const [item, name] = [element("li"), nameOf(grouping, label)];
+    element("i", {}, item).style.background = colourOf(colours, grouping, label);
     element("b", { textContent: name, title: name }, item);
     element("span", { textContent: size.toLocaleString("en") }, item);
     return item;
   };
-  const items = Array.from(sizes).slice(0, MOST).map((size, i) =>
-    entry(palette[slots[i] % palette.length], names?.[i] ?? String(i + 1), size));
+  const items = Array.from(sizes).slice(0, MOST).map((size, i) => entry(i + 1, size));
   if (sizes.length > MOST) items.push(element("li", { textContent: `and ${sizes.length - MOST} more` }));
-  if (noise) items.push(entry(grey, noiseName ?? "Noise", noise));
+  if (noise) items.push(entry(0, noise));
   list.tabIndex = 0; // it scrolls when long
+  list.style.setProperty("--count", Math.ceil(items.length / 2));
   list.replaceChildren(...items);
 }

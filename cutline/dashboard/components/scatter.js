@@ -1,61 +1,12 @@
-// The rows as points, coloured by whatever grouping is live.
+// The rows as points, coloured by whatever grouping is live. Plotly gives axes, zoom and lasso.
 import { component, element } from "./bridge.js";
-import { Figure, literal, themeOf } from "./figure.js";
-import { drawLegend } from "./legend.js";
+import { Figure, Plotly, literal, themeOf } from "./figure.js";
+import { drawLegend, nameOf } from "./legend.js";
 import { grouping } from "./live.js";
+import { Points, colourOf, radiusFor } from "./points.js";
 import { Tooltip } from "./tooltip.js";
 
-const MOST_WITHOUT_WEBGL = 1500;
-const MOST_CENTRES = 40;
-const SYMBOLS = ["circle", "diamond", "square"]; // one for each time round the palette
-const BUTTONS = [["zoom2d", "pan2d", "lasso2d", "resetScale2d", "toImage"]];
-
-// One trace a colour: Plotly is several times slower with a colour for each point.
-function pointTraces({ x, y, palette, grey }, { labels, slots }) {
-  const styles = palette.length * SYMBOLS.length;
-  const styleOf = [0, ...Array.from(slots, (slot) => 1 + (slot % styles))];
-  const members = Array.from({ length: styles + 1 }, () => []);
-  labels.forEach((label, row) => members[styleOf[label]].push(row));
-  const many = labels.length > MOST_WITHOUT_WEBGL;
-  const size = many ? 4.5 : labels.length > 100 ? 7 : 10;
-  return members.flatMap((rows, style) => rows.length ? [{
-    type: many ? "scattergl" : "scatter",
-    mode: "markers",
-    uid: `style${style}`,
-    x: pick(x.values, rows),
-    y: pick(y.values, rows),
-    meta: { rows: () => rows },
-    hoverinfo: "none",
-    marker: {
-      size,
-      opacity: 0.8,
-      color: style ? palette[(style - 1) % palette.length] : grey,
-      symbol: style ? SYMBOLS[Math.floor((style - 1) / palette.length)] : "x",
-    },
-  }] : []);
-}
-
-function pick(values, rows) {
-  const picked = new Float64Array(rows.length);
-  for (let i = 0; i < rows.length; i++) picked[i] = values[rows[i]];
-  return picked;
-}
-
-// Annotations, because they stay above WebGL points.
-function centreMarks({ palette }, { centres, slots }, theme) {
-  if (!centres) return [];
-  return Array.from(slots).slice(0, MOST_CENTRES).flatMap((slot, i) =>
-    Number.isNaN(centres.x[i] + centres.y[i]) ? [] : [{
-      x: centres.x[i],
-      y: centres.y[i],
-      text: `<b>\u2009${i + 1}\u2009</b>`,
-      showarrow: false,
-      bgcolor: theme.background,
-      bordercolor: palette[slot % palette.length],
-      borderwidth: 2,
-      borderpad: 1,
-    }]);
-}
+const BUTTONS = ["zoom2d", "pan2d", "lasso2d", "autoScale2d"];
 
 function axis({ title, kind, ticks }) {
   const named = ticks && { tickvals: ticks.map((_, i) => i), ticktext: ticks.map(literal) };
@@ -63,60 +14,89 @@ function axis({ title, kind, ticks }) {
   return { title: { text: literal(title) }, type, exponentformat: "none", ...named };
 }
 
+// Two unseen points at the corners, which the axes fit themselves to.
+function corners({ x, y }) {
+  const ends = ({ values }) => [Math.min(...values), Math.max(...values)];
+  return { x: ends(x), y: ends(y), mode: "markers", opacity: 0, hoverinfo: "none" };
+}
+
+// A saved picture has real traces and a legend, so that an SVG can be edited.
+function tracesToSave(data, shown) {
+  return [...new Set(shown.labels)].sort((a, b) => a - b).map((label) => {
+    const own = ({ values }) => Array.from(values.filter((_, row) => shown.labels[row] === label));
+    return {
+      x: own(data.x),
+      y: own(data.y),
+      mode: "markers",
+      name: literal(nameOf(shown, label)),
+      marker: { color: colourOf(data, shown, label), size: 2 * radiusFor(shown.labels.length), opacity: 0.8 },
+    };
+  });
+}
+
 export default component((root, send) => {
-  const legend = element("ul", { className: "cl-legend", ariaLabel: "Clusters and their sizes" }, root);
-  const figure = new Figure(root);
-  const tooltip = new Tooltip(root);
   root.role = "figure";
   root.classList.add("cl-scatter");
-  let data, frame, listening;
+  const legend = element("ul", { className: "cl-legend", ariaLabel: "Clusters and their sizes" }, root);
+  const figure = new Figure(root, () => ({ data: tracesToSave(data, shown()), layout: { showlegend: true } }));
+  const points = new Points(figure.node);
+  const tooltip = new Tooltip(root);
+  let data, axes, frame;
 
-  const ready = () => data && grouping.value?.rows === data.key;
+  const ready = () => axes && grouping.value?.rows === data.key;
+  const shown = () => data.known ?? grouping.value;
 
-  function draw() {
-    frame = null;
-    if (!ready()) return;
-    const shown = data.known ?? grouping.value;
-    drawLegend(legend, data, shown);
-    figure.draw(pointTraces(data, shown), {
-      height: data.height - legend.offsetHeight,
-      margin: { l: 56, r: 8, t: 8, b: 40 },
-      showlegend: false,
-      hovermode: "closest",
-      uirevision: data.view, // zoom is kept until the axes change
-      xaxis: axis(data.x),
-      yaxis: axis(data.y),
-      annotations: centreMarks(data, shown, themeOf(root)),
-    }, BUTTONS).then(() => {
-      root.dataset.clusters = shown.sizes.length;
-      root.dispatchEvent(new CustomEvent("cutline:painted", { bubbles: true }));
+  // A fast drag publishes more often than the screen repaints.
+  function repaint() {
+    frame ??= requestAnimationFrame(() => {
+      frame = null;
+      if (!ready()) return;
+      drawLegend(legend, data, shown());
+      points.paint(data, shown(), themeOf(root));
+      root.dataset.clusters = shown().sizes.length;
     });
-    if (!listening) listen();
   }
 
   function listen() {
-    listening = true;
-    figure.node.on("plotly_hover", ({ points: [point], event }) => {
-      if (ready()) tooltip.show(data, grouping.value, point.data.meta.rows()[point.pointIndex], event);
-    });
-    figure.node.on("plotly_unhover", () => tooltip.hide());
-    figure.node.on("plotly_deselect", () => send(null));
+    figure.node.on("plotly_afterplot", repaint);
+    figure.node.on("plotly_relayout", repaint);
+    figure.node.on("plotly_relayouting", repaint);
     figure.node.on("plotly_selected", (selection) => {
       const outline = selection?.lassoPoints;
+      if (!outline) return;
       const asNumber = (value) => (typeof value === "string" ? Date.parse(`${value.replace(" ", "T")}Z`) : value);
-      if (outline) send({ x: outline.x.map(asNumber), y: outline.y.map(asNumber) });
+      send(outline.x.map((x, i) => [asNumber(x), asNumber(outline.y[i])]));
+      setTimeout(() => Plotly.relayout(figure.node, { selections: [] })); // the server's copy is drawn
     });
   }
 
-  // A fast drag publishes more often than the screen repaints.
-  const redraw = () => { frame ??= requestAnimationFrame(draw); };
-  const unsubscribe = grouping.subscribe(redraw);
+  root.onpointermove = root.onpointerup = (event) => {
+    const row = ready() && !event.buttons ? points.rowAt(event) : null;
+    if (row === null) tooltip.hide();
+    else tooltip.show(data, grouping.value, row, event);
+  };
+  root.onmouseleave = () => tooltip.hide();
+
+  const unsubscribe = grouping.subscribe(repaint);
   return {
     update(next) {
       data = next;
       root.style.height = `${data.height}px`;
       root.ariaLabel = `Scatter plot of ${data.y.title} against ${data.x.title}`;
-      redraw();
+      const wanted = [data.key, themeOf(root).text].join();
+      if (wanted !== axes) {
+        figure.draw([corners(data)], {
+          height: data.height - legend.offsetHeight,
+          margin: { l: 56, r: 8, t: 8, b: 40 },
+          showlegend: false,
+          uirevision: data.view, // zoom is kept until the axes change
+          xaxis: axis(data.x),
+          yaxis: axis(data.y),
+        }, BUTTONS);
+        if (!axes) listen();
+        axes = wanted;
+      }
+      repaint();
     },
     destroy() {
       unsubscribe();

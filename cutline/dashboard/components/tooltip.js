@@ -1,5 +1,6 @@
 // A row's name, cluster and values beside the pointer. Built on demand, from text nodes only.
 import { element } from "./bridge.js";
+import { nameOf } from "./legend.js";
 
 const digits = new Intl.NumberFormat("en", {
   maximumSignificantDigits: 5,
@@ -18,10 +19,9 @@ export class Tooltip {
     this.node = element("div", { className: "cl-tooltip", hidden: true }, parent);
   }
 
-  show({ rowNames, hover }, { labels, names }, row, { clientX, clientY }) {
-    const label = labels[row];
+  show({ rowNames, hover }, grouping, row, { clientX, clientY }) {
     const lines = [
-      ["Cluster", label ? (names?.[label - 1] ?? label) : "Noise"],
+      ["Cluster", nameOf(grouping, grouping.labels[row])],
       ...hover.map((column) => [column.name, cell(column, row)]),
     ];
     const list = element("dl");

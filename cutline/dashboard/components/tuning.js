@@ -61,7 +61,7 @@ export default component((root, send) => {
       const look = JSON.stringify([data.figure, getComputedStyle(root).color]);
       if (look !== drawn) {
         drawn = look;
-        figure.draw(data.figure.data, { ...data.figure.layout, margin: MARGIN, height: data.height }, []);
+        figure.draw(data.figure.data, { ...data.figure.layout, margin: MARGIN, height: data.height });
       }
       if (data.stale || tuning.value?.held) return;
       placeBand(data.position);
