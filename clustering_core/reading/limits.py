@@ -32,6 +32,10 @@ class Limits:
         if rows * columns > self.max_cells:
             raise self._passed("max_cells", "table has more than", "cells", "rows or columns")
 
+    def check_grid(self, rows: int, columns: int) -> None:
+        """Before the table is found: leaves room for titles, header rows and notes."""
+        self.check_shape(rows - 400, columns)
+
     def _passed(self, name: str, what: str, unit: str, fewer: str) -> Problem:
         return Problem(
             "too_big",

@@ -1,0 +1,58 @@
+"""Every row and column of the file, with its cluster: what each format writes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.reading import Kind, Table, distinct, from_frame
+from clustering_core.run import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """One column to write."""
+
+    name: str
+    kind: Kind
+    values: "pd.Series[Any]"  # numbers are NumPy's, with NaN for none
+    written: "pd.Series[str] | None" = None  # by position: text to write in place of the value
+    unit: str = ""
+
+    @property
+    def has_clock(self) -> bool:
+        """Whether any date has a time of day."""
+        times = self.values.dropna()
+        return bool((times != times.dt.normalize()).any())
+
+
+def labelled_rows(run: Run) -> list[Field]:
+    own = [*_row_names(run.table), *_fields(run.table)]
+    taken = {field.name.casefold() for field in own}
+    # Excel and SQL ignore the case of column names.
+    cluster, reason = distinct(["cluster", "left_out_reason"], taken)
+    labels = run.labels.to_numpy(np.float64, na_value=np.nan)
+    added = [Field(cluster, "number", pd.Series(labels))]
+    if len(left_out := run.features.left_out):
+        added.append(Field(reason, "text", left_out.astype("str").reindex(range(len(labels)))))
+    return own + added
+
+
+def _fields(table: Table) -> Iterator[Field]:
+    for name, written in table.written.items():
+        if name in table.kinds:
+            unit = table.units.get(name, "")
+            yield Field(name, table.kinds[name], table.frame[name], written, unit)
+        else:
+            yield Field(name, "text", pd.Series(index=table.frame.index, dtype="str"), written)
+
+
+def _row_names(table: Table) -> Iterator[Field]:
+    """A DataFrame's index, where it is more than a count of rows."""
+    index = table.frame.index
+    if index.names != [None] or index.dtype.kind != "i":
+        levels = index.to_frame(index=False, allow_duplicates=True)
+        names = distinct(("row" if n is None else str(n) for n in index.names), table.written)
+        yield from _fields(from_frame(levels.set_axis(names, axis="columns")))

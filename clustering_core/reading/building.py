@@ -1,0 +1,146 @@
+"""From a grid to a table."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.problems import Notice, Problem, Remedy
+from clustering_core.reading import notices
+from clustering_core.reading.cells import Grid, Mask, stretch
+from clustering_core.reading.column import NO_CELLS, Column, written
+from clustering_core.reading.columns import Typed, type_columns
+from clustering_core.reading.layout import Layout, find_layout, unmerged
+from clustering_core.reading.limits import limits
+from clustering_core.reading.options import Kind, Reading
+from clustering_core.reading.table import Table
+from clustering_core.reading.totals import total_rows
+from clustering_core.wording import listing, quote
+
+
+def from_grid(name: str, grid: Grid, reading: Reading, separator: str | None) -> Table:
+    if not len(grid):
+        raise Problem("empty_file", "There is nothing to read: every cell is empty.")
+    limits().check_grid(len(grid), len(grid.columns))
+    layout = find_layout(grid, reading)
+    kept = np.zeros(len(grid), bool)
+    kept[layout.start : layout.end] = True
+    kept[layout.repeats] = False
+    if not kept.any():
+        raise _no_rows(reading)
+    typed, unread = _type_rows(grid, layout, kept, reading, separator)
+    totals = np.empty(0, np.int64)
+    if not reading.keep_totals:
+        totals = np.flatnonzero(kept)[total_rows(list(typed.columns.values()))]
+    if len(totals):
+        # A total's label may have made a column of numbers look like text.
+        kept[totals] = False
+        typed, unread = _type_rows(grid, layout, kept, reading, separator)
+    if not typed.columns:
+        raise _no_rows(reading)
+    limits().check_shape(np.count_nonzero(kept), len(typed.columns))
+
+    said = [
+        *notices.about_rows(grid, layout, totals, reading),
+        *notices.about_empty_columns([n for n in unread if n not in typed.columns]),
+    ]
+    table = assemble(name, typed, reading, said)
+    header = reading.header_rows or tuple(grid.row_numbers[layout.header].tolist())
+    above = int(grid.row_numbers[layout.start - 1]) if layout.start else 0
+    numbers = grid.row_numbers[stretch(kept)]
+    return replace(
+        table,
+        reading=table.reading.changed(
+            header_rows=header, first_row=reading.first_row or max((above, *header)) + 1
+        ),
+        in_effect=table.in_effect.changed(
+            header_rows=header, first_row=int(numbers[0]), last_row=int(numbers[-1])
+        ),
+        written={
+            n: _together(cells, table.written.get(n, NO_CELLS)) for n, cells in unread.items()
+        },
+        row_numbers=numbers,
+    )
+
+
+def assemble(
+    name: str, typed: Typed, reading: Reading | None, said: Iterable[Notice] = (), index: Any = None
+) -> Table:
+    """The caller gives the table its key. A DataFrame has no `reading`."""
+    columns: Mapping[str, Column] = typed.columns
+    kinds = {name: column.kind for name, column in columns.items()}
+    recorded = (reading or Reading()).changed(types=kinds, **typed.settled)
+    frame = pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False)
+    return Table(
+        name,
+        "",
+        frame if index is None else frame.set_axis(index),
+        kinds,
+        (*typed.questions, *notices.about_cells(columns, reading), *said),
+        recorded,
+        recorded.changed(**typed.assumed),
+        {name: _together(c.marked, c.unreadable, c.respelled) for name, c in columns.items()},
+        {name: column.unit for name, column in columns.items() if column.unit},
+    )
+
+
+def chosen_kinds(names: list[str], reading: Reading) -> dict[str, Kind]:
+    """The types that the reading gives for these columns, whatever the case of their names."""
+    folded = {name.casefold(): kind for name, kind in reading.types.items()}
+    kinds = {n: kind for n in names if (kind := reading.types.get(n) or folded.get(n.casefold()))}
+    if reading.types and not kinds:
+        raise Problem(
+            "other_layout",
+            f"The file has no column {quote(next(iter(reading.types)))}: read with these settings, "
+            f"it has {listing(map(quote, names))}. Check the name, the separator and the header row.",
+            (Remedy("Guess how to read it", Reading()),),
+        )
+    return kinds
+
+
+def _type_rows(
+    grid: Grid, layout: Layout, kept: Mask, reading: Reading, separator: str | None
+) -> tuple[Typed, dict[str, "pd.Series[str]"]]:
+    """The columns that hold values; and for those and the named empty ones, the cells not read."""
+    kinds = chosen_kinds(layout.names, reading)
+    if layout.row_names:
+        kinds.setdefault(layout.names[0], _row_name_kind(grid, layout))
+    rows = stretch(kept)
+    spoilt = np.zeros(len(grid), bool)
+    spoilt[layout.overlong] = True
+    spoilt = spoilt[rows]
+    cells, unread = {}, {}
+    for name, named, whole in zip(
+        layout.names, layout.named, unmerged(grid, layout.start), strict=True
+    ):
+        column = whole.take(rows)
+        if named or column.filled.any():
+            unread[name] = written(column, spoilt)
+        if len(layout.overlong):
+            column = column.without(spoilt)
+        if column.filled.any() or (named and name in kinds):
+            cells[name] = column
+    return type_columns(cells, kinds, reading, separator), unread
+
+
+def _row_name_kind(grid: Grid, layout: Layout) -> Kind:
+    return "code" if str(grid.columns[0].text[layout.start]).isdecimal() else "text"
+
+
+def _together(*parts: "pd.Series[str]") -> "pd.Series[str]":
+    filled = [part for part in parts if len(part)]
+    return pd.concat(filled).sort_index() if filled else NO_CELLS
+
+
+def _no_rows(reading: Reading) -> Problem:
+    if reading.first_row or reading.last_row or reading.header_rows:
+        return Problem(
+            "no_rows",
+            "There is no data in the rows chosen. Check the header rows and the first and last row.",
+            (Remedy("Guess the rows", Reading.of(sheet=reading.sheet)),),
+        )
+    return Problem(
+        "no_rows", "There are column names but no rows of data. Choose a file or sheet with rows."
+    )

@@ -1,0 +1,147 @@
+"""Cells as a file has them, before any is given a meaning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from clustering_core.arrays import Floats, Ints
+
+Texts: TypeAlias = Any  # an Arrow array of strings, chunked or not
+Mask: TypeAlias = NDArray[np.bool_]
+
+_SPACES = " \t\r\n\x00\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One column. A cell holds text, or a number that the file stored as one, or nothing."""
+
+    text: Texts
+    numbers: Floats | None = None  # NaN where the cell holds none
+
+    @classmethod
+    def of(cls, text: Texts, numbers: Floats | None = None) -> Self:
+        """Without outer spaces, so that a cell of spaces is empty."""
+        chunks = text.chunks if isinstance(text, pa.ChunkedArray) else [text]
+        return cls(pa.chunked_array(map(_trimmed, chunks), text.type), numbers)
+
+    @classmethod
+    def of_numbers(cls, numbers: Floats) -> Self:
+        return cls(pa.chunked_array([pa.nulls(len(numbers), pa.string())]), numbers)
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.text.nbytes) + (0 if self.numbers is None else self.numbers.nbytes)
+
+    @cached_property
+    def filled(self) -> Mask:
+        filled = mask(self.text.is_valid()) if self.text.null_count else np.ones(len(self), bool)
+        return filled if self.numbers is None else filled | ~np.isnan(self.numbers)
+
+    def take(self, rows: Ints | slice) -> "Cells":
+        text = self.text[rows] if isinstance(rows, slice) else self.text.take(rows)
+        return Cells(text, None if self.numbers is None else self.numbers[rows])
+
+    def without(self, emptied: Mask) -> "Cells":
+        numbers = None if self.numbers is None else np.where(emptied, np.nan, self.numbers)
+        return Cells(pc.if_else(emptied, None, self.text), numbers)
+
+    def as_text(self) -> Texts:
+        return self.text if self.numbers is None else pc.coalesce(self.text, digits(self.numbers))
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A sheet or a text file, without its empty rows and columns."""
+
+    columns: Sequence[Cells]
+    row_numbers: Ints  # as a spreadsheet shows them, from 1
+    column_numbers: Sequence[int]
+    lengths: Ints | None = None  # fields in each line of a text file, where they differ
+    merged: Sequence[tuple[int, int, int, int]] = ()  # numbers of top, left, bottom and right
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def position(self, row_number: int) -> int:
+        """Of that row, or of the next that isn't empty."""
+        return int(np.searchsorted(self.row_numbers, row_number))
+
+    def rows(self, positions: Ints | slice) -> list[tuple[str, ...]]:
+        columns = (
+            column.take(positions).as_text().fill_null("").to_pylist() for column in self.columns
+        )
+        return list(zip(*columns, strict=True))
+
+
+def compact(columns: Sequence[Cells], row_numbers: Ints, lengths: Ints | None = None) -> Grid:
+    """A grid of the rows and columns that hold something."""
+    kept = {number: cells for number, cells in enumerate(columns, 1) if cells.filled.any()}
+    filled = np.zeros(len(row_numbers), bool)
+    for cells in kept.values():
+        filled |= cells.filled
+    rows = stretch(filled)
+    return Grid(
+        [cells.take(rows) for cells in kept.values()],
+        row_numbers[rows],
+        list(kept),
+        None if lengths is None else lengths[rows],
+    )
+
+
+def stretch(kept: Mask) -> Ints | slice:
+    """The positions marked: as a slice where they adjoin, since that copies nothing."""
+    count = np.count_nonzero(kept)
+    first = int(kept.argmax()) if count else 0
+    return (
+        slice(first, first + count) if kept[first : first + count].all() else np.flatnonzero(kept)
+    )
+
+
+def levels(text: Texts) -> tuple[Texts, Ints]:
+    """The distinct texts, and each cell's place among them; an empty cell's is one past the last."""
+    distinct = pc.unique(text).drop_null()
+    return distinct, np.asarray(pc.index_in(text, distinct).fill_null(len(distinct)), np.int64)
+
+
+def digits(numbers: Floats) -> Texts:
+    """Numbers in their shortest exact spelling; whole ones in full, with no decimal point."""
+    whole = (np.abs(numbers) < 2**63) & (numbers == np.trunc(numbers))
+    return pc.coalesce(
+        pa.array(np.where(whole, numbers, 0).astype(np.int64), mask=~whole).cast(pa.string()),
+        pa.array(numbers, mask=whole | np.isnan(numbers)).cast(pa.string()),
+    )
+
+
+def mask(flags: Any) -> Mask:
+    return np.asarray(flags.fill_null(False), bool)
+
+
+def matches(text: Texts, pattern: str) -> Mask:
+    return mask(pc.match_substring_regex(text, pattern))
+
+
+def letter(column_number: int) -> str:
+    """A column's name in a spreadsheet: A for 1, AA for 27."""
+    before, last = divmod(column_number - 1, 26)
+    return (letter(before) if before else "") + chr(ord("A") + last)
+
+
+def _trimmed(chunk: Texts) -> Texts:
+    # Signed, every byte of a space or of a non-ASCII letter is at most 32.
+    if np.frombuffer(chunk.buffers()[2] or b"!", np.int8).min() <= 32:
+        chunk = pc.utf8_trim(chunk, _SPACES)
+    empty = pc.equal(pc.binary_length(chunk), _NO_LENGTH)
+    return pc.if_else(empty, None, chunk) if empty.true_count else chunk
+
+
+_NO_LENGTH = pa.scalar(0, pa.int32())

@@ -1,0 +1,95 @@
+"""Reading a file of any format."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.cache import cached, digest
+from clustering_core.problems import Notice, Problem
+from clustering_core.reading.building import from_grid
+from clustering_core.reading.cells import Grid, letter
+from clustering_core.reading.delimited import split_text
+from clustering_core.reading.frames import from_parquet, is_parquet
+from clustering_core.reading.limits import limits
+from clustering_core.reading.options import Reading
+from clustering_core.reading.sheet_choice import data_sheet, named_sheet
+from clustering_core.reading.source import Source
+from clustering_core.reading.table import Table
+from clustering_core.reading.workbook import is_workbook, sheet_grid, sheets
+from clustering_core.wording import quote
+
+SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".csv", ".tsv", ".txt", ".parquet")
+
+_GUESS_ALL = Reading()
+
+
+@dataclass(frozen=True, eq=False)
+class _Opened:
+    grid: Grid
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    notices: tuple[Notice, ...] = ()
+
+
+def read_table(path: str | PathLike[str], **overrides: Any) -> Table:
+    """Read a file. Any field of `Reading`, or `header_row`, overrides a guess."""
+    reading = Reading.of(**overrides)
+    return read(Source.from_path(path), reading)
+
+
+@cached
+def read(source: Source, reading: Reading = _GUESS_ALL) -> Table:
+    limits().check_size(len(source.data))
+    if not source.data:
+        message = f"{quote(source.name)} is empty. Export or download it again."
+        raise Problem("empty_file", message)
+    if is_parquet(source):
+        table = from_parquet(source, reading)
+    else:
+        opened = _open(source, reading)
+        table = from_grid(source.name, opened.grid, reading, opened.separator)
+        one_of_many = opened.sheet and (reading.sheet or len(sheets(source)) > 1)
+        table = replace(
+            table,
+            notices=opened.notices + table.notices,
+            reading=table.reading.changed(
+                sheet=opened.sheet if one_of_many else None, separator=opened.separator
+            ),
+            in_effect=table.in_effect.changed(
+                sheet=opened.sheet, encoding=opened.encoding, separator=opened.separator
+            ),
+        )
+    # From the decisions, so that a guess and its record share later steps' results.
+    return replace(table, key=digest(source, table.in_effect))
+
+
+def sheet_names(source: Source) -> list[str]:
+    """Empty for a file that is no workbook."""
+    return list(sheets(source)) if is_workbook(source) else []
+
+
+def peek(source: Source, reading: Reading, rows: int = 200) -> pd.DataFrame | None:
+    """The first and last rows as the file has them, by row number and column letter."""
+    if is_parquet(source):
+        return None
+    grid = _open(source, reading).grid
+    shown = np.union1d(
+        np.arange(min(rows, len(grid))), np.arange(max(len(grid) - rows, 0), len(grid))
+    )
+    letters = list(map(letter, grid.column_numbers))
+    return pd.DataFrame(grid.rows(shown), grid.row_numbers[shown], letters, dtype="str")
+
+
+def _open(source: Source, reading: Reading) -> _Opened:
+    if not is_workbook(source):
+        text = split_text(source, reading.encoding, reading.separator)
+        return _Opened(text.grid, encoding=text.encoding, separator=text.separator)
+    if reading.sheet is None:
+        sheet, grid, notices = data_sheet(source)
+        return _Opened(grid, sheet, notices=notices)
+    sheet = named_sheet(source, reading.sheet)
+    return _Opened(sheet_grid(source, sheet), sheet)

@@ -1,0 +1,127 @@
+"""Tables that come with types of their own: DataFrames and Parquet files."""
+
+import hashlib
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from clustering_core.cache import digest
+from clustering_core.problems import Problem
+from clustering_core.reading.building import assemble, chosen_kinds
+from clustering_core.reading.cells import Cells
+from clustering_core.reading.column import Column, written
+from clustering_core.reading.columns import type_columns
+from clustering_core.reading.limits import limits
+from clustering_core.reading.names import distinct
+from clustering_core.reading.options import Reading
+from clustering_core.reading.source import Source
+from clustering_core.reading.table import Table
+
+
+def from_frame(frame: pd.DataFrame) -> Table:
+    """Numbers, dates and booleans are taken as they are; text is read as a file's would be."""
+    table = _typed("DataFrame", frame, None)
+    content = hashlib.sha256()
+    for values in (table.frame.index, *(column for _, column in table.frame.items())):
+        _feed(content, values)
+    for cells in filter(len, table.written.values()):
+        _feed(content, cells.index)
+        _feed(content, cells)
+    return replace(table, key=digest(dict(table.kinds), content.hexdigest()))
+
+
+def is_parquet(source: Source) -> bool:
+    return source.data.startswith(b"PAR1\x15")
+
+
+def from_parquet(source: Source, reading: Reading) -> Table:
+    from pyarrow import parquet
+
+    try:
+        file = parquet.ParquetFile(pa.BufferReader(source.data))
+        limit, batches, size = limits(), [], 0
+        limit.check_shape(file.metadata.num_rows, len(file.schema_arrow))
+        for batch in file.iter_batches(10_000):
+            # Repeated text packs into next to nothing, so the file's size is no guard.
+            size += batch.nbytes
+            limit.check_size(size // 10)
+            batches.append(batch)
+        stored = pa.Table.from_batches(batches, file.schema_arrow)
+        # pandas keeps an unnamed index under this name; a filter's leftovers are no data.
+        if "__index_level_0__" in stored.schema.names:
+            index = stored.schema.field("__index_level_0__")
+            stored = stored.drop_columns(index.name) if pa.types.is_integer(index.type) else stored
+        frame = stored.to_pandas(ignore_metadata=True, date_as_object=False, types_mapper=_integers)
+    except (pa.ArrowException, OSError, ValueError):
+        message = "The Parquet file is damaged or incomplete. Export or download it again."
+        raise Problem("parquet_damaged", message) from None
+    if frame.empty:
+        raise Problem("no_rows", "The file has no rows of data. Choose one with rows.")
+    return _typed(source.name, frame, reading)
+
+
+def _integers(stored: Any) -> pd.ArrowDtype | None:
+    """With a gap among them, long IDs would become floats and lose digits."""
+    return pd.ArrowDtype(stored) if pa.types.is_integer(stored) else None
+
+
+def _typed(name: str, frame: pd.DataFrame, reading: Reading | None) -> Table:
+    labels = (" ".join(map(str, c)).strip() if isinstance(c, tuple) else str(c) for c in frame)
+    names = distinct(label or f"Column {place}" for place, label in enumerate(labels, 1))
+    kinds = chosen_kinds(names, reading or Reading())
+    ready, cells = {}, {}
+    for label, (_, values) in zip(names, frame.items(), strict=True):
+        column = _as_it_is(values)
+        if column and kinds.get(label, column.kind) == column.kind:
+            ready[label] = column
+        else:
+            cells[label] = _cells(values)
+            if isinstance(values.dtype, pd.CategoricalDtype):
+                kinds.setdefault(label, "text")
+    typed = type_columns(cells, kinds, reading or Reading(), ",")
+    columns = ready | typed.columns
+    questions = tuple(q if reading else replace(q, remedies=()) for q in typed.questions)
+    typed = replace(typed, columns={label: columns[label] for label in names}, questions=questions)
+    return assemble(name, typed, reading, index=frame.index)
+
+
+def _as_it_is(values: "pd.Series[Any]") -> Column | None:
+    """Copied, so that a later change to the caller's frame can't reach the table."""
+    match values.dtype.kind:
+        case "b":
+            return Column("yes_no", pd.array(values, dtype="boolean"))
+        case "M":
+            times = pd.DatetimeIndex(values).tz_localize(None)
+            return Column("date", times.to_numpy("datetime64[us]", copy=True))
+        case "i" | "u" if values.count() and max(int(values.max()), -int(values.min())) > 2**53:
+            return None
+        case "i" | "u" if not values.hasnans:
+            return Column("number", values.to_numpy(np.int64, copy=True))
+        case "i" | "u" | "f":
+            numbers = values.to_numpy(np.float64, copy=True, na_value=np.nan)
+            if not (endless := np.isinf(numbers)).any():
+                return Column("number", numbers)
+            lost = written(Cells.of_numbers(numbers), endless)
+            return Column("number", np.where(endless, np.nan, numbers), unreadable=lost)
+    return None
+
+
+def _cells(values: "pd.Series[Any]") -> Cells:
+    if values.dtype.kind == "f":
+        return Cells.of_numbers(values.to_numpy(np.float64, na_value=np.nan))
+    if not isinstance(values.dtype, pd.StringDtype):
+        values = values.astype(object).map(str, na_action="ignore").astype("str")
+    return Cells.of(pa.array(values, from_pandas=True).cast(pa.string()))
+
+
+def _feed(content: Any, values: "pd.Series[Any] | pd.Index[Any]") -> None:
+    if isinstance(values, pd.RangeIndex):
+        content.update(repr(values).encode())
+    elif isinstance(values.dtype, np.dtype) and values.dtype.kind in "ifM":
+        content.update(values.dtype.str.encode())
+        content.update(np.ascontiguousarray(values).view(np.uint8))
+    else:
+        content.update(np.ascontiguousarray(pd.util.hash_pandas_object(values, index=False)))

@@ -1,0 +1,75 @@
+"""Deciding what kind of values a column holds."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from clustering_core.reading.cells import Cells, matches
+from clustering_core.reading.column import Column, Habits
+from clustering_core.reading.date_columns import as_dates, plain_dates
+from clustering_core.reading.dates import parse_dates
+from clustering_core.reading.number_columns import as_numbers, is_code, plain_numbers
+from clustering_core.reading.options import Kind
+from clustering_core.reading.vocabulary import no_number
+from clustering_core.reading.word_columns import as_codes, as_text, as_yes_no, is_yes_no
+
+SAMPLE = 500
+MOST_UNREADABLE = 0.2
+
+
+def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> Column:
+    """The column as `kind`, or with None as the kind that its cells show."""
+    match kind:
+        case "number":
+            return plain_numbers(cells) or as_numbers(cells, habits)
+        case "date":
+            return plain_dates(cells) or as_dates(cells, habits)
+        case "yes_no":
+            return as_yes_no(cells)
+        case "code":
+            return as_codes(cells)
+        case "text":
+            return as_text(cells, name, habits)
+    return plain_numbers(cells) or plain_dates(cells) or _guessed(name, cells, habits)
+
+
+def _guessed(name: str, cells: Cells, habits: Habits) -> Column:
+    # A sample rules kinds out cheaply. Only the whole column rules one in.
+    filled = np.flatnonzero(cells.filled)
+    sample = cells.take(filled[:: len(filled) // SAMPLE + 1]).as_text()
+    sample = sample.filter(~no_number(sample))
+    if matches(sample, r"[\d０-９]").sum() < len(sample) / 3:
+        yes_no = is_yes_no(sample) and is_yes_no(cells.as_text())
+        return as_yes_no(cells) if yes_no else as_text(cells, name, habits)
+    if len(sample) and parse_dates(sample).readable.mean() >= 0.25:
+        dates = as_dates(cells, habits)
+        if _fits(dates):
+            return dates
+    if is_code(cells):
+        return as_codes(cells)
+    if len(sample) and _readable(as_numbers(Cells(sample), habits)) < len(sample) / 3:
+        return as_text(cells, name, habits)
+    numbers = as_numbers(cells, habits)
+    if _fits(numbers) and not _has_open_class(numbers):
+        return numbers
+    nearly = _readable(numbers) >= len(numbers.unreadable) > 0
+    return replace(as_text(cells, name, habits), nearly_numbers=nearly)
+
+
+def _readable(column: Column) -> int:
+    return int(np.count_nonzero(pd.notna(column.values)))
+
+
+def _fits(column: Column) -> bool:
+    """Few cells can't be read, or they all say the same, as "refused" does."""
+    read, lost = _readable(column), len(column.unreadable)
+    few = lost <= (read + lost) * MOST_UNREADABLE
+    return read > 0 and (few or (lost < read and column.unreadable.nunique() == 1))
+
+
+def _has_open_class(column: Column) -> bool:
+    """In 0, 1, 2, "3+" the last is an answer like the others: it mustn't go missing."""
+    classes = column.unreadable[column.unreadable.str.contains(r"\d")]
+    return bool(classes.duplicated().any()) and len(pc.unique(column.values)) <= 12

@@ -1,0 +1,144 @@
+"""Where the table is in a grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from clustering_core.arrays import Ints
+from clustering_core.problems import Problem
+from clustering_core.reading.cells import Cells, Grid, Mask, letter, mask
+from clustering_core.reading.footer import end_of_data, second_table
+from clustering_core.reading.header import Top
+from clustering_core.reading.names import distinct, joined
+from clustering_core.reading.options import Reading
+from clustering_core.reading.patch import Patch, Pattern, searched
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Rows are positions in the grid."""
+
+    header: list[int]
+    start: int
+    end: int  # one past the last row
+    names: list[str]  # one for each of the grid's columns
+    named: list[bool]
+    value_columns: int  # how many hold numbers or dates
+    row_names: bool  # the header is one short, as R writes it
+    repeats: Ints  # copies of the header among the data
+    overlong: Ints  # lines with more values than there are names
+    second_table: int | None
+
+
+def find_layout(grid: Grid, reading: Reading) -> Layout:
+    given = [grid.position(number) for number in reading.header_rows or ()]
+    for number, position in zip(reading.header_rows or (), given, strict=True):
+        if position == len(grid):
+            message = f"Row {number:,} can't be a header: the last row is {grid.row_numbers[-1]:,}."
+            raise Problem("no_such_row", message)
+    given = [
+        p for p, n in zip(given, reading.header_rows or (), strict=True) if grid.row_numbers[p] == n
+    ]
+    end = grid.position(reading.last_row + 1) if reading.last_row else len(grid)
+    start = grid.position(reading.first_row or max(reading.header_rows or (0,)) + 1)
+
+    # Search around the rows that were given, so that the rest of the file doesn't mislead.
+    offset = max(start - (10 if reading.header_rows is None else 1), 0)
+    near = _part(grid, offset, min(start + searched(grid), max(end, offset + 1)))
+    patch = Patch.of(near, slice(None))
+    pattern = Pattern.of(patch)
+    top = Top(near, patch, pattern)
+    header = given
+    if reading.header_rows is None:
+        rows, first = top.find()
+        header = [row + offset for row in rows]
+        if reading.first_row:
+            header = [row for row in header if row < start]
+        else:
+            start = first + offset
+    elif given and not reading.first_row:
+        start = top.start_below(start - 1 - offset) + offset
+
+    header_rows = grid.rows(np.array(header, np.int64))
+    second = None
+    if not reading.last_row:
+        second = second_table(grid, pattern, start, header_rows[0] if header else ())
+        end = end_of_data(grid, pattern, start, second or end)
+    names = joined(grid, header, header_rows)
+    row_names = _header_is_short(grid, header, start, end)
+    if row_names:
+        names = ["", *names[:-1]]
+    letters = (f"Column {letter(number)}" for number in grid.column_numbers)
+    return Layout(
+        header,
+        start,
+        max(start, end),
+        distinct(name or fallback for name, fallback in zip(names, letters, strict=True)),
+        [bool(name) for name in names],
+        int(pattern.valued.sum()),
+        row_names,
+        np.flatnonzero(_repeats(grid, header_rows)[start:end]) + start,
+        _overlong(grid, header, start, end),
+        second,
+    )
+
+
+def unmerged(grid: Grid, start: int) -> list[Cells]:
+    """The columns, with a cell merged down several rows of data repeated in each."""
+    sources: dict[int, Ints] = {}
+    for top, left, bottom, _ in grid.merged:
+        first, end = grid.position(top), grid.position(bottom + 1)
+        if start <= first < end - 1 and grid.row_numbers[first] == top:
+            if left not in sources:
+                sources[left] = np.arange(len(grid))
+            sources[left][first:end] = first
+    return [
+        cells.take(sources[number]) if number in sources else cells
+        for number, cells in zip(grid.column_numbers, grid.columns, strict=True)
+    ]
+
+
+def _part(grid: Grid, start: int, end: int) -> Grid:
+    rows = slice(min(start, len(grid) - 1), end)
+    columns = [cells.take(rows) for cells in grid.columns]
+    return Grid(columns, grid.row_numbers[rows], grid.column_numbers, merged=grid.merged)
+
+
+def _header_is_short(grid: Grid, header: list[int], start: int, end: int) -> bool:
+    if grid.lengths is None or len(header) != 1 or start >= end:
+        return False
+    first = grid.columns[0].text[start:end]
+    return bool(
+        (grid.lengths[start:end] == grid.lengths[header[0]] + 1).all()
+        and grid.column_numbers[-1] == grid.lengths[start]
+        and len(pc.unique(first)) == len(first)
+    )
+
+
+def _repeats(grid: Grid, header_rows: list[tuple[str, ...]]) -> Mask:
+    """Files joined end to end repeat their header."""
+    repeats = np.zeros(len(grid), bool)
+    for row in header_rows:
+        named = [(cells, name) for cells, name in zip(grid.columns, row, strict=True) if name]
+        same = np.flatnonzero(mask(pc.equal(named[0][0].text, named[0][1])))
+        for cells, name in named[1:]:
+            if len(same) > 1:
+                same = same[mask(pc.equal(cells.take(same).as_text(), name))]
+        if len(same) > 1:
+            repeats[same] = True
+    return repeats
+
+
+def _overlong(grid: Grid, header: list[int], start: int, end: int) -> Ints:
+    """Lines that a separator inside an unquoted value has pushed out of their columns."""
+    if grid.lengths is None or start >= end:
+        return np.empty(0, np.int64)
+    lengths = grid.lengths[start:end]
+    width = grid.lengths[header].max() if header else np.median(lengths)
+    beyond = np.zeros(end - start, bool)
+    for number, cells in zip(grid.column_numbers, grid.columns, strict=True):
+        if number > width:
+            beyond |= cells.filled[start:end]
+    # If every line is as long, it is the header that lacks a name.
+    return np.flatnonzero(beyond & (lengths > lengths.min())) + start

@@ -1,0 +1,121 @@
+"""Telling the analyst what reading set aside or changed, with counts and examples."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.arrays import Ints
+from clustering_core.problems import Notice, Remedy
+from clustering_core.reading.cells import Grid
+from clustering_core.reading.column import Column
+from clustering_core.reading.layout import Layout
+from clustering_core.reading.options import Kind, Reading
+from clustering_core.wording import count, listing, quote
+
+EXAMPLES = 3
+
+
+def about_rows(grid: Grid, layout: Layout, totals: Ints, reading: Reading) -> Iterator[Notice]:
+    def examples(positions: Ints) -> str:
+        shown = positions[:EXAMPLES]
+        rows = zip(grid.row_numbers[shown], grid.rows(shown), strict=True)
+        words = [f"row {n:,} {quote(' · '.join(filter(None, row)))}" for n, row in rows]
+        more = len(positions) - len(shown)
+        return listing([*words, f"{more:,} more"] if more else words, EXAMPLES + 1)
+
+    if len(rows := layout.overlong):
+        yield Notice(
+            "overlong_rows",
+            f"In {count(len(rows), 'row')} there are more values than columns, so none could be "
+            f"trusted: {examples(rows)}. Put quotation marks around any value that holds the "
+            "separator, and open the file again.",
+            "warning",
+        )
+    if len(rows := np.setdiff1d(np.arange(layout.start), layout.header)):
+        message = f"Set aside {count(len(rows), 'row')} above the data: {examples(rows)}."
+        yield Notice("rows_above", message)
+    if len(rows := np.arange(layout.end, len(grid))):
+        second = layout.second_table is not None
+        what = "below the data, where another table begins" if second else "below the data"
+        to_the_end = reading.changed(last_row=int(grid.row_numbers[-1]))
+        yield Notice(
+            "rows_below",
+            f"Set aside {count(len(rows), 'row')} {what}: {examples(rows)}.",
+            "warning" if second else "info",
+            (Remedy("Read to the end", to_the_end),),
+        )
+    if len(totals):
+        yield Notice(
+            "total_rows",
+            f"Set aside {count(len(totals), 'total row')}, worked out from other rows: "
+            f"{examples(totals)}.",
+            remedies=(Remedy("Keep as data", reading.changed(keep_totals=True)),),
+        )
+    if len(rows := layout.repeats):
+        message = f"Set aside {count(len(rows), 'repeat')} of the header: {examples(rows)}."
+        yield Notice("repeated_header", message)
+    numbers = grid.row_numbers[layout.start : layout.end]
+    if empty := int(numbers[-1] - numbers[0] + 1 - len(numbers)):
+        first = numbers[np.argmax(np.diff(numbers) > 1)] + 1
+        which = f"row {first:,}" if empty == 1 else f"the first is row {first:,}"
+        yield Notice("empty_rows", f"Skipped {count(empty, 'empty row')} in the table ({which}).")
+    if not layout.header and reading.header_rows is None:
+        first_as_header = reading.with_setting("header_rows", int(numbers[0]))
+        yield Notice(
+            "no_header",
+            f"Row {numbers[0]:,} looks like data, so the columns are named by letter.",
+            remedies=(Remedy("Use it as the header", first_as_header),),
+        )
+
+
+def about_empty_columns(names: Sequence[str]) -> Iterator[Notice]:
+    if names:
+        message = f"Set aside {count(len(names), 'column')} with no values: "
+        yield Notice("empty_columns", f"{message}{listing(map(quote, names))}.")
+
+
+def about_cells(columns: Mapping[str, Column], reading: Reading | None) -> Iterator[Notice]:
+    """`reading` is what a remedy builds on; a DataFrame has none."""
+
+    def retyped(label: str, names: list[str], kind: Kind) -> tuple[Remedy, ...]:
+        return (Remedy(label, reading.with_types(names, kind)),) if reading else ()
+
+    if cells := {name: c.unreadable for name, c in columns.items() if len(c.unreadable)}:
+        yield Notice(
+            "unreadable_cells",
+            f"{_total(cells)} didn't fit the column's type and became missing: {_where(cells)}.",
+            "warning",
+            retyped("Read as text", list(cells), "text"),
+        )
+    if names := [name for name, column in columns.items() if column.nearly_numbers]:
+        yield Notice(
+            "mixed_columns",
+            f"Read as text, since too many cells aren't numbers of one unit: "
+            f"{listing(map(quote, names))}.",
+            remedies=retyped("Read as numbers", names, "number"),
+        )
+    if cells := {name: c.marked for name, c in columns.items() if len(c.marked)}:
+        yield Notice("missing_marks", f"Read {_total(cells)} as missing: {_where(cells)}.")
+    for kind, code, words in (
+        ("text", "merged_spellings", "Took {} as another spelling of a category: {}."),
+        ("number", "flagged_numbers", "Kept only the number from {}: {}."),
+    ):
+        changed = {n: c for n, c in columns.items() if c.kind == kind and not c.needs}
+        if cells := {name: c.respelled for name, c in changed.items() if len(c.respelled)}:
+            yield Notice(code, words.format(_total(cells), _where(cells)))
+
+
+def _total(cells: Mapping[str, "pd.Series[str]"]) -> str:
+    return count(sum(map(len, cells.values())), "cell")
+
+
+def _where(cells: Mapping[str, "pd.Series[str]"]) -> str:
+    most = sorted(cells, key=lambda name: -len(cells[name]))
+    parts = [
+        f"{len(cells[name]):,} in {quote(name)} ({', '.join(map(quote, cells[name].unique()[:2]))})"
+        for name in most[:EXAMPLES]
+    ]
+    if rest := most[EXAMPLES:]:
+        parts.append(f"the rest in {count(len(rest), 'other column')}")
+    return listing(parts, EXAMPLES + 1)

@@ -1,0 +1,87 @@
+"""Numbers as people type them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clustering_core.arrays import Floats
+from clustering_core.reading.cells import Mask, Texts, mask, matches
+from clustering_core.reading.vocabulary import CURRENCIES, UNITS
+
+_NUMBER = (
+    rf"^'?(?P<before>[-+( ]*)(?:(?P<currency>{CURRENCIES}) ?)?(?P<between>[-+( ]*)"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?P<exponent>[eE][-+]?\d{1,3})?"
+    rf"(?P<scale> ?[kK]| ?bn| ?mn|[MB])?(?P<inner>[-)]?) ?(?P<unit>%|{CURRENCIES}|{UNITS})?"
+    r"(?P<after> ?[-)]?)"
+    # Statistics offices mark breaks, estimates and provisional figures with these letters.
+    r"(?P<flag> [bcdefnprsuz]{1,3}| ?[*†‡]+| ?\([a-z]{1,2}\)| ?\[\w{1,4}\])?$"
+)
+_SCALES = {"k": "e3", "K": "e3", "M": "e6", "mn": "e6", "B": "e9", "bn": "e9"}
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """What each text is worth under either decimal mark; NaN where it is no number."""
+
+    point: Floats
+    comma: Floats
+    unit: Texts  # "%", a currency, a unit or ""
+    flagged: Mask
+
+    @property
+    def readable(self) -> Mask:
+        return ~(np.isnan(self.point) & np.isnan(self.comma))
+
+
+def parse_numbers(text: Texts) -> Numbers:
+    parts = pc.extract_regex(_plain_characters(text), _NUMBER)
+
+    def part(*names: str) -> Texts:
+        joined = pc.binary_join_element_wise(*(pc.struct_field(parts, n) for n in names), "")
+        return pc.ascii_trim_whitespace(joined)
+
+    signs = pc.replace_substring(part("before", "between", "inner", "after"), " ", "")
+    negative = _among(signs, "-", "()", "(-)")
+    unit, scale = part("currency", "unit"), part("scale")
+    percent = _among(unit, "%")
+    # Scaling in the text keeps 7% exactly 0.07, which 7 * 0.01 is not.
+    power = pa.array(_SCALES.values()).take(pc.index_in(scale, pa.array(_SCALES)))
+    power = pc.if_else(percent, "e-2", power.fill_null(""))
+    exponent = pc.binary_join_element_wise(part("exponent"), power, "")
+    valid = (negative | _among(signs, "", "+")) & ~matches(exponent, "[eE].*e")
+    # Without a currency, 2B is a seat and 5M could be anything.
+    valid &= ~(_among(scale, "M", "B") & _among(unit, ""))
+    point, comma = (
+        np.where(negative, -1, 1) * _value(part("digits"), exponent, valid, mark, group)
+        for mark, group in ((".", ","), (",", "."))
+    )
+    return Numbers(point, comma, unit.fill_null(""), matches(part("flag"), "."))
+
+
+def _value(digits: Texts, exponent: Texts, valid: Mask, mark: str, group: str) -> Floats:
+    # Groups of three, or of two and then three as in India.
+    whole = rf"\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}}"
+    # "1." is a number, but "1," is the start of a list.
+    fraction = r"\.\d*" if mark == "." else r",\d+"
+    valid = valid & matches(digits, rf"^(?:{whole})(?:{fraction})?$")
+    for sign in (group, "'", " "):
+        digits = pc.replace_substring(digits, sign, "")
+    plain = pc.binary_join_element_wise(pc.replace_substring(digits, mark, "."), exponent, "")
+    return np.asarray(pc.if_else(valid, plain, None).cast(pa.float64()), np.float64)
+
+
+def _plain_characters(text: Texts) -> Texts:
+    text = text.cast(pa.string())
+    if pc.all(pc.string_is_ascii(text)).as_py():
+        return text
+    # Normalising would turn the footnote in 125¹ into a digit.
+    for odd, plain in (("m²", "m2"), ("[⁰¹²³⁴-⁹]+", "*"), ("[−–‐‑]", "-"), ("[’‘]", "'")):
+        text = pc.replace_substring_regex(text, odd, plain)
+    wide = matches(text, r"[\x{A0}\x{2000}-\x{200A}\x{202F}\x{3000}\x{FF01}-\x{FFE6}]")
+    return pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text)
+
+
+def _among(text: Texts, *choices: str) -> Mask:
+    return mask(pc.is_in(text, pa.array(choices)))

@@ -1,0 +1,113 @@
+"""Workbooks. A child process reads them, because a bad one can abort whatever opens it."""
+
+import io
+import marshal
+import subprocess
+import sys
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from clustering_core.cache import cached
+from clustering_core.problems import Problem
+from clustering_core.progress import report
+from clustering_core.reading.cells import Cells, Grid, compact
+from clustering_core.reading.limits import limits
+from clustering_core.reading.source import Source
+
+_STRAY = (
+    "A stray value far from the table does this: in Excel, Ctrl+End goes to it. "
+    "Copy the table alone into a new workbook, or save it as CSV."
+)
+_FAILURES = {
+    "password": "The workbook is protected by a password. Save a copy without one.",
+    "damaged": "The file is damaged, incomplete or no workbook. Download it again, or open it in "
+    "Excel and save a new copy.",
+    "memory": f"The workbook needs more memory than it is allowed. {_STRAY}",
+    "sprawl": f"The sheet spans more cells than Cutline reads. {_STRAY}",
+    "expands": "The workbook unpacks to far more than any table of its size. "
+    "Copy the table alone into a new workbook, or save it as CSV.",
+    "slow": "The workbook takes too long to read. Save the sheet as CSV, which is much faster, "
+    "or raise CUTLINE_WORKBOOK_SECONDS on the server.",
+}
+
+
+def is_workbook(source: Source) -> bool:
+    return source.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+@cached
+def sheets(source: Source) -> dict[str, bool]:
+    """Whether each sheet is visible, in the workbook's order."""
+    # Any fault in the archive is for the child to find.
+    with suppress(zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(source.data)).filelist)
+        if unpacked > 100 * (2**20 + len(source.data)):
+            raise _failure("expands")
+    return dict(_ask(source, None))
+
+
+@cached
+def sheet_grid(source: Source, name: str) -> Grid:
+    row_numbers, stretches, merged = _ask(source, name)
+    rows = len(row_numbers)
+    limits().check_grid(rows, len(stretches))
+    numbers = sorted(stretches)
+    grid = compact([_cells(stretches[n], rows) for n in numbers], np.array(row_numbers, np.int64))
+    return replace(
+        grid, column_numbers=[numbers[n - 1] for n in grid.column_numbers], merged=merged
+    )
+
+
+def _cells(stretches: list[tuple[int, bytes | None, list[str | None] | None]], rows: int) -> Cells:
+    numbers, chunks, done = None, [], 0
+    for start, packed, texts in stretches:
+        if packed:
+            numbers = np.full(rows, np.nan) if numbers is None else numbers
+            numbers[start : start + len(packed) // 8] = np.frombuffer(packed)
+        if texts:
+            chunks += [pa.nulls(start - done, pa.string()), pa.array(texts, pa.string())]
+            done = start + len(texts)
+    return Cells.of(pa.chunked_array([*chunks, pa.nulls(rows - done, pa.string())]), numbers)
+
+
+def _ask(source: Source, sheet: str | None) -> Any:
+    limit, size = limits(), len(source.data)
+    # A real table needs memory in proportion to its file; a small file gets no more than that.
+    memory = min(limit.workbook_memory_mb * 2**20, 2**30 + 100 * size)
+    request = marshal.dumps(
+        (source.data, sheet, memory, limit.workbook_seconds + 1, limit.max_cells * 2)
+    )
+    # -P keeps this folder off the child's path, where numbers.py would hide the standard one.
+    command = [sys.executable, "-P", str(Path(__file__).with_name("workbook_process.py"))]
+    pipe, started = subprocess.PIPE, time.monotonic()
+    with (
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child,
+        ThreadPoolExecutor(1) as waiter,
+    ):
+        exchange = waiter.submit(child.communicate, request)
+        try:
+            while wait([exchange], timeout=0.1).not_done:
+                waited = time.monotonic() - started
+                if waited > limit.workbook_seconds:
+                    raise _failure("slow")
+                # calamine reports no progress, so this goes by the time such a file takes.
+                report("Reading the workbook", waited / (waited + 0.2 + size / 2e7))
+        except BaseException:
+            child.kill()
+            raise
+    answer = marshal.loads(exchange.result()[0]) if child.returncode == 0 else "memory"
+    if isinstance(answer, str):
+        raise _failure(answer)
+    return answer
+
+
+def _failure(cause: str) -> Problem:
+    return Problem(f"workbook_{cause}", _FAILURES[cause])
