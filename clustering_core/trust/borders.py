@@ -1,0 +1,102 @@
+"""How clearly each cluster is parted from each other one, and the natural groups that leaves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.numerics.distances import Ruler, blocks, nearest
+from clustering_core.trust.samples import HANDFUL
+from clustering_core.trust.valleys import Landscape
+
+MOST_DIRECTIONS = 30
+_ROWS_PER_DIRECTION = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Borders:
+    """Indexed by cluster number, so position 0 is unused."""
+
+    judged: Flags  # the clusters with enough rows to tell
+    depths: Floats  # (k + 1, k + 1), from 0 to 1; 1 between clusters that don't touch
+
+    def groups(self, bar: float) -> Ints:
+        """Each cluster's natural group: joined, even through others, where no dip passes `bar`."""
+        from scipy.sparse.csgraph import connected_components
+
+        return np.asarray(connected_components(self.depths <= bar, directed=False)[1])
+
+    @property
+    def clearest(self) -> float:
+        """The dip along the best line that parts the judged clusters into two sets."""
+        from scipy.cluster.hierarchy import single
+
+        depths = self.depths[np.ix_(self.judged, self.judged)]
+        if len(depths) < 2:
+            return 0.0
+        return float(single(depths[np.triu_indices(len(depths), 1)])[-1, 2])
+
+
+def condensed(matrix: Floats) -> Floats:
+    """Centred, and on its widest components if it has too many columns for its rows."""
+    centred = matrix - matrix.mean(axis=0)
+    most = int(np.clip(len(matrix) // _ROWS_PER_DIRECTION, 2, MOST_DIRECTIONS))
+    if matrix.shape[1] <= most:
+        return np.asarray(centred)
+    from sklearn.utils.extmath import randomized_svd
+
+    scores, lengths, _ = randomized_svd(centred, most, random_state=0)
+    return np.asarray(scores * lengths)
+
+
+def borders(matrix: Floats, labels: Ints, k: int) -> Borders:
+    """A border's depth is that of the valley across it, or of the channel along it if deeper."""
+    judged = np.bincount(labels, minlength=k + 1) >= HANDFUL
+    judged[0] = False
+    depths = np.ones((k + 1, k + 1))
+    if judged.sum() > 1:
+        labels = np.where(judged[labels], labels, 0)
+        depths = _channels(matrix, labels, k)
+        landscape = Landscape(matrix, labels)
+        touching = np.argwhere(np.triu(depths < 1))
+        for part in blocks(len(touching), len(matrix), "Looking for gaps"):
+            for a, b in touching[part]:
+                depths[a, b] = depths[b, a] = max(depths[a, b], landscape.depth(a, b))
+    return Borders(judged, depths)
+
+
+def _channels(matrix: Floats, labels: Ints, k: int) -> Floats:
+    """For borders of any shape: 1 less the usual step inside over the shortest step across.
+
+    A step between two rows is at least as long as each one's reach to its neighbours, so a thin
+    trail of rows is no bridge. In one cloud, the densest part of a slice is on its border.
+    """
+    neighbours, distances = _neighbours(matrix)
+    reach = distances.max(axis=1)
+    usual = np.zeros(k + 1)
+    for cluster in np.unique(labels):
+        usual[cluster] = np.median(reach[labels == cluster])
+
+    # Noise goes to the nearest cluster, or the rim that a method trims off would pass for a gap.
+    owners, loose = labels.copy(), labels == 0
+    owners[loose] = labels[~loose][nearest(matrix[loose], matrix[~loose])]
+    row, place = np.nonzero(owners[neighbours] != owners[:, None])
+    other = neighbours[row, place]
+    across = np.full((k + 1, k + 1), np.inf)
+    np.minimum.at(across, (owners[row], owners[other]), np.maximum(reach[row], reach[other]))
+    across = np.minimum(across, across.T)
+    inside = np.maximum.outer(usual, usual)
+    return np.asarray(1 - np.divide(inside, across, np.ones_like(inside), where=across > inside))
+
+
+def _neighbours(matrix: Floats) -> tuple[Ints, Floats]:
+    """Each row's nearest rows, itself among them: enough to hold any one cloud together."""
+    count = min(round(2 * np.log(len(matrix))), len(matrix) - 1)
+    ruler = Ruler(matrix)
+    neighbours = np.empty((len(matrix), count + 1), np.intp)
+    distances = np.empty(neighbours.shape)
+    for part in blocks(len(matrix), len(matrix), "Looking for gaps"):
+        squares = ruler.squares(ruler.rows[part])
+        neighbours[part] = np.argpartition(squares, count, axis=1)[:, : count + 1]
+        distances[part] = np.take_along_axis(squares, neighbours[part], axis=1)
+    return neighbours, np.sqrt(distances.clip(0))

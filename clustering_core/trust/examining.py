@@ -1,0 +1,178 @@
+"""Runs the checks on one clustering."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from clustering_core import progress
+from clustering_core.algorithms import Algorithm, algorithm_named, fit
+from clustering_core.arrays import Floats, Ints
+from clustering_core.preparing import Features
+from clustering_core.trust import samples
+from clustering_core.trust.borders import Borders, borders, condensed
+from clustering_core.trust.findings import DEEP, Findings, Standing
+from clustering_core.trust.grain import smoothed
+from clustering_core.trust.lookalikes import lookalikes
+from clustering_core.trust.refitting import RESAMPLED, overlaps, pinned, refit, resamples, scaled
+from clustering_core.trust.samples import HANDFUL
+from clustering_core.trust.valleys import Landscape
+from clustering_core.wording import count
+
+TASK = "Checking whether the clusters are real"
+LEAST_DIP = 0.2
+
+RESAMPLES, LOOKALIKES = 12, 6
+MANY_CLUSTERS = 40  # past this, refits are slow, and a third as many are made
+SURVEYED_ROWS, REFITTED_ROWS, LOOKALIKE_ROWS = 3000, 1200, 600
+RARE = 2 * HANDFUL  # a cluster with fewer rows in the survey gets a close-up
+MOST_CLOSE_UPS, MOST_OPENED = 12, 30
+
+
+def examine(features: Features, algorithm: Algorithm) -> Findings:
+    clustering = fit(features.points, algorithm)
+    labels, k = clustering.labels, clustering.k
+    rows = samples.witnesses(features)
+    case = _Case(features, pinned(algorithm, clustering), labels, k, rows)
+    groups = samples.members(rows, labels)
+
+    with progress.part(TASK, 0, 3):
+        surveyed = samples.some_of(rows, case.rows_for(SURVEYED_ROWS, 20), case.random(0))
+        survey = case.view(surveyed)
+        parted = _borders(case, survey, surveyed, groups)
+        merged = _holding_groups(survey, labels[surveyed], parted)
+    with progress.part(TASK, 1, 3):
+        by_chance = _by_chance(case, survey) if parted.judged.sum() > 1 else ()
+    with progress.part(TASK, 2, 3):
+        stabilities, refits = _stabilities(case, groups)
+
+    bar = max((LEAST_DIP, *by_chance))
+    group_of = parted.groups(bar)
+    standings = tuple(
+        Standing(
+            cluster,
+            int(clustering.sizes[cluster - 1]),
+            stabilities[cluster - 1],
+            float(parted.depths[cluster].min()) if judged and parted.judged.sum() > 1 else None,
+            int(np.argmax(group_of == group_of[cluster])) if judged else None,
+            cluster in merged,
+        )
+        for cluster, judged in enumerate(parted.judged[1:], 1)
+    )
+    return Findings(standings, len(labels), by_chance, bar, refits, _notes(case, survey))
+
+
+@dataclass(frozen=True, eq=False)
+class _Case:
+    features: Features
+    algorithm: Algorithm
+    labels: Ints
+    k: int
+    rows: Ints  # those that count as evidence
+
+    def random(self, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.algorithm.seed, purpose])
+
+    def rows_for(self, usual: int, per_cluster: int) -> int:
+        """More rows for many clusters, within limits."""
+        return min(int(np.clip(per_cluster * self.k, usual, 3 * usual)), len(self.rows))
+
+    def rounds(self, usual: int) -> int:
+        return usual if self.k <= MANY_CLUSTERS else usual // 3
+
+    def view(self, rows: Ints) -> Floats:
+        return condensed(smoothed(self.features, rows, self.random(1)))
+
+    def refit(self, matrix: Floats) -> Ints | None:
+        return refit(matrix, scaled(self.algorithm, len(matrix) / len(self.labels)))
+
+
+def _borders(case: _Case, survey: Floats, surveyed: Ints, groups: list[Ints]) -> Borders:
+    """A cluster too rare for the survey is seen among the rows around it, all sampled alike."""
+    labels = case.labels[surveyed]
+    seen = np.bincount(labels, minlength=case.k + 1)
+    rare = [
+        cluster
+        for cluster in range(1, case.k + 1)
+        if seen[cluster] < min(RARE, len(groups[cluster])) and len(groups[cluster]) >= HANDFUL
+    ][:MOST_CLOSE_UPS]
+    with progress.part(TASK, 0, len(rare) + 1):
+        parted = borders(survey, np.where(np.isin(labels, rare), 0, labels), case.k)
+    judged, depths = parted.judged.copy(), parted.depths.copy()
+    for number, cluster in enumerate(rare, 1):
+        with progress.part(TASK, number, len(rare) + 1):
+            own = groups[cluster]
+            rows = samples.around(case.features, case.rows, own, 4 * len(own) + 200)
+            rows = samples.some_of(rows, LOOKALIKE_ROWS, case.random(0))
+            close = borders(case.view(rows), case.labels[rows], case.k)
+        judged[cluster] = close.judged[cluster] and close.judged.sum() > 1
+        depths[cluster] = depths[:, cluster] = np.minimum(depths[cluster], close.depths[cluster])
+    # A cluster that touches only unjudged ones would otherwise seem to stand alone.
+    for cluster in rare:
+        judged[cluster] &= depths[cluster, ~judged].min() > LEAST_DIP
+    depths[~judged] = depths[:, ~judged] = 1
+    return Borders(judged, depths)
+
+
+def _holding_groups(survey: Floats, labels: Ints, parted: Borders) -> set[int]:
+    """The clusters whose two halves have a deep valley between them."""
+    halving = algorithm_named("kmeans", k=2, starts=3)
+    found = set()
+    for cluster in np.flatnonzero(parted.judged)[:MOST_OPENED]:
+        own = survey[labels == cluster]
+        halves = refit(own, halving) if len(own) >= 2 * HANDFUL else None
+        if halves is not None and np.bincount(halves)[1:].min() >= HANDFUL:
+            if Landscape(own, halves).depth(1, 2) > DEEP:
+                found.add(int(cluster))
+    return found
+
+
+def _by_chance(case: _Case, survey: Floats) -> tuple[float, ...]:
+    """The clearest dip that the same method finds in each of some tables without groups."""
+    rounds = case.rounds(LOOKALIKES)
+    tables = lookalikes(survey, case.rows_for(LOOKALIKE_ROWS, 12), case.random(2))
+    dips = []
+    for number, table in enumerate(islice(tables, rounds)):
+        with progress.part(TASK, 2 * number, 2 * rounds):
+            labels = case.refit(table)
+        with progress.part(TASK, 2 * number + 1, 2 * rounds):
+            if labels is not None:
+                dips.append(borders(table, labels, int(labels.max())).clearest)
+    return tuple(dips)
+
+
+def _stabilities(case: _Case, groups: list[Ints]) -> tuple[list[float | None], int]:
+    """Each cluster's mean overlap, and the number of refits that succeeded."""
+    rounds = case.rounds(RESAMPLES)
+    draws = resamples(groups, case.rows_for(REFITTED_ROWS, 8), case.random(3))
+    found = []
+    for number, rows in enumerate(islice(draws, rounds)):
+        with progress.part(TASK, number, rounds):
+            again = case.refit(case.features.points.matrix[rows]) if len(rows) > 1 else None
+        if again is not None:
+            found.append(overlaps(case.labels[rows], again, case.k))
+    table = np.ma.masked_invalid(np.reshape(found, (len(found), case.k)))
+    return table.mean(axis=0).tolist() if found else [None] * case.k, len(found)
+
+
+def _notes(case: _Case, survey: Floats) -> tuple[str, ...]:
+    notes = []
+    total, columns = case.features.points.matrix.shape
+    if copies := total - len(case.rows):
+        notes.append(f"{count(copies, 'repeated row')} did not count as further evidence.")
+    if (refitted := case.rows_for(REFITTED_ROWS, 8)) < RESAMPLED * len(case.rows):
+        notes.append(
+            f"Stability is estimated from samples of about {refitted:,} of the "
+            f"{count(total, 'row')}, with more taken from small clusters."
+        )
+    if len(survey) < len(case.rows):
+        notes.append(
+            f"Gaps are measured on a sample of {count(len(survey), 'row')}, and on the rows "
+            "around small clusters."
+        )
+    if survey.shape[1] < columns:
+        notes.append(
+            f"Gaps are measured on the {survey.shape[1]} widest principal components of the "
+            f"{columns:,} prepared columns."
+        )
+    return tuple(notes)

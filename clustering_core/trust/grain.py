@@ -1,0 +1,58 @@
+"""Ratings, counts, yes/no and categories leave gaps between their steps that mean nothing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from clustering_core.arrays import Floats, Ints
+from clustering_core.preparing import Features
+from clustering_core.preparing.values import values_of
+
+
+def encoded(features: Features, rows: Ints) -> Floats:
+    """These matrix rows as they were ahead of any PCA."""
+    fitted = features.fitted
+    if not fitted.projection:
+        return features.points.matrix[rows]
+    places = features.rows[rows]
+    return fitted.encode([values_of(features.table, c.column).take(places) for c in fitted.columns])
+
+
+def spans(features: Features) -> Iterator[slice]:
+    """Where each clustered column is in `encoded`."""
+    start = 0
+    for column in features.fitted.columns:
+        yield slice(start, start := start + len(column.names))
+
+
+def smoothed(features: Features, rows: Ints, random: np.random.Generator) -> Floats:
+    """These matrix rows, each moved at random within its own step of every column."""
+    matrix = encoded(features, rows)
+    for span in spans(features):
+        block = matrix[:, span]
+        block[:] = (_within_category if block.shape[1] > 1 else _within_step)(block, random)
+    projection = features.fitted.projection
+    return projection.apply(matrix) if projection else matrix
+
+
+def _within_step(column: Floats, random: np.random.Generator) -> Floats:
+    levels, level = np.unique(column, return_inverse=True)
+    if len(levels) == 1:
+        return column
+    gaps = np.diff(levels)
+    below, above = np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]]
+    # A gap far wider than the step on its other side is a real one, and stays open.
+    below, above = np.minimum(below, 2 * above), np.minimum(above, 2 * below)
+    return column + random.uniform(-below[level] / 2, above[level] / 2)
+
+
+def _within_category(block: Floats, random: np.random.Generator) -> Floats:
+    """Each row takes a random place in its own level's part of a simplex, so all levels touch."""
+    levels, rows = block.shape[1], np.arange(len(block))
+    places = random.dirichlet(np.ones(levels), len(block))
+    own, top = block.argmax(axis=1), places.argmax(axis=1)
+    places[rows, own], places[rows, top] = places[rows, top], places[rows, own]
+    # Stretched until the levels' means are as far apart as the levels were.
+    largest = np.sum(1 / np.arange(1, levels + 1)) / levels
+    lead = largest - (1 - largest) / (levels - 1)
+    return np.asarray(places * block.max() / lead)

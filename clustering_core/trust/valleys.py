@@ -1,0 +1,99 @@
+"""Whether the rows thin out on the straight way from one cluster to another.
+
+One bell-shaped, skewed or flat cloud has no such valley, however it is cut.
+"""
+
+import numpy as np
+
+from clustering_core.arrays import Floats, Ints
+from clustering_core.numerics.distances import squared_lengths
+from clustering_core.numerics.groups import group_means
+
+_STEPS = 24  # bins from one centre to the other
+_BEYOND = 10  # bins past each centre
+_DOUBT = 0.75  # 1.5 standard errors of a count's square root
+_STRAYS = 0.15  # the share of a cluster that may be on the wrong side of its valley
+_CORRIDOR = 0.8  # the share of each cluster's rows that the corridor is wide enough for
+
+# Every window of these widths, by its first bin and the one after its last.
+_BINS = _STEPS + 2 * _BEYOND
+_FROM, _TO = np.array(
+    [(at, at + width) for width in (2, 3, 4, 6, 8, 12, 16, 20) for at in range(_BINS - width + 1)]
+).T
+
+
+class Landscape:
+    """Rows and their clusters. Rows labelled 0 belong to none, but can fill a valley."""
+
+    def __init__(self, matrix: Floats, labels: Ints) -> None:
+        self.matrix, self.labels = matrix, labels
+        means = group_means(matrix, labels, labels.max() + 1)
+        self.offsets = matrix - means[labels]
+        self.means = means[np.unique(labels[labels > 0])]
+        inside = self.offsets[labels > 0]
+        self.usual_shape = inside.T @ inside / len(inside)
+
+    def depth(self, first: int, second: int) -> float:
+        """From 0 for no valley to 1 for an empty one: what is left after allowing for chance."""
+        own = [np.flatnonzero(self.labels == cluster) for cluster in (first, second)]
+        sphere = self._sphering(own)
+        start, end = (self.matrix[rows].mean(axis=0) for rows in own)
+        way = (end - start) @ sphere
+        if not way.any():
+            return 0.0
+        way /= np.linalg.norm(way)
+        along = (self.matrix - start) @ (sphere @ way)
+
+        # Other clusters' rows count where they lie in the corridor. Without them, two slices that
+        # meet at a narrow border would seem to have a valley.
+        others = (self.means - start) @ sphere
+        _, lengths, sideways = np.linalg.svd(others - np.outer(others @ way, way), False)
+        sideways = sideways[lengths > 1e-6 * np.abs(others).max()]
+        aside = squared_lengths((self.matrix - start) @ (sphere @ sideways.T))
+        width = max(_quantile(aside[rows], _CORRIDOR) for rows in own)
+
+        near, far = (_quantile(along[rows], 0.5) for rows in own)
+        if far <= near:
+            return 0.0
+        places = (along - near) / (far - near)
+        border = _quantile(places[own[0]], 1 - _STRAYS), _quantile(places[own[1]], _STRAYS)
+        return valley_depth(places[aside <= width], *border)
+
+    def _sphering(self, own: list[Ints]) -> Floats:
+        """Makes the two clusters round, so that a valley is seen between stretched ones too."""
+        columns = self.matrix.shape[1]
+        offsets = self.offsets[np.concatenate(own)]
+        shape = (offsets.T @ offsets + columns * self.usual_shape) / (len(offsets) + columns)
+        variances, axes = np.linalg.eigh(shape)
+        # With few rows for each column, the thinnest directions are thin by accident.
+        floor = variances.mean() * max((columns / len(offsets)) ** 2, 1e-9) or 1.0
+        return np.asarray(axes / np.sqrt(variances.clip(0) + floor))
+
+
+def valley_depth(places: Floats, low: float, high: float) -> float:
+    """1 less the density of the thinnest stretch over that of the lower peak beside it.
+
+    The clusters' centres are at 0 and 1, and the stretch is centred from `low` to `high`. It is
+    taken to be denser than counted and the peaks thinner, so that few rows show no valley.
+    """
+    bins = np.floor(places * _STEPS + _BEYOND)
+    counts = np.bincount(bins[(bins >= 0) & (bins < _BINS)].astype(int), minlength=_BINS)
+    before = np.r_[0, counts.cumsum()]
+    rows, widths = before[_TO] - before[_FROM], _TO - _FROM
+    at_least = (np.sqrt(rows) - _DOUBT).clip(0) ** 2 / widths
+    at_most = (np.sqrt(rows + 1) + _DOUBT) ** 2 / widths
+
+    left, right = np.zeros((2, _BINS + 1))
+    np.maximum.at(left, _TO, at_least)
+    np.maximum.at(right, _FROM, at_least)
+    left, right = np.maximum.accumulate(left), np.maximum.accumulate(right[::-1])[::-1]
+    peaks = np.minimum(left[_FROM], right[_TO])
+    middles = ((_FROM + _TO) / 2 - _BEYOND) / _STEPS
+    fit = (low <= middles) & (middles <= high) & (peaks > at_most)
+    return float(1 - (at_most[fit] / peaks[fit]).min(initial=1))
+
+
+def _quantile(values: Floats, share: float) -> float:
+    """`np.quantile` without interpolation, which would take most of the time here."""
+    rank = round(share * (len(values) - 1))
+    return float(np.partition(values, rank)[rank])

@@ -1,0 +1,99 @@
+"""Whether the clusters are real: in brief beside the charts, and in full on the Explain page."""
+
+from html import escape
+
+import streamlit as st
+
+from clustering_core import trust, views
+from clustering_core.run import Run
+from clustering_core.wording import count, listing
+from cutline.dashboard import tables, text
+
+# Dark enough for white lettering. The word carries the meaning; the colour only repeats it.
+COLOURS: dict[trust.Grade, str] = {
+    "strong": "#00795a",
+    "fair": "#0b6e8a",
+    "weak": "#a85d00",
+    "none": "#b3382c",
+}
+MOST_CLUSTERS = 100
+
+
+def summary(run: Run) -> None:
+    """The grade and its sentence. Call it last: it takes a moment the first time."""
+    verdict = trust.verdict(run)
+    colour = COLOURS[verdict.grade]
+    st.html(
+        f'<div class="cl-verdict" role="status" style="border-left:3px solid {colour};'
+        'padding-left:0.65rem;font-size:0.875rem;line-height:1.35">'
+        '<p class="cl-line cl-strong" style="margin-bottom:0.2rem">Evidence of real groups: '
+        f'<span style="background:{colour};color:#fff;border-radius:4px;padding:0.05rem 0.45rem">'
+        f"{verdict.grade.capitalize()}</span></p>"
+        f'<p class="cl-line">{escape(verdict.sentence)}</p></div>'
+    )
+
+
+def details(run: Run) -> None:
+    """Both checks for each cluster, and how to read them."""
+    verdict = trust.verdict(run)
+    slots = views.colour_slots(run.features.points, run.analysis.algorithm)
+    body = [
+        _row(verdict, standing, views.PALETTE[slot % len(views.PALETTE)])
+        for standing, slot in zip(verdict.clusters[:MOST_CLUSTERS], slots, strict=False)
+    ]
+    if body:
+        header = ["Cluster", "Rows", "Stability", "Does it come back?", "Gap", "Is it set apart?"]
+        tables.html_table("Stability and gap of each cluster", header, body, "cl-scores")
+    if len(verdict.clusters) > MOST_CLUSTERS:
+        text.line(f"The largest {MOST_CLUSTERS} clusters are listed.", quiet=True)
+    for words in (_on_stability(verdict), _on_gaps(verdict), " ".join(verdict.notes)):
+        if words:
+            text.line(words, quiet=True)
+
+
+def _row(verdict: trust.Verdict, standing: trust.Standing, colour: str) -> list[str]:
+    return [
+        tables.cluster_tag(str(standing.cluster), colour),
+        f"{standing.size:,}",
+        "–" if standing.stability is None else f"<b>{standing.stability:.2f}</b>",
+        standing.reading.capitalize(),
+        "–" if standing.dip is None else f"<b>{standing.dip:.0%}</b>",
+        _apart(verdict, standing),
+    ]
+
+
+def _apart(verdict: trust.Verdict, standing: trust.Standing) -> str:
+    if standing.dip is None:
+        words = "Too few rows to judge" if standing.group is None else "Nothing to compare it with"
+    elif others := [
+        str(other.cluster)
+        for other in verdict.clusters
+        if other.group == standing.group and other is not standing
+    ]:
+        words = f"No: it is one cloud with {listing(others, 5)}"
+    else:
+        words = "Yes"
+    return words + (". It seems to hold separate groups itself" if standing.holds_groups else "")
+
+
+def _on_stability(verdict: trust.Verdict) -> str:
+    if not verdict.resamples:
+        return "There are too few rows to repeat the clustering on a part of them."
+    return (
+        f"Stability: the clustering was repeated {count(verdict.resamples, 'time')} on a random "
+        "part of the rows. At 1, the same rows came back together every time. From 0.85 is highly "
+        "stable, from 0.75 stable, and under 0.6 not to be trusted. Even one smooth cloud can be "
+        "cut in the same place every time, so a real group needs a gap too."
+    )
+
+
+def _on_gaps(verdict: trust.Verdict) -> str:
+    if not verdict.by_chance:
+        return ""
+    return (
+        "Gap: how far the rows thin out between a cluster and its closest neighbour, allowing for "
+        "chance. At 0% they don’t, and at 100% the space is empty. For comparison, the same "
+        f"method was run on {count(len(verdict.by_chance), 'made-up table')} with your columns’ "
+        "spreads and correlations but no groups. The clearest gap it found there was "
+        f"{max(verdict.by_chance):.0%}, and a gap counts as real above {verdict.bar:.0%}."
+    )
