@@ -74,5 +74,5 @@ def _among_positives(values: Floats, counts: list[int], signed: bool) -> list[fl
     apart = rest[0] - codes[-1] >= 2 * step
     piled_up = counts[len(codes) - 1] > 3 * sum(counts[len(codes) : len(codes) + 2])
     # A quantity this wide that could go below zero would not stop at exactly -1 again and again.
-    wide = counts[0] > 1 and rest[len(rest) // 2] >= -20 * codes[0]
+    wide = counts[0] > 1 and rest[len(rest) // 10] >= -10 * codes[0]
     return codes if apart or piled_up or wide else []

@@ -63,7 +63,7 @@ def nature_of(column: Summary, ordered: bool) -> Nature:
         return nature
     if column.kind == "code" or (column.kind == "text" and _named(column, _ID)):
         return Nature.ID if _mostly_distinct(column) else Nature.CODE
-    if column.commonest_share >= 0.95:
+    if column.commonest_share > 0.9:  # scaled, the few other rows would be far outliers
         return Nature.NEARLY_CONSTANT
     if column.kind == "number" or ordered:
         if column.distinct <= 3 and column.filled >= 4 * column.distinct:
@@ -71,7 +71,8 @@ def nature_of(column: Summary, ordered: bool) -> Nature:
         return Nature.ORDERED if ordered else Nature.MEASURE
     if column.kind == "text" and _mostly_distinct(column):
         return Nature.ID if np.mean(column.levels.str.contains(r"\d")) > 0.9 else Nature.NAME
-    return Nature.MANY_CATEGORIES if column.distinct > MOST_LEVELS else Nature.CATEGORY
+    many = column.distinct > min(MOST_LEVELS, max(5, column.filled / 2))
+    return Nature.MANY_CATEGORIES if many else Nature.CATEGORY
 
 
 def _named(column: Summary, words: frozenset[str]) -> bool:
@@ -79,7 +80,7 @@ def _named(column: Summary, words: frozenset[str]) -> bool:
 
 
 def _mostly_distinct(column: Summary) -> bool:
-    share = 0.5 if column.distinct > MOST_LEVELS else 0.9
+    share = 0.6 if column.distinct > MOST_LEVELS or "name" in column.words else 0.9
     return column.distinct >= share * column.filled and column.distinct > 2
 
 

@@ -68,7 +68,8 @@ def test_infinities_are_empty_cells_and_counted(table_of, in_file_order):
     table = table_of({"a": [1, INF, 3, -np.finfo(float).max, 8], "b": range(5)})
     features = prepare(table, propose(table, ["a", "b"], "none"))
     assert in_file_order(features)[:, 0].tolist() == [1, 3, 3, 3, 8]
-    assert "Treated 2 infinite values in “a” as empty." in [n.message for n in features.notices]
+    assert [notice.code for notice in features.notices] == ["infinite_values", "cells_filled"]
+    assert "2 empty cells" in features.notices[1].message
 
 
 def test_too_many_categories_for_memory_are_refused(monkeypatch, table_of):

@@ -40,7 +40,7 @@ def column_for(name, cells):
         ("Member", RNG.random(N) < 0.5, "describe"),
         ("Colour", RNG.choice(WORDS, N), "describe"),
         ("Age group", RNG.choice(WORDS, N), "describe"),
-        ("Rare", np.r_[np.zeros(N - 5), 10, 20, 30, 40, 50], "describe"),
+        ("Rare", np.r_[np.zeros(N - 12), np.arange(1, 13)], "describe"),
         ("Patchy", np.where(RNG.random(N) < 0.7, np.nan, COUNTS), "describe"),
         ("Sent", pd.date_range("2024-01-01", periods=N), "describe"),
         ("x in inches", (BASE["x"] / 2.54).round(3), "describe"),
@@ -68,6 +68,13 @@ def test_a_name_is_preferred_to_an_id_as_the_row_name(table_of):
     names = [" ".join(RNG.choice(WORDS, 4)) for _ in range(N)]
     preparation = propose(table_of({"ID": range(N), "Firm": names, **BASE}))
     assert (preparation.row_name, preparation.by_name["ID"].role) == ("Firm", "ignore")
+
+
+def test_text_that_seldom_repeats_is_no_category_even_in_a_small_table(table_of):
+    table = table_of(
+        {"Contact": WORDS + WORDS[:3], "Team": list("abababababa"), "Desk": list("aabbccaabbc")}
+    )
+    assert propose(table).clustered == ["Team", "Desk"]
 
 
 def test_one_shared_outlier_does_not_make_two_columns_copies(table_of):
@@ -110,6 +117,7 @@ def test_the_log_is_for_heavily_skewed_amounts(cells, log):
         ("Temperature", RNG.normal(5, 10, N), [-999], (-999,)),
         ("Temperature", RNG.integers(2, 30, N), [-1], ()),
         ("Moves", RNG.integers(0, 6, N), [-1] * 20, ()),
+        ("Visits", np.r_[RNG.integers(0, 9, 40), RNG.integers(200, 260, N - 40)], [-1] * 2, ()),
         ("Vote", RNG.integers(0, 2, N), [-1] * 60, ()),
         ("Result", RNG.normal(100, 300, N).round(), [-200, -999], ()),
         ("Sales", RNG.uniform(5, 900, N), [-37.5], ()),
