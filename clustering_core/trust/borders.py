@@ -85,14 +85,15 @@ def _channels(matrix: Floats, labels: Ints, k: int) -> Floats:
     across = np.full((k + 1, k + 1), np.inf)
     np.minimum.at(across, (owners[row], owners[other]), np.maximum(reach[row], reach[other]))
     across = np.minimum(across, across.T)
-    inside = np.maximum.outer(usual, usual)
+    # Two standard errors are allowed for: along a thin line of rows, reach varies that much.
+    inside = np.maximum.outer(usual, usual) * (1 + 2 / np.sqrt(neighbours.shape[1]))
     return np.asarray(1 - np.divide(inside, across, np.ones_like(inside), where=across > inside))
 
 
 def _neighbours(matrix: Floats) -> tuple[Ints, Floats]:
     """Each row's nearest rows, itself among them: enough to hold any one cloud together."""
     count = min(round(2 * np.log(len(matrix))), len(matrix) - 1)
-    ruler = Ruler(matrix)
+    ruler = Ruler.to(matrix)
     neighbours = np.empty((len(matrix), count + 1), np.intp)
     distances = np.empty(neighbours.shape)
     for part in blocks(len(matrix), len(matrix), "Looking for gaps"):

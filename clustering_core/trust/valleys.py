@@ -5,7 +5,7 @@ One bell-shaped, skewed or flat cloud has no such valley, however it is cut.
 
 import numpy as np
 
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.numerics.distances import squared_lengths
 from clustering_core.numerics.groups import group_means
 
@@ -36,28 +36,39 @@ class Landscape:
     def depth(self, first: int, second: int) -> float:
         """From 0 for no valley to 1 for an empty one: what is left after allowing for chance."""
         own = [np.flatnonzero(self.labels == cluster) for cluster in (first, second)]
-        sphere = self._sphering(own)
         start, end = (self.matrix[rows].mean(axis=0) for rows in own)
-        way = (end - start) @ sphere
-        if not way.any():
+        if np.array_equal(start, end):
             return 0.0
-        way /= np.linalg.norm(way)
-        along = (self.matrix - start) @ (sphere @ way)
+        rows, sphere = self.matrix - start, self._sphering(own)
+        inside = self._corridor(rows, own, sphere, start, end)
+        weight = 1 / (len(own[0]) + len(own[1]) + len(start))  # of one row, in the sphering
+        # Sphering blurs the view if a cluster holds several groups in a line, so look both ways.
+        depths = [0.0]
+        for lens, pull in ((sphere, weight), (np.eye(len(start)), 0.0)):
+            way = (end - start) @ lens
+            places = rows @ (lens @ way) / (way @ way)
+            for side, members in enumerate(own):
+                places[members] = _held_out(self.offsets[members] @ lens, way, side, pull)
+            near, far = (_quantile(places[members], 0.5) for members in own)
+            if near < far:
+                places = (places - near) / (far - near)
+                border = _quantile(places[own[0]], 1 - _STRAYS), _quantile(places[own[1]], _STRAYS)
+                depths.append(valley_depth(places[inside], *border))
+        return max(depths)
 
-        # Other clusters' rows count where they lie in the corridor. Without them, two slices that
-        # meet at a narrow border would seem to have a valley.
-        others = (self.means - start) @ sphere
-        _, lengths, sideways = np.linalg.svd(others - np.outer(others @ way, way), False)
+    def _corridor(
+        self, rows: Floats, own: list[Ints], sphere: Floats, start: Floats, end: Floats
+    ) -> Flags:
+        """The rows, of any cluster, near the line through both centres.
+
+        On their own, two slices that meet at a narrow border would seem to have a valley.
+        """
+        way, others = (end - start) @ sphere, (self.means - start) @ sphere
+        beside = others - np.outer(others @ way, way) / (way @ way)
+        _, lengths, sideways = np.linalg.svd(beside, full_matrices=False)
         sideways = sideways[lengths > 1e-6 * np.abs(others).max()]
-        aside = squared_lengths((self.matrix - start) @ (sphere @ sideways.T))
-        width = max(_quantile(aside[rows], _CORRIDOR) for rows in own)
-
-        near, far = (_quantile(along[rows], 0.5) for rows in own)
-        if far <= near:
-            return 0.0
-        places = (along - near) / (far - near)
-        border = _quantile(places[own[0]], 1 - _STRAYS), _quantile(places[own[1]], _STRAYS)
-        return valley_depth(places[aside <= width], *border)
+        aside = squared_lengths(rows @ (sphere @ sideways.T))
+        return aside <= max(_quantile(aside[members], _CORRIDOR) for members in own)
 
     def _sphering(self, own: list[Ints]) -> Floats:
         """Makes the two clusters round, so that a valley is seen between stretched ones too."""
@@ -68,6 +79,23 @@ class Landscape:
         # With few rows for each column, the thinnest directions are thin by accident.
         floor = variances.mean() * max((columns / len(offsets)) ** 2, 1e-9) or 1.0
         return np.asarray(axes / np.sqrt(variances.clip(0) + floor))
+
+
+def _held_out(offsets: Floats, way: Floats, side: int, pull: float) -> Floats:
+    """Each row's place from centre 0 to centre 1, on the line that the other rows would draw.
+
+    A line drawn with a row's help pushes that row away from the border, which digs a valley where
+    there are many columns. This is leave-one-out by the Sherman-Morrison formula: `offsets` are
+    from the centre `side`, and each makes up `pull` of the covariance that they were sphered by.
+    """
+    shift = 1 / (len(offsets) - 1)
+    sign, pull = 2 * side - 1, pull * (1 + shift)
+    along, squares = offsets @ way, squared_lengths(offsets)
+    along_new = along - sign * shift * squares
+    length_new = way @ way - sign * shift * (along + along_new)
+    kept = (1 - pull * squares).clip(1e-9)
+    scale = (length_new * kept + pull * along_new**2).clip(np.finfo(float).tiny ** 0.5)
+    return np.asarray(side + (1 + shift) * along_new / scale)
 
 
 def valley_depth(places: Floats, low: float, high: float) -> float:
