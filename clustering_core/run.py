@@ -38,8 +38,8 @@ class Run:
 
     @property
     def notices(self) -> tuple[Notice, ...]:
-        """Every step's notices, warnings first."""
-        notices = self.table.notices + self.features.notices + self.clustering.notices
+        """Every step's notices: warnings first, then the latest step first."""
+        notices = self.clustering.notices + self.features.notices + self.table.notices
         return tuple(sorted(notices, key=lambda notice: notice.level != "warning"))
 
     def __repr__(self) -> str:

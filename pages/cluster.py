@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from clustering_core import trust
 from clustering_core.problems import Problem
-from cutline.dashboard import method, scatter, scores, shell, state, tables, text, tuning
+from cutline.dashboard import method, scatter, scores, shell, state, tables, text, tuning, verdict
 
 shell.enter()
 state.work().features()  # without features, the shell says what is needed
@@ -27,10 +28,13 @@ with picture:
         by_known = scatter.choose_colour(run)
     scatter.show(view, height=500, by_known=by_known)
 with elbow:
-    tuning.plot(view, swept, height=300)
-    text.notices(run.clustering.notices, most=1)
+    tuning.plot(view, swept, height=270)
+    judgement = st.empty()
+    with judgement:
+        text.line("Checking whether these groups are real…", quiet=True)
 
 with st.container():
+    text.notices(trust.traps(run, view.names) + run.notices, most=2)
     scatter.lassoed_rows(view)
 
 st.subheader("Sizes and centres", anchor=False)
@@ -42,4 +46,5 @@ if known := run.analysis.preparation.known_label:
     st.subheader("Against the known label", anchor=False)
     scores.against_known_label(run, known)
 
-text.notices(run.table.notices + run.features.notices, key="earlier", most=0)
+with judgement:
+    verdict.summary(run)  # last, so that tuning never waits for it

@@ -9,7 +9,7 @@ import streamlit as st
 from clustering_core import views
 from clustering_core.run import Run
 from clustering_core.wording import number
-from cutline.dashboard import text
+from cutline.dashboard import names, text
 
 MOST_CLUSTERS = 100
 MOST_COLUMNS = 60
@@ -21,10 +21,10 @@ def centres(run: Run) -> None:
     shown = table.iloc[:MOST_CLUSTERS, :MOST_COLUMNS]
     slots = views.colour_slots(run.features.points, run.analysis.algorithm)
     body = [
-        [cluster_tag(str(cluster), views.PALETTE[slot % len(views.PALETTE)]), *_size(size, total)]
+        [cluster_tag(name, views.PALETTE[slot % len(views.PALETTE)]), *_size(size, total)]
         + [escape(cell(value)) for value in values]
-        for (cluster, *values), slot, size in zip(
-            shown.itertuples(name=None), slots, run.clustering.sizes, strict=False
+        for name, values, slot, size in zip(
+            numbered_names(run), shown.to_numpy(object), slots, run.clustering.sizes, strict=False
         )
     ]
     if noise := total - run.clustering.sizes.sum():
@@ -34,6 +34,10 @@ def centres(run: Run) -> None:
     if shown.shape != table.shape:
         words += f" Shown: the largest {len(shown)} clusters on the first {shown.shape[1]} columns."
     text.line(words, quiet=True)
+
+
+def numbered_names(run: Run) -> list[str]:
+    return [f"{cluster} · {name}" for cluster, name in enumerate(names.of(run), 1)]
 
 
 def rows(frame: pd.DataFrame, most: int) -> None:

@@ -11,7 +11,7 @@ from clustering_core.algorithms import ALGORITHMS, Algorithm, Tree
 from clustering_core.cache import cached, digest
 from clustering_core.problems import Problem
 from clustering_core.run import Run
-from cutline.dashboard import bridge, controls, state
+from cutline.dashboard import bridge, controls, state, tables
 from cutline.dashboard.scatter import COLOURS, Scatter
 
 
@@ -50,9 +50,10 @@ def cut_controls(run: Run) -> None:
 def show(scatter: Scatter, height: int) -> None:
     run = scatter.run
     algorithm = _as_left(run)
+    cut = {"k": run.clustering.k, "cutHeight": _height(run), "names": tables.numbered_names(run)}
     bridge.mount(
         "dendrogram",
-        {"height": height, "k": run.clustering.k, "cutHeight": _height(run), **COLOURS},
+        {"height": height, **cut, **COLOURS},
         key="dendrogram",
         bulk=_bulk(scatter, algorithm.with_setting("k", 1)),
         on_event=lambda cut: _cut(algorithm, cut["k"], cut["height"]),

@@ -14,7 +14,7 @@ from clustering_core.cache import cached
 from clustering_core.judging import Sweep, sweep
 from clustering_core.run import Run
 from clustering_core.wording import count, number
-from cutline.dashboard import bridge, charts, controls, state, text
+from cutline.dashboard import bridge, charts, controls, state, tables, text
 from cutline.dashboard.scatter import Scatter
 
 CURVES = {
@@ -65,7 +65,7 @@ def plot(scatter: Scatter, swept: Sweep, height: int) -> None:
     data = {
         "height": height,
         "position": _position(run, swept),
-        "current": _grouping(scatter, algorithm),
+        "current": _grouping(scatter, algorithm) | {"names": tables.numbered_names(run)},
     }
     bridge.mount("tuning", data, key="tuning", bulk=bulk, on_event=_choose)
     text.line(_reading(swept), quiet=True)

@@ -1,0 +1,91 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import clustering_core as cc
+from clustering_core.algorithms import ALGORITHMS
+
+
+@pytest.fixture
+def frame():
+    random = np.random.default_rng(1)
+    values = random.normal(size=(90, 2)) + np.repeat([[0, 0], [9, 0], [0, 9]], [40, 30, 20], axis=0)
+    return pd.DataFrame(values, columns=["a", "b"], index=[f"r{i % 80}" for i in range(90)])
+
+
+def test_labels_keep_the_frames_index_and_mark_rows_left_out(frame):
+    frame.iloc[0] = np.nan
+    labels = cc.cluster(frame).labels
+    assert labels.index.equals(frame.index)
+    assert labels.tolist() == [pd.NA] + [1] * 39 + [2] * 30 + [3] * 20
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_the_same_tied_rows_in_another_order_get_the_same_numbers(algorithm):
+    ratings = pd.DataFrame(np.random.default_rng(2).integers(1, 6, (240, 3)), columns=list("abc"))
+    first, second = (
+        cc.cluster(rows, columns=list("abc"), algorithm=algorithm).labels.sort_index()
+        for rows in (ratings, ratings.sample(frac=1, random_state=0))
+    )
+    assert first.equals(second)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_saved_analysis_repeats_the_result(frame, tmp_path, algorithm):
+    frame.to_csv(file := tmp_path / "points.csv", index=False)
+    run = cc.cluster(cc.read_table(file), algorithm=algorithm)
+    saved = cc.Analysis.from_json(run.analysis.to_json())
+    assert saved == run.analysis
+    assert cc.repeat(saved, file).labels.equals(run.labels)
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("", "not_an_analysis"),
+        ("[1, 2]", "not_an_analysis"),
+        (b"\xff\xfe\x00", "not_an_analysis"),
+        (json.dumps({"version": 99}), "newer_analysis"),
+        (json.dumps({"version": 1}), "bad_setting"),
+    ],
+)
+def test_a_damaged_analysis_is_named_as_such(text, code):
+    with pytest.raises(cc.Problem) as raised:
+        cc.Analysis.from_json(text)
+    assert raised.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda f: cc.cluster(f, k=0), "greater than or equal to 1"),
+        (lambda f: cc.cluster(f, kk=3), "no setting called “kk”"),
+        (lambda f: cc.cluster(f, algorithm="magic"), "kmeans"),
+        (lambda f: cc.cluster(f, scaling="log"), "minmax"),
+        (lambda f: cc.cluster(f, columns=["a", "c"]), "“c”"),
+        (lambda f: cc.cluster(f.to_numpy()), "DataFrame"),
+        (lambda f: cc.scores(cc.cluster(f), truth="kind"), "“kind”"),
+        (lambda f: cc.scores(cc.cluster(f), only=["adjusted_rand"]), "known labels"),
+        (lambda f: cc.scores(cc.cluster(f), only=["silhuette"]), "“silhuette”"),
+    ],
+)
+def test_a_mistake_is_a_problem_that_names_it(frame, call, words):
+    with pytest.raises(cc.Problem, match=words):
+        call(frame)
+
+
+def test_the_core_imports_without_streamlit():
+    script = """
+import importlib, pkgutil, sys
+sys.modules["streamlit"] = sys.modules["cutline"] = None  # makes importing them fail
+import clustering_core
+for module in pkgutil.walk_packages(clustering_core.__path__, "clustering_core."):
+    importlib.import_module(module.name)
+print(clustering_core.cluster(__import__("pandas").DataFrame({"a": [1.5, 2.5, 9.5]}), k=2).labels.tolist())
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.strip() == "[1, 1, 2]", done.stderr
