@@ -158,6 +158,15 @@ def change(step: BaseModel) -> None:
         session.work = replace(work(), algorithm=step)
 
 
+def resume(table: Table, preparation: Preparation, algorithm: Algorithm) -> None:
+    """Go back to an earlier analysis of the open file, which may have been read another way."""
+    source = work().source
+    change(algorithm)
+    if table is not work().table:
+        _session().upload = Upload(source, table.reading, table)
+    _session().work = Work(source, table, preparation, algorithm)
+
+
 def algorithm(name: str) -> Algorithm:
     """The named algorithm as the analyst last left it."""
     if work().algorithm.name == name:
