@@ -4,7 +4,18 @@ import streamlit as st
 
 from clustering_core import trust
 from clustering_core.problems import Problem
-from cutline.dashboard import method, scatter, scores, shell, state, tables, text, tuning, verdict
+from cutline.dashboard import (
+    method,
+    pins,
+    scatter,
+    scores,
+    shell,
+    state,
+    tables,
+    text,
+    tuning,
+    verdict,
+)
 
 shell.enter()
 state.work().features()  # without features, the shell says what is needed
@@ -22,6 +33,7 @@ except Problem as problem:
 swept = tuning.sweep_for(run)
 with settings:
     method.controls_for(run, swept)
+    pins.button(run)
 with picture:
     with st.container(horizontal=True, wrap=False):
         view = scatter.choose_axes(run)

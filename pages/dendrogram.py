@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cutline.dashboard import scatter, shell, state, tables, text, tree
+from cutline.dashboard import pins, scatter, shell, state, tables, text, tree
 
 shell.enter()
 run = tree.run_with_tree()
@@ -10,6 +10,7 @@ run = tree.run_with_tree()
 with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
     tree.cut_controls(run)
     view = scatter.choose_axes(run)
+    pins.button(run)
 
 left, right = st.columns([3, 2], gap="medium")
 with left:

@@ -15,7 +15,7 @@ from clustering_core.wording import count
 from cutline.dashboard import state, text
 from cutline.paths import HOME
 
-PAGES = ("data", "features", "cluster", "dendrogram", "share")
+PAGES = ("data", "features", "cluster", "dendrogram", "explain", "compare", "share")
 HERE = Path(__file__).parent
 
 # Keyed on content, so sharing it shows no visitor anything they didn't upload themselves.

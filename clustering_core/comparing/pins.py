@@ -1,0 +1,76 @@
+"""Results kept for later, by name. A pin holds no rows: its analysis gives the result again."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Self
+
+from pydantic import Field
+
+from clustering_core.analysis import Analysis
+from clustering_core.comparing.differences import method_of
+from clustering_core.preparing import Preparation
+from clustering_core.problems import Problem
+from clustering_core.settings import Settings
+
+MOST_PINS = 8
+LONGEST_NAME = 80
+
+
+class Pin(Settings):
+    name: str = Field(min_length=1)
+    analysis: Analysis
+
+
+class Pins(Settings):
+    """In the order they were made, each with a name of its own."""
+
+    pins: tuple[Pin, ...] = Field(default=(), max_length=MOST_PINS)
+
+    def find(self, analysis: Analysis) -> Pin | None:
+        """The pin with the same result. Roles such as the known label change no result."""
+        return next((pin for pin in self.pins if _core(pin.analysis) == _core(analysis)), None)
+
+    def added(self, analysis: Analysis) -> Self:
+        if self.find(analysis):
+            return self
+        if len(self.pins) == MOST_PINS:
+            raise Problem(
+                "too_many_pins",
+                f"Up to {MOST_PINS} results can be pinned. Remove one on the Compare page first.",
+            )
+        pin = Pin(name=self._unused(method_of(analysis.algorithm)), analysis=analysis)
+        return self.changed(pins=(*self.pins, pin))
+
+    def without(self, name: str) -> Self:
+        return self.changed(pins=[pin for pin in self.pins if pin.name != name])
+
+    def renamed(self, name: str, typed: str) -> Self:
+        """An empty name brings back the proposed one."""
+        wanted = " ".join(typed.split())[:LONGEST_NAME]
+        others = self.without(name)
+        return self.changed(
+            pins=[
+                pin.changed(name=others._unused(wanted or method_of(pin.analysis.algorithm)))
+                if pin.name == name
+                else pin
+                for pin in self.pins
+            ]
+        )
+
+    def prepared(self, edit: Callable[[Preparation], Preparation]) -> Self:
+        """Every pin with the same edit to its preparation."""
+        return self.changed(
+            pins=[
+                pin.changed(analysis=pin.analysis.with_step(edit(pin.analysis.preparation)))
+                for pin in self.pins
+            ]
+        )
+
+    def _unused(self, name: str) -> str:
+        taken = {pin.name for pin in self.pins}
+        tries = (name if copy == 1 else f"{name} ({copy})" for copy in count(1))
+        return next(each for each in tries if each not in taken)
+
+
+def _core(analysis: Analysis) -> Analysis:
+    return analysis.with_step(analysis.preparation.for_matrix())

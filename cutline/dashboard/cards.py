@@ -1,0 +1,38 @@
+"""A result in small, for showing several side by side."""
+
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from clustering_core import views
+from clustering_core.run import Run
+from clustering_core.wording import count
+from cutline.dashboard import charts, tables
+
+MOST_SIZES = 7
+
+
+def picture(run: Run, figure: go.Figure, *, key: str, height: int) -> None:
+    """Its scatter plot, over its clusters' sizes."""
+    clustering, points = run.clustering, run.features.points
+    clusters = count(clustering.k, "cluster")
+    charts.plot(figure, key=key, height=height, label=f"Scatter plot of {clusters}")
+    slots = views.colour_slots(points, run.analysis.algorithm)
+    tags = [
+        tables.cluster_tag(f"{size:,}", views.PALETTE[slot % len(views.PALETTE)])
+        for size, slot in zip(clustering.sizes[:MOST_SIZES], slots, strict=False)
+    ]
+    if clustering.k > MOST_SIZES:
+        tags.append(f"and {clustering.k - MOST_SIZES:,} more")
+    if noise := len(points) - int(clustering.sizes.sum()):
+        tags.append(tables.cluster_tag(f"{noise:,} noise", views.NOISE_COLOUR))
+    if left_out := len(run.features.left_out):
+        tags.append(f"{left_out:,} left out")
+    _tags([f"<b>{clusters}</b>", *tags])
+
+
+def _tags(tags: Sequence[str]) -> None:
+    spans = "".join(f'<span style="white-space:nowrap">{tag}</span>' for tag in tags)
+    style = "display:flex;flex-wrap:wrap;gap:0 0.6rem;font-size:0.875rem"
+    st.html(f'<p class="cl-line cl-sizes" style="{style}">{spans}</p>')

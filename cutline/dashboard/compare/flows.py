@@ -1,0 +1,70 @@
+"""Who moved between two results, and how one method's clusters split."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from clustering_core import comparing
+from clustering_core.arrays import Ints
+from clustering_core.figures.ribbons import move_diagram, split_diagram
+from clustering_core.wording import count
+from cutline.dashboard import charts, controls, tables, text, tuning
+from cutline.dashboard.compare.shown import Result
+
+MOST_LISTED = 5_000
+
+
+def choose(label: str, results: Sequence[Result], default: int) -> Result:
+    by_name = {result.name: result for result in results}
+    options = list(by_name)
+    chosen = controls.preference(
+        st.selectbox, label, key=f"compare-{label}", default=options[default], options=options
+    )
+    return by_name[chosen]
+
+
+def moves(first: Result, second: Result) -> None:
+    found = comparing.agreement(first.run, second.run)
+    text.line(found.sentence, strong=True)
+    diagram, listed = st.columns([7, 5], gap="medium")
+    with diagram:
+        figure = move_diagram(
+            comparing.moves(first.run, second.run),
+            [first.name, second.name],
+            [tables.numbered_names(each.run) for each in (first, second)],
+        )
+        charts.plot(figure, key="moves", height=510, label="Flow of rows between the two results")
+    if not len(found.moved):
+        return
+    with listed:
+        rows = found.moved[:MOST_LISTED]
+        index = pd.MultiIndex.from_arrays(
+            [_spelled(found.before[rows]), _spelled(found.after[rows])],
+            names=["From\u00a0", "To\u00a0"],
+        )
+        st.dataframe(first.run.table.frame.iloc[rows].set_axis(index), height=440, placeholder="")
+        words = "A row moved if it is not in the cluster that matches its old one best."
+        if len(rows) < len(found.moved):
+            words += f" The first {count(len(rows), 'row')} are listed."
+        text.line(words, quiet=True)
+
+
+def _spelled(labels: Ints) -> list[str]:
+    return [str(label or "Noise") for label in labels.tolist()]
+
+
+def splits(result: Result) -> None:
+    run = result.run
+    algorithm = run.analysis.algorithm
+    flows = comparing.splits(run, tuning.sweep_for(run).frame.index.tolist())
+    if len(flows.stages) < 2:
+        text.line(f"{algorithm.title} finds as many clusters at every setting that was tried.")
+        return
+    text.line(
+        "A real group splits off cleanly and then holds. Where ribbons cross and mix, the "
+        "cuts are arbitrary."
+    )
+    setting = str(type(algorithm).model_fields[algorithm.tuned].title)
+    label = "How the clusters split as their number grows"
+    charts.plot(split_diagram(flows, setting), key="splits", height=510, label=label)

@@ -1,0 +1,156 @@
+"""Every result's picture, verdict and settings, beside all their scores."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from html import escape
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from clustering_core import comparing
+from clustering_core.comparing import Line, Scoreboard
+from clustering_core.figures.thumbnail import MOST_POINTS, thumbnails
+from clustering_core.judging import Score
+from clustering_core.preparing import Preparation
+from clustering_core.views import AxisName
+from clustering_core.wording import listing, number, quote
+from cutline.dashboard import cards, controls, pins, state, tables, text, verdict
+from cutline.dashboard.compare import shown
+from cutline.dashboard.compare.shown import Result
+
+IN_A_ROW = 4
+ONE_CLICK_AWAY = ("log_taken", "values_capped")
+
+
+def choose_known_label() -> None:
+    work = state.work()
+    controls.bound(
+        partial(st.selectbox, index=None, placeholder="None"),
+        "Known label",
+        key="compare-known-label",
+        value=work.preparation.known_label,
+        on_change=lambda name: state.change(
+            state.work().preparation.with_only(filter(None, [name]), "known_label")
+        ),
+        options=list(work.table.kinds),
+        help="An existing grouping to score every result against.",
+    )
+
+
+def show(results: Sequence[Result], axes: Sequence[AxisName]) -> None:
+    st.html(Path(__file__).with_name("tables.css"))
+    known = state.work().preparation.known_label
+    runs = {result.name: result.run for result in results}
+    board = comparing.scoreboard(runs, known, state.preference("beta", 1.0))
+    if len(results) <= 2:
+        pictures, scores = st.columns([6, 5], gap="medium")
+        settings = pictures
+    else:
+        pictures, scores, settings = st.container(), st.container(), st.container()
+    with pictures:
+        judgements = _cards(results, axes)
+    with settings:
+        _differences(results)
+    with scores:
+        _scores(list(runs), board, known)
+    with settings:
+        _preparation(results, board, known)
+    for result, place in zip(results, judgements, strict=True):
+        with place:
+            verdict.summary(result.run)  # last, since each takes a moment the first time
+
+
+def _cards(results: Sequence[Result], axes: Sequence[AxisName]) -> list[DeltaGenerator]:
+    """Gives the places for the verdicts."""
+    first = results[0].run.features
+    figures = thumbnails(first, axes, [result.run for result in results])
+    across = min(max(len(results), 2), IN_A_ROW)
+    columns = [column for _ in range(0, len(results), across) for column in st.columns(across)]
+    places = []
+    for at, result in enumerate(results):
+        with columns[at].container(border=True, gap="xsmall", height="stretch"):
+            shown.heading(result, at)
+            cards.picture(result.run, figures[at], key=f"pin-plot-{at}", height=190)
+            places.append(st.empty())
+    if len(results) == 1:
+        with columns[1]:
+            text.line("Pin this result, then try another method or setting to see both here.")
+    caveats = []
+    if len(first.points) >= MOST_POINTS:
+        caveats.append("The plots show the same sample of rows.")
+    if len({result.run.features.points.key for result in results}) > 1:
+        caveats.append(f"The axes and the rows drawn are those of {quote(results[0].name)}.")
+    if caveats:
+        text.line(" ".join(caveats), quiet=True)
+    return places
+
+
+def _differences(results: Sequence[Result]) -> None:
+    if found := comparing.differences([result.run for result in results]):
+        body = [[escape(each.title), *map(escape, each.values)] for each in found]
+        header = ["What differs", *(result.name for result in results)]
+        tables.html_table("What differs", header, body, "cl-compared")
+
+
+def _scores(names: Sequence[str], board: Scoreboard, known: str | None) -> None:
+    if known:
+        text.line(board.tracking, strong=True)
+    body = []
+    for title, lines in (
+        (f"Against {quote(known)}", board.external),
+        (f"Separation{'' if board.same_features else ' (not comparable)'}", board.internal),
+    ):
+        if lines:
+            body += [[f'<span class="cl-quiet">{escape(title)}</span>', *[""] * (len(names) + 1)]]
+            body += map(_line, lines)
+    tables.html_table("Scores", ["Score", "Better", *names], body, "cl-compared")
+    for note in board.notes:
+        text.line(note, quiet=True)
+
+
+def _line(line: Line) -> list[str]:
+    first = line.scores[0]
+    return [
+        f'<span title="{escape(first.reading)}">{escape(first.title)}</span>',
+        f'<span class="cl-quiet">{"lower" if line.lower_is_better else "higher"}</span>',
+        *(_value(score, line.best) for score in line.scores),
+    ]
+
+
+def _value(score: Score, best: float | None) -> str:
+    if score.value is None:
+        return f'<span title="{escape(str(score.reason))}">not defined</span>'
+    return f"<b>{number(score.value)}</b>" if score.value == best else number(score.value)
+
+
+def _preparation(results: Sequence[Result], board: Scoreboard, known: str | None) -> None:
+    """What stands in the way of a fair comparison, with one click that redoes every pin."""
+    current = state.work().preparation
+    if known and board.circular:
+        who = listing(map(quote, board.circular))
+        words = f"{who} clustered on {quote(known)} itself, so a match with it proves nothing."
+        with shown.message("warning", words, "circular"):
+            _redo(
+                "Redo without it",
+                lambda old: old.with_role([known], "known_label") if known in old.by_name else old,
+            )
+    elif not board.same_features:
+        words = "The features differ, so the separation scores are not comparable."
+        with shown.message("info", words, "features-differ"):
+            if all(result.run.table.key == state.work().table.key for result in results):
+                _redo("Redo all on the current features", lambda _: current)
+    elif results[0].run.analysis.preparation.for_matrix() == current.for_matrix():
+        for notice in state.work().features().notices:
+            if notice.code in ONE_CLICK_AWAY:
+                with shown.message("info", notice.message, notice.code):
+                    for remedy in notice.remedies:
+                        _redo(f"{remedy.label} in all", lambda _, new=remedy.step: new)
+
+
+def _redo(label: str, edit: Callable[..., Preparation]) -> None:
+    def redo() -> None:
+        pins.keep(pins.kept().prepared(edit))
+        state.change(edit(state.work().preparation))
+
+    st.button(label, on_click=controls.guarded(redo), size="small")

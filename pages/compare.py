@@ -1,0 +1,39 @@
+"""Pinned results side by side."""
+
+import streamlit as st
+
+from cutline.dashboard import controls, scatter, shell, text
+from cutline.dashboard.compare import flows, shown, side_by_side
+
+shell.enter()
+with st.container():
+    results = shown.results()
+
+toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
+with toolbar:
+    view = controls.preference(
+        st.segmented_control,
+        "Show",
+        key="compare-view",
+        default="Side by side",
+        options=["Side by side", "Who moved", "As k grows"],
+        required=True,
+        label_visibility="collapsed",
+    )
+
+if view == "Side by side":
+    with toolbar:
+        axes = scatter.choose_axes(results[0].run).names
+        side_by_side.choose_known_label()
+    side_by_side.show(results, axes)
+elif view == "As k grows":
+    with toolbar:
+        result = flows.choose("Result", results, -1)
+    flows.splits(result)
+elif len(results) > 1:
+    with toolbar:
+        first, second = flows.choose("From", results, 0), flows.choose("To", results, -1)
+    flows.moves(first, second)
+else:
+    text.line("Pin a result, then try another method or setting to see which rows move.")
+    shell.link("cluster", "Go to Cluster")
