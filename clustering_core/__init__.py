@@ -2,10 +2,12 @@
 
 from clustering_core.analysis import Analysis
 from clustering_core.api import cluster, repeat, scores, sweep
+from clustering_core.exporting import export
 from clustering_core.judging import Sweep
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Table, read_table
 from clustering_core.run import Run
+from clustering_core.trust import Verdict, verdict
 
 __all__ = [
     "Analysis",
@@ -14,9 +16,12 @@ __all__ = [
     "Run",
     "Sweep",
     "Table",
+    "Verdict",
     "cluster",
+    "export",
     "read_table",
     "repeat",
     "scores",
     "sweep",
+    "verdict",
 ]

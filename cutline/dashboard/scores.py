@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from clustering_core.cache import cached
+from clustering_core.figures import literal
 from clustering_core.judging import Score, contingency, external_scores, scores_of
 from clustering_core.run import Run
 from clustering_core.wording import number, quote
@@ -82,14 +83,14 @@ def _heat_map(counts: pd.DataFrame, name: str) -> go.Figure:
             ygap=2,
         )
     )
-    across = [charts.literal(level, 18) for level in counts.columns]
+    across = [literal(level, 18) for level in counts.columns]
     down = [str(cluster or "Noise") for cluster in counts.index]
     for axis, ticks, title in (
         (figure.layout.xaxis, across, name),
         (figure.layout.yaxis, down, "Cluster"),
     ):
         axis.update(
-            title=charts.literal(title, 50),
+            title=literal(title, 50),
             tickvals=list(range(len(ticks))),
             ticktext=ticks,
             showgrid=False,

@@ -51,7 +51,7 @@ export class Figure {
     this.observer = new ResizeObserver(() => {
       const width = this.node.clientWidth;
       if (this.node.layout && width && width !== this.node.layout.width) {
-        Plotly.relayout(this.node, { width });
+        this.drawing = Plotly.relayout(this.node, { width });
       }
     });
     this.observer.observe(this.node);
@@ -65,7 +65,7 @@ export class Figure {
       showTips: false,
     };
     const themed = { template: template(themeOf(this.node)), uirevision: "kept", ...layout, ...size };
-    return Plotly.react(this.node, traces, themed, config);
+    this.drawing = Plotly.react(this.node, traces, themed, config);
   }
 
   save(format, { data = this.node.data, layout = {} }) {
@@ -77,6 +77,7 @@ export class Figure {
 
   destroy() {
     this.observer.disconnect();
-    Plotly.purge(this.node);
+    // Plotly throws if purged while it is still settling its margins.
+    Promise.resolve(this.drawing).finally(() => setTimeout(() => Plotly.purge(this.node), 1000));
   }
 }

@@ -9,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from clustering_core.figures import literal
 from clustering_core.preparing import Distribution
 from cutline.dashboard import charts, text
 
@@ -27,7 +28,7 @@ def shares(frame: pd.DataFrame) -> None:
                 name=title,
                 orientation="h",
                 marker_color=colour,
-                customdata=[charts.literal(name, 70) for name in names],
+                customdata=[literal(name, 70) for name in names],
                 hovertemplate="%{customdata}<br>%{x:.1%}",
                 text=[_percent(share) for share in shown[stage]],
                 textposition="outside" if len(names) <= 9 else "none",
@@ -76,7 +77,7 @@ def _bars(spread: Distribution, title: str, colour: str, ticks: bool = True) -> 
         {counted: spread.counts},
         orientation="h" if beside else "v",
         marker_color=colour,
-        customdata=[charts.literal(label, 70) for label in spread.labels],
+        customdata=[literal(label, 70) for label in spread.labels],
         hovertemplate=("%{customdata}: " if ticks else "") + "%{value:,} rows<extra></extra>",
     )
     axis = _named_axis(spread.labels, 30, 4 if spread.continuous else 12)
@@ -94,7 +95,7 @@ def _bars(spread: Distribution, title: str, colour: str, ticks: bool = True) -> 
 
 def correlation_map(matrix: pd.DataFrame) -> None:
     names = list(matrix.columns)
-    whole = [charts.literal(name, 50) for name in names]
+    whole = [literal(name, 50) for name in names]
     cells = go.Heatmap(
         z=matrix.round(2).to_numpy().tolist(),
         zmin=-1,
@@ -144,7 +145,7 @@ def _told_apart(names: Sequence[str], longest: int) -> list[str]:
 
 def _named_axis(names: Sequence[str], longest: int, most: int) -> dict[str, Any]:
     places = list(range(0, len(names), -(-len(names) // most) or 1))
-    ticks = [charts.literal(name, longest) for name in _told_apart(names, longest)]
+    ticks = [literal(name, longest) for name in _told_apart(names, longest)]
     return {
         "tickvals": places,
         "ticktext": [ticks[place] for place in places],

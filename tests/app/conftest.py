@@ -1,0 +1,53 @@
+from dataclasses import dataclass
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from cutline.paths import HOME
+
+
+@dataclass
+class Dashboard:
+    """The app as AppTest runs it. No step may end in an exception."""
+
+    app: AppTest
+
+    def run(self):
+        self.app.run()
+        assert not self.app.exception
+        return self
+
+    def go_to(self, page):
+        self.app.switch_page(f"pages/{page}.py")
+        return self.run()
+
+    def set(self, key, value):
+        self.app.get_by_key(key).set_value(value)
+        return self.run()
+
+    def click(self, label):
+        next(button for button in self.app.button if button.label == label).click()
+        return self.run()
+
+    def upload(self, name, data):
+        self.go_to("data").app.file_uploader[0].set_value((name, data, "application/octet-stream"))
+        return self.run()
+
+    @property
+    def work(self):
+        return self.app.session_state["cutline"].work
+
+    @property
+    def words(self):
+        return " ".join(element.proto.body for element in self.app.get("html"))
+
+
+@pytest.fixture
+def dashboard():
+    def start(page="data", sample=None):
+        app = AppTest.from_file(HOME / "app.py", default_timeout=120)
+        if sample:
+            app.query_params["sample"] = sample
+        return Dashboard(app).go_to(page)
+
+    return start

@@ -1,0 +1,133 @@
+import io
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import clustering_core as cc
+from clustering_core.preparing import decisions, propose
+from clustering_core.reading import describe
+from cutline.cli import main
+from cutline.paths import HOME
+
+PENGUINS, CUSTOMERS = (HOME / "data" / name for name in ("penguins.xlsx", "customers.xlsx"))
+
+
+@pytest.fixture
+def cutline(capsys):
+    def call(*words, status=0):
+        assert main([str(word) for word in words]) == status
+        return capsys.readouterr()
+
+    return call
+
+
+def labels_in(text):
+    return pd.read_csv(io.StringIO(text))["cluster"].astype("Int64").tolist()
+
+
+def test_rows_go_to_standard_output_and_notices_to_standard_error():
+    command = [sys.executable, "-m", "cutline", "run", PENGUINS]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    assert done.stdout.startswith("species,")
+    assert labels_in(done.stdout) == cc.cluster(cc.read_table(PENGUINS)).labels.tolist()
+    assert "Left out 2 rows" in done.stderr
+
+
+def test_options_mean_what_they_do_in_python(cutline):
+    shown = cutline(
+        *("run", PENGUINS, "--columns", "bill_length_mm, body_mass_g", "--scaling", "minmax"),
+        *("--algorithm", "agglomerative", "--set", "k=4", "--set", "linkage=complete"),
+    )
+    run = cc.cluster(
+        cc.read_table(PENGUINS),
+        columns=["bill_length_mm", "body_mass_g"],
+        scaling="minmax",
+        algorithm="agglomerative",
+        k=4,
+        linkage="complete",
+    )
+    assert labels_in(shown.out) == run.labels.tolist()
+
+
+def test_a_saved_analysis_is_repeated_and_can_be_adjusted(cutline, tmp_path):
+    table = cc.read_table(CUSTOMERS)
+    run = cc.cluster(table, algorithm="agglomerative", height=20)
+    (saved := tmp_path / "a.json").write_text(run.analysis.to_json(), encoding="utf-8")
+    assert labels_in(cutline("run", CUSTOMERS, "--analysis", saved).out) == run.labels.tolist()
+    adjusted = cutline("run", CUSTOMERS, "--analysis", saved, "--set", "k=7")
+    assert (
+        labels_in(adjusted.out) == cc.cluster(table, algorithm="agglomerative", k=7).labels.tolist()
+    )
+
+
+def test_several_files_can_be_written_at_once(cutline, tmp_path):
+    shown = cutline("run", PENGUINS, "--out", tmp_path / "a.csv", tmp_path / "a.xlsx")
+    assert shown.out == ""
+    tables = pd.read_csv(tmp_path / "a.csv"), pd.read_excel(tmp_path / "a.xlsx")
+    assert [table["cluster"].value_counts().tolist() for table in tables] == [[132, 123, 87]] * 2
+
+
+def test_the_input_is_never_overwritten(cutline, tmp_path):
+    (file := tmp_path / "mine.xlsx").write_bytes(PENGUINS.read_bytes())
+    assert "would be lost" in cutline("run", file, "--out", file, status=2).err
+    assert file.read_bytes() == PENGUINS.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["run", "absent.csv"], "absent.csv"),
+        (["inspect", "absent.csv"], "absent.csv"),
+        (["run", PENGUINS, "--set", "k=many"], "“many” can't be used for k"),
+        (["run", PENGUINS, "--columns", "bill"], "“bill”"),
+        (["run", PENGUINS, "--read", "sheet=Other"], "“Other”"),
+        (["run", PENGUINS, "--out", "result.doc"], ".xlsx"),
+        (["run", PENGUINS, "--analysis", PENGUINS], "not a Cutline analysis"),
+    ],
+)
+def test_a_problem_is_one_message_and_status_2(cutline, words, message):
+    shown = cutline(*words, status=2)
+    assert shown.out == ""
+    (line,) = shown.err.splitlines()
+    assert message in line
+
+
+def test_inspect_prints_the_decisions_that_the_pages_show(cutline):
+    lines = [" ".join(line.split()) for line in cutline("inspect", CUSTOMERS).out.splitlines()]
+    table = cc.read_table(CUSTOMERS)
+    assert {f"{label} {value}" for label, value in describe(table)} <= set(lines)
+    for made in decisions(table, propose(table)):
+        ending = f"{made.role} {made.reason} {made.treatment}".strip()
+        assert any(line.startswith(made.column) and line.endswith(ending) for line in lines)
+
+
+def test_control_characters_in_names_never_reach_the_terminal(cutline, tmp_path):
+    (file := tmp_path / "odd.csv").write_text("a\x1b[2J,b\n1.5,2\n3.5,4\n9.5,1\n")
+    shown = cutline("inspect", file)
+    assert "[2J" in shown.out
+    assert "\x1b" not in shown.out + shown.err
+
+
+@pytest.mark.parametrize(
+    ("separator", "encoding", "line_end", "title", "number"),
+    [
+        (";", "cp1252", "\r\n", "", "{:,.2f} €"),
+        ("\t", "utf-16", "\r\n", "Umsätze 2026\r\n\r\n", "{:.2f}"),
+        (",", "utf-8-sig", "\r", "", "${:,.2f}"),
+        ("|", "utf-8", "\n", "Export\nAll regions\n", "{:,.2f}"),
+    ],
+)
+def test_one_table_saved_in_other_ways_gives_the_same_labels(
+    cutline, tmp_path, separator, encoding, line_end, title, number
+):
+    columns = ["Region", "Orders", "Annual spend", "Average basket"]
+    frame = cc.read_table(CUSTOMERS).frame[columns].round(2).replace({"North": "Zürich"})
+    frame.to_csv(clean := tmp_path / "clean.csv", index=False)
+    marks = str.maketrans(",.", ".,") if separator == ";" else {}
+    for name in columns[2:]:
+        frame[name] = [number.format(value).translate(marks) for value in frame[name]]
+    text = title + frame.to_csv(sep=separator, lineterminator=line_end, index=False)
+    (saved := tmp_path / "saved.csv").write_bytes(text.encode(encoding))
+    assert labels_in(cutline("run", saved).out) == labels_in(cutline("run", clean).out)
