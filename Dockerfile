@@ -1,0 +1,20 @@
+FROM python:3.12-slim
+
+ENV PYTHONUNBUFFERED=1
+
+COPY requirements.txt /src/
+RUN pip install --no-cache-dir --requirement /src/requirements.txt
+
+COPY . /src
+# The project is a folder here, so there is no version to pin.
+# hadolint ignore=DL3013
+RUN pip install --no-cache-dir --no-deps /src && useradd --create-home --uid 10001 cutline
+
+USER 10001
+WORKDIR /home/cutline
+EXPOSE 8501
+
+HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \
+    CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8501/_stcore/health', timeout=4)"]
+
+CMD ["cutline", "--host", "0.0.0.0", "--port", "8501", "--no-browser"]

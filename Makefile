@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench requirements
+
+run: .venv/run-ready
+	$(BIN)/cutline $(ARGS)
+
+test: .venv/dev-ready
+	$(BIN)/pytest -n auto --dist loadfile $(ARGS)
+
+lint: .venv/dev-ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/dev-ready
+	$(BIN)/python -m pip install --quiet -c requirements.txt -e ".[bench]"
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Pins for every platform and every supported Python.
+requirements: .venv/dev-ready
+	$(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make requirements" --quiet --output-file requirements.txt
+
+.venv/run-ready: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
+	touch $@
+
+.venv/dev-ready: .venv/run-ready
+	$(BIN)/python -m pip install --quiet -c requirements.txt -e ".[dev]"
+	touch $@

@@ -1,0 +1,51 @@
+"""Whole commands, with Python's start-up, beside a script that does the least with scikit-learn."""
+
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+from benchmarks.inputs import file_of
+from benchmarks.timing import apart, measure, print_table
+
+FILES = [
+    ("mixed", 1_000, ".xlsx"),
+    ("wide", 5_000, ".csv"),
+    ("tied", 20_000, ".csv"),
+    ("mixed", 100_000, ".csv"),
+    ("skewed", 1_000_000, ".csv"),
+]
+PEER = """
+import sys, pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import scale
+rows = (pd.read_csv if sys.argv[1].endswith("csv") else pd.read_excel)(sys.argv[1])
+numbers = rows.select_dtypes("number")
+rows["cluster"] = KMeans(6, n_init=10, random_state=0).fit_predict(scale(numbers.fillna(numbers.median())))
+rows.to_csv(sys.stdout, index=False)
+"""
+CUTLINE = ["-m", "cutline"]
+COMMANDS = {
+    "`cutline inspect`": [*CUTLINE, "inspect"],
+    "`cutline run`": [*CUTLINE, "run"],
+    "`cutline run --algorithm agglomerative`": [*CUTLINE, "run", "--algorithm=agglomerative"],
+    "`cutline run --set k=6`": [*CUTLINE, "run", "--set=k=6"],
+    "The same with pandas and scikit-learn": ["-c", PEER],
+}
+
+
+def call(words: list[str], file: Path) -> None:
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    subprocess.run([sys.executable, *words, file], check=True, **quiet)
+
+
+def main(only: str) -> None:
+    files = [partial(apart, partial(file_of, *file)) for file in FILES]
+    print_table(
+        ["Command", *(f"{shape}, {rows:,}, {suffix}" for shape, rows, suffix in FILES)],
+        (
+            [name, *(measure(file, partial(call, words)) for file in files)]
+            for name, words in COMMANDS.items()
+            if only in name
+        ),
+    )
