@@ -1,16 +1,64 @@
 """Who the clusters are: plain values for the screen and for every export."""
 
+from clustering_core.explaining.amounts import amount_unit, amounts, overall_summary, summary_table
+from clustering_core.explaining.blocks import Span, spans
+from clustering_core.explaining.contrasts import Line
+from clustering_core.explaining.fits import Fits, Outline, fits, outlines
 from clustering_core.explaining.given import LONGEST_NAME, Given, cluster_names, with_name
+from clustering_core.explaining.members import MOST_DESCRIBED
 from clustering_core.explaining.naming import NOISE, proposed_names
-from clustering_core.explaining.traits import Trait, traits
+from clustering_core.explaining.outliers import outliers, outliers_note
+from clustering_core.explaining.portraits import Portrait, portraits
+from clustering_core.explaining.profile import Profile, profile
+from clustering_core.explaining.rows import row_fits, rows_matching
+from clustering_core.explaining.rules import Rule, rules
+from clustering_core.explaining.separating import Separation, separating_columns
+from clustering_core.explaining.shortening import short_names
+from clustering_core.explaining.spreads import Curves, Spread, curves, spread
+from clustering_core.explaining.traits import Trait
+from clustering_core.explaining.variable import Variable, day, in_units, percent
+from clustering_core.explaining.variables import all_variables
 
 __all__ = [
     "LONGEST_NAME",
+    "MOST_DESCRIBED",
     "NOISE",
+    "Curves",
+    "Fits",
     "Given",
+    "Line",
+    "Outline",
+    "Portrait",
+    "Profile",
+    "Rule",
+    "Separation",
+    "Span",
+    "Spread",
     "Trait",
+    "Variable",
+    "all_variables",
+    "amount_unit",
+    "amounts",
     "cluster_names",
+    "curves",
+    "day",
+    "fits",
+    "in_units",
+    "outliers",
+    "outliers_note",
+    "outlines",
+    "overall_summary",
+    "percent",
+    "portraits",
+    "profile",
     "proposed_names",
-    "traits",
+    "row_fits",
+    "rows_matching",
+    "rules",
+    "separating_columns",
+    "short_names",
+    "spans",
+    "spread",
+    "summary_table",
     "with_name",
 ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
+from clustering_core.explaining.shortening import shortened
 from clustering_core.explaining.variable import Variable
 from clustering_core.explaining.variables import variables
 from clustering_core.run import Run
@@ -27,6 +28,12 @@ class Line:
         if variable.kind in ("categories", "yes_no"):
             return f"{variable.name.strip()}: {variable.levels[self.place]}"
         return variable.name.strip()
+
+    def shortened(self, longest: int) -> str:
+        """The title. A long name gives way to its category, which tells its lines apart."""
+        name = self.variable.name.strip()
+        level = shortened(self.title.removeprefix(name), max(longest // 2, longest - len(name)))
+        return shortened(name, longest - len(level)) + level
 
     @property
     def place(self) -> int:
@@ -57,7 +64,7 @@ class Contrast:
         their_variance = np.maximum((total - own_squares) / others - their_mean**2, 0)
         spread = np.sqrt((self.variances + their_variance) / 2 + 0.01)
         # Rounded, so that the last bits of a sum never choose between equal traits.
-        return np.round((self.differences - their_mean) / spread, 9)
+        return np.asarray(np.round((self.differences - their_mean) / spread, 9))
 
     def beyond_chance(self) -> Flags:
         """Whether a random group of the same size would rarely differ as much."""
@@ -107,15 +114,9 @@ def contrast(run: Run, clustered: bool) -> Contrast:
     return Contrast(lines, counts, means, differences, variances, overall)
 
 
-def level_counts(places: Floats, levels: int, labels: Ints, groups: int) -> Ints:
-    """Shape (groups, levels), for places from 0 with no empty one."""
-    pairs = labels.astype(np.intp) * levels + places.astype(np.intp)
-    return np.bincount(pairs, minlength=groups * levels).reshape(groups, levels)
-
-
 def _moments(
     variable: Variable, values: Floats, labels: Ints, counts: Ints
-) -> Iterator[tuple[Line, tuple[float, float], tuple[Ints, Floats | Ints, Floats]]]:
+) -> Iterator[tuple[Line, tuple[float, float], tuple[Floats | Ints, ...]]]:
     """A line, its overall mean and spread, and by cluster: count, sum, sum of squared z-scores."""
     groups = len(counts)
     if (empty := np.isnan(values)).any():
@@ -128,7 +129,9 @@ def _moments(
         sums = np.bincount(labels, values, groups)
         yield Line(variable), (variable.mean, variable.spread), (counts, sums, squares)
         return
-    table = level_counts(values, len(variable.levels) + 1, labels, groups)
+    places = len(variable.levels) + 1
+    pairs = labels * places + values.astype(np.intp)
+    table = np.bincount(pairs, minlength=groups * places).reshape(groups, places)
     for level, hits in enumerate(table.T[:-1]):
         share = hits.sum() / len(values)
         if variable.clustered or share >= RAREST_DESCRIBING:

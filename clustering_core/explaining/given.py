@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from clustering_core.arrays import Ints
 from clustering_core.cache import cached, digest
 from clustering_core.explaining.naming import NOISE, numbered, proposed_names
 from clustering_core.problems import Problem
@@ -21,12 +22,12 @@ SAME_GROUP = 2 / 3
 @dataclass(frozen=True)
 class GivenName:
     name: str  # empty where the analyst went back to the proposed name
-    layout: str  # the rows that `members` counts along
-    members: bytes  # one bit for each row of the table
+    sheet: str  # a key of the rows that `members` counts along
+    members: bytes  # one bit for each row of the file, so that reading it otherwise moves no name
 
     @cached_property
     def key(self) -> str:
-        return digest(self.layout, hashlib.sha256(self.members).hexdigest())
+        return digest(self.sheet, hashlib.sha256(self.members).hexdigest())
 
 
 Given = tuple[GivenName, ...]  # oldest first
@@ -52,18 +53,16 @@ def with_name(given: Given, run: Run, cluster: int, name: str) -> Given:
     taken = [other for at, other in _landed(run, given).items() if at != cluster]
     if name.casefold() in map(str.casefold, [NOISE, *taken]):
         raise Problem("name_taken", f"{quote(name)} already names other rows. Choose another name.")
-    members = np.packbits((run.labels == cluster).to_numpy(bool, na_value=False)).tobytes()
-    new = GivenName(name, _layout(run.table), members)
+    members = np.bincount(_file_rows(run)[run.clustering.labels == cluster]) > 0
+    new = GivenName(name, _sheet(run.table), np.packbits(members).tobytes())
     return (*(old for old in given if old.key != new.key), new)
 
 
 def _landed(run: Run, given: Given) -> dict[int, str]:
     """The closest fit wins a cluster, and a name's text; of equally close ones, the latest."""
-    layout = _layout(run.table)
+    sheet = _sheet(run.table)
     matches = [
-        (*_closest(run, one), age, one.name)
-        for age, one in enumerate(given)
-        if one.layout == layout
+        (*_closest(run, one), age, one.name) for age, one in enumerate(given) if one.sheet == sheet
     ]
     landed: dict[int, str] = {}
     for overlap, cluster, _, name in sorted(matches, key=lambda m: (m[0], m[2]), reverse=True):
@@ -79,13 +78,18 @@ def _closest(run: Run, given: GivenName) -> tuple[float, int]:
     sizes = run.clustering.sizes
     if not len(sizes):
         return 0.0, 0
-    members = np.unpackbits(np.frombuffer(given.members, np.uint8)).view(bool)
-    inside = run.clustering.labels[members[run.features.rows]]
+    rows, bits = _file_rows(run), np.frombuffer(given.members, np.uint8)
+    members = np.unpackbits(bits, count=max(8 * len(bits), int(rows.max()) + 1)).view(bool)
+    inside = run.clustering.labels[members[rows]]
     shared = np.bincount(inside, minlength=len(sizes) + 1)[1:]
     overlaps = shared / (sizes + np.count_nonzero(members) - shared)
     return float(overlaps.max()), int(overlaps.argmax()) + 1
 
 
-def _layout(table: Table) -> str:
-    """The same while the same rows are read, whatever types their cells are given."""
-    return digest(table.name, table.reading.sheet, len(table.frame))
+def _file_rows(run: Run) -> Ints:
+    numbers = run.table.row_numbers
+    return run.features.rows if numbers is None else numbers[run.features.rows]
+
+
+def _sheet(table: Table) -> str:
+    return table.key if table.row_numbers is None else digest(table.name, table.in_effect.sheet)

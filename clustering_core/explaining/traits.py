@@ -8,9 +8,9 @@ import numpy as np
 from clustering_core.arrays import Flags
 from clustering_core.cache import cached
 from clustering_core.explaining.contrasts import Contrast, Line, full_contrast
+from clustering_core.explaining.members import MOST_DESCRIBED
 from clustering_core.run import Run
 
-MOST_DESCRIBED = 100  # clusters; any smaller ones get a size and a number only
 FEWEST, MOST = 3, 5
 MARKED = 0.5  # a standardised difference that is worth a word
 
@@ -64,6 +64,10 @@ def traits(run: Run) -> tuple[tuple[Trait, ...], ...]:
 def ranked(contrast: Contrast, usable: Flags, most: int) -> Iterator[list[Trait]]:
     """Each cluster's strongest traits: one of a column, and one rise and one fall of a series."""
     apart = contrast.apart()
+    # Big rows have steady shares, in which 8% against 7% is a sure difference but no season.
+    shares = np.array([line.variable.kind == "share" for line in contrast.lines], bool)
+    ratios = contrast.means[:, shares] / np.maximum(contrast.overall[shares], 1e-9)
+    apart[:, shares] *= np.minimum(np.nan_to_num(ratios - 1) ** 2 / 0.4**2, 1)
     # "Mostly North" says more than "seldom South".
     absent = (apart < 0) & np.array([line.level is not None for line in contrast.lines], bool)
     strength = np.abs(apart) * np.where(absent, 0.6, 1)

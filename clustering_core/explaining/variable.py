@@ -1,6 +1,7 @@
 """Something that every row has a value of, and how to print that value."""
 
 import math
+import unicodedata
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -27,6 +28,7 @@ class Variable:
     mean: float
     spread: float  # the standard deviation
     levels: tuple[str, ...] = ()
+    unit: str = ""  # as typed in the file; a percentage is held as a fraction
     block: str | None = None  # the title of the series that it is part of or made from
     part: Literal["column", "average", "stretch"] = "column"
 
@@ -53,11 +55,23 @@ class Variable:
             return f"{self.levels[round(value) - 1]} ({value:.1f})"
         if self.kind == "year":
             return f"{value:.{0 if self.spread > 3 else 1}f}"
-        if not self.spread:
-            return number(value, 6)
-        if abs(value) < 1e-9 * self.spread:  # what rounding leaves of zero
-            return "0"
-        return number(value, min(max(3, round(math.log10(abs(value) / self.spread) + 2)), 12))
+        if not value or abs(value) < 1e-9 * self.spread:  # what rounding leaves of zero
+            return with_unit("0", self.unit)
+        digits = round(math.log10(abs(value) / self.spread) + 2) if self.spread else 6
+        return in_units(value, self.unit, min(max(3, digits), 12))
+
+
+def in_units(value: float, unit: str, digits: int = 4) -> str:
+    if not math.isfinite(value):
+        return "–"
+    return with_unit(number(value * (100 if unit == "%" else 1), digits), unit)
+
+
+def with_unit(digits: str, unit: str) -> str:
+    """Such as "12%", "-$12" or "12 kg"."""
+    if unit and unicodedata.category(unit[-1]) == "Sc":
+        return "-" * digits.startswith("-") + unit + digits.removeprefix("-")
+    return digits + unit if unit in ("", "%") else f"{digits} {unit}"
 
 
 def day(since_1970: float) -> str:

@@ -18,6 +18,7 @@ from clustering_core.preparing.values import Values, values_of
 Measured = Mapping[Variable, Floats]  # values in the order of the matrix rows
 
 MOST_LEVELS = 40
+_PLAIN = re.compile(r"[A-Z][a-z]+")
 _YEAR = re.compile(r"year|yr|born|birth|jahr|ann[ée]e|año", re.IGNORECASE)
 
 
@@ -47,7 +48,12 @@ def variables(features: Features, clustered: bool) -> Measured:
         if len(cells.present):
             span = span_of.get(column.name)
             values, fields = _interpreted(column, cells, alone=span is None)
-            fields |= {"name": column.name, "short": shorts[column.name], "clustered": clustered}
+            fields |= {
+                "name": column.name,
+                "short": _uncapitalised(shorts[column.name]),
+                "clustered": clustered,
+            }
+            fields["unit"] = table.units.get(column.name, "")
             block = span.title if span and span.is_series else None
             found[Variable.of(values, block=block, **fields)] = values
     for span in blocks:
@@ -78,6 +84,11 @@ def _interpreted(column: Column, cells: Values, alone: bool) -> tuple[Floats, di
         return values, {"kind": "yes_no", "levels": ("0", "1")}
     whole_years = 1500 <= low <= high <= 2200 and not (present % 1).any()
     return values, {"kind": "year" if whole_years and _YEAR.search(column.name) else "number"}
+
+
+def _uncapitalised(words: str) -> str:
+    """For the middle of a name: "high annual income", but "high GDP"."""
+    return " ".join(word.lower() if _PLAIN.fullmatch(word) else word for word in words.split(" "))
 
 
 def _commonest_first(cells: Values) -> tuple[Floats, dict[str, Any]]:

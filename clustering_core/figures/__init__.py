@@ -1,5 +1,19 @@
-"""Plotly figures that the dashboard and the exports share. The page supplies the theme."""
+"""Plotly figures that the dashboard and the exports share. Each sets its height, but no theme."""
 
-from clustering_core.figures.text import literal
+from clustering_core.figures.legend import MOST_DRAWN, Legend
+from clustering_core.figures.profile import profile_map, separation_bars
+from clustering_core.figures.silhouettes import silhouette_plot
+from clustering_core.figures.spreads import block_curves, distributions
+from clustering_core.figures.text import literal, named_axis
 
-__all__ = ["literal"]
+__all__ = [
+    "MOST_DRAWN",
+    "Legend",
+    "block_curves",
+    "distributions",
+    "literal",
+    "named_axis",
+    "profile_map",
+    "separation_bars",
+    "silhouette_plot",
+]

@@ -1,0 +1,64 @@
+"""An amount summed up by cluster: a column of numbers, or each row's total across a block."""
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.arrays import Ints
+from clustering_core.cache import cached
+from clustering_core.explaining.blocks import block_title, row_totals
+from clustering_core.preparing import Features, blocks_of
+from clustering_core.preparing.names import require
+from clustering_core.run import Run
+
+
+def amounts(features: Features) -> dict[str, tuple[str, ...]]:
+    """By title, the columns that each adds up. Block totals come first."""
+    kinds, settings = features.table.kinds, features.preparation.by_name
+    numbers = {
+        name: (name,)
+        for name, kind in kinds.items()
+        if kind == "number" and name in settings and settings[name].treat_as == "number"
+    }
+    blocks = blocks_of(features.table)
+    totals = {
+        f"Total across {block_title(block.names, block.noun, blocks)}": block.names
+        for block in blocks
+        if all(name in numbers for name in block.names)
+    }
+    wanted = ("cluster", "describe", "known_label")
+    return totals | {name: own for name, own in numbers.items() if settings[name].role in wanted}
+
+
+def amount_unit(features: Features, amount: str) -> str:
+    return features.table.units.get(amounts(features)[amount][0], "")
+
+
+@cached
+def summary_table(run: Run, amount: str) -> pd.DataFrame:
+    """For clusters 1 to k, then any noise as 0: `rows`, the `count` of them with a value, and the
+    values' `mean`, `median`, `sum` and `share` of the sum. A share needs a positive sum.
+    """
+    values, labels = _values(run.features, amount), run.clustering.labels
+    table = _summarise(values, labels)
+    return pd.concat([table.loc[1:], table.loc[:0]]).rename_axis("cluster")
+
+
+@cached
+def overall_summary(features: Features, amount: str) -> dict[str, float]:
+    """The same figures over all the rows that were clustered."""
+    values = _values(features, amount)
+    figures = _summarise(values, np.zeros(len(values), int)).iloc[0]
+    return {str(name): float(value) for name, value in figures.items()}
+
+
+def _values(features: Features, amount: str) -> "pd.Series[float]":
+    offered = amounts(features)
+    columns = offered[require([amount], offered)[0]]
+    cells = [features.column(name).to_numpy(float, na_value=np.nan) for name in columns]
+    return pd.Series(row_totals(cells)[0])
+
+
+def _summarise(values: "pd.Series[float]", labels: Ints) -> pd.DataFrame:
+    table = values.groupby(labels).agg(["size", "count", "mean", "median", "sum"])
+    table["share"] = table["sum"] / (total if (total := table["sum"].sum()) > 0 else np.nan)
+    return table.rename(columns={"size": "rows"})

@@ -1,0 +1,176 @@
+"""Short rules that pick out each cluster, from a shallow tree grown against all other rows."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustering_core import progress
+from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.cache import cached
+from clustering_core.explaining.conditions import Among, Between, Condition, both, roundest
+from clustering_core.explaining.contrasts import Line, contrast
+from clustering_core.explaining.members import members
+from clustering_core.explaining.variable import Variable
+from clustering_core.explaining.variables import Measured, variables
+from clustering_core.numerics.summaries import even_sample
+from clustering_core.run import Run
+
+DEPTH = 4
+MOST_CANDIDATES = 16
+SAMPLE_INSIDE, SAMPLE_OUTSIDE = 1_500, 3_500
+PRICE = 0.02  # what a condition must add to the F1 score
+WELL_COVERED = 0.8
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The counts are of every clustered row, for the rule as it is printed."""
+
+    conditions: tuple[Condition, ...]
+    matched: int  # rows that meet all the conditions
+    right: int  # those of them that are in the cluster
+    size: int  # of the cluster
+
+    @property
+    def precision(self) -> float:
+        return self.right / self.matched
+
+    @property
+    def coverage(self) -> float:
+        return self.right / self.size
+
+    @property
+    def words(self) -> str:
+        return ", and ".join(f"{c.variable.name.strip()} {c.words}" for c in self.conditions)
+
+
+@cached
+def rules(run: Run) -> tuple[tuple[Rule, ...], ...]:
+    """For clusters 1 to at most `MOST_DESCRIBED`: a rule, and a second if that misses many rows.
+
+    A cluster that no short rule picks out has none.
+    """
+    found, measured = contrast(run, True), variables(run.features, True)
+    usable = found.telling() & np.array([line.variable.clustered for line in found.lines])
+    # A cluster in the middle stands out by its narrow spread, not by its mean.
+    promise = np.abs(found.apart()) + np.maximum(1 - found.variances, 0)
+    promise[:, [line.variable.part == "average" for line in found.lines]] = np.inf
+    clusters = [cluster for cluster in members(run) if cluster]
+    written = []
+    for cluster in clusters:
+        progress.report("Writing the rules", (cluster - 1) / len(clusters))
+        best = np.argsort(-promise[cluster].round(9), kind="stable")
+        lines = [found.lines[at] for at in np.sort(best[usable[best]][:MOST_CANDIDATES])]
+        written.append(tuple(_rules_for(run.clustering.labels == cluster, lines, measured)))
+    return tuple(written)
+
+
+def _rules_for(inside: Flags, lines: list[Line], measured: Measured) -> Iterator[Rule]:
+    size, unmatched = int(inside.sum()), np.ones(len(inside), bool)
+    for is_first in (True, False):
+        if not lines or inside[unmatched].all():
+            return
+        conditions = _Sample.of(inside, unmatched, lines, measured).best_conditions()
+        meets = _meets(conditions, measured, len(inside))
+        right, new = int(np.sum(meets & inside)), meets & unmatched
+        adds = np.sum(new & inside)
+        if not conditions or adds < (1 if is_first else max(0.15 * size, 0.7 * new.sum(), 2)):
+            return
+        yield Rule(conditions, int(meets.sum()), right, size)
+        if right >= WELL_COVERED * size:
+            return
+        unmatched = ~meets
+
+
+def _meets(conditions: Sequence[Condition], measured: Measured, rows: int) -> Flags:
+    meets = np.ones(rows, bool)
+    for condition in conditions:
+        meets &= condition.holds(measured[condition.variable])
+    return meets
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """Some rows of the cluster and some of the rest, weighted to stand for them all."""
+
+    lines: list[Line]
+    measured: Measured
+    inside: Flags
+    weights: Floats
+
+    @classmethod
+    def of(cls, inside: Flags, among: Flags, lines: list[Line], measured: Measured) -> "_Sample":
+        drawn: list[Ints] = []
+        weights: list[Floats] = []
+        for side, most in ((inside, SAMPLE_INSIDE), (~inside, SAMPLE_OUTSIDE)):
+            rows = np.flatnonzero(side & among)
+            drawn.append(rows[even_sample(len(rows), most)])
+            weights.append(np.full(len(drawn[-1]), len(rows) / len(drawn[-1])))
+        rows = np.concatenate(drawn)
+        values = {line.variable: measured[line.variable][rows] for line in lines}
+        return cls(lines, values, inside[rows], np.concatenate(weights))
+
+    def best_conditions(self) -> tuple[Condition, ...]:
+        """The path to the tree's best node, less any condition that doesn't earn its place."""
+        best = max(self._paths(), key=self._worth)
+        while len(best) > 1:
+            shorter = max((best[:at] + best[at + 1 :] for at in range(len(best))), key=self._worth)
+            if self._worth(shorter) < self._worth(best):
+                break
+            best = shorter
+        return best
+
+    def _worth(self, conditions: tuple[Condition, ...]) -> float:
+        if not conditions:
+            return -math.inf
+        meets = _meets(conditions, self.measured, len(self.inside))
+        right, wanted = self.weights @ (meets & self.inside), self.weights @ self.inside
+        return float(2 * right / (self.weights @ meets + wanted)) - PRICE * len(conditions)
+
+    def _paths(self) -> Iterator[tuple[Condition, ...]]:
+        from sklearn.tree import DecisionTreeClassifier
+
+        ranks = np.column_stack([self._ranks(line) for line in self.lines])
+        least = max(1, int(self.inside.sum()) // 50)
+        model = DecisionTreeClassifier(max_depth=DEPTH, min_samples_leaf=least, random_state=0)
+        tree = model.fit(ranks, self.inside, self.weights).tree_
+        nodes: list[tuple[int, dict[Variable, Condition], Flags]] = [
+            (0, {}, np.ones(len(ranks), bool))
+        ]
+        for node, path, here in nodes:
+            yield tuple(path.values())
+            if (at := tree.feature[node]) < 0:
+                continue
+            variable, lower = self.lines[at].variable, ranks[:, at] <= tree.threshold[node]
+            children = tree.children_left[node], tree.children_right[node]
+            splits = self._split(self.lines[at], here & lower, here & ~lower)
+            for child, side, split in zip(children, (lower, ~lower), splits, strict=False):
+                joined = both(path.get(variable), split)
+                nodes.append((child, path | {variable: joined}, here & side))
+
+    def _ranks(self, line: Line) -> Ints:
+        """The tree works in single precision, in which close values would be equal."""
+        values = self.measured[line.variable]
+        if line.level is not None:
+            return np.asarray(values == line.level, int)
+        filled = np.where(np.isnan(values), line.variable.mean, values)
+        return np.unique(filled, return_inverse=True)[1]
+
+    def _split(self, line: Line, lower: Flags, upper: Flags) -> tuple[Condition, ...]:
+        """The tree's threshold, rounded as far as moves about one row in fifty."""
+        variable = line.variable
+        if line.level is not None:
+            return Among(variable, (line.level,), negated=True), Among(variable, (line.level,))
+        values = self.measured[variable]
+        below, above = (np.sort(values[side & ~np.isnan(values)]) for side in (lower, upper))
+        if not len(below) or not len(above):
+            return ()
+        slack = min(len(below), len(above), int(self.inside.sum())) // 50
+        middle = float(below[-1] + above[0]) / 2
+        if variable.kind in ("ordered", "yes_no", "date"):
+            cut = math.floor(middle) + 1.0
+        else:
+            cut = roundest(float(below[-1 - slack]), middle, float(above[slack]))
+        return Between(variable, high=cut), Between(variable, low=cut)

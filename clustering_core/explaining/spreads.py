@@ -1,0 +1,91 @@
+"""How values vary inside each cluster: in one column, or along a block of like columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.arrays import Floats
+from clustering_core.cache import cached
+from clustering_core.explaining.blocks import Span
+from clustering_core.explaining.members import members, quantiles
+from clustering_core.explaining.variable import Variable
+from clustering_core.explaining.variables import all_variables, block_values
+from clustering_core.preparing.scaling import shapes
+from clustering_core.preparing.values import spelled
+from clustering_core.run import Run
+
+QUANTILES = (0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
+FEW_VALUES = 7
+MOST_LEVELS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """`table` has a row for each cluster: its `QUANTILES` or, if `counted`, its rows by level."""
+
+    variable: Variable
+    table: pd.DataFrame
+    counted: bool
+    empty: int
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Clusters by the block's columns. Eight rows in ten lie between `low` and `high`."""
+
+    span: Span
+    mean: pd.DataFrame
+    low: pd.DataFrame
+    high: pd.DataFrame
+    overall: Floats
+
+
+@cached
+def spread(run: Run, variable: Variable) -> Spread:
+    values = all_variables(run.features)[variable]
+    empty = np.isnan(values)
+    groups = {cluster: values[rows[~empty[rows]]] for cluster, rows in members(run).items()}
+    levels = _levels(variable, values[~empty])
+    if levels is None:
+        found = [quantiles(own, QUANTILES) for own in groups.values()]
+        table = pd.DataFrame(found, list(groups), list(QUANTILES))
+    else:
+        counts = [[*(np.sum(own == at) for at in levels), len(own)] for own in groups.values()]
+        table = pd.DataFrame(counts, list(groups), [*levels.values(), "Other"])
+        others = table.iloc[:, -1] - table.iloc[:, :-1].sum(axis=1)
+        table.iloc[:, -1] = others
+        table = table if others.any() else table.iloc[:, :-1]
+    return Spread(variable, table, levels is not None, int(empty.sum()))
+
+
+def _levels(variable: Variable, present: Floats) -> dict[float, str] | None:
+    """The values to count, with their labels; None where there are too many."""
+    if variable.kind == "ordered":
+        return dict(enumerate(variable.levels, 1))
+    if variable.levels:
+        return dict(enumerate(variable.levels[:MOST_LEVELS]))
+    if variable.kind in ("date", "share") or variable.part != "column":
+        return None
+    distinct = np.unique(present).tolist()
+    few = len(distinct) <= min(FEW_VALUES, len(present) / 4)
+    return {value: spelled(value) for value in distinct} if few else None
+
+
+@cached
+def curves(run: Run, span: Span) -> Curves:
+    """In the file's units or, for a block grouped by shape, with each row scaled on its own."""
+    columns = block_values(run.features, span)
+    if span.by_shape:
+        columns = list(shapes(np.array(columns), run.analysis.preparation.scaling))
+    groups = members(run)
+    found = np.array([[_band(values[rows]) for values in columns] for rows in groups.values()])
+    mean, low, high = (
+        pd.DataFrame(part, list(groups), list(span.names)) for part in found.transpose(2, 0, 1)
+    )
+    return Curves(span, mean, low, high, pd.DataFrame(dict(enumerate(columns))).mean().to_numpy())
+
+
+def _band(values: Floats) -> list[float]:
+    present = values[~np.isnan(values)]
+    return [present.mean() if len(present) else np.nan, *quantiles(present, (0.1, 0.9))]

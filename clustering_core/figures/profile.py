@@ -1,0 +1,100 @@
+"""The profile heat map, and the bars of how well each column separates the clusters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from clustering_core.explaining import Line, Profile, Separation
+from clustering_core.figures.legend import Legend
+from clustering_core.figures.text import literal, named_axis
+from clustering_core.views import NOISE_COLOUR
+
+# See-through in the middle, so that the page's own text colour reads on light and on dark.
+SCALE = [
+    [0, "rgba(33,120,220,0.7)"],
+    [0.5, "rgba(138,147,157,0.06)"],
+    [1, "rgba(232,110,20,0.7)"],
+]
+STRONGEST = 2  # standard deviations
+
+
+def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> go.Figure:
+    """Coloured by difference from all rows, and printed in the file's own units."""
+    clusters = legend.drawn(profile.clusters)
+    places = [profile.clusters.index(cluster) for cluster in clusters]
+    differences = profile.differences[np.ix_(lines, places)]
+    figures = [[literal(text) for text in profile.figures(line, places)] for line in lines]
+    titles = [profile.lines[line].title for line in lines]
+    groups = [*(legend.label(cluster, 70) for cluster in clusters), "All rows"]
+    few = len(clusters) <= 12
+    room = 150 // len(groups)  # characters
+    cells = go.Heatmap(
+        z=np.column_stack([differences, np.zeros(len(lines))]).round(3).tolist(),
+        zmin=-STRONGEST,
+        zmax=STRONGEST,
+        colorscale=SCALE,
+        showscale=False,
+        text=[[_fitting(text, room + 2) for text in row] for row in figures],
+        texttemplate="%{text}",
+        textfont={"size": 13 if few else 9},
+        hovertext=[
+            [
+                f"{group}<br>{literal(title, 110)}: {text}"
+                for group, text in zip(groups, row, strict=True)
+            ]
+            for title, row in zip(titles, figures, strict=True)
+        ],
+        hoverinfo="text",
+        xgap=2,
+        ygap=2,
+    )
+    heads = [legend.label(cluster, room, 3) if few else str(cluster or "N") for cluster in clusters]
+    ticks = [_side_label(profile.lines[line], 60 if few else 26) for line in lines]
+    layout = {
+        "xaxis": named_axis([*heads, "All rows" if few else "All"])
+        | {"side": "top", "tickangle": 0},
+        "yaxis": named_axis(ticks) | {"autorange": "reversed"},
+        "height": 80 + 26 * len(lines),
+        "dragmode": False,
+    }
+    return go.Figure(cells, layout)
+
+
+def _side_label(line: Line, longest: int) -> str:
+    label = literal(line.shortened(longest))
+    return label if line.variable.clustered else f"<i>{label}</i>"
+
+
+def _fitting(figure: str, room: int) -> str:
+    """Of "Strongly agree (4.6)", just the number where the answer would spill over."""
+    if len(figure) > room and figure.endswith(")"):
+        return figure.rpartition("(")[2][:-1]
+    return figure
+
+
+def separation_bars(separations: Sequence[Separation]) -> go.Figure:
+    bars = go.Bar(
+        x=[found.explained for found in separations],
+        orientation="h",
+        marker_color=[NOISE_COLOUR if found.is_noise else "#1583a3" for found in separations],
+        text=[f"{found.explained:.0%}, {found.words}" for found in separations],
+        textposition="outside",
+        cliponaxis=False,
+        hovertext=[literal(found.column, 110) for found in separations],
+        hoverinfo="text",
+    )
+    layout = {
+        "xaxis": {
+            "title": "How much of the column’s variation the clusters account for",
+            "tickformat": ".0%",
+            "range": [0, 1],
+            "side": "top",
+        },
+        "yaxis": named_axis([literal(found.column, 50) for found in separations])
+        | {"range": [len(separations) - 0.5, -0.5]},
+        "margin": {"r": 120},
+        "height": 70 + (30 if len(separations) <= 15 else 22) * len(separations),
+        "dragmode": False,
+    }
+    return go.Figure(bars, layout)

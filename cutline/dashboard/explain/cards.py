@@ -1,0 +1,94 @@
+"""A card for each cluster."""
+
+from functools import partial
+from html import escape
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from clustering_core import explaining, trust
+from clustering_core.explaining import Portrait, Trait, percent
+from clustering_core.run import Run
+from clustering_core.wording import count
+from cutline.dashboard import controls, names, text
+from cutline.dashboard.explain import shared
+
+MOST_CARDS = 60
+ARROWS = {1: ("▲", "above"), 0: ("•", "close to"), -1: ("▼", "below")}
+
+
+def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
+    """Returns the foot of each card, for `add_stability`."""
+    legend, portraits = shared.legend(run), explaining.portraits(run)[:MOST_CARDS]
+    shares = explaining.summary_table(run, amount)["share"].dropna().to_dict() if amount else {}
+
+    def shares_of(cluster: int, size: int) -> str:
+        words = f"{percent(size / len(run.features.points))} of rows ({size:,})"
+        if cluster in shares:
+            words += f", {percent(shares[cluster])} of {amount}"
+        return words
+
+    feet = []
+    across = 4 if len(portraits) == 4 else 3 if len(portraits) > 2 else 2
+    for start in range(0, len(portraits), across):
+        for column, portrait in zip(st.columns(across), portraits[start:], strict=False):
+            cluster = portrait.cluster
+            with column.container(border=True, gap="xsmall", height="stretch"):
+                _name(run, cluster, legend.names[cluster - 1], legend.colour(cluster))
+                st.html(_body(portrait, shares_of(cluster, portrait.size), legend.colour(cluster)))
+                feet.append(st.container())
+    if noise := int(len(run.features.points) - run.clustering.sizes.sum()):
+        text.line(f"Noise, in no cluster: {shares_of(0, noise)}.")
+    left_out = len(run.features.left_out)
+    shared.footnote(
+        run,
+        MOST_CARDS,
+        "Figures are averages, or shares of rows. Columns in italics only describe: the clusters "
+        "were made without them. Click a name to change it.",
+        f"Shares don’t count the {count(left_out, 'row')} left out." if left_out else "",
+        "This amount has no positive total to share out." if amount and not shares else "",
+    )
+    return feet
+
+
+def add_stability(run: Run, feet: list[DeltaGenerator]) -> None:
+    for foot, standing in zip(feet, trust.verdict(run).clusters, strict=False):
+        if standing.stability is not None:
+            with foot:
+                text.line(f"Stability: {standing.reading} ({standing.stability:.2f})", quiet=True)
+
+
+def _name(run: Run, cluster: int, name: str, colour: str) -> None:
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"):
+        badge = f'<b class="cl-badge" style="border-color:{colour}">{cluster}</b>'
+        st.html(badge, width="content")
+        controls.bound(
+            st.text_input,
+            f"Name of cluster {cluster}",
+            key=f"cl-name-{cluster}",
+            value=name,
+            on_change=partial(names.rename, run, cluster),
+            label_visibility="collapsed",
+        )
+
+
+def _body(portrait: Portrait, size: str, colour: str) -> str:
+    traits = "".join(map(_trait, portrait.traits))
+    head = "<tr><td></td><td></td><th>Here</th><th>Overall</th></tr>"
+    return (
+        f'<div class="cl-card"><div class="cl-share"><i style="width:{portrait.share:.1%};'
+        f'background:{colour}"></i></div><p>{escape(size)}</p>'
+        + (f"<table><thead>{head}</thead><tbody>{traits}</tbody></table>" if traits else "")
+        + f'<p class="cl-quiet">Most typical: {escape(", ".join(portrait.typical_names))}</p></div>'
+    )
+
+
+def _trait(trait: Trait) -> str:
+    arrow, side = ARROWS[trait.direction]
+    style = "" if trait.line.variable.clustered else "cl-describes"
+    return (
+        f'<tr title="{escape(trait.words)}"><td class="cl-arrow{trait.direction}" role="img" '
+        f'aria-label="{side} the overall figure">{arrow}</td>'
+        f'<th scope="row" class="{style}"><div>{escape(trait.line.shortened(64))}</div></th>'
+        f"<td><b>{escape(trait.figure)}</b></td><td>{escape(trait.overall_figure)}</td></tr>"
+    )

@@ -1,0 +1,70 @@
+"""Which columns separate the clusters, and the way to drop one."""
+
+import streamlit as st
+
+from clustering_core import explaining, figures
+from clustering_core.problems import Notice, Remedy
+from clustering_core.run import Run
+from clustering_core.wording import count, listing, quote
+from cutline.dashboard import controls, state, text
+from cutline.dashboard.explain import shared
+
+MOST_BARS = 60
+
+
+def show(run: Run) -> None:
+    found = explaining.separating_columns(run)
+    chart, actions = st.columns([2, 1], gap="medium")
+    with chart:
+        if not found:
+            text.line("Comparing columns needs two clusters, and one with more than a row.")
+        elif len(found) <= MOST_BARS:
+            shared.plot(figures.separation_bars(found), "How well each column separates")
+        else:
+            half = MOST_BARS // 2
+            text.line(f"The best {half} and the worst {half} of {len(found):,}.", quiet=True)
+            ends = found[:half] + found[-half:]
+            shared.plot(figures.separation_bars(ends), "How well each column separates")
+    with actions:
+        if len(found) > 1:
+            _offer([one.column for one in reversed(found)], [o.column for o in found if o.is_noise])
+        _dropped(run)
+
+
+def _offer(worst_first: list[str], noise: list[str]) -> None:
+    if noise:
+        text.line(
+            f"The clusters hardly differ in {listing(map(quote, noise))}. "
+            "Dropping such a column can sharpen them."
+        )
+    else:
+        text.line("No column is only noise: each helps to tell the clusters apart.")
+    with st.container(horizontal=True, wrap=False, vertical_alignment="bottom"):
+        name = controls.preference(
+            st.selectbox,
+            "Column to drop",
+            key="to-drop",
+            default=worst_first[0],
+            options=worst_first,
+        )
+        st.button("Drop", on_click=_drop, args=([name],))
+    if 1 < len(noise) < len(worst_first):
+        st.button(f"Drop all {len(noise)} noise columns", on_click=_drop, args=(noise,))
+
+
+def _drop(columns: list[str]) -> None:
+    state.prefer("dropped", (*state.preference("dropped", ()), *columns))
+    state.prefer("to-drop", None)
+    state.change(state.work().preparation.with_role(columns, "describe"))
+
+
+def _dropped(run: Run) -> None:
+    preparation = run.analysis.preparation
+    dropped = [name for name in preparation.described if name in state.preference("dropped", ())]
+    if dropped:
+        message = (
+            f"Dropped {count(len(dropped), 'column')}: {listing(map(quote, dropped))}. "
+            "A dropped column still describes the clusters."
+        )
+        undo = Remedy("Undo", preparation.with_role(dropped, "cluster"))
+        text.notices([Notice("columns_dropped", message, remedies=(undo,))], key="dropped")

@@ -1,0 +1,69 @@
+"""The summary table and the rules."""
+
+from collections.abc import Mapping
+from html import escape
+
+import pandas as pd
+
+from clustering_core import explaining
+from clustering_core.explaining import MOST_DESCRIBED, Rule, in_units, percent
+from clustering_core.run import Run
+from cutline.dashboard import tables, text
+from cutline.dashboard.explain import shared
+
+
+def summary(run: Run, amount: str | None) -> None:
+    if amount is None:
+        text.line("There is no column of numbers to add up.")
+        return
+    table, legend = explaining.summary_table(run, amount), shared.legend(run)
+    unit = explaining.amount_unit(run.features, amount)
+
+    def cells(row: Mapping[str, float]) -> list[str]:
+        return [
+            f"{row['rows']:,.0f}",
+            percent(row["rows"] / len(run.features.points)),
+            f"{row['count']:,.0f}",
+            *(escape(in_units(row[name], unit)) for name in ("mean", "median", "sum")),
+            percent(row["share"]) if pd.notna(row["share"]) else "–",
+        ]
+
+    body = [
+        [shared.tag(legend, cluster), *cells(table.loc[cluster].to_dict())]
+        for cluster in table.index[table.index <= MOST_DESCRIBED]
+    ]
+    body.append(["All rows", *cells(explaining.overall_summary(run.features, amount))])
+    text.line(amount, strong=True)
+    header = ["Cluster", "Rows", "Share of rows", "Count", "Mean", "Median", "Sum", "Share of sum"]
+    tables.html_table("Summary of the amount", header, body, "cl-totalled")
+    shared.footnote(run, MOST_DESCRIBED, "Count is the rows that have a value.")
+
+
+def rules(run: Run) -> None:
+    legend = shared.legend(run)
+    body = []
+    for cluster, found in enumerate(explaining.rules(run), 1):
+        tag = shared.tag(legend, cluster)
+        body += [["or" if at else tag, *_rule(rule)] for at, rule in enumerate(found)]
+        if not found:
+            body.append([tag, "No short rule picks it out.", "–", "–"])
+    header = ["Cluster", "Rule", "Right", "Covers"]
+    tables.html_table("Rules", header, body, "cl-rules")
+    shared.footnote(
+        run,
+        MOST_DESCRIBED,
+        "Right: how many of the rows that meet the rule are in the cluster. Covers: how many of "
+        "the cluster’s rows meet it. Both count every row, and an empty cell meets no condition.",
+    )
+
+
+def _rule(rule: Rule) -> list[str]:
+    conditions = (
+        f"{escape(condition.variable.name)} <b>{escape(condition.words)}</b>"
+        for condition in rule.conditions
+    )
+    return [
+        "<br>and ".join(conditions),
+        f"<b>{percent(rule.precision)}</b> <small>{rule.right:,} of {rule.matched:,}</small>",
+        f"<b>{percent(rule.coverage)}</b> <small>{rule.right:,} of {rule.size:,}</small>",
+    ]

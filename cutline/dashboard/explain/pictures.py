@@ -1,0 +1,86 @@
+"""The clusters against the columns: the heat map, distributions and curves."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from clustering_core import explaining, figures
+from clustering_core.figures import MOST_DRAWN
+from clustering_core.run import Run
+from clustering_core.wording import count
+from cutline.dashboard import controls
+from cutline.dashboard.explain import shared
+
+T = TypeVar("T")
+
+LINES_A_PAGE = 60
+
+
+def profile(run: Run, picker: DeltaGenerator) -> None:
+    found, start = explaining.profile(run), 0
+    total = len(found.lines)
+    if total > LINES_A_PAGE:
+        with picker:
+            start = _pick(
+                "Lines",
+                list(range(0, total, LINES_A_PAGE)),
+                lambda first: f"Lines {first + 1} to {min(first + LINES_A_PAGE, total)} of {total}",
+            )
+    shared.footnote(
+        run,
+        MOST_DRAWN,
+        "Averages, or shares of rows. Orange is above the figure for all rows and blue below it. "
+        "Columns in italics only describe.",
+    )
+    lines = range(start, min(start + LINES_A_PAGE, total))
+    shared.plot(figures.profile_map(found, shared.legend(run), lines), "Profile of each cluster")
+
+
+def distributions(run: Run, picker: DeltaGenerator) -> None:
+    variables = {
+        variable.name: variable
+        for variable in explaining.all_variables(run.features)
+        if variable.part != "stretch"
+    }
+    with picker:
+        name = _pick("Column", list(variables), str)
+    found = explaining.spread(run, variables[name])
+    shared.plot(figures.distributions(found, shared.legend(run)), "Distribution in each cluster")
+    shared.footnote(
+        run,
+        MOST_DRAWN,
+        "Each bar is one cluster’s rows."
+        if found.counted
+        else "A box holds the middle half of a cluster’s rows, with a line at the median. "
+        "The whiskers reach from 10% to 90%.",
+        f"Not counted: {count(found.empty, 'empty cell')}." if found.empty else "",
+    )
+
+
+def curves(run: Run, picker: DeltaGenerator) -> None:
+    spans = {span.title: span for span in explaining.spans(run.features)}
+    with picker:
+        span = spans[_pick("Block", list(spans), str) if len(spans) > 1 else next(iter(spans))]
+    shared.footnote(
+        run,
+        MOST_DRAWN,
+        f"{span.title}. The line is the cluster’s average and the band holds 10% to 90% of its "
+        "rows. The dotted line is the average of all rows.",
+        "Each row is scaled on its own, as it was for clustering." if span.by_shape else "",
+    )
+    figure = figures.block_curves(explaining.curves(run, span), shared.legend(run))
+    shared.plot(figure, "Curve of each cluster")
+
+
+def _pick(label: str, options: list[T], words: Callable[[T], str]) -> T:
+    return controls.preference(
+        st.selectbox,
+        label,
+        key=f"explain-{label}",
+        default=options[0],
+        options=options,
+        format_func=words,
+        label_visibility="collapsed",
+    )

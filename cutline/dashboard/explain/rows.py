@@ -1,0 +1,111 @@
+"""The silhouette plot, and the table of rows with the way to set outliers aside."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from clustering_core import explaining, figures
+from clustering_core.arrays import Ints
+from clustering_core.figures import MOST_DRAWN, Legend
+from clustering_core.run import Run
+from clustering_core.wording import count
+from cutline.dashboard import controls, text
+from cutline.dashboard.explain import shared
+
+MOST_CELLS = 100_000
+MOST_ROWS = 5_000
+KINDS = ["All rows", "Most typical", "Worst fit first", "Outliers", "Left out"]
+
+
+def show(run: Run) -> None:
+    legend, fits = shared.legend(run), explaining.row_fits(run)
+    if outlines := explaining.outlines(run):
+        shared.plot(figures.silhouette_plot(outlines, legend), "Silhouette plot")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        query = controls.preference(
+            st.text_input,
+            "Search the rows",
+            key="row-search",
+            default="",
+            placeholder="Search the rows",
+            label_visibility="collapsed",
+            width=240,
+        )
+        clusters = list(range(1, min(run.clustering.k, explaining.MOST_DESCRIBED) + 1))
+        kind = controls.preference(
+            st.selectbox,
+            "Rows to list",
+            key="row-kind",
+            default=KINDS[0],
+            options=[*KINDS, *clusters, *[0] * bool((fits["cluster"] == 0).any())],
+            format_func=lambda kind: kind if isinstance(kind, str) else legend.title(kind),
+            label_visibility="collapsed",
+            width=300,
+        )
+        _outliers(run, int(fits["outlier"].sum()))
+    places = _listed(run, fits, kind)
+    places = places[explaining.rows_matching(run.table, query)[places]]
+    most = min(MOST_ROWS, max(MOST_CELLS // len(run.table.kinds), 100))
+    if len(places):
+        _table(run, fits, places[:most], legend)
+    shared.footnote(
+        run,
+        MOST_DRAWN,
+        f"{count(len(places), 'row')}"
+        + (f"; the first {most:,} are listed." if len(places) > most else "."),
+        "A silhouette near 1 is a row deep inside its cluster; below 0, it is nearer to the "
+        "runner-up. An outlier has almost no other rows near it.",
+        explaining.fits(run).note,
+        explaining.outliers_note(run.features.points),
+    )
+
+
+def _outliers(run: Run, flagged: int) -> None:
+    text.line(count(flagged, "outlier"), quiet=True)
+
+
+def _listed(run: Run, fits: pd.DataFrame, kind: str | int) -> Ints:
+    """Positions in the table."""
+    if kind == "Most typical":
+        typical = [row for portrait in explaining.portraits(run) for row in portrait.typical]
+        return run.features.rows[typical]
+    if kind == "Worst fit first":
+        return np.argsort(fits["silhouette"].to_numpy(), kind="stable")
+    if kind == "Outliers":
+        return np.flatnonzero(fits["outlier"])
+    if kind == "Left out":
+        return np.flatnonzero(fits["left_out"].notna())
+    if kind == "All rows":
+        return np.arange(len(fits))
+    return np.flatnonzero((fits["cluster"] == kind).to_numpy(bool, na_value=False))
+
+
+def _table(run: Run, fits: pd.DataFrame, places: Ints, legend: Legend) -> None:
+    shown, numbers = fits.iloc[places].reset_index(drop=True), run.table.row_numbers
+    cells = run.table.frame.iloc[places].reset_index(drop=True)
+
+    def titles(clusters: "pd.Series[int]") -> "pd.Series[str]":
+        return clusters.astype(object).map(legend.title, na_action="ignore").astype("str")
+
+    added = {
+        "Row": places + 1 if numbers is None else numbers[places],
+        "Cluster": titles(shown["cluster"]).fillna("Left out: " + shown["left_out"]),
+        "Silhouette": shown["silhouette"].round(2),
+        "Runner-up": titles(shown["runner_up"]),
+        "Outlier": np.where(shown["outlier"], "Outlier", ""),
+    }
+    frame = pd.concat([pd.DataFrame(added), cells], axis=1, ignore_index=True)
+    # Columns go by position, since the file may have a "Cluster" of its own.
+    labels = [*added, *cells.columns]
+    frame.columns = pd.Index([str(at) for at in range(len(labels))])
+    order = list(frame.columns)
+    if name := run.analysis.preparation.row_name:
+        order.insert(1, order.pop(len(added) + list(cells.columns).index(name)))
+    st.dataframe(
+        frame,
+        height=min(282, 35 * len(frame) + 38),
+        hide_index=True,
+        placeholder="",
+        column_order=order,
+        column_config=dict(zip(frame.columns, labels, strict=True)),
+    )

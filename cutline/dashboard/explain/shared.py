@@ -1,0 +1,46 @@
+"""What several of the page's views need."""
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from clustering_core import explaining
+from clustering_core.figures import Legend
+from clustering_core.run import Run
+from cutline.dashboard import charts, controls, names, tables, text
+
+
+def legend(run: Run) -> Legend:
+    return Legend.of(run, names.of(run))
+
+
+def tag(legend: Legend, cluster: int) -> str:
+    return tables.cluster_tag(legend.title(cluster), legend.colour(cluster))
+
+
+def plot(figure: go.Figure, label: str) -> None:
+    charts.plot(figure, key=label, height=figure.layout.height, label=label)
+
+
+def footnote(run: Run, most: int, *sentences: str) -> None:
+    """How to read a view, and that it leaves out the smallest clusters if it does."""
+    if run.clustering.k > most:
+        sentences += (f"Shown: the largest {most} of {run.clustering.k:,} clusters.",)
+    if words := " ".join(filter(None, sentences)):
+        text.line(words, quiet=True)
+
+
+def choose_amount(run: Run, required: bool) -> str | None:
+    """The cards and the summary share one choice."""
+    offered = list(explaining.amounts(run.features))
+    if not offered:
+        return None
+    return controls.preference(
+        st.selectbox,
+        "Amount",
+        key="amount",
+        default=offered[0] if required else None,
+        options=offered if required else [None, *offered],
+        format_func=lambda name: name or "Add up an amount…",
+        placeholder="Add up an amount…",
+        label_visibility="collapsed",
+    )

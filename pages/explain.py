@@ -1,0 +1,73 @@
+"""Who the clusters are, and whether they can be trusted."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from clustering_core import explaining, trust
+from cutline.dashboard import controls, explain, shell, state, text, verdict
+from cutline.dashboard.explain import cards, columns, listings, pictures, rows, shared
+
+shell.enter()
+run = state.run()
+st.html(Path(explain.__file__).with_name("style.css"))
+
+judgement = st.container(key="cl-verdict", gap=None)
+judgement.space(1)  # an empty container would keep no room
+tabs, picker = st.columns([7, 2], vertical_alignment="center")
+with tabs:
+    view = controls.preference(
+        st.segmented_control,
+        "Show",
+        key="explain-view",
+        default="Groups",
+        options=[
+            "Groups",
+            "Profile",
+            "Distributions",
+            *["Curves"] * bool(explaining.spans(run.features)),
+            "Summary",
+            "Columns",
+            "Rules",
+            "Rows",
+            "Evidence",
+        ],
+        required=True,
+        label_visibility="collapsed",
+    )
+
+feet = []
+with st.container(key=f"explain-{view}"):
+    if view == "Groups":
+        with picker:
+            amount = shared.choose_amount(run, required=False)
+        feet = cards.show(run, amount)
+    elif view == "Profile":
+        pictures.profile(run, picker)
+    elif view == "Distributions":
+        pictures.distributions(run, picker)
+    elif view == "Curves":
+        pictures.curves(run, picker)
+    elif view == "Summary":
+        with picker:
+            amount = shared.choose_amount(run, required=True)
+        listings.summary(run, amount)
+    elif view == "Columns":
+        columns.show(run)
+    elif view == "Rules":
+        listings.rules(run)
+    elif view == "Rows":
+        rows.show(run)
+    else:
+        verdict.details(run)
+
+# Last, since it takes a moment the first time.
+with judgement:
+    traps = trust.traps(run)
+    grade, warnings = st.columns(2, gap="medium") if traps else (st.container(), None)
+    with grade:
+        verdict.summary(run)
+    if warnings:
+        with warnings:
+            text.notices(traps, key="traps", most=1)
+cards.add_stability(run, feet)
