@@ -63,7 +63,7 @@ class MeanShift(Algorithm):
     def tuning_values(self, points: Points) -> list[float]:
         """From about a row's closest neighbours to past the usual bandwidth, which is included."""
         usual = _usual_bandwidth(points)
-        least = 0.85 * _estimate(points, CLOSE_QUANTILE)
+        least = _estimate(points, CLOSE_QUANTILE)
         least = min(max(least, usual / 10), 0.6 * usual)
         others = [*np.geomspace(least, usual, 6, endpoint=False), 1.15 * usual, 1.35 * usual]
         return sorted([usual, *(float(f"{value:.3g}") for value in others)])
@@ -126,6 +126,6 @@ def _shift(points: Points, bandwidth: float, far_rows_as_noise: bool, seed: int)
 def _seeds(points: Points, seed: int) -> Floats:
     """Drawn as k-means++ draws its starts, so that every distant group has one."""
     sample = weighted_sample(points, EXACT_ROWS, seed)
-    ruler = Ruler(sample.matrix, exact=True)
+    ruler = Ruler.to(sample.matrix, exact=True)
     starts = spread_starts(ruler, sample.weights, 1, SEEDS, np.random.default_rng(seed))
     return np.asarray(starts[0] + ruler.origin)

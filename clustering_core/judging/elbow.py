@@ -17,8 +17,9 @@ from clustering_core.points import Points
 WORTHWHILE = 0.09  # a cluster is worth having if it removes this share of the total inertia
 BEND, SHARP_BEND = 2, 4  # the drop in inertia before a k, over the drop after it
 CLEARANCE = 0.15
-SPREAD_ROWS = 5_000
-REFERENCE_ROWS = 500
+SPREAD_ROWS = 2_000
+BOX_ROWS = 500
+SKEWED = 1.5
 
 
 def elbow(points: Points, inertias: Mapping[int, float]) -> int | None:
@@ -44,15 +45,23 @@ def elbow(points: Points, inertias: Mapping[int, float]) -> int | None:
 
 
 def _left_without_groups(rows: Floats, k: int) -> float:
-    """The share of inertia that k-means leaves in an evenly filled box as long and wide."""
+    """The share of inertia that k-means leaves in an evenly filled box as long and as wide.
+
+    Long tails bend the curve too, so skewed columns are also tried shuffled apart.
+    """
     random = np.random.default_rng(0)
     sides = np.linalg.svd(rows, compute_uv=False)
-    size = min(len(rows), REFERENCE_ROWS)
-    shares = []
-    for _ in range(3):
-        box = random.random((size, len(sides))) * sides / sides[0]
-        ruler, weights = Ruler(box), np.ones(size)
-        starts = lloyd.spread_starts(ruler, weights, 4, k, random)
-        inertia = lloyd.descend(ruler, weights, starts, 50, 1e-3)[1].min()
-        shares.append(inertia / squared_lengths(box - box.mean(axis=0)).sum())
-    return float(np.mean(shares))
+    shape = min(len(rows), BOX_ROWS), len(sides)
+    left = np.mean([_left(random.random(shape) * sides, k, random) for _ in range(3)])
+    spread = rows.std(axis=0)
+    skews = ((rows[:, spread > 0] / spread[spread > 0]) ** 3).mean(axis=0)
+    if len(skews) > 1 and np.median(np.abs(skews)) > SKEWED:
+        return min(float(left), _left(random.permuted(rows, axis=0), k, random))
+    return float(left)
+
+
+def _left(rows: Floats, k: int, random: np.random.Generator) -> float:
+    ruler, weights = Ruler.to(rows), np.ones(len(rows))
+    starts = lloyd.spread_starts(ruler, weights, 4, k, random)
+    inertia = lloyd.descend(ruler, weights, starts, 50, 1e-3)[1].min()
+    return float(inertia / squared_lengths(rows - rows.mean(axis=0)).sum())

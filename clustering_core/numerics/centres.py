@@ -1,21 +1,24 @@
 """The search for k centres: many starts race on a small sample, and the best go on to larger."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics import lloyd
-from clustering_core.numerics.distances import Ruler, nearest, squares_to_own
+from clustering_core.numerics.distances import by_differences, nearest, squares_to_own
 from clustering_core.numerics.summaries import Sample, weighted_sample
 from clustering_core.points import Points
 
 # The sample of each round: its rows at least, and its rows for each cluster.
 HEAT, SEMIFINAL, FINAL = (1_000, 20), (6_000, 50), (30_000, 300)
-SEMIFINALISTS = 8
-SHAKES = 2
+SEMIFINALISTS, FINALISTS = 8, 3
+BEHIND = 1.03  # a start with this many times the least inertia goes no further
+ALIKE = 0.02  # starts whose centres differ by this share of a row's inertia count as one
+SHAKES = 3
 TRADES = 40
+MOST_TRADING_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -29,55 +32,75 @@ class Search:
 
     def run(self, points: Points) -> tuple[Floats, Sample]:
         """The centres, shape (k, d), and the sample that they were last fitted to."""
-        centres, sample, trusted = self._race(points, exact=False)
-        return (centres, sample) if trusted else self._race(points, exact=True)[:2]
-
-    def _race(self, points: Points, exact: bool) -> tuple[Floats, Sample, bool]:
-        heat, semifinal, final = (
+        samples = [
             weighted_sample(points, max(least, each * self.k), self.seed)
             for least, each in (HEAT, SEMIFINAL, FINAL)
-        )
+        ]
+        final = samples[-1]
         if self.k == points.distinct:
-            return final.matrix, final, True
-        with progress.part(lloyd.TASK, 0, 3):
-            ruler = Ruler(heat.matrix, exact)
-            centres = self._heat(ruler, heat)
-        for index, (sample, slack) in enumerate([(semifinal, 10), (final, 1)], start=1):
-            with progress.part(lloyd.TASK, index, 3):
-                origin, ruler = ruler.origin, Ruler(sample.matrix, exact)
-                centres = centres + (origin - ruler.origin)
-                centres, inertia = _best(*self._descend(ruler, sample, centres, slack), 1)
-        trusted = inertia[0] > 1e5 * (ruler.errors @ final.weights)
-        return centres[0] + ruler.origin, final, trusted
+            return final.matrix, final
+        centres, inertia = self._race(*samples)
+        if inertia < 1e5 * (final.ruler.errors @ final.weights):  # tight groups, far apart
+            exact = [replace(each, ruler=replace(each.ruler, exact=True)) for each in samples]
+            centres, _ = self._race(*exact)
+        return centres, final
 
-    def _heat(self, ruler: Ruler, sample: Sample) -> Floats:
-        random = np.random.default_rng(self.seed)
+    def _race(self, heat: Sample, semifinal: Sample, final: Sample) -> tuple[Floats, float]:
+        """Early rounds only rank the starts, so they stop at a looser tolerance."""
+        with progress.part(lloyd.TASK, 0, 3):
+            centres = self._heat(heat) + (heat.ruler.origin - semifinal.ruler.origin)
+        with progress.part(lloyd.TASK, 1, 3):
+            centres, _ = _best(*self._descend(semifinal, centres, 10), FINALISTS, semifinal)
+        with progress.part(lloyd.TASK, 2, 3):
+            centres += semifinal.ruler.origin - final.ruler.origin
+            if len(centres) > 1:
+                centres, _ = _best(*self._descend(final, centres, 100), 1, final)
+            centres, inertia = self._descend(final, centres, 1)
+        return centres[0] + final.ruler.origin, inertia[0]
+
+    def _heat(self, sample: Sample) -> Floats:
+        ruler, weights, random = sample.ruler, sample.weights, np.random.default_rng(self.seed)
         begin = lloyd.spread_starts if self.spread else lloyd.random_starts
-        centres = begin(ruler, sample.weights, self.starts, self.k, random)
-        centres, inertia = _best(*self._descend(ruler, sample, centres, 100), SEMIFINALISTS)
+        centres = begin(ruler, weights, self.starts, self.k, random)
+        centres, inertia = _best(*self._descend(sample, centres, 100), SEMIFINALISTS, sample)
         if self.starts == 1 or self.k == 1:
             return centres
         for _ in range(SHAKES):
-            shaken = lloyd.shaken(ruler, sample.weights, centres[0], self.starts, random)
-            more, theirs = self._descend(ruler, sample, shaken, 100)
-            centres, inertia = _best(np.r_[centres, more], np.r_[inertia, theirs], SEMIFINALISTS)
-        if sample.whole and len(sample) <= HEAT[0]:
-            return lloyd.trade(ruler, sample.weights, centres, min(TRADES, self.iterations))
+            shaken = lloyd.shaken(ruler, weights, centres[0], self.starts, random)
+            more, theirs = self._descend(sample, shaken, 100)
+            helped = theirs.min() < (1 - 100 * self.tolerance) * inertia[0]
+            pooled = np.r_[centres, more], np.r_[inertia, theirs]
+            centres, inertia = _best(*pooled, SEMIFINALISTS, sample)
+            if not helped and not sample.whole:
+                break
+        if sample.whole and len(sample) <= MOST_TRADING_ROWS:
+            return lloyd.trade(ruler, weights, centres, min(TRADES, self.iterations))
         return centres
 
-    def _descend(
-        self, ruler: Ruler, sample: Sample, centres: Floats, slack: int
-    ) -> tuple[Floats, Floats]:
-        """Early rounds only rank the starts, so they stop `slack` times sooner."""
+    def _descend(self, sample: Sample, centres: Floats, slack: int) -> tuple[Floats, Floats]:
         tolerance = slack * self.tolerance
-        return lloyd.descend(ruler, sample.weights, centres, self.iterations, tolerance)
+        return lloyd.descend(sample.ruler, sample.weights, centres, self.iterations, tolerance)
 
 
-def _best(centres: Floats, inertia: Floats, most: int) -> tuple[Floats, Floats]:
-    """The lowest that differ, best first. Rounding decides no tie."""
+def _best(centres: Floats, inertia: Floats, most: int, sample: Sample) -> tuple[Floats, Floats]:
+    """The leading starts that differ, best first. Rounding decides no tie."""
     fraction, exponent = np.frexp(inertia)
-    kept = np.unique(np.ldexp(fraction.round(8), exponent), return_index=True)[1][:most]
+    order = np.unique(np.ldexp(fraction.round(8), exponent), return_index=True)[1]
+    least = abs(inertia[order[0]])
+    order = order[inertia[order] <= BEHIND * least]
+    # On a sample, near copies would crowd out starts that may do better on the whole table.
+    alike = ALIKE * least / sample.weights.sum()
+    kept = [order[0]]
+    for start in order[1:]:
+        if len(kept) < most and (sample.whole or _gap(centres[start], centres[kept]) > alike):
+            kept.append(start)
     return centres[kept], inertia[kept]
+
+
+def _gap(centres: Floats, others: Floats) -> float:
+    """The largest squared move that turns these centres into the most similar of the others."""
+    squares = by_differences(others.reshape(-1, centres.shape[1]), centres)
+    return float(squares.min(axis=1).reshape(len(others), -1).max(axis=1).min())
 
 
 def members(matrix: Floats, centres: Floats) -> tuple[Floats, Ints]:

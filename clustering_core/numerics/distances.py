@@ -6,7 +6,8 @@ data, bounds the error, and turns to differences where the bound is too wide.
 """
 
 from collections.abc import Iterator
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, Self
 
 import numpy as np
 
@@ -47,11 +48,16 @@ def middle(matrix: Floats) -> Floats:
 
 def as_targets(rows: Floats) -> Floats:
     """`as_probes(a) @ as_targets(b).T` is the squared distances between a and b."""
-    return np.column_stack([rows, np.ones(len(rows)), squared_lengths(rows)])
+    targets = np.ones((len(rows), rows.shape[1] + 2), order="F")
+    targets[:, :-2] = rows
+    targets[:, -1] = squared_lengths(targets[:, :-2])
+    return targets
 
 
 def as_probes(rows: Floats) -> Floats:
-    return np.column_stack([-2 * rows, squared_lengths(rows), np.ones(len(rows))])
+    probes = np.ones((len(rows), rows.shape[1] + 2))
+    probes[:, :-2], probes[:, -2] = -2 * rows, squared_lengths(rows)
+    return probes
 
 
 def blur(columns: int, precision: type[np.floating] = np.float64) -> float:
@@ -59,14 +65,22 @@ def blur(columns: int, precision: type[np.floating] = np.float64) -> float:
     return (columns + 6) * float(np.finfo(precision).eps)
 
 
+@dataclass(frozen=True, eq=False)
 class Ruler:
     """Squared distances to a fixed set of rows, from points given relative to `origin`."""
 
-    def __init__(self, matrix: Floats, exact: bool = False) -> None:
-        self.origin = middle(matrix)
-        self.rows = matrix - self.origin
-        self.targets = as_targets(self.rows)
-        self.exact = exact
+    origin: Floats
+    targets: Floats
+    exact: bool  # by differences
+
+    @classmethod
+    def to(cls, matrix: Floats, exact: bool = False) -> Self:
+        origin = middle(matrix)
+        return cls(origin, as_targets(matrix - origin), exact)
+
+    @property
+    def rows(self) -> Floats:
+        return self.targets[:, :-2]
 
     @property
     def errors(self) -> Floats:
@@ -85,19 +99,22 @@ def nearest(rows: Floats, anchors: Floats, metric: Metric = "euclidean") -> Ints
     found = np.zeros(len(rows), np.intp)
     if len(anchors) == 1:
         return found
+    # Squared distances less a term that is the same for every anchor, so rows need no centring.
     origin = middle(anchors)
-    probes = as_probes(anchors - origin)
+    arms = anchors - origin
+    offsets = (squared_lengths(arms) + 2 * arms @ origin)[:, None]
+    error = 8 * blur(rows.shape[1]) * np.abs(arms).sum(axis=1).max()
+    extent = np.abs(anchors).max()
+    places = np.arange(len(anchors), dtype=np.min_scalar_type(len(anchors)))[:, None]
     for part in blocks(len(rows), len(anchors) + rows.shape[1], "Labelling the rows", least=256):
         block, chosen = rows[part], found[part]
         doubtful = np.ones(len(block), bool)
         if metric != "manhattan":
-            targets = as_targets(block - origin)
-            squares = probes @ targets.T
-            least = squares.min(axis=0)
-            close = squares <= least + 6 * blur(rows.shape[1]) * (targets[:, -1] + least)
-            anchor, row = np.divmod(np.flatnonzero(close), len(block))
-            chosen[row] = anchor
-            doubtful = np.bincount(row, minlength=len(block)) != 1
+            scores = -2 * arms @ block.T
+            scores += offsets
+            close = scores <= scores.min(axis=0) + error * max(extent, block.max(), -block.min())
+            chosen[:] = (close * places).max(axis=0)
+            doubtful = close.sum(axis=0, dtype=places.dtype) != 1
         if doubtful.any():
             chosen[doubtful] = by_differences(block[doubtful], anchors, metric).argmin(axis=1)
     return found

@@ -1,5 +1,7 @@
 """Mean shift with a flat kernel, by scikit-learn's rules, moving all seeds at once."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from clustering_core import progress
@@ -17,7 +19,7 @@ def estimate_bandwidth(matrix: Floats, quantile: float) -> float:
     """The mean distance within which a row finds this share of the rows, itself included."""
     rank = max(int(len(matrix) * quantile), 1) - 1
     for exact in (False, True):
-        ruler, squares = Ruler(matrix, exact), np.empty(len(matrix))
+        ruler, squares = Ruler.to(matrix, exact), np.empty(len(matrix))
         for part in blocks(len(matrix), len(matrix), "Choosing a bandwidth"):
             block = ruler.squares(ruler.rows[part])
             block.partition(rank, axis=1)
@@ -29,13 +31,13 @@ def estimate_bandwidth(matrix: Floats, quantile: float) -> float:
 
 def peaks(sample: Sample, seeds: Floats, bandwidth: float) -> Floats:
     """Where the seeds climb to, densest first, with no two within a bandwidth of each other."""
-    ruler = Ruler(sample.matrix)
+    ruler = sample.ruler
     reach = float(min(bandwidth * MARGIN, 2 * np.sqrt(ruler.targets[:, -1].max()) * MARGIN))
-    ruler.exact = bool(ruler.errors.max() > (MARGIN - 1) * reach**2)
+    ruler = replace(ruler, exact=ruler.errors.max() > (MARGIN - 1) * reach**2)
     tops, density = _climb(ruler, sample.weights, seeds - ruler.origin, reach)
     rounded = (tops / (reach or 1)).round(9)  # so that rounding decides no tie
     tops = tops[np.lexsort((*rounded.T[::-1], density))[::-1]] + ruler.origin
-    return tops[_apart(Ruler(tops, ruler.exact), reach)]
+    return tops[_apart(Ruler.to(tops, ruler.exact), reach)]
 
 
 def _climb(ruler: Ruler, weights: Floats, seeds: Floats, reach: float) -> tuple[Floats, Floats]:

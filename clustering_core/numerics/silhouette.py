@@ -28,7 +28,7 @@ def silhouettes(matrix: Floats, labelings: Sequence[Ints]) -> list[Silhouettes]:
     """Each labeling uses every number from 1 to k, with k at least 2. Rows labelled 0 sit out."""
     few = [labels for labels in labelings if labels.max() <= FEW_CLUSTERS]
     sums = iter(_sums_together(matrix, few) if few else ())
-    errors = np.sqrt(Ruler(matrix).errors)
+    errors = np.sqrt(Ruler.to(matrix).errors)
     found = []
     for labels in labelings:
         if labels.max() <= FEW_CLUSTERS:
@@ -48,7 +48,7 @@ def _sums_together(matrix: Floats, labelings: Sequence[Ints]) -> list[Floats]:
     of the clusters.
     """
     order = np.lexsort(labelings[::-1])
-    ruler = Ruler(matrix[order])
+    ruler = Ruler.to(matrix[order])
     unit = ruler.targets[:, -1].max() or 1  # keeps any square within single precision
     members = np.vstack([of[order] == np.arange(1, of.max() + 1)[:, None] for of in labelings])
     tiles = []
@@ -71,7 +71,7 @@ def _sums_together(matrix: Floats, labelings: Sequence[Ints]) -> list[Floats]:
 def _sums_in_stripes(matrix: Floats, labels: Ints, exact: bool) -> Iterator[tuple[slice, Floats]]:
     """The same totals for a few rows at a time, so that any number of clusters fits in memory."""
     order = np.argsort(labels, kind="stable")
-    ruler = Ruler(matrix[order], exact)
+    ruler = Ruler.to(matrix[order], exact)
     starts = np.cumsum(np.bincount(labels))[:-1]
     for part in blocks(len(matrix), len(matrix), TASK):
         stripe = ruler.squares(matrix[part] - ruler.origin)

@@ -1,17 +1,18 @@
 """Smaller stand-ins for a large table, which keep its small and distant groups."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import nearest, squares_to_own
+from clustering_core.numerics.distances import Ruler, nearest, squares_to_own
 from clustering_core.numerics.groups import first_rows
 from clustering_core.points import Points
 
-LANDMARKS = 24
+LANDMARKS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,11 @@ class Sample:
     matrix: Floats
     weights: Floats
     whole: bool  # every different row is there, so nothing is approximated
+    ruler: Ruler
+
+    @classmethod
+    def of(cls, matrix: Floats, weights: Floats, whole: bool) -> Self:
+        return cls(matrix, weights, whole, Ruler.to(matrix))
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -28,22 +34,21 @@ class Sample:
 
 @cached
 def weighted_sample(points: Points, size: int, seed: int) -> Sample:
-    """About `size` rows, or all that differ if there are no more. Sums over it are unbiased.
-
-    With one seed, a larger sample holds every smaller one.
-    """
-    starts = np.flatnonzero(points.first_of_kind)
-    copies = np.diff(starts, append=len(points)).astype(float)
-    if len(starts) <= size:
-        return Sample(points.matrix[starts], copies, whole=True)
-    importance, luck = _lottery(points, seed)
-    chance = size * importance
-    for _ in range(4):  # what certain rows can't use is shared among the others
+    """About `size` rows, or all that differ if there are no more. Sums over it are unbiased."""
+    if points.distinct <= size:
+        starts, copies = _runs(points)
+        return Sample.of(points.matrix[starts], copies, whole=True)
+    starts, copies, importance = _strata(points, seed)
+    chance = importance * (size / importance.sum())
+    while chance.max() > 1.01:  # what rows that are certain can't use goes to the others
         unsure = chance < 1
-        chance[unsure] *= (size - np.count_nonzero(~unsure)) / chance[unsure].sum()
-    drawn = np.flatnonzero(luck < chance)
+        chance[~unsure] = 1
+        chance[unsure] *= (size - np.count_nonzero(~unsure)) / (chance[unsure].sum() or 1)
+    # One draw at every whole step of the running total: each stratum gets just its share.
+    steps = np.random.default_rng(seed).random() + np.arange(size)
+    drawn = np.unique(np.cumsum(chance)[:-1].searchsorted(steps))
     weights = copies[drawn] / np.minimum(chance[drawn], 1)
-    return Sample(points.matrix[starts[drawn]], weights, whole=False)
+    return Sample.of(points.matrix[starts[drawn]], weights, whole=False)
 
 
 def even_sample(count: int, size: int) -> Ints:
@@ -70,17 +75,25 @@ def micro_clusters(points: Points, size: int, seed: int) -> Ints:
     return first_rows(groups, len(anchors)).argsort().argsort()[groups]
 
 
+def _runs(points: Points) -> tuple[Ints, Floats]:
+    """The position of each different row, and how many copies it has."""
+    starts = np.flatnonzero(points.first_of_kind)
+    return starts, np.diff(starts, append=len(points)).astype(float)
+
+
 @cached
-def _lottery(points: Points, seed: int) -> tuple[Floats, Floats]:
-    """Each different row's importance, adding up to 1, and its random number.
+def _strata(points: Points, seed: int) -> tuple[Ints, Floats, Floats]:
+    """The different rows, their copies and their importance, with like rows side by side.
 
     A row matters more if it is far from some random landmarks, or if few rows share its landmark.
     """
-    random = np.random.default_rng(seed)
-    starts = np.flatnonzero(points.first_of_kind)
-    landmarks = points.matrix[random.choice(starts, LANDMARKS, replace=False)]
+    starts, copies = _runs(points)
+    landmarks = points.matrix[np.random.default_rng(seed).choice(starts, LANDMARKS, replace=False)]
     landmark = nearest(points.matrix, landmarks)
     squares = squares_to_own(points.matrix, landmarks, landmark)
-    rarity = 1 / (LANDMARKS * np.bincount(landmark)[landmark])
-    importance = np.add.reduceat(squares / (squares.sum() or 1) + rarity, starts)
-    return importance / importance.sum(), random.random(len(starts))
+    remoteness = squares / (squares.mean() or 1)
+    rarity = len(points) / (LANDMARKS * np.bincount(landmark)[landmark])
+    ring = np.frexp(remoteness)[1].clip(0, 31)
+    order = np.argsort((32 * landmark + ring).astype(np.int16)[starts], kind="stable")
+    starts, copies = starts[order], copies[order]
+    return starts, copies, copies * (remoteness + rarity)[starts]
