@@ -53,6 +53,6 @@ def _row_names(table: Table) -> Iterator[Field]:
     """A DataFrame's index, where it is more than a count of rows."""
     index = table.frame.index
     if index.names != [None] or index.dtype.kind != "i":
-        levels = index.to_frame(index=False, allow_duplicates=True)
         names = distinct(("row" if n is None else str(n) for n in index.names), table.written)
-        yield from _fields(from_frame(levels.set_axis(names, axis="columns")))
+        levels = index.to_frame(index=False, name=names if index.nlevels > 1 else names[0])
+        yield from _fields(from_frame(levels))

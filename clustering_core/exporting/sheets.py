@@ -74,6 +74,9 @@ def _cells(field: Field, start: int, end: int) -> list[Any]:
         cells[days < 61] = values[days < 61].astype("str")
     else:
         cells = values.to_numpy(object, copy=True)
+    if field.kind == "number":
+        endless = np.isinf(values.to_numpy())
+        cells[endless] = cells[endless].astype(str)
     cells[values.isna().to_numpy()] = None
     if field.written is not None and len(field.written):
         written = field.written.loc[start : end - 1]

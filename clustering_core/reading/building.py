@@ -40,7 +40,7 @@ def from_grid(name: str, grid: Grid, reading: Reading, separator: str | None) ->
         typed, unread = _type_rows(grid, layout, kept, reading, separator)
     if not typed.columns:
         raise _no_rows(reading)
-    limits().check_shape(np.count_nonzero(kept), len(typed.columns))
+    limits().check_shape(int(kept.sum()), len(typed.columns))
 
     said = [
         *notices.about_rows(grid, layout, totals, reading),
@@ -94,7 +94,7 @@ def chosen_kinds(names: list[str], reading: Reading) -> dict[str, Kind]:
         raise Problem(
             "other_layout",
             f"The file has no column {quote(next(iter(reading.types)))}: read with these settings, "
-            f"it has {listing(map(quote, names))}. Check the name, the separator and the header row.",
+            f"it has {listing(map(quote, names))}. Check the separator and the header row.",
             (Remedy("Guess how to read it", Reading()),),
         )
     return kinds
@@ -103,7 +103,7 @@ def chosen_kinds(names: list[str], reading: Reading) -> dict[str, Kind]:
 def _type_rows(
     grid: Grid, layout: Layout, kept: Mask, reading: Reading, separator: str | None
 ) -> tuple[Typed, dict[str, "pd.Series[str]"]]:
-    """The columns that hold values; and for those and the named empty ones, the cells not read."""
+    """The columns that hold values; and for those and named empty ones, the cells not read."""
     kinds = chosen_kinds(layout.names, reading)
     if layout.row_names:
         kinds.setdefault(layout.names[0], _row_name_kind(grid, layout))

@@ -108,7 +108,7 @@ def stretch(kept: Mask) -> Ints | slice:
 
 
 def levels(text: Texts) -> tuple[Texts, Ints]:
-    """The distinct texts, and each cell's place among them; an empty cell's is one past the last."""
+    """The distinct texts, and each cell's place among them; an empty cell's is past the last."""
     distinct = pc.unique(text).drop_null()
     return distinct, np.asarray(pc.index_in(text, distinct).fill_null(len(distinct)), np.int64)
 

@@ -100,11 +100,12 @@ def from_numbers(numbers: Floats) -> Times:
     """A year, a spreadsheet's count of days, or digits such as 20240131."""
     usable = np.where((numbers > 0) & (numbers < 1e8), numbers, 0)
     seconds = np.round(usable * 86_400).astype("timedelta64[s]")
-    return np.select(
+    times: Times = np.select(
         [(usable >= 1800) & (usable <= 2200), (usable > 2200) & (usable < 80_000)],
         [_calendar(usable, np.ones_like(usable), 1), np.datetime64("1899-12-30", "us") + seconds],
         _calendar(usable // 10_000, usable // 100 % 100, usable % 100),
     )
+    return times
 
 
 def _calendar(year: Floats, month: Floats | Ints, day: Floats | int) -> Times:
@@ -116,7 +117,7 @@ def _calendar(year: Floats, month: Floats | Ints, day: Floats | int) -> Times:
 
 def _year(parts: Texts) -> Floats:
     year = _field(parts, "year")
-    return year + np.select([year < 50, year < 100], [2000, 1900], 0)
+    return np.where(year < 100, year + np.where(year < 50, 2000, 1900), year)
 
 
 def _clock(parts: Texts) -> NDArray[np.timedelta64]:

@@ -35,14 +35,20 @@ class TextFile:
 @cached
 def split_text(source: Source, encoding: str | None, separator: str | None) -> TextFile:
     tried = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    # A table of codes and signs is no prose, so don't reject it for looking messy.
+    # A table is no prose: judged on its looks, a lone "−31" in UTF-8 loses to garbled cp1252.
+    # With one character to look at and no threshold, the first encoding that fits wins.
     decoded = from_bytes(
-        source.data, cp_isolation=tried, threshold=np.inf, preemptive_behaviour=False
+        source.data,
+        steps=1,
+        chunk_size=1,
+        threshold=np.inf,
+        cp_isolation=tried,
+        preemptive_behaviour=False,
     ).best()
     if decoded is None:
-        raise not_text(source, encoding)
+        raise _not_text(source, encoding)
     data = source.data if decoded.encoding == "utf_8" else decoded.output()
-    head = list(islice(_lines(data[:BLOCK]), 200))
+    head = list(islice(_lines(io.BytesIO(data[:BLOCK])), 200))
     if len(data) > BLOCK and 1 < len(head) < 200:
         head.pop()  # cut short
     _check_is_table(source, "".join(head)[:4000], encoding)
@@ -59,7 +65,7 @@ def split_text(source: Source, encoding: str | None, separator: str | None) -> T
     return TextFile(grid, Reading.of(encoding=decoded.encoding).encoding, separator)
 
 
-def not_text(source: Source, encoding: str | None) -> Problem:
+def _not_text(source: Source, encoding: str | None) -> Problem:
     if encoding:
         message = (
             f"The file isn't in the encoding {ENCODINGS.get(encoding, encoding)}. Choose another."
@@ -72,13 +78,13 @@ def not_text(source: Source, encoding: str | None) -> Problem:
     )
 
 
-def _lines(data: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="ignore", newline="")
+def _lines(raw: io.BytesIO) -> io.TextIOWrapper:
+    return io.TextIOWrapper(raw, "utf-8-sig", errors="ignore", newline="")
 
 
 def _check_is_table(source: Source, head: str, encoding: str | None) -> None:
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", head)) > max(len(head) / 10, 2):
-        raise not_text(source, encoding)
+        raise _not_text(source, encoding)
     for pattern, what in (
         (r"%PDF-", "a PDF"),
         (r"(?i)\s*<(?:!doctype|html|\?xml|table|meta|head|body|div)\b", "a web page or XML"),
@@ -121,14 +127,15 @@ def _split_even(data: bytes, head: list[str], separator: str) -> Grid | None:
 
 
 def _split_any(data: bytes, separator: str, skip: bool) -> Grid:
-    stream, limit = _lines(data), limits()
+    raw, limit = io.BytesIO(data), limits()
+    stream = _lines(raw)
     rows = islice(enumerate(records(stream, separator), 1), int(skip), None)
     filled = ((number, row) for number, row in rows if any(row))
     chunks: list[list[pa.Array]] = []
     numbers: list[int] = []
     lengths: list[int] = []
     while batch := list(islice(filled, max(100, 200_000 // max(len(chunks), 100)))):
-        report("Reading the file", stream.buffer.tell() / len(data))
+        report("Reading the file", raw.tell() / len(data))
         before = len(numbers)
         numbers += [number for number, _ in batch]
         lengths += [len(row) for _, row in batch]

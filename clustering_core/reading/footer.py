@@ -1,16 +1,10 @@
 """Finding where the table ends."""
 
-import re
-
 import numpy as np
 
 from clustering_core.reading.cells import Grid
 from clustering_core.reading.patch import GAP, WORD, Patch, Pattern, searched
-
-_NOTE = re.compile(
-    r"(?i)(?:sources?|notes?|footnotes?|quelle|fuente|copyright|generated|exported|printed|page"
-    r"|confidential|end of|total|filters?|applied)\b|[*©†#`(\[]|[-_=]{3}|[^:]{1,30}:(?: |$)"
-)
+from clustering_core.reading.vocabulary import NOTE
 
 
 def second_table(grid: Grid, pattern: Pattern, start: int, header: tuple[str, ...]) -> int | None:
@@ -41,11 +35,9 @@ def end_of_data(grid: Grid, pattern: Pattern, start: int, end: int) -> int:
     if first >= end:
         return end
     patch = Patch.of(grid, slice(first, end))
-    noted = np.array([bool(_NOTE.match(next(filter(None, row)))) for row in patch.rows])
+    noted = np.array([bool(NOTE.match(next(filter(None, row)))) for row in patch.rows])
     full = (patch.widths >= max(pattern.width * 0.75, 2)) & ~noted
-    plain = pattern.data(patch)
-    if not pattern.valued.any() and pattern.width > 1:
-        plain &= ~noted | (patch.widths >= pattern.width)
+    plain = pattern.data(patch) & (~noted | (patch.widths >= pattern.width))
     if not (solid := np.flatnonzero(plain | full)).size:
         return end
     last = int(solid[-1]) + 1
@@ -57,11 +49,11 @@ def end_of_data(grid: Grid, pattern: Pattern, start: int, end: int) -> int:
     longest = [max(map(len, cells)) for cells in zip(*patch.rows[:last], strict=True)]
     foreign, fitting = pattern.foreign(patch), pattern.fitting(patch)
     kept = last
-    for row in sparse + last:
+    for row in range(last, last + len(sparse)):
         cells = zip(patch.rows[row], patch.looks[row], longest, strict=True)
         wordy = any(look > GAP and len(cell) > max(most * 1.5, 20) for cell, look, most in cells)
         if fitting[row] > foreign[row] and not wordy:
             kept = row + 1
         elif noted[row] or wordy or (foreign[row] and pattern.width > 1):
-            return first + int(kept)
+            return first + kept
     return first + last + len(sparse)

@@ -12,7 +12,7 @@ from clustering_core.cache import digest
 from clustering_core.problems import Problem
 from clustering_core.reading.building import assemble, chosen_kinds
 from clustering_core.reading.cells import Cells
-from clustering_core.reading.column import Column, written
+from clustering_core.reading.column import Column
 from clustering_core.reading.columns import type_columns
 from clustering_core.reading.limits import limits
 from clustering_core.reading.names import distinct
@@ -25,7 +25,8 @@ def from_frame(frame: pd.DataFrame) -> Table:
     """Numbers, dates and booleans are taken as they are; text is read as a file's would be."""
     table = _typed("DataFrame", frame, None)
     content = hashlib.sha256()
-    for values in (table.frame.index, *(column for _, column in table.frame.items())):
+    _feed(content, table.frame.index)
+    for _, values in table.frame.items():
         _feed(content, values)
     for cells in filter(len, table.written.values()):
         _feed(content, cells.index)
@@ -92,7 +93,7 @@ def _as_it_is(values: "pd.Series[Any]") -> Column | None:
     """Copied, so that a later change to the caller's frame can't reach the table."""
     match values.dtype.kind:
         case "b":
-            return Column("yes_no", pd.array(values, dtype="boolean"))
+            return Column("yes_no", values.astype("boolean").array.copy())
         case "M":
             times = pd.DatetimeIndex(values).tz_localize(None)
             return Column("date", times.to_numpy("datetime64[us]", copy=True))
@@ -101,11 +102,7 @@ def _as_it_is(values: "pd.Series[Any]") -> Column | None:
         case "i" | "u" if not values.hasnans:
             return Column("number", values.to_numpy(np.int64, copy=True))
         case "i" | "u" | "f":
-            numbers = values.to_numpy(np.float64, copy=True, na_value=np.nan)
-            if not (endless := np.isinf(numbers)).any():
-                return Column("number", numbers)
-            lost = written(Cells.of_numbers(numbers), endless)
-            return Column("number", np.where(endless, np.nan, numbers), unreadable=lost)
+            return Column("number", values.to_numpy(np.float64, copy=True, na_value=np.nan))
     return None
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from clustering_core.reading.cells import Grid
 from clustering_core.reading.names import NO_PART, joined
 from clustering_core.reading.patch import GAP, NUMBER, WORD, Patch, Pattern
-from clustering_core.reading.vocabulary import CURRENCIES, UNITS
+from clustering_core.reading.vocabulary import CURRENCIES, NOTE, UNITS
 
 _UNIT = re.compile(
     rf"[(\[].*[)\]]|(?:in )?(?:%|#|{CURRENCIES}|{UNITS})(?:/\w+)?"
@@ -67,7 +67,7 @@ class Top:
         for block, following in pairwise(blocks):
             numbers = self.grid.row_numbers[[block[-1], following[0]]]
             apart = numbers[1] - numbers[0] > following[0] - block[-1]
-            named = headers[: block[0]].any()
+            named = (headers & (self.cover >= self.cover[following].max() * 0.75))[: block[0]].any()
             small = len(block) < len(following) * (0.35 if named else 1)
             if not small or (named and not apart):
                 return int(block[0])
@@ -101,12 +101,12 @@ class Top:
             return False
         if _years(numbers).all():
             return bool(_years(below).mean() < 0.25 and (len(numbers) > 1 or not own[0]))
-        return above is None and _counts_up(numbers) and not _counts_up(below[0])
+        return above is None and _counts_up(numbers) and np.ptp(np.diff(below[0])) != 0
 
     def _is_complete(self, row: int) -> bool:
         """Whether it has a different name for nearly every column of values."""
         cells = np.array(self.rows[row], object)[self.pattern.valued]
-        return len(set(cells) - {""}) >= len(cells) * 0.75
+        return bool(len(set(cells) - {""}) >= len(cells) * 0.75)
 
     def _is_second_line(self, row: int) -> bool:
         """Whether the names are in the row above, and this one holds units, questions or data."""
@@ -139,7 +139,7 @@ class Top:
         return questions >= 2 or any(cell in NO_PART for cell in cells[1:] if not cells[0])
 
     def _is_rule(self, row: int) -> bool:
-        return all(re.fullmatch(r"[-=_:+ ]{3,}|", cell) for cell in self.rows[row])
+        return all(re.fullmatch(r"[-=_:+ ]{3,}|-?", cell) for cell in self.rows[row])
 
     def _may_be_data(self, row: int) -> bool:
         """A row with words for numbers is still data if the rest of it is like the rows below."""
@@ -178,13 +178,8 @@ class Top:
             before, after = (
                 [n for n, b in zip(x, before, strict=True) if b] for x in (before, after)
             )
-        # "Exported by, Jane" fills an unnamed first column, yet groups nothing.
-        elif before.count("") == 1 and not before[0] and len(set(before)) == len(before):
-            return (
-                bool(self.rows[row][0])
-                and not self.rows[row][0].endswith(":")
-                and any(self.rows[row][2:] or self.grid.merged)
-            )
+        elif NOTE.match(self.rows[row][0]):
+            return False
         return len(set(after) - {""}) > len(set(before) - {""})
 
     def _names(self, header: Sequence[int]) -> list[str]:

@@ -1,10 +1,10 @@
 """Deciding what kind of values a column holds."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from clustering_core.reading.cells import Cells, matches
 from clustering_core.reading.column import Column, Habits
@@ -17,6 +17,8 @@ from clustering_core.reading.word_columns import as_codes, as_text, as_yes_no, i
 
 SAMPLE = 500
 MOST_UNREADABLE = 0.2
+
+_DATE_NAME = re.compile(r"(?<![a-z])(?<!to.)(?:date|datum|fecha|dob)(?![a-z])", re.IGNORECASE)
 
 
 def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> Column:
@@ -32,7 +34,15 @@ def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> Column:
             return as_codes(cells)
         case "text":
             return as_text(cells, name, habits)
-    return plain_numbers(cells) or plain_dates(cells) or _guessed(name, cells, habits)
+    column = plain_numbers(cells) or plain_dates(cells) or _guessed(name, cells, habits)
+    return as_dates(cells, habits) if _are_day_counts(name, column) else column
+
+
+def _are_day_counts(name: str, column: Column) -> bool:
+    """Dates that lost their format: a spreadsheet counts 2024-01-31 as day 45,322."""
+    if column.kind != "number" or not _DATE_NAME.search(name) or not _readable(column):
+        return False
+    return bool(np.nanmin(column.values) >= 10_000 and np.nanmax(column.values) <= 55_000)
 
 
 def _guessed(name: str, cells: Cells, habits: Habits) -> Column:
@@ -72,4 +82,4 @@ def _fits(column: Column) -> bool:
 def _has_open_class(column: Column) -> bool:
     """In 0, 1, 2, "3+" the last is an answer like the others: it mustn't go missing."""
     classes = column.unreadable[column.unreadable.str.contains(r"\d")]
-    return bool(classes.duplicated().any()) and len(pc.unique(column.values)) <= 12
+    return bool(classes.duplicated().any()) and len(pd.unique(column.values)) <= 12

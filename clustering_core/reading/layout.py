@@ -140,5 +140,5 @@ def _overlong(grid: Grid, header: list[int], start: int, end: int) -> Ints:
     for number, cells in zip(grid.column_numbers, grid.columns, strict=True):
         if number > width:
             beyond |= cells.filled[start:end]
-    # If every line is as long, it is the header that lacks a name.
-    return np.flatnonzero(beyond & (lengths > lengths.min())) + start
+    # If most lines are as long, it is the header that lacks a name.
+    return np.flatnonzero(beyond & (lengths > np.quantile(lengths, 0.2))) + start

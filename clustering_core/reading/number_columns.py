@@ -1,5 +1,7 @@
 """Reading a column as numbers, or finding that its digits are a code."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,12 +32,13 @@ def plain_numbers(cells: Cells) -> Column | None:
     if not first or first.strip("0123456789.,-+eE\n"):
         return None
     mark = "," if "," in first else "." if "." in first else ""
-    # Any other count of digits after the mark proves that it isn't marking thousands.
-    if mark and all(len(cell.partition(mark)[2]) in (0, 3) for cell in first.split()):
-        if not any(cell.lstrip("-").startswith(f"0{mark}") for cell in first.split()):
-            return None
+    # Some cell must prove that the mark doesn't stand between thousands.
+    if mark and not re.search(rf"(?m)[{mark}](?!\d{{3}}\b)|(?:^-?0?|\d{{4}})[{mark}]", first):
+        return None
     text = cells.text
     if mark == ",":
+        if pc.any(pc.or_(pc.ends_with(text, ","), pc.match_substring(text, ",e"))).as_py():
+            return None
         text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
     marked = np.zeros(len(cells), bool)
     values = None if pc.any(gaps).as_py() else _cast(text)
@@ -55,7 +58,7 @@ def as_numbers(cells: Cells, habits: Habits) -> Column:
     parsed = parse_numbers(distinct)
     points = counts[~np.isnan(parsed.point) & np.isnan(parsed.comma)].sum()
     commas = counts[~np.isnan(parsed.comma) & np.isnan(parsed.point)].sum()
-    either = np.abs(parsed.point - parsed.comma) > 0
+    either = (parsed.point < parsed.comma) | (parsed.point > parsed.comma)
     mark = "." if points > commas else "," if commas > points else habits.decimal
     chosen, other = (parsed.point, parsed.comma) if mark == "." else (parsed.comma, parsed.point)
     # A 3,5 typed among 2.5 and 4.5 has only one meaning.

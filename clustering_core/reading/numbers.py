@@ -13,7 +13,7 @@ from clustering_core.reading.vocabulary import CURRENCIES, UNITS
 _NUMBER = (
     rf"^'?(?P<before>[-+( ]*)(?:(?P<currency>{CURRENCIES}) ?)?(?P<between>[-+( ]*)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?P<exponent>[eE][-+]?\d{1,3})?"
-    rf"(?P<scale> ?[kK]| ?bn| ?mn|[MB])?(?P<inner>[-)]?) ?(?P<unit>%|{CURRENCIES}|{UNITS})?"
+    rf"(?P<scale> ?[kK]| ?bn| ?mn|[MB])??(?P<inner>[-)]?) ?(?P<unit>%|{CURRENCIES}|{UNITS})?"
     r"(?P<after> ?[-)]?)"
     # Statistics offices mark breaks, estimates and provisional figures with these letters.
     r"(?P<flag> [bcdefnprsuz]{1,3}| ?[*†‡]+| ?\([a-z]{1,2}\)| ?\[\w{1,4}\])?$"

@@ -36,7 +36,8 @@ class Patch:
         looks = np.where(parsed.readable, NUMBER, WORD)
         words = np.flatnonzero(~parsed.readable)
         looks[words[parse_dates(distinct.take(words)).readable]] = DATE
-        looks[no_number(distinct) | matches(distinct, r"^[-=_:+ ]+$")] = GAP
+        gaps = no_number(distinct) & ~matches(distinct, "^[xX]$")  # x is also a column's name
+        looks[gaps | matches(distinct, r"^[-=_:+ ]+$")] = GAP
         places = places.reshape(len(rows), len(grid.columns))
         return cls(rows, np.append(looks, EMPTY)[places], np.append(parsed.point, np.nan)[places])
 

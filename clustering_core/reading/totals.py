@@ -39,7 +39,7 @@ def total_rows(columns: Sequence[Column]) -> Ints:
             sure = labelled[position]
             hinted = unnamed[position]
             if any(_adds_up(values[place], span, sure, hinted, bool(found)) for span in spans):
-                found.append(position)
+                found.append(int(position))
                 section = stretches[place] - own[place]
                 everything = everything + section
             else:
@@ -74,7 +74,7 @@ def _adds_up(row: Floats, span: Floats, labelled: bool, unnamed: bool, follows: 
         return bool(by_sum or (varied.any() and averaged.sum() >= telling.sum() * 0.75))
     # With no label, the sums must have too many digits to agree by chance.
     digits = np.log10(1 + np.abs(row[summed]) * np.where(whole[summed], 1, 10)).sum()
-    return bool(summed.sum() >= telling.sum() * 0.6 and digits >= (3 if unnamed else 6))
+    return bool(summed.sum() >= telling.sum() * 0.6 and digits >= (3 if unnamed else 5))
 
 
 def _labelled(columns: Sequence[Column], rows: int) -> Mask:

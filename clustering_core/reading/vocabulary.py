@@ -1,5 +1,7 @@
 """Words and signs that mean the same in any table."""
 
+import re
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -26,6 +28,12 @@ TOTALS = (
     r"(?i)(?:^|[^\pL])(?:(?:sub|grand)?tota(?:l|ls|le|al|ux|les)|sum|summe|summa|suma|somme"
     r"|zwischensumme|(?:ins)?gesamt\pL*|\pL*ergebnis|overall|all|razem|celkem|итого|всего"
     r"|average|avg|mean|mittelwert|durchschnitt|moyenne|promedio)(?:$|[^\pL])|合計|合计|总计|小計"
+)
+# How a title, a footnote or a detail of an export begins.
+NOTE = re.compile(
+    r"(?i)(?:sources?|notes?|footnotes?|quelle|fuente|copyright|generated|exported|printed|created"
+    r"|page|confidential|end of|rows|records|filters?|applied|report|table)\b"
+    r"|[*©†#`(\[]|[-_=]{3}|[^:]{1,30}:(?: |$)"
 )
 
 # One entry a language: its words for yes, then for no.

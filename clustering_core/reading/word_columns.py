@@ -98,7 +98,9 @@ def _usual_spellings(distinct: Texts, counts: Ints) -> Ints:
     if len(keys) == len(distinct) or len(keys) > max(counts.sum() / 2, 20):
         return own
     # Equally common spellings go by the alphabet, so that the order of the rows doesn't matter.
-    order = np.lexsort((np.asarray(pc.rank(distinct)), -counts, groups))
+    order = np.lexsort(
+        (np.asarray(pc.rank(distinct)), mask(pc.utf8_is_upper(distinct)), -counts, groups)
+    )
     usual: Ints = order[np.searchsorted(groups[order], groups)]
     return usual
 

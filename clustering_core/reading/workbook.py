@@ -22,14 +22,16 @@ from clustering_core.reading.cells import Cells, Grid, compact
 from clustering_core.reading.limits import limits
 from clustering_core.reading.source import Source
 
+_COMPOUND = b"\xd0\xcf\x11\xe0"  # an .xls file, or an encrypted workbook of a later kind
+
 _STRAY = (
     "A stray value far from the table does this: in Excel, Ctrl+End goes to it. "
     "Copy the table alone into a new workbook, or save it as CSV."
 )
 _FAILURES = {
     "password": "The workbook is protected by a password. Save a copy without one.",
-    "damaged": "The file is damaged, incomplete or no workbook. Download it again, or open it in "
-    "Excel and save a new copy.",
+    "damaged": "The file is damaged, incomplete, protected by a password or no workbook. "
+    "Download it again, or open it in Excel and save a new copy.",
     "memory": f"The workbook needs more memory than it is allowed. {_STRAY}",
     "sprawl": f"The sheet spans more cells than Cutline reads. {_STRAY}",
     "expands": "The workbook unpacks to far more than any table of its size. "
@@ -40,12 +42,14 @@ _FAILURES = {
 
 
 def is_workbook(source: Source) -> bool:
-    return source.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    return source.data.startswith((b"PK\x03\x04", _COMPOUND))
 
 
 @cached
 def sheets(source: Source) -> dict[str, bool]:
     """Whether each sheet is visible, in the workbook's order."""
+    if source.data.startswith(_COMPOUND) and "EncryptedPackage".encode("utf-16-le") in source.data:
+        raise _failure("password")
     # Any fault in the archive is for the child to find.
     with suppress(zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
         unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(source.data)).filelist)

@@ -24,12 +24,10 @@ def main() -> None:
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         answer = _sheets(book) if sheet is None else _cells(book, sheet, most_cells)
-    except calamine.PasswordError:
-        answer = "password"
     except MemoryError:
         answer = "memory"
-    except BaseException:  # a panic in calamine is no `Exception`
-        answer = "damaged"
+    except BaseException as error:  # a panic in calamine is no `Exception`
+        answer = "sprawl" if "Cell limit" in str(error) else "damaged"
     sys.stdout.buffer.write(marshal.dumps(answer))
 
 

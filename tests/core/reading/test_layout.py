@@ -1,0 +1,232 @@
+"""Finding the table among titles, notes, totals and extra header rows."""
+
+import numpy as np
+import pytest
+
+from clustering_core.problems import Problem
+
+BODY = "Ann,31,52.5\nBob,45,48.25\nCy,27,61.5\nDee,52,39.75\nEve,38,44.5\n"
+TABLE = f"name,age,pay\n{BODY}"
+NAMES = ["name", "age", "pay"]
+
+
+def codes(table):
+    return {notice.code for notice in table.notices}
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Staff list\n",
+        "Staff list,,\n,,\n",
+        "Staff list, 2024, draft\n",
+        "Staff list\n2024\n\n",
+        "Exported by,Jane\nRows,5\n\n",
+        "Exported on,2024-05-01\nRows,5\n",
+        "# made by a script\n# version 2, final\n",
+        "```csv\n",
+        "sep=,\n",
+        "\n\n\n",
+        ",Personal,Money\n",
+        "Team,Heads,Budget\nAll,5,246.5\n\n",
+        "A note\n" * 30,
+    ],
+)
+def test_rows_above_the_header(table_of, above):
+    assert table_of(above + TABLE).frame.equals(table_of(TABLE).frame)
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "Source: payroll\n",
+        "Source: payroll, 2024, table 3\n",
+        "\nFigures are provisional\n",
+        "(5 rows affected)\n",
+        "```\n",
+        ",,\n,,\n",
+        "\nRows,5\n",
+        "* before tax,,\n",
+        "Total,193,246.5\n",
+        "Total,,246.5\n",
+        "TOTAL,38.6,246.5\n",
+        ",193,246.5\n",
+        "Everyone,193,246.5\n",
+        "\nGesamt,193,246.5\nSource: payroll\n",
+        "Total,193,246.5\nAverage,38.6,49.3\n",
+        "\nOffices\ncity,desks,rent\nOslo,4,10.5\nRome,9,12.5\n",
+        "\x1a",
+    ],
+)
+def test_rows_below_the_data(table_of, below):
+    assert table_of(TABLE + below).frame.equals(table_of(TABLE).frame)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Total,61,70.5",
+        "Zed,,",
+        "Zed,n/a,n/a",
+        "Zed,refused,refused",
+        "Zed,ask Bob,12.5",
+        "Zed,40",
+        ",40,12.5",
+        "Page,40,",
+        "Zed,2019,2020",
+    ],
+)
+@pytest.mark.parametrize("where", ["first", "inside", "last"])
+def test_odd_rows_of_data_are_kept(table_of, row, where):
+    lines = BODY.splitlines()
+    lines.insert({"first": 0, "inside": 2, "last": 5}[where], row)
+    table = table_of("\n".join(["name,age,pay", *lines]))
+    assert (list(table.frame), len(table.frame)) == (NAMES, 6)
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("name,age,pay\n,years,EUR\n", ["name", "age years", "pay EUR"]),
+        ("name,age,pay\n,,(k$)\n", ["name", "age", "pay (k$)"]),
+        ("name,age,pay\n-,-,-\n", NAMES),
+        ("name,age,pay\n----,---,----\n", NAMES),
+        ("name,age,pay\n\n", NAMES),
+        ("name,Figures,\n,age,pay\n", ["name", "Figures age", "Figures pay"]),
+        (",Before,After\nname,score,score\n", ["name", "Before score", "After score"]),
+        ("name,pay,pay\n", ["name", "pay", "pay (2)"]),
+        ("name,,pay\n", ["name", "Column B", "pay"]),
+        (",age,pay\n", ["Column A", "age", "pay"]),
+        ("Staff list\n,age,pay\n", ["Column A", "age", "pay"]),
+        ("Exported by,Jane\n,age,pay\n", ["Column A", "age", "pay"]),
+        ("age,pay\n", ["Column A", "age", "pay"]),
+        ("name,2023,2024\n", ["name", "2023", "2024"]),
+        ("Pay by year\nname,2023,2024\n", ["name", "2023", "2024"]),
+        ("name,age,2024\n", ["name", "age", "2024"]),
+        ("name,2024-01-31,2024-02-29\n", ["name", "2024-01-31", "2024-02-29"]),
+        ('name," age \n (years) ",pay\n', ["name", "age (years)", "pay"]),
+        ("name,x,y\n", ["name", "x", "y"]),
+        ("name,Na,K\n", ["name", "Na", "K"]),
+        ("", ["Column A", "Column B", "Column C"]),
+        ("Staff list\n", ["Column A", "Column B", "Column C"]),
+        ("V1,Q1,Q2\nName,How old are you now?,What are you paid a year?\n", ["V1", "Q1", "Q2"]),
+        (
+            'Who,Q1,Q2\nName,Age,Pay\n"{""ImportId"":""a""}","{""ImportId"":""b""}",x\n',
+            ["Who", "Q1", "Q2"],
+        ),
+        ("Who,Age?,Pay?\n,Response,Open-Ended Response\n", ["Who", "Age?", "Pay?"]),
+    ],
+)
+def test_headers(table_of, header, names):
+    frame = table_of(header + BODY).frame
+    assert list(frame) == names
+    assert frame.iloc[:, 1].tolist() == [31, 45, 27, 52, 38]
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        ("x\n1\n2\n4\n", ["x"], 3),
+        ("1.5\n2.5\n4.5\n", ["Column A"], 3),
+        ("x\n1,5\n2,25\n4,5\n", ["x"], 3),
+        ("shop,1,2,3\na,7,4,9\nb,2,8,5\n", ["shop", "1", "2", "3"], 2),
+        ("x,y\n1,2\n", ["x", "y"], 1),
+        ("a,b,c\n1,2,3\n4,9,6\n", ["a", "b", "c"], 2),
+        ("1,2,3\n4,5,6\n7,8,9\n", ["Column A", "Column B", "Column C"], 3),
+        ("0,1,2\n5.1,3.5,1.4\n4.9,3.0,1.4\n", ["0", "1", "2"], 2),
+        ("x,y\n1,\n2,\n4,\n", ["x"], 3),
+        ("full name\nAnn Lee\nBob Ray\nCy Day\n", ["full name"], 3),
+        ("Survey\nsex,likes\nf,tea\nm,tea\nf,milk\n", ["sex", "likes"], 3),
+        ("f,tea\nm,tea\nf,milk\n", ["Column A", "Column B"], 3),
+        ("city,land\nOslo,Norway\nRome,Italy\n", ["city", "land"], 2),
+        ("a,b,c\nx,u,\ny,v,\nz,w,\nx,w,7\n", ["a", "b", "c"], 4),
+        ("id,a,b,c,d\n1,5,,,\n2,,,3,\n3,1,2,3,4\n4,,,,\n5,,2,,\n", ["id", *"abcd"], 5),
+        ("  x     y\n  1   2.5\n 10  12.5\n", ["x", "y"], 2),
+        ("| x | y |\n|---|---|\n| 1 | 2 |\n| 5 | 3 |\n", ["x", "y"], 2),
+        ("x,y\n1,2,\n5,3,\n", ["x", "y"], 2),
+        ("x,tags\n1,a;b\n2,c;d\n5,a;d\n", ["x", "tags"], 3),
+        ("who;x\nLee, Ann;1,5\nRay, Bob;2,5\n", ["who", "x"], 2),
+        ('who, x\n"Lee, Ann", 1\n"Ray, Bob", 2\n', ["who", "x"], 2),
+        ('x, who\n1, "Lee, Ann"\n2, "Ray, Bob"\n', ["x", "who"], 2),
+        ('x,size\n1,5" disk\n2,3" disk\n', ["x", "size"], 2),
+        ('x,y,address\n1,2,"1 High St,\nLeeds, LS1, UK"\n2,5,none\n', ["x", "y", "address"], 2),
+    ],
+)
+def test_small_and_odd_tables(table_of, text, names, rows):
+    frame = table_of(text).frame
+    assert (list(frame), len(frame)) == (names, rows)
+
+
+def test_subtotals_and_a_total_on_top(table_of):
+    groups = "a,10,1.5\nb,25,2.5\nEast total,35,4\nc,7,3.5\nd,9,1\nWest total,16,4.5\n"
+    assert table_of(f"k,n,v\n{groups}Total,51,8.5\n").frame["k"].tolist() == [*"abcd"]
+    assert table_of(f"name,age,pay\nAll,193,246.5\n{BODY}").frame.equals(table_of(TABLE).frame)
+
+
+def test_a_total_row_is_named_and_can_be_kept(table_of):
+    text = "id,n\n1,10\n2,20\n3,45\nTotal,75\n"
+    table = table_of(text)
+    (notice,) = table.notices
+    assert table.kinds["id"] == "number"
+    assert "1 total row" in notice.message
+    assert "row 5 “Total · 75”" in notice.message
+    assert len(table_of(text, **dict(notice.remedies[0].step)).frame) == 4
+
+
+@pytest.mark.parametrize("highest", [1, 5, 100])
+def test_random_small_tables_lose_no_row(table_of, highest):
+    random = np.random.default_rng(highest)
+    for _ in range(40):
+        cells = random.integers(0, highest + 1, (random.integers(3, 8), random.integers(1, 5)))
+        lines = [",".join("abcd"[: cells.shape[1]]), *(",".join(map(str, row)) for row in cells)]
+        assert table_of("\n".join(lines)).frame.to_numpy().tolist() == cells.tolist()
+
+
+def test_repeated_headers_and_empty_rows_are_counted(table_of):
+    table = table_of(f"{TABLE}\n{TABLE}")
+    assert len(table.frame) == 10
+    assert table.row_numbers.tolist() == [2, 3, 4, 5, 6, 9, 10, 11, 12, 13]
+    assert codes(table) == {"repeated_header", "empty_rows"}
+
+
+def test_a_row_pushed_out_of_its_columns_gives_no_wrong_value(table_of):
+    table = table_of(TABLE.replace("Bob,45,48.25", "Bob,45,1,048.25"))
+    assert list(table.frame) == NAMES
+    assert table.frame.iloc[1].isna().all()
+    assert [cells[1] for cells in table.written.values()] == ["Bob", "45", "1", "048.25"]
+    assert "row 3" in next(n.message for n in table.notices if n.level == "warning")
+
+
+def test_a_quote_that_never_closes_is_named(table_of):
+    with pytest.raises(Problem, match=r"row 3 .* quotation mark"):
+        table_of('x,y,who\n1,2,Ann\n2,5,"Bob\n3,1,Cy\n4,4,Dee\n')
+
+
+def test_rows_can_be_chosen(table_of):
+    text = f"Title\n{TABLE}"
+    assert table_of(text, first_row=4, last_row=6).frame["name"].tolist() == ["Bob", "Cy", "Dee"]
+    assert list(table_of(text, header_row=3).frame) == ["Ann", "31", "52.5"]
+    assert list(table_of(text, header_rows="2-3").frame) == ["name Ann", "age 31", "pay 52.5"]
+    assert len(table_of(TABLE, header_rows="none").frame) == 6
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        {"header_row": 99},
+        {"header_row": 6},
+        {"first_row": 99},
+        {"last_row": 1},
+        {"first_row": 4, "last_row": 3},
+        {"header_row": 3, "first_row": 2},
+        {"header_rows": "top"},
+        {"separator": "ab"},
+        {"encoding": "base64"},
+        {"encoding": "utf-32"},
+        {"types": {"nobody": "text"}},
+        {"colour": "red"},
+    ],
+)
+def test_overrides_that_cannot_work(table_of, overrides):
+    with pytest.raises(Problem):
+        table_of(TABLE, **overrides)

@@ -1,0 +1,225 @@
+"""Numbers, dates, codes, categories and missing values."""
+
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from clustering_core.reading.cells import Cells
+from clustering_core.reading.column import Habits
+from clustering_core.reading.number_columns import as_numbers, is_code, plain_numbers
+
+NAN = float("nan")
+
+
+def values(table):
+    return table.frame.iloc[:, 1].tolist()
+
+
+def cells(texts):
+    return Cells.of(pa.array(texts, pa.string()))
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        (["1,5", "2,25", "3"], [1.5, 2.25, 3]),
+        (["1,234.5", "12,000", "7"], [1234.5, 12000, 7]),
+        (["1.234,5", "12.000", "7"], [1234.5, 12000, 7]),
+        (["1 234,5", "12\xa0000", "1\u202f000"], [1234.5, 12000, 1000]),
+        (["1'234.50", "12’000", "7"], [1234.5, 12000, 7]),
+        (["1,23,456", "12,00,000", "7"], [123456, 1200000, 7]),
+        (["0,232", "1,234", "7"], [0.232, 1.234, 7]),
+        (["$1,200.50", "-$3", "$-4", "($5.25)", "$ (6)"], [1200.5, -3, -4, -5.25, -6]),
+        (["12,50 €", "EUR 3", "4"], [12.5, 3, 4]),
+        (["7%", "45.5 %", "-3%", "(2%)"], [0.07, 0.455, -0.03, -0.02]),
+        (["(12)", "13-", "−14", "+15"], [-12, -13, -14, 15]),
+        (["125 b", "126 ep", "127*", "128¹", "129 [e]"], [125, 126, 127, 128, 129]),
+        (["1e3", "2.5E-2", ".5", "5."], [1000, 0.025, 0.5, 5]),
+        (["$1.2M", "$500K", "$3bn"], [1.2e6, 5e5, 3e9]),
+        (["12 kg", "3.5kg", "4"], [12, 3.5, 4]),
+        (["１２", "３.５", "4"], [12, 3.5, 4]),
+        (["2.5", "3,5", "4.5"], [2.5, 3.5, 4.5]),
+        (["1", "n/a", "-", ":", "..", "NA", "None", "#DIV/0!", ""], [1, *[NAN] * 8]),
+        (
+            ["1", "2", "3", "4", "inf", "5", "6", "7", "8", "1e999"],
+            [1, 2, 3, 4, NAN, 5, 6, 7, 8, NAN],
+        ),
+        (["1 kg", "2 kg", "3 kg", "4 kg", "500 g"], [1, 2, 3, 4, NAN]),
+        (["10%", "20%", "30%", "0.4", "50"], [0.1, 0.2, 0.3, 0.4, NAN]),
+        (["5", "12", "130", "7", "9", "05"], [5, 12, 130, 7, 9, 5]),
+    ],
+)
+def test_numbers_as_people_type_them(column_of, typed, expected):
+    table = column_of(*typed)
+    assert table.kinds["value"] == "number"
+    np.testing.assert_array_equal(values(table), expected)
+    assert not any(notice.code.startswith("ambiguous") for notice in table.notices)
+
+
+@settings(max_examples=60)
+@given(
+    cents=st.lists(st.integers(-(10**13), 10**13), min_size=1, max_size=8),
+    marks=st.sampled_from([".", ".,", ". ", ".'", ",", ",.", ", ", ",\xa0"]),
+    negative=st.sampled_from(["-{}", "({})", "{}-", "−{}"]),
+    unit=st.sampled_from(["{}", "${}", "{} €", "CHF {}", "{}%"]),
+)
+def test_any_style_gives_the_number_back(cents, marks, negative, unit):
+    def spelled(amount):
+        digits = f"{abs(amount):,.2f}".translate({ord("."): marks[0], ord(","): marks[1:]})
+        return (negative if amount < 0 else "{}").format(unit.format(digits))
+
+    amounts = [Decimal(cent) / 100 for cent in cents]
+    column = as_numbers(cells([spelled(amount) for amount in amounts]), Habits())
+    assert column.values.tolist() == [float(a / (100 if "%" in unit else 1)) for a in amounts]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.text("0123456789" * 2 + ".,-e", max_size=6) | st.just("NA"), max_size=4))
+def test_the_short_cut_agrees_with_the_full_rules(texts):
+    if quick := plain_numbers(cells(texts)):
+        full = as_numbers(cells(texts), Habits())
+        np.testing.assert_array_equal(quick.values, full.values)
+        assert quick.marked.equals(full.marked)
+        assert not full.needs
+        assert not is_code(cells(texts))
+
+
+@given(st.lists(st.text(max_size=12), min_size=1, max_size=5))
+def test_no_cell_goes_missing_uncounted(texts):
+    column = as_numbers(cells(texts), Habits())
+    counted = len(column.marked) + len(column.unreadable)
+    assert pd.notna(column.values).sum() + counted == cells(texts).filled.sum()
+
+
+def test_the_rest_of_the_file_settles_a_column(table_of):
+    assert values(table_of("a;b\n0,5;1,234\n2;5,678\n")) == [1.234, 5.678]
+    assert values(table_of("a;b\n0.5;1,234\n2;5,678\n")) == [1234, 5678]
+    assert values(table_of("a;b\n0,5;1.234\n2;5.678\n")) == [1234, 5678]
+    plain = table_of("a,b\n1,1.234\n2,5.678\n")
+    assert (values(plain), plain.notices) == ([1.234, 5.678], ())
+
+
+@pytest.mark.parametrize(
+    ("typed", "habit", "answers"),
+    [
+        (["1,234", "5,678"], "decimal", [1234, 1.234]),
+        (["01/02/2024", "03/05/2024"], "date_order", pd.to_datetime(["2024-02-01", "2024-01-02"])),
+    ],
+)
+def test_what_nothing_settles_is_asked(column_of, typed, habit, answers):
+    table = column_of(*typed)
+    (notice,) = table.notices
+    assert (notice.code, notice.level) == (f"ambiguous_{habit}", "warning")
+    assert f"“{typed[0]}” in “value”" in notice.message
+    assert getattr(table.reading, habit) is None
+    assert table.written["value"].tolist() == typed
+    for remedy, answer in zip(notice.remedies, answers, strict=True):
+        answered = column_of(*typed, **dict(remedy.step))
+        assert (values(answered)[0], answered.notices) == (answer, ())
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        *[
+            (day, "2024-01-31")
+            for day in (
+                "2024-01-31|2024/1/31|31/01/2024|1/31/24|31.01.2024|31.01.24|31-Jan-24|31JAN2024"
+                "|31 January 2024|Jan 31, 2024|Wednesday, January 31st, 2024|31. Januar 2024"
+                "|31 janv. 2024|31 de enero de 2024|2024年1月31日"
+            ).split("|")
+        ],
+        ("Mar 2024", "2024-03-01"),
+        ("2024-03", "2024-03-01"),
+        ("2024-01-31T13:05:09.5", "2024-01-31 13:05:09.5"),
+        ("2024-01-31T13:05:00+02:00", "2024-01-31 13:05"),
+        ("1/31/2024 12:05 AM", "2024-01-31 00:05"),
+        ("2024/01/31 1:05:09 PM GMT+8", "2024-01-31 13:05:09"),
+    ],
+)
+def test_dates(column_of, typed, expected):
+    assert values(column_of(typed, typed, "n/a")) == [*[pd.Timestamp(expected)] * 2, pd.NaT]
+
+
+def test_one_date_settles_the_order_and_an_impossible_one_is_counted(column_of):
+    table = column_of("01/02/2024", "25/12/2024", "03/04/2024", "04/04/2024", "30/02/2024")
+    assert values(table)[0] == pd.Timestamp("2024-02-01")
+    assert [notice.code for notice in table.notices] == ["unreadable_cells"]
+
+
+def test_dates_that_lost_their_format(column_of):
+    days = [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01")]
+    assert values(column_of("2024-01-31", "45323")) == days
+    assert values(column_of("45322", "45323", name="Order date")) == days
+    assert values(column_of("45322", "45323", name="Sales to date")) == [45322, 45323]
+    assert values(column_of("20240131", "20240201", types={"value": "date"})) == days
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed"),
+    [
+        ("code", ["007", "120", "450"]),
+        ("code", ["01", "2A", "971", "02"]),
+        ("code", ["12345678901234567890", "12345678901234567891"]),
+        ("code", [*map(str, range(10_000, 10_300)), "02134"]),
+        ("text", ["1.2.10", "1.3.11", "2.0.1"]),
+        ("text", ["10.0.0.1", "10.0.0.2"]),
+        ("text", ["18-24", "25-34", "35-44"]),
+        ("text", ["1st", "2nd", "3rd"]),
+        ("text", ["12A", "2B", "7C"]),
+        ("text", ["0", "1", "2", "1", "0", "2", "1", "0", "3+", "3+"]),
+        ("text", ["$5", "€6", "£7"]),
+        ("text", ["EU", "NA", "APAC"]),
+        ("text", ["None", "Low", "High"]),
+        ("text", ["+", "-", "+"]),
+        ("text", ["F", "F", "F"]),
+        ("text", ["yes", "no", "maybe"]),
+        ("text", ["a0B1", "a0b1", "c7D2"]),
+    ],
+)
+def test_what_must_stay_as_typed(column_of, kind, typed):
+    table = column_of(*typed)
+    assert (table.kinds["value"], values(table)) == (kind, typed)
+
+
+@pytest.mark.parametrize(
+    "typed", [["Yes", "NO", "n/a"], ["y", "N", ""], ["TRUE", "false", "NA"], ["ja", "Nein", "-"]]
+)
+def test_yes_and_no(column_of, typed):
+    assert column_of(*typed).frame["value"].equals(pd.Series([True, False, None], dtype="boolean"))
+
+
+def test_na_is_missing_among_categories_only_where_it_cannot_be_one(table_of):
+    frame = table_of("mass,sex,region\n1,male,Asia\nNA,NA,NA\n3,female,Europe\n").frame
+    assert frame.iloc[1].isna().tolist() == [True, True, False]
+
+
+def test_spellings_of_a_category_are_one(column_of):
+    table = column_of("Café", " CAFÉ ", "Cafe\u0301", "café.", "Café", "Bar")
+    assert values(table) == [*["Café"] * 5, "Bar"]
+    assert "3 cells" in table.notices[0].message
+
+
+def test_cells_that_became_missing_are_counted_with_examples(column_of):
+    table = column_of(*"12345678", "ask Bob", "n/a")
+    messages = {notice.code: notice.message for notice in table.notices}
+    assert "1 in “value” (“ask Bob”)" in messages["unreadable_cells"]
+    assert "1 in “value” (“n/a”)" in messages["missing_marks"]
+
+
+def test_types_can_be_chosen(column_of):
+    assert values(column_of("007", "010", types={"value": "number"})) == [7, 10]
+    assert values(column_of("1.50", "2", types={"value": "text"})) == ["1.50", "2"]
+    assert values(column_of("1", "0", types={"VALUE": "yes_no"})) == [True, False]
+
+
+@pytest.mark.parametrize("kind", ["number", "text", "code", "date", "yes_no"])
+@pytest.mark.parametrize("typed", [["a", "b"], ["", ""], ["1e300", "-5"], ["2024-01-31", "n/a"]])
+def test_any_column_can_be_read_as_any_type(column_of, kind, typed):
+    table = column_of(*typed, types={"value": kind})
+    assert (table.kinds["value"], len(table.frame)) == (kind, 2)
