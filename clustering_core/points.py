@@ -18,6 +18,7 @@ class Points:
 
     key: str
     matrix: Floats
+    shares: Floats | None = None  # what each column's range adds to Gower distance; else equal
 
     def __len__(self) -> int:
         return len(self.matrix)

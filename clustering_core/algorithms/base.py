@@ -25,6 +25,8 @@ class Algorithm(Settings):
     summary: ClassVar[str]  # one line on what it is good for
     tuned: ClassVar[str] = "k"  # the setting on the tuning plot's axis
     grows_tree: ClassVar[bool] = False
+    chosen_by: ClassVar[str | None] = None  # how `cluster` itself fills in an open tuned setting
+    curves: ClassVar[Mapping[str, str]] = {}  # its own measures for the tuning plot, with titles
     rivals: ClassVar[tuple[str, ...]] = ()  # settings of which only one can be in force
     labels: ClassVar[Mapping[str, str]] = {}  # the analyst's words for the choices
 

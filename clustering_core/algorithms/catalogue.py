@@ -7,12 +7,20 @@ from pydantic import Field
 
 from clustering_core.algorithms.agglomerative import Agglomerative
 from clustering_core.algorithms.base import Algorithm
+from clustering_core.algorithms.dbscan import Dbscan
+from clustering_core.algorithms.divisive import Divisive
+from clustering_core.algorithms.hdbscan import Hdbscan
 from clustering_core.algorithms.kmeans import KMeans
+from clustering_core.algorithms.kmedoids import KMedoids
 from clustering_core.algorithms.mean_shift import MeanShift
+from clustering_core.algorithms.mixture import Mixture
 from clustering_core.problems import Problem
 from clustering_core.wording import quote
 
-AnyAlgorithm = Annotated[KMeans | MeanShift | Agglomerative, Field(discriminator="name")]
+AnyAlgorithm = Annotated[
+    KMeans | MeanShift | Agglomerative | Hdbscan | Dbscan | Mixture | KMedoids | Divisive,
+    Field(discriminator="name"),
+]
 
 ALGORITHMS: Mapping[str, type[Algorithm]] = {
     kind.model_fields["name"].default: kind for kind in get_args(get_args(AnyAlgorithm)[0])

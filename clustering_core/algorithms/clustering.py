@@ -1,7 +1,7 @@
 """What an algorithm returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -41,6 +41,9 @@ class Clustering:
     centres: Floats | None = None  # (k, d), in prepared space
     tree: Tree | None = None
     notices: tuple[Notice, ...] = ()
+    probabilities: Floats | None = None  # per matrix row, of belonging to its cluster
+    medoids: Ints | None = None  # the matrix row at each cluster's centre
+    measures: Mapping[str, float] = field(default_factory=dict)  # named by `Algorithm.curves`
 
     @cached_property
     def sizes(self) -> Ints:

@@ -52,8 +52,8 @@ def settle(points: Points, algorithm: Algorithm) -> Algorithm:
     """Choose what was left open: a tree's widest gap, the elbow, or the best silhouette."""
     if not algorithm.is_open:
         return algorithm
-    if algorithm.grows_tree:
-        return algorithm.with_setting("k", fit(points, algorithm).k)
+    if algorithm.grows_tree or algorithm.chosen_by:
+        return algorithm.with_setting(name := algorithm.tuned, fit(points, algorithm).used[name])
     swept = sweep(points, algorithm)
     chosen = swept.elbow or swept.best_silhouette or swept.frame.index[-1]
     return algorithm.with_setting(algorithm.tuned, chosen)

@@ -1,0 +1,147 @@
+"""Gaussian mixture: bell-shaped groups that may overlap, and each row's odds of being in one."""
+
+from collections.abc import Mapping
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from clustering_core import progress
+from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated, fit
+from clustering_core.algorithms.clustering import Clustering
+from clustering_core.algorithms.rules import Likeliest
+from clustering_core.arrays import Floats
+from clustering_core.cache import cached
+from clustering_core.numerics import lloyd
+from clustering_core.numerics.distances import nearest
+from clustering_core.numerics.gaussians import (
+    TASK,
+    Covariance,
+    Fitter,
+    Gaussians,
+    least_variances,
+    parameters,
+)
+from clustering_core.numerics.groups import numbers_by_size
+from clustering_core.numerics.summaries import Sample, weighted_sample
+from clustering_core.points import Points
+from clustering_core.problems import Notice
+from clustering_core.wording import count
+
+MOST_CLUSTERS = 100
+HEAT_ROWS, FINAL_ROWS = 1_000, 20_000
+LOOSE, TIGHT = 2e-3, 2e-4  # gains in a row's log-likelihood at which a climb stops
+ROWS_PER_PARAMETER, MOST_TILTED_COLUMNS = 4, 30
+
+
+class Mixture(Algorithm):
+    title = "Gaussian mixture"
+    summary = "Overlapping or stretched groups, with each row's probability of belonging."
+    chosen_by = "lowest BIC"
+    curves: ClassVar[Mapping[str, str]] = {"bic": "BIC (lower is better)"}
+    labels: ClassVar[Mapping[str, str]] = {
+        "automatic": "Automatic",
+        "full": "Any ellipse (full)",
+        "tied": "All the same (tied)",
+        "diag": "Upright (diagonal)",
+        "spherical": "Round (spherical)",
+    }
+
+    name: Literal["mixture"] = "mixture"
+    k: int | None = Field(
+        default=None,
+        ge=1,
+        le=MOST_CLUSTERS,
+        title="Clusters (k)",
+        description="How many groups to fit. Left empty, it is the number with the lowest BIC.",
+    )
+    covariance: Literal["automatic", Covariance] = Field(
+        default="automatic",
+        title="Shape",
+        description="The shapes that a group may take. Automatic allows any ellipse if there are "
+        "enough rows for so many columns, and otherwise upright ones.",
+    )
+    starts: int = Field(
+        default=4,
+        ge=1,
+        le=50,
+        title="Starts",
+        description="How many different starting points to try. The best result is kept.",
+        json_schema_extra=ADVANCED,
+    )
+
+    def cluster(self, points: Points) -> Clustering:
+        if self.k is None:
+            return self._lowest_bic(points)
+        self.check_cluster_count(self.k, points.distinct)
+        fitter = Fitter(self._shape(points), _floors(points, self.seed))
+        model, sample = self._fit(points, fitter, self.k)
+        with progress.part(TASK, 2, 3):
+            groups, sureness, likelihood = model.likeliest(points.matrix)
+        spent = parameters(fitter.covariance, self.k, points.matrix.shape[1])
+        bic = spent * np.log(len(points)) - 2 * likelihood
+        if len(kept := np.flatnonzero(np.bincount(groups))) < len(model.means):
+            model = model.only(kept)
+            groups, sureness, _ = model.likeliest(points.matrix)
+        numbers = numbers_by_size(groups, np.bincount(groups))
+        return Clustering(
+            numbers.take(groups),
+            Likeliest(model.means, numbers, model=model),
+            {"k": self.k},
+            model.means[np.argsort(numbers)],
+            notices=_notices(self.k - len(kept), sample, len(points)),
+            probabilities=sureness,
+            measures={"bic": float(bic)},
+        )
+
+    def _shape(self, points: Points) -> Covariance:
+        if self.covariance != "automatic":
+            return self.covariance
+        columns = points.matrix.shape[1]
+        enough = len(points) >= ROWS_PER_PARAMETER * parameters("full", 1, columns)
+        return "full" if enough and columns <= MOST_TILTED_COLUMNS else "diag"
+
+    def _fit(self, points: Points, fitter: Fitter, k: int) -> tuple[Gaussians, Sample]:
+        """Starts from k-means race on a small sample, and the best goes on to a large one."""
+        heat = weighted_sample(points, max(HEAT_ROWS, 30 * k), self.seed)
+        ruler, weights, random = heat.ruler, heat.weights, np.random.default_rng(self.seed)
+        with progress.part(TASK, 0, 3):
+            starts = lloyd.spread_starts(ruler, weights, 2 * self.starts, k, random)
+            starts, inertia = lloyd.descend(ruler, weights, starts, 50, 1e-3)
+            different = np.unique(inertia.astype(np.float32), return_index=True)[1]
+            climbs = [
+                fitter.climb(heat, fitter.around(heat, nearest(ruler.rows, centres)), LOOSE)
+                for centres in starts[different[: self.starts]]
+            ]
+        best = max(climbs, key=lambda climb: round(climb[1], 9))[0]
+        final = weighted_sample(points, FINAL_ROWS, self.seed)
+        with progress.part(TASK, 1, 3):
+            return fitter.climb(final, best, TIGHT)[0], final
+
+    def _lowest_bic(self, points: Points) -> Clustering:
+        values, fits = self.tuning_values(points), []
+        for index, k in enumerate(values):
+            with progress.part(TASK, index, len(values)):
+                fits.append(fit(points, self.with_setting("k", k)))
+        return min(fits, key=lambda each: each.measures["bic"])
+
+
+@cached
+def _floors(points: Points, seed: int) -> Floats:
+    return least_variances(weighted_sample(points, FINAL_ROWS, seed).matrix)
+
+
+def _notices(unused: int, sample: Sample, rows: int) -> tuple[Notice, ...]:
+    notices: tuple[Notice, ...] = ()
+    if unused:
+        message = (
+            f"{count(unused, 'group')} of the mixture turned out the likeliest for no row, so "
+            "there are fewer clusters than you asked for."
+        )
+        notices += (Notice("fewer_clusters", message),)
+    if not sample.whole:
+        notices += approximated(
+            f"The mixture was fitted to a weighted sample of {len(sample):,} of the {rows:,} "
+            "rows. The clusters, the probabilities and the BIC are of every row."
+        )
+    return notices
