@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
-from clustering_core.numerics.distances import Ruler, blocks, nearest
+from clustering_core.numerics.distances import blocks
+from clustering_core.trust.channels import Links
 from clustering_core.trust.samples import HANDFUL
 from clustering_core.trust.valleys import Landscape
 
@@ -56,48 +57,11 @@ def borders(matrix: Floats, labels: Ints, k: int) -> Borders:
     depths = np.ones((k + 1, k + 1))
     if judged.sum() > 1:
         labels = np.where(judged[labels], labels, 0)
-        depths = _channels(matrix, labels, k)
+        links = Links.among(matrix, labels)
+        depths = links.channels(k)
         landscape = Landscape(matrix, labels)
-        touching = np.argwhere(np.triu(depths < 1))
+        touching = np.argwhere(np.triu((depths < 1) & ~links.bridges(k), 1))
         for part in blocks(len(touching), len(matrix), "Looking for gaps"):
             for a, b in touching[part]:
                 depths[a, b] = depths[b, a] = max(depths[a, b], landscape.depth(a, b))
     return Borders(judged, depths)
-
-
-def _channels(matrix: Floats, labels: Ints, k: int) -> Floats:
-    """For borders of any shape: 1 less the usual step inside over the shortest step across.
-
-    A step between two rows is at least as long as each one's reach to its neighbours, so a thin
-    trail of rows is no bridge. In one cloud, the densest part of a slice is on its border.
-    """
-    neighbours, distances = _neighbours(matrix)
-    reach = distances.max(axis=1)
-    usual = np.zeros(k + 1)
-    for cluster in np.unique(labels):
-        usual[cluster] = np.median(reach[labels == cluster])
-
-    # Noise goes to the nearest cluster, or the rim that a method trims off would pass for a gap.
-    owners, loose = labels.copy(), labels == 0
-    owners[loose] = labels[~loose][nearest(matrix[loose], matrix[~loose])]
-    row, place = np.nonzero(owners[neighbours] != owners[:, None])
-    other = neighbours[row, place]
-    across = np.full((k + 1, k + 1), np.inf)
-    np.minimum.at(across, (owners[row], owners[other]), np.maximum(reach[row], reach[other]))
-    across = np.minimum(across, across.T)
-    # Two standard errors are allowed for: along a thin line of rows, reach varies that much.
-    inside = np.maximum.outer(usual, usual) * (1 + 2 / np.sqrt(neighbours.shape[1]))
-    return np.asarray(1 - np.divide(inside, across, np.ones_like(inside), where=across > inside))
-
-
-def _neighbours(matrix: Floats) -> tuple[Ints, Floats]:
-    """Each row's nearest rows, itself among them: enough to hold any one cloud together."""
-    count = min(round(2 * np.log(len(matrix))), len(matrix) - 1)
-    ruler = Ruler.to(matrix)
-    neighbours = np.empty((len(matrix), count + 1), np.intp)
-    distances = np.empty(neighbours.shape)
-    for part in blocks(len(matrix), len(matrix), "Looking for gaps"):
-        squares = ruler.squares(ruler.rows[part])
-        neighbours[part] = np.argpartition(squares, count, axis=1)[:, : count + 1]
-        distances[part] = np.take_along_axis(squares, neighbours[part], axis=1)
-    return neighbours, np.sqrt(distances.clip(0))

@@ -16,11 +16,10 @@ from clustering_core.trust.grain import smoothed
 from clustering_core.trust.lookalikes import lookalikes
 from clustering_core.trust.refitting import RESAMPLED, overlaps, pinned, refit, resamples, scaled
 from clustering_core.trust.samples import HANDFUL
-from clustering_core.trust.valleys import Landscape
 from clustering_core.wording import count
 
 TASK = "Checking whether the clusters are real"
-LEAST_DIP = 0.2
+LEAST_DIP = 0.15
 
 RESAMPLES, LOOKALIKES = 12, 6
 MANY_CLUSTERS = 40  # past this, refits are slow, and a third as many are made
@@ -121,9 +120,8 @@ def _holding_groups(survey: Floats, labels: Ints, parted: Borders) -> set[int]:
     for cluster in np.flatnonzero(parted.judged)[:MOST_OPENED]:
         own = survey[labels == cluster]
         halves = refit(own, halving) if len(own) >= 2 * HANDFUL else None
-        if halves is not None and np.bincount(halves)[1:].min() >= HANDFUL:
-            if Landscape(own, halves).depth(1, 2) > DEEP:
-                found.add(int(cluster))
+        if halves is not None and borders(own, halves, 2).clearest > DEEP:
+            found.add(int(cluster))
     return found
 
 

@@ -38,7 +38,9 @@ def grade(findings: Findings) -> Grade:
     real, arbitrary = groups - 1, len(judged) - groups  # the borders between the clusters
     # Clusters that are whole groups can differ between refits only in which groups they pair up.
     enough = STABLE if arbitrary else DOUBTFUL
-    if arbitrary > real or stability < enough or findings.covered < 0.5:
+    # One cut too many is forgiven, or one in four, but not on top of clusters spent on outliers.
+    spent = arbitrary + (0 < arbitrary and len(judged) < len(findings.clusters))
+    if spent > max(real / 3, 1) or stability < enough or findings.covered < 0.5:
         return "weak"
     flawless = all(
         round(s.stability or 0, 2) >= HIGHLY_STABLE and (s.dip or 0) > DEEP for s in judged

@@ -11,7 +11,7 @@ from clustering_core.numerics.groups import group_means
 
 _STEPS = 24  # bins from one centre to the other
 _BEYOND = 10  # bins past each centre
-_DOUBT = 0.75  # 1.5 standard errors of a count's square root
+_DOUBT = 1.645 / 2  # a one-sided 95% bound on a count's square root, whose standard error is 1/2
 _STRAYS = 0.15  # the share of a cluster that may be on the wrong side of its valley
 _CORRIDOR = 0.8  # the share of each cluster's rows that the corridor is wide enough for
 
