@@ -86,6 +86,7 @@ class Hdbscan(Algorithm):
         rows = even_sample(len(points), COMPARED_ROWS)
         some = [each.labels[rows] for each in fits]
         support = np.array([sum(_agreement(one, other) for other in some) for one in some])
+        support *= [np.mean(one > 0) for one in some]
         return fits[int(np.argmax(support >= AS_STEADY * support.max()))]
 
     def _no_groups(self) -> Notice:
