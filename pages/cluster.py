@@ -5,6 +5,7 @@ import streamlit as st
 from clustering_core import trust
 from clustering_core.problems import Problem
 from cutline.dashboard import (
+    medoids,
     method,
     pins,
     scatter,
@@ -51,6 +52,7 @@ with st.container():
 
 st.subheader("Sizes and centres", anchor=False)
 tables.centres(run)
+medoids.show(run)
 
 st.subheader("Scores", anchor=False)
 scores.internal(run)

@@ -19,7 +19,7 @@ from clustering_core.problems import Notice, Remedy
 from clustering_core.wording import number
 
 SHARES = (np.arange(PROBES) + 0.5) / PROBES
-SWEPT = np.arange(2, 13) / 6  # times the proposed eps
+SWEPT = np.arange(1, 13) / 6  # times the proposed eps
 FURTHEST = 6  # times the median: past this, outliers would flatten the rest of the curve
 
 
@@ -27,8 +27,14 @@ class Dbscan(Algorithm):
     title = "DBSCAN"
     summary = "Groups of any shape and similar density. Leaves stray rows out as noise."
     tuned = "eps"
-    chosen_by = "knee"
-    curves: ClassVar[Mapping[str, str]] = density.NOISE_CURVE
+    chosen_by = (
+        "A row's k-distance is the radius that it needs to find its neighbours. Past the knee, at "
+        "{}, only stray rows need more."
+    )
+    curves: ClassVar[Mapping[str, str]] = {
+        "cores": "k-distance (% of rows within eps)",
+        **density.NOISE_CURVE,
+    }
 
     name: Literal["dbscan"] = "dbscan"
     eps: float | None = Field(
@@ -69,6 +75,8 @@ class Dbscan(Algorithm):
         anchors = cores if sample.whole else np.arange(len(sample))
         reaches = np.full(len(sample), reach)
         found = density.spread(points, self.seed, groups, reaches, anchors, {"eps": eps})
+        within = 100 * np.mean(self._k_distances(points) <= eps * MARGIN) * bool(len(cores))
+        found = replace(found, measures={"cores": float(within), **found.measures})
         return found if found.k else replace(found, notices=(self._no_cores(eps), *found.notices))
 
     def _k_distances(self, points: Points) -> Floats:

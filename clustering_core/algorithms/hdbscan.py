@@ -30,7 +30,7 @@ class Hdbscan(Algorithm):
     title = "HDBSCAN"
     summary = "Dense groups of any shape, tight or loose. Leaves stray rows out as noise."
     tuned = "min_cluster_size"
-    chosen_by = "steadiest"
+    chosen_by = "A smallest cluster of {} gives the result that other sizes agree with most."
     curves: ClassVar[Mapping[str, str]] = density.NOISE_CURVE
     labels: ClassVar[Mapping[str, str]] = {"eom": "The most lasting", "leaf": "The finest"}
 

@@ -27,9 +27,9 @@ FULLER_ROWS = 10_000
 class KMedoids(Algorithm):
     title = "k-medoids"
     summary = "Tables that mix numbers and categories. Each centre is a real row."
-    chosen_by = "best separated"
+    chosen_by = "Up to ten clusters, they lie furthest apart by this distance at k = {}."
     curves: ClassVar[Mapping[str, str]] = {
-        "separation": "Silhouette by this distance (higher is better)",
+        "separation": "Silhouette by this distance",
         "distance": "Mean distance to the medoid",
     }
     labels: ClassVar[Mapping[str, str]] = {

@@ -37,7 +37,7 @@ ROWS_PER_PARAMETER, MOST_TILTED_COLUMNS = 4, 30
 class Mixture(Algorithm):
     title = "Gaussian mixture"
     summary = "Overlapping or stretched groups, with each row's probability of belonging."
-    chosen_by = "lowest BIC"
+    chosen_by = "BIC weighs fit against complexity. Up to ten clusters, it is lowest at k = {}."
     curves: ClassVar[Mapping[str, str]] = {"bic": "BIC (lower is better)"}
     labels: ClassVar[Mapping[str, str]] = {
         "automatic": "Automatic",

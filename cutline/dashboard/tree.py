@@ -14,18 +14,29 @@ from clustering_core.run import Run
 from cutline.dashboard import bridge, controls, state, tables
 from cutline.dashboard.scatter import COLOURS, Scatter
 
+METHODS = [name for name, kind in ALGORITHMS.items() if kind.grows_tree]
+
 
 def run_with_tree() -> Run:
     """The current result if it has a tree; otherwise a tree to look at, not yet in use."""
     work = state.work()
     if work.algorithm.grows_tree:
         return state.run()
-    name = next(name for name, kind in ALGORITHMS.items() if kind.grows_tree)
-    return replace(work, algorithm=state.algorithm(name)).run()
+    return replace(work, algorithm=state.algorithm(METHODS[0])).run()
 
 
 def cut_controls(run: Run) -> None:
     algorithm = _as_left(run)
+    controls.bound(
+        st.selectbox,
+        "Method",
+        key="tree-method",
+        value=algorithm.name,
+        on_change=lambda name: state.change(state.algorithm(name)),
+        options=METHODS,
+        format_func=lambda name: ALGORITHMS[name].title,
+        help=algorithm.summary,
+    )
     controls.setting(algorithm, "k", state.change, shown=run.clustering.k)
     height = _height(run)
     controls.bound(

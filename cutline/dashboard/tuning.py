@@ -3,27 +3,17 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from clustering_core import views
-from clustering_core.algorithms import Algorithm, fit
+from clustering_core.algorithms import Algorithm, Clustering, fit
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.judging import Sweep, sweep
 from clustering_core.run import Run
-from clustering_core.wording import count, number
-from cutline.dashboard import bridge, charts, controls, state, tables, text
+from cutline.dashboard import bridge, charts, controls, curves, state, tables, text
 from cutline.dashboard.scatter import Scatter
 
-CURVES = {
-    "clusters": "Clusters found",
-    "inertia": "Inertia (spread within clusters)",
-    "silhouette": "Silhouette (higher is better)",
-    "calinski_harabasz": "Calinski-Harabasz (higher is better)",
-    "davies_bouldin": "Davies-Bouldin (lower is better)",
-}
 MOST_SWEPT = 30
 
 
@@ -39,9 +29,9 @@ def sweep_for(run: Run) -> Sweep:
 def dial(run: Run, swept: Sweep) -> None:
     algorithm = run.analysis.algorithm
     data = {
-        "label": f"{_setting_title(algorithm)} slider",
+        "label": f"{curves.setting_title(algorithm)} slider",
         "values": swept.frame.index.tolist(),
-        "ticks": _ticks(swept),
+        "ticks": curves.ticks(swept),
         "position": _position(run, swept),
     }
     bridge.mount("dial", data, key="dial", on_event=_choose)
@@ -50,14 +40,14 @@ def dial(run: Run, swept: Sweep) -> None:
 def plot(scatter: Scatter, swept: Sweep, height: int) -> None:
     run = scatter.run
     algorithm = run.analysis.algorithm
-    offered = [name for name in CURVES if name != "clusters" or swept.setting != "k"]
+    offered = curves.offered(algorithm)
     curve = controls.preference(
         st.selectbox,
-        "Elbow plot" if swept.setting == "k" else "Tuning plot",
-        key=f"curve-{swept.setting}",
-        default=offered[0],
-        options=offered,
-        format_func=CURVES.get,
+        "Elbow plot" if next(iter(offered)) == "inertia" else "Tuning plot",
+        key=f"curve-{next(iter(offered))}",
+        default=next(iter(offered)),
+        options=list(offered),
+        format_func=offered.get,
     )
     values = swept.frame.index.tolist()
     # A sweep is the same whichever of its values is in use.
@@ -68,7 +58,7 @@ def plot(scatter: Scatter, swept: Sweep, height: int) -> None:
         "current": _grouping(scatter, algorithm) | {"names": tables.numbered_names(run)},
     }
     bridge.mount("tuning", data, key="tuning", bulk=bulk, on_event=_choose)
-    text.line(_reading(swept), quiet=True)
+    text.line(curves.reading(algorithm, swept, _proposed(run)), quiet=True)
     for notice in swept.notices:
         text.line(notice.message, quiet=True)
 
@@ -85,26 +75,13 @@ def _position(run: Run, swept: Sweep) -> float | None:
     return float(np.interp(used, values, range(len(values)))) if inside else None
 
 
-def _ticks(swept: Sweep) -> list[str]:
-    return [number(value) for value in swept.frame.index]
-
-
-def _setting_title(algorithm: Algorithm) -> str:
-    return str(type(algorithm).model_fields[algorithm.tuned].title)
-
-
-def _reading(swept: Sweep) -> str:
-    words = []
-    if swept.setting == "k":
-        words.append(
-            f"More clusters help little past the elbow, at k = {swept.elbow}."
-            if swept.elbow
-            else "No clear elbow: no number of clusters stands out, which is common."
-        )
-    if swept.best_silhouette:
-        best = f"{swept.setting} = {number(swept.best_silhouette)}"
-        words.append(f"The clusters lie furthest apart (best silhouette) at {best}.")
-    return " ".join([*words, "Click or drag along the plot to choose."])
+def _proposed(run: Run) -> float | None:
+    """What a method that has its own way to choose would choose."""
+    algorithm = run.analysis.algorithm
+    if not algorithm.chosen_by:
+        return None
+    left_open = algorithm.with_setting(algorithm.tuned, None)
+    return fit(run.features.points, left_open).used[algorithm.tuned]
 
 
 @cached
@@ -117,21 +94,13 @@ def _bulk(scatter: Scatter, algorithm: Algorithm, values: list[float], curve: st
         for value in values
     ]
     data = {
-        "label": f"{CURVES[curve]} against {_setting_title(algorithm)}",
-        "figure": charts.as_data(_figure(swept, curve, _setting_title(algorithm))),
+        "label": f"{curves.offered(algorithm)[curve]} against {curves.setting_title(algorithm)}",
+        "figure": charts.as_data(curves.figure(algorithm, swept, curve, _proposed(scatter.run))),
         "values": values,
-        "readouts": [_readout(row, curve) for _, row in swept.frame.iterrows()],
+        "readouts": [curves.readout(algorithm, row, curve) for _, row in swept.frame.iterrows()],
         "groupings": groupings,
     }
     return bridge.bulk(f"{scatter.key} {algorithm.key} {len(values)} {curve}", data)
-
-
-def _readout(row: "pd.Series[Any]", curve: str) -> str:
-    if pd.isna(row["clusters"]):
-        return str(row["problem"])
-    found = count(int(row["clusters"]), "cluster")
-    value = "not defined" if pd.isna(row[curve]) else number(row[curve])
-    return found if curve == "clusters" else f"{found}. {CURVES[curve]}: {value}"
 
 
 @cached
@@ -146,48 +115,13 @@ def _grouping(scatter: Scatter, algorithm: Algorithm) -> dict[str, Any]:
         "sizes": clustering.sizes,
         "noise": len(labels) - clustering.sizes.sum(),
         "centres": {
-            "x": views.cluster_means(scatter.x.values, labels),
-            "y": views.cluster_means(scatter.y.values, labels),
+            "x": _centres(scatter.x.values, clustering),
+            "y": _centres(scatter.y.values, clustering),
         },
     }
 
 
-def _figure(swept: Sweep, curve: str, title: str) -> go.Figure:
-    heights = swept.frame[curve].to_numpy(float, na_value=np.nan)
-    places = list(range(len(heights)))
-    figure = go.Figure(
-        go.Scatter(x=places, y=[None if np.isnan(y) else y for y in heights], mode="lines+markers")
-    )
-    marks = [(swept.elbow, "elbow", -24), (swept.best_silhouette, "best silhouette", -46)]
-    for value, words, rise in marks:
-        if value is not None:
-            _mark(figure, heights, swept.frame.index.tolist().index(value), words, rise)
-    every = -(-len(places) // (15 if swept.setting == "k" else 6))
-    figure.update_xaxes(
-        title=title,
-        range=[-0.5, len(places) - 0.5],
-        tickvals=places[::every],
-        ticktext=_ticks(swept)[::every],
-        tickangle=0,
-        showgrid=False,
-        automargin=False,
-    )
-    return figure.update_yaxes(rangemode="tozero", automargin=False)
-
-
-def _mark(figure: go.Figure, heights: Floats, place: int, words: str, rise: int) -> None:
-    if np.isnan(heights[place]):
-        return
-    leftwards = place > len(heights) * 0.6
-    near_top = heights[place] > 0.85 * np.nanmax(heights)
-    figure.add_annotation(
-        x=place,
-        y=heights[place],
-        text=words,
-        ax=-22 if leftwards else 22,
-        ay=rise + 22 if near_top else rise,
-        xanchor="right" if leftwards else "left",
-        arrowcolor=views.NOISE_COLOUR,
-        arrowwidth=1,
-        standoff=4,
-    )
+def _centres(values: Floats, clustering: Clustering) -> Floats:
+    if clustering.medoids is None:
+        return views.cluster_means(values, clustering.labels)
+    return values[clustering.medoids]

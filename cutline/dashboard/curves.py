@@ -1,0 +1,108 @@
+"""What the tuning plot can show, its figure, and the words under it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from clustering_core import views
+from clustering_core.algorithms import Algorithm
+from clustering_core.arrays import Floats
+from clustering_core.judging import Sweep
+from clustering_core.wording import count, number
+
+SCORES = {
+    "inertia": "Inertia (spread within clusters)",
+    "silhouette": "Silhouette (higher is better)",
+    "calinski_harabasz": "Calinski-Harabasz (higher is better)",
+    "davies_bouldin": "Davies-Bouldin (lower is better)",
+}
+# How far a mark's words are below its point, in pixels: usually, and near the top of the plot.
+RISES = {"elbow": (-24, -2), "best silhouette": (-46, -24), "proposed": (-70, 60)}
+FROM_LOWEST = {"bic"}  # only differences in it mean anything
+
+
+def offered(algorithm: Algorithm) -> Mapping[str, str]:
+    """Titles by the sweep's columns. The first is the one to start with."""
+    found = {} if algorithm.tuned == "k" else {"clusters": "Clusters found"}
+    return {**algorithm.curves, **found, **SCORES}
+
+
+def setting_title(algorithm: Algorithm) -> str:
+    return str(type(algorithm).model_fields[algorithm.tuned].title)
+
+
+def ticks(swept: Sweep) -> list[str]:
+    return [number(value) for value in swept.frame.index]
+
+
+def reading(algorithm: Algorithm, swept: Sweep, proposed: float | None) -> str:
+    """`proposed` is given for a method that has its own way to choose."""
+    words = []
+    if proposed is not None:
+        words.append(str(algorithm.chosen_by).format(number(proposed)))
+    elif swept.setting == "k":
+        words.append(
+            f"More clusters help little past the elbow, at k = {swept.elbow}."
+            if swept.elbow
+            else "No clear elbow: no number of clusters stands out, which is common."
+        )
+    if proposed is None and swept.best_silhouette:
+        best = f"{swept.setting} = {number(swept.best_silhouette)}"
+        words.append(f"The clusters lie furthest apart (best silhouette) at {best}.")
+    return " ".join([*words, "Click or drag along the plot to choose."])
+
+
+def readout(algorithm: Algorithm, row: "pd.Series[Any]", curve: str) -> str:
+    if pd.isna(row["clusters"]):
+        return str(row["problem"])
+    found = count(int(row["clusters"]), "cluster")
+    value = "not defined" if pd.isna(row[curve]) else number(row[curve])
+    return found if curve == "clusters" else f"{found}. {offered(algorithm)[curve]}: {value}"
+
+
+def figure(algorithm: Algorithm, swept: Sweep, curve: str, proposed: float | None) -> go.Figure:
+    heights, values = swept.frame[curve].to_numpy(float, na_value=np.nan), list(swept.frame.index)
+    places = list(range(len(heights)))
+    drawn = go.Figure(
+        go.Scatter(x=places, y=[None if np.isnan(y) else y for y in heights], mode="lines+markers")
+    )
+    marks = {"proposed": proposed}
+    if proposed is None:
+        marks = {"elbow": swept.elbow, "best silhouette": swept.best_silhouette}
+    for words, value in marks.items():
+        if value in values:
+            _mark(drawn, heights, values.index(value), words)
+    every = -(-len(places) // (15 if swept.setting == "k" else 6))
+    drawn.update_xaxes(
+        title=setting_title(algorithm),
+        range=[-0.5, len(places) - 0.5],
+        tickvals=places[::every],
+        ticktext=ticks(swept)[::every],
+        tickangle=0,
+        showgrid=False,
+        automargin=False,
+    )
+    start = "normal" if curve in FROM_LOWEST else "tozero"
+    return drawn.update_yaxes(rangemode=start, automargin=False)
+
+
+def _mark(drawn: go.Figure, heights: Floats, place: int, words: str) -> None:
+    if np.isnan(heights[place]):
+        return
+    leftwards = place > len(heights) * 0.6
+    near_top = np.nanmax(heights) - heights[place] < 0.2 * np.ptp(heights[~np.isnan(heights)])
+    rise = RISES[words][int(near_top)]
+    drawn.add_annotation(
+        x=place,
+        y=heights[place],
+        text=words,
+        ax=-22 if leftwards else 22,
+        ay=rise,
+        xanchor="right" if leftwards else "left",
+        arrowcolor=views.NOISE_COLOUR,
+        arrowwidth=1,
+        standoff=4,
+    )

@@ -1,0 +1,28 @@
+"""The real rows that stand at the centres of the clusters, where a method has them."""
+
+from html import escape
+
+import streamlit as st
+
+from clustering_core import views
+from clustering_core.run import Run
+from cutline.dashboard import tables, text
+
+
+def show(run: Run) -> None:
+    if run.clustering.medoids is None:
+        return
+    rows = run.clustering.medoids[: tables.MOST_CLUSTERS]
+    columns = run.analysis.preparation.clustered[: tables.MOST_COLUMNS]
+    cells = run.table.frame[columns].iloc[run.features.rows[rows]].to_numpy(object)
+    slots = views.colour_slots(run.features.points, run.analysis.algorithm)
+    body = [
+        [tables.cluster_tag(cluster, views.PALETTE[slot % len(views.PALETTE)]), escape(name)]
+        + [escape(tables.cell(value)) for value in values]
+        for name, values, cluster, slot in zip(
+            views.row_names(run, rows), cells, tables.numbered_names(run), slots, strict=False
+        )
+    ]
+    st.subheader("Medoids", anchor=False)
+    tables.html_table("Medoids", ["Cluster", "Medoid", *columns], body)
+    text.line("A medoid is the real row to which the rest of its cluster is closest.", quiet=True)
