@@ -5,7 +5,7 @@ bytes → `Grid` (cells as the file has them) → `Layout` (where the table is) 
 
 from clustering_core.reading.cells import digits
 from clustering_core.reading.describing import describe, describe_columns
-from clustering_core.reading.files import SUFFIXES, peek, read, read_table, sheet_names
+from clustering_core.reading.files import SUFFIXES, file_format, peek, read, read_table, sheet_names
 from clustering_core.reading.frames import from_frame
 from clustering_core.reading.limits import limits
 from clustering_core.reading.names import distinct
@@ -36,6 +36,7 @@ __all__ = [
     "describe_columns",
     "digits",
     "distinct",
+    "file_format",
     "from_frame",
     "limits",
     "peek",

@@ -109,8 +109,10 @@ def stretch(kept: Mask) -> Ints | slice:
 
 def levels(text: Texts) -> tuple[Texts, Ints]:
     """The distinct texts, and each cell's place among them; an empty cell's is past the last."""
-    distinct = pc.unique(text).drop_null()
-    return distinct, np.asarray(pc.index_in(text, distinct).fill_null(len(distinct)), np.int64)
+    coded = (
+        text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    ).dictionary_encode()
+    return coded.dictionary, np.asarray(coded.indices.fill_null(len(coded.dictionary)), np.int64)
 
 
 def digits(numbers: Floats) -> Texts:
@@ -123,7 +125,7 @@ def digits(numbers: Floats) -> Texts:
 
 
 def mask(flags: Any) -> Mask:
-    return np.asarray(flags.fill_null(False), bool)
+    return np.asarray(flags.fill_null(False) if flags.null_count else flags, bool)
 
 
 def matches(text: Texts, pattern: str) -> Mask:

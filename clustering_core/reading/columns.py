@@ -130,7 +130,7 @@ def _likelier(
         np.abs(np.diff(values[~np.isnat(values)]).astype(np.float64)).sum()
         for values in (columns[name].values, other.values)
     )
-    if min(day, month) < max(day, month) / 2:
+    if len(cells[name]) >= 20 and min(day, month) < max(day, month) / 2:
         return "day_first" if day < month else "month_first"
     return "month_first" if separator == "," and "/" in cell else "day_first"
 

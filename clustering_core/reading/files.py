@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,14 @@ from clustering_core.problems import Notice, Problem
 from clustering_core.reading.building import from_grid
 from clustering_core.reading.cells import Grid, letter
 from clustering_core.reading.delimited import split_text
-from clustering_core.reading.frames import from_parquet, is_parquet
+from clustering_core.reading.frames import from_parquet
 from clustering_core.reading.limits import limits
 from clustering_core.reading.options import Reading
+from clustering_core.reading.patch import searched
 from clustering_core.reading.sheet_choice import data_sheet, named_sheet
 from clustering_core.reading.source import Source
 from clustering_core.reading.table import Table
-from clustering_core.reading.workbook import is_workbook, sheet_grid, sheets
+from clustering_core.reading.workbook import COMPOUND, sheet_grid, sheets
 from clustering_core.wording import quote
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".csv", ".tsv", ".txt", ".parquet")
@@ -47,7 +48,7 @@ def read(source: Source, reading: Reading = _GUESS_ALL) -> Table:
     if not source.data:
         message = f"{quote(source.name)} is empty. Export or download it again."
         raise Problem("empty_file", message)
-    if is_parquet(source):
+    if file_format(source) == "parquet":
         table = from_parquet(source, reading)
     else:
         opened = _open(source, reading)
@@ -67,16 +68,21 @@ def read(source: Source, reading: Reading = _GUESS_ALL) -> Table:
     return replace(table, key=digest(source, table.in_effect))
 
 
+def file_format(source: Source) -> Literal["workbook", "parquet", "text"]:
+    if source.data.startswith((b"PK\x03\x04", COMPOUND)):
+        return "workbook"
+    return "parquet" if source.data.startswith(b"PAR1\x15") else "text"
+
+
 def sheet_names(source: Source) -> list[str]:
-    """Empty for a file that is no workbook."""
-    return list(sheets(source)) if is_workbook(source) else []
+    """Of a workbook, hidden ones too."""
+    return list(sheets(source))
 
 
-def peek(source: Source, reading: Reading, rows: int = 200) -> pd.DataFrame | None:
+def peek(source: Source, reading: Reading) -> pd.DataFrame:
     """The first and last rows as the file has them, by row number and column letter."""
-    if is_parquet(source):
-        return None
     grid = _open(source, reading).grid
+    rows = searched(grid) if len(grid) else 0
     shown = np.union1d(
         np.arange(min(rows, len(grid))), np.arange(max(len(grid) - rows, 0), len(grid))
     )
@@ -85,7 +91,7 @@ def peek(source: Source, reading: Reading, rows: int = 200) -> pd.DataFrame | No
 
 
 def _open(source: Source, reading: Reading) -> _Opened:
-    if not is_workbook(source):
+    if file_format(source) != "workbook":
         text = split_text(source, reading.encoding, reading.separator)
         return _Opened(text.grid, encoding=text.encoding, separator=text.separator)
     if reading.sheet is None:

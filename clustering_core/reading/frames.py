@@ -34,10 +34,6 @@ def from_frame(frame: pd.DataFrame) -> Table:
     return replace(table, key=digest(dict(table.kinds), content.hexdigest()))
 
 
-def is_parquet(source: Source) -> bool:
-    return source.data.startswith(b"PAR1\x15")
-
-
 def from_parquet(source: Source, reading: Reading) -> Table:
     from pyarrow import parquet
 

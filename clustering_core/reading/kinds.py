@@ -57,7 +57,7 @@ def _guessed(name: str, cells: Cells, habits: Habits) -> Column:
         dates = as_dates(cells, habits)
         if _fits(dates):
             return dates
-    if is_code(cells):
+    if matches(sample, r"^\d+$").any() and is_code(cells):
         return as_codes(cells)
     if len(sample) and _readable(as_numbers(Cells(sample), habits)) < len(sample) / 3:
         return as_text(cells, name, habits)

@@ -111,11 +111,11 @@ def _total(cells: Mapping[str, "pd.Series[str]"]) -> str:
 
 
 def _where(cells: Mapping[str, "pd.Series[str]"]) -> str:
-    most = sorted(cells, key=lambda name: -len(cells[name]))
-    parts = [
-        f"{len(cells[name]):,} in {quote(name)} ({', '.join(map(quote, cells[name].unique()[:2]))})"
-        for name in most[:EXAMPLES]
-    ]
+    most, parts = sorted(cells, key=lambda name: -len(cells[name])), []
+    for name in most[:EXAMPLES]:
+        examples = ", ".join(map(quote, cells[name].unique()[:2]))
+        share = f" ({len(cells[name]):,})" if len(cells) > 1 else ""
+        parts.append(f"{examples} in {quote(name)}{share}")
     if rest := most[EXAMPLES:]:
-        parts.append(f"the rest in {count(len(rest), 'other column')}")
-    return listing(parts, EXAMPLES + 1)
+        parts.append(f"more in {count(len(rest), 'other column')}")
+    return "; ".join(parts)

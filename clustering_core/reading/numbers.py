@@ -7,12 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering_core.arrays import Floats
-from clustering_core.reading.cells import Mask, Texts, mask, matches
+from clustering_core.reading.cells import Mask, Texts, levels, mask, matches
 from clustering_core.reading.vocabulary import CURRENCIES, UNITS
 
-_NUMBER = (
+_DIGITS = r"[.,]?\d(?:[\d.,' ]*\d)?[.,]?"
+# What may stand around the digits, which are replaced by one 0.
+_SHAPE = (
     rf"^'?(?P<before>[-+( ]*)(?:(?P<currency>{CURRENCIES}) ?)?(?P<between>[-+( ]*)"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?P<exponent>[eE][-+]?\d{1,3})?"
+    r"0(?P<exponent>[eE][-+]?\d{1,3})?"
     rf"(?P<scale> ?[kK]| ?bn| ?mn|[MB])??(?P<inner>[-)]?) ?(?P<unit>%|{CURRENCIES}|{UNITS})?"
     r"(?P<after> ?[-)]?)"
     # Statistics offices mark breaks, estimates and provisional figures with these letters.
@@ -36,7 +38,11 @@ class Numbers:
 
 
 def parse_numbers(text: Texts) -> Numbers:
-    parts = pc.extract_regex(_plain_characters(text), _NUMBER)
+    """`text` has no empty cells."""
+    text = pc.replace_substring_regex(_plain_characters(text), r"(Rs|Rp|Fr|kr)\.", r"\1 ")
+    # A million amounts have a handful of shapes, so the costly pattern runs on those alone.
+    shapes, shape_of = levels(pc.replace_substring_regex(text, _DIGITS, "0", max_replacements=1))
+    parts = pc.extract_regex(shapes, _SHAPE)
 
     def part(*names: str) -> Texts:
         joined = pc.binary_join_element_wise(*(pc.struct_field(parts, n) for n in names), "")
@@ -53,11 +59,14 @@ def parse_numbers(text: Texts) -> Numbers:
     valid = (negative | _among(signs, "", "+")) & ~matches(exponent, "[eE].*e")
     # Without a currency, 2B is a seat and 5M could be anything.
     valid &= ~(_among(scale, "M", "B") & _among(unit, ""))
+    digits = pc.struct_field(pc.extract_regex(text, f"(?P<digits>{_DIGITS})"), "digits")
+    sign, exponent = np.where(negative, -1, 1)[shape_of], exponent.take(shape_of)
     point, comma = (
-        np.where(negative, -1, 1) * _value(part("digits"), exponent, valid, mark, group)
+        sign * _value(digits, exponent, valid[shape_of], mark, group)
         for mark, group in ((".", ","), (",", "."))
     )
-    return Numbers(point, comma, unit.fill_null(""), matches(part("flag"), "."))
+    flagged = matches(part("flag"), ".")
+    return Numbers(point, comma, unit.fill_null("").take(shape_of), flagged[shape_of])
 
 
 def _value(digits: Texts, exponent: Texts, valid: Mask, mark: str, group: str) -> Floats:

@@ -56,7 +56,7 @@ class Reading(Settings):
     encoding: str | None = Field(
         None, title="Encoding", description="Change it if letters look garbled."
     )
-    separator: str | None = Field(None, title="Separator", pattern=r'^[^"\r\n]$')
+    separator: str | None = Field(None, title="Separator")
     header_rows: tuple[Row, ...] | None = Field(
         None,
         title="Header rows",
@@ -110,7 +110,17 @@ class Reading(Settings):
     @classmethod
     def _separator_by_name(cls, separator: Any) -> Any:
         named = {name.lower(): mark for mark, name in SEPARATORS.items()} | {"\\t": "\t"}
-        return named.get(str(separator).lower(), separator)
+        mark = named.get(str(separator).lower(), separator)
+        if mark is not None and not re.fullmatch(r'[^"\r\n\x00]', str(mark)):
+            raise ValueError("give one character, or a name such as tab")
+        return mark
+
+    @field_validator("first_row", "last_row", mode="before")
+    @classmethod
+    def _row_as_typed(cls, row: Any) -> Any:
+        if isinstance(row, str) and not (row := re.sub("[, ]", "", row)).isdecimal():
+            raise ValueError("write a row number")
+        return row
 
     @field_validator("encoding")
     @classmethod

@@ -23,7 +23,8 @@ def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 def guess_separator(lines: list[str]) -> str:
     """The mark that splits most lines into equally many tidy cells."""
     lines = [line for line in lines if line.strip()]
-    scores = {separator: _score(lines, separator) for separator in SEPARATORS}
+    sample = "".join(lines)
+    scores = {mark: _score(lines, mark) if mark in sample else 0 for mark in SEPARATORS}
     best = max(scores, key=scores.__getitem__)
     # One column of numbers under one name: their commas and spaces separate nothing.
     one_column = len(lines) > 1 and best not in lines[0] and best in ", "
@@ -31,7 +32,7 @@ def guess_separator(lines: list[str]) -> str:
         one_column and all(_ONE_NUMBER.fullmatch(line.strip()) for line in lines[1:])
     ):
         return best
-    return next((mark for mark in ",;\t|" if not any(mark in line for line in lines)), "\t")
+    return next((mark for mark in ",;\t|" if mark not in sample), "\t")
 
 
 def _score(lines: list[str], separator: str) -> float:

@@ -79,14 +79,10 @@ def _adds_up(row: Floats, span: Floats, labelled: bool, unnamed: bool, follows: 
 
 def _labelled(columns: Sequence[Column], rows: int) -> Mask:
     labelled = np.zeros(rows, bool)
-    for column in columns:
+    for column in columns[:MOST_COLUMNS]:
         if column.kind in ("text", "code"):
             text = pa.array(column.values)
-            distinct = pc.unique(text)
-            labels = distinct.filter(matches(distinct, TOTALS))
-            labels = labels.filter(pc.less(pc.utf8_length(labels), 60))
-            if len(labels):
-                labelled |= mask(pc.is_in(text, labels))
+            labelled |= matches(text, TOTALS) & mask(pc.less(pc.binary_length(text), 60))
         elif len(lost := column.unreadable):
             labelled[lost.index[matches(pa.array(lost), TOTALS)]] = True
     return labelled

@@ -9,7 +9,7 @@ from clustering_core.reading.cells import Mask, Texts, mask, matches
 
 _NO_VALUE = (
     r"(?i)^(?:[-–—−]{1,3}|\.{1,4}|…|:|\?+|n/a|n\.a\.?|nan|nat|null|\\n|<na>|\((?:blank|null|empty)\)"
-    r"|#(?:n/a|nv|getting_data|[\pL/0¡¿]+[!?])|#{3,}|err:\d{3})$"
+    r"|#(?:n/a|nv|getting_data|[^\s!?]+[!?])|#{3,}|err:\d{3})$"
 )
 # Among categories these can be values: North America, no discount, grade X.
 _NO_NUMBER = pa.array(
@@ -22,12 +22,12 @@ UNITS = (
 )
 CURRENCIES = (
     r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₦₱฿₴¢]|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|RMB|INR|BRL|MXN|SEK|NOK|DKK"
-    r"|PLN|CZK|HUF|ZAR|SGD|HKD|AED|RUB|TRY|KRW|RM|Rs\.?|Rp\.?|Fr\.|kr\.?|zł|Kč|Ft|lei|円|元"
+    r"|PLN|CZK|HUF|ZAR|SGD|HKD|AED|RUB|TRY|KRW|RM|Rs|Rp|Fr|kr|zł|Kč|Ft|lei|円|元"
 )
 TOTALS = (
-    r"(?i)(?:^|[^\pL])(?:(?:sub|grand)?tota(?:l|ls|le|al|ux|les)|sum|summe|summa|suma|somme"
-    r"|zwischensumme|(?:ins)?gesamt\pL*|\pL*ergebnis|overall|all|razem|celkem|итого|всего"
-    r"|average|avg|mean|mittelwert|durchschnitt|moyenne|promedio)(?:$|[^\pL])|合計|合计|总计|小計"
+    r"(?i)(?:^|[^a-zà-ÿ])(?:(?:sub|grand)?tota(?:l|ls|le|al|ux|les)|sum|summe|summa|suma|somme"
+    r"|zwischensumme|(?:ins)?gesamt\w*|\w*ergebnis|overall|all|razem|celkem|итого|всего"
+    r"|average|avg|mean|mittelwert|durchschnitt|moyenne|promedio)(?:$|[^a-zà-ÿ])|合計|合计|总计|小計"
 )
 # How a title, a footnote or a detail of an export begins.
 NOTE = re.compile(

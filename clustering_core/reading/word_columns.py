@@ -107,6 +107,9 @@ def _usual_spellings(distinct: Texts, counts: Ints) -> Ints:
 
 def _composed(text: Texts) -> Texts:
     """With accents joined to their letters: macOS stores them apart."""
-    if not matches(text, r"[\x{300}-\x{36F}\x{1100}-\x{11FF}\x{3099}\x{309A}]").any():
+    if (
+        pc.all(pc.string_is_ascii(text)).as_py()
+        or not matches(text, r"[\x{300}-\x{36F}\x{1100}-\x{11FF}\x{3099}\x{309A}]").any()
+    ):
         return text
     return pa.array([unicodedata.normalize("NFC", word) for word in text.to_pylist()], text.type)

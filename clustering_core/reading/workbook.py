@@ -22,7 +22,7 @@ from clustering_core.reading.cells import Cells, Grid, compact
 from clustering_core.reading.limits import limits
 from clustering_core.reading.source import Source
 
-_COMPOUND = b"\xd0\xcf\x11\xe0"  # an .xls file, or an encrypted workbook of a later kind
+COMPOUND = b"\xd0\xcf\x11\xe0"  # an .xls file, or an encrypted workbook of a later kind
 
 _STRAY = (
     "A stray value far from the table does this: in Excel, Ctrl+End goes to it. "
@@ -41,14 +41,10 @@ _FAILURES = {
 }
 
 
-def is_workbook(source: Source) -> bool:
-    return source.data.startswith((b"PK\x03\x04", _COMPOUND))
-
-
 @cached
 def sheets(source: Source) -> dict[str, bool]:
     """Whether each sheet is visible, in the workbook's order."""
-    if source.data.startswith(_COMPOUND) and "EncryptedPackage".encode("utf-16-le") in source.data:
+    if source.data.startswith(COMPOUND) and "EncryptedPackage".encode("utf-16-le") in source.data:
         raise _failure("password")
     # Any fault in the archive is for the child to find.
     with suppress(zipfile.BadZipFile, ValueError, NotImplementedError, OSError):

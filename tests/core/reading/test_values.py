@@ -128,11 +128,7 @@ def test_what_nothing_settles_is_asked(column_of, typed, habit, answers):
     [
         *[
             (day, "2024-01-31")
-            for day in (
-                "2024-01-31|2024/1/31|31/01/2024|1/31/24|31.01.2024|31.01.24|31-Jan-24|31JAN2024"
-                "|31 January 2024|Jan 31, 2024|Wednesday, January 31st, 2024|31. Januar 2024"
-                "|31 janv. 2024|31 de enero de 2024|2024年1月31日"
-            ).split("|")
+            for day in ["2024-01-31", "2024/1/31", "31/01/2024", "1/31/24", "31.01.2024", "31.01.24", "31-Jan-24", "31JAN2024", "31 January 2024", "Jan 31, 2024", "Wednesday, January 31st, 2024", "31. Januar 2024", "31 janv. 2024", "31 de enero de 2024", "2024年1月31日"]
         ],
         ("Mar 2024", "2024-03-01"),
         ("2024-03", "2024-03-01"),
@@ -208,8 +204,9 @@ def test_spellings_of_a_category_are_one(column_of):
 def test_cells_that_became_missing_are_counted_with_examples(column_of):
     table = column_of(*"12345678", "ask Bob", "n/a")
     messages = {notice.code: notice.message for notice in table.notices}
-    assert "1 in “value” (“ask Bob”)" in messages["unreadable_cells"]
-    assert "1 in “value” (“n/a”)" in messages["missing_marks"]
+    assert messages["unreadable_cells"].startswith("1 cell didn't fit")
+    assert "“ask Bob” in “value”" in messages["unreadable_cells"]
+    assert messages["missing_marks"] == "Read 1 cell as missing: “n/a” in “value”."
 
 
 def test_types_can_be_chosen(column_of):

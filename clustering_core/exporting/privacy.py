@@ -1,0 +1,72 @@
+"""What a report or a slide may say when it must give no row away."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from clustering_core.arrays import Flags
+from clustering_core.explaining import Line, Profile, Rule
+from clustering_core.explaining.conditions import Among
+from clustering_core.explaining.contrasts import full_contrast
+from clustering_core.run import Run
+from clustering_core.wording import quote
+
+FEWEST = 3  # rows behind any figure; of two, either could work out the other
+
+_HIDDEN, _SHOWN = str.maketrans("“”", "\x02\x03"), str.maketrans("\x02\x03", "“”")
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """Lets through the averages and the categories that enough rows share."""
+
+    enough: dict[Line, Flags]  # by cluster, noise first; a rare category has no entry
+
+    @classmethod
+    def of(cls, run: Run, fewest: int) -> Self:
+        found = full_contrast(run)
+        filled = found.counts.sum(axis=0)
+        return cls(
+            {
+                line: found.counts[:, at] >= fewest
+                for at, line in enumerate(found.lines)
+                if round(filled[at] * (1 if line.level is None else found.overall[at])) >= fewest
+            }
+        )
+
+    def shows(self, line: Line, cluster: int) -> bool:
+        return line in self.enough and bool(self.enough[line][cluster])
+
+    def shows_rule(self, rule: Rule) -> bool:
+        return all(
+            Line(condition.variable, place) in self.enough
+            for condition in rule.conditions
+            if isinstance(condition, Among)
+            for place in condition.places
+        )
+
+    def profile(self, whole: Profile) -> Profile:
+        kept = [at for at, line in enumerate(whole.lines) if line in self.enough]
+        lines, clusters = tuple(whole.lines[at] for at in kept), list(whole.clusters)
+        shown = np.array([self.enough[line][clusters] for line in lines], bool)
+        shown = shown.reshape(len(lines), len(clusters))
+        return replace(
+            whole,
+            lines=lines,
+            values=np.where(shown, whole.values[kept], np.nan),
+            differences=np.where(shown, whole.differences[kept], 0),
+            overall=whole.overall[kept],
+        )
+
+
+def without_cells(message: str, columns: Iterable[str]) -> str:
+    """Whatever a notice quotes, other than a column's name, is taken for a cell."""
+    for name in map(quote, columns):
+        message = message.replace(name, name.translate(_HIDDEN))
+    # Greedy, since a cell may hold quotation marks of its own.
+    message = re.sub(r": [^:“]*“.*”[^.]*", "", message, flags=re.DOTALL)
+    message = re.sub(r"“.*”", "a value", message, flags=re.DOTALL)
+    return (message[:1].upper() + message[1:]).translate(_SHOWN)

@@ -1,0 +1,119 @@
+"""A Python file that repeats the run. Users' text gets into it only through `repr`."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from clustering_core.exporting.method import versions
+from clustering_core.exporting.summary import Summary
+from clustering_core.preparing import Preparation
+from clustering_core.reading import Reading
+
+WIDTH = 100
+SCRIPT = '''\
+"""Repeats a Cutline result from the original file.
+
+    python SCRIPT [FILE]           prints each row's cluster: 0 is noise, empty is left out
+    python SCRIPT FILE OUT ...     writes each OUT by its suffix, such as rows.csv or report.html
+
+Made with {versions}.
+"""
+
+import hashlib
+import sys
+
+import clustering_core as cc
+
+FILE = {file!r}
+FINGERPRINT = {fingerprint!r}  # of the labels when this was saved
+{names}
+
+
+def columns(*names, **settings):
+    return [{{"name": name, **settings}} for name in names]
+
+
+analysis = cc.Analysis.of(
+    reading={{
+{reading}
+    }},
+    preparation={{
+{preparation}
+    }},
+    algorithm={{
+{algorithm}
+    }},
+)
+
+file, *outputs = sys.argv[1:] or [FILE]
+try:
+    run = cc.repeat(analysis, file)
+    labels = run.labels.to_csv(index=False, lineterminator="\\n")
+    same = hashlib.sha256(labels.encode()).hexdigest().startswith(FINGERPRINT)
+    if not same:
+        print("The labels differ from those saved: is it the same file?", file=sys.stderr)
+    for output in outputs:
+        cc.export(run, output, names=NAMES if same else None)
+    if not outputs:
+        print(labels, end="")
+except cc.Problem as problem:
+    sys.exit(problem.message)
+'''
+
+
+def script_bytes(summary: Summary) -> bytes:
+    run = summary.run
+    labels = run.labels.to_csv(index=False, lineterminator="\n")
+    analysis = run.analysis
+    return SCRIPT.format(
+        versions=versions(),
+        file=run.table.name,
+        fingerprint=hashlib.sha256(labels.encode()).hexdigest()[:16],
+        names=_wrapped("NAMES = [", map(repr, summary.names), "]", 0),
+        reading="\n".join(_reading(analysis.reading)),
+        preparation="\n".join(_preparation(analysis.preparation)),
+        algorithm="\n".join(_entries(analysis.algorithm.model_dump(exclude_none=True))),
+    ).encode()
+
+
+def _reading(reading: Reading) -> Iterator[str]:
+    yield from _entries(reading.model_dump(mode="json", exclude_none=True, exclude={"types"}))
+    yield f"{'':8}'types': {{"
+    for kind in dict.fromkeys(reading.types.values()):
+        names = (repr(name) for name, own in reading.types.items() if own == kind)
+        yield _wrapped("**dict.fromkeys([", names, f"], {kind!r}),", 12)
+    yield f"{'':8}}},"
+
+
+def _preparation(preparation: Preparation) -> Iterator[str]:
+    """Neighbours that are treated alike share a line. Their order is the matrix's."""
+    yield f"{'':8}'columns': ["
+    for settings, alike in groupby(
+        preparation.columns,
+        lambda column: (
+            {"role": column.role}
+            | column.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
+        ),
+    ):
+        names = [repr(column.name) for column in alike]
+        options = [f"{name}={value!r}" for name, value in settings.items()]
+        yield _wrapped("*columns(", names + options, "),", 12)
+    yield f"{'':8}],"
+    yield from _entries(preparation.model_dump(mode="json", exclude_none=True, exclude={"columns"}))
+
+
+def _entries(settings: dict[str, object]) -> Iterator[str]:
+    return (f"{'':8}{name!r}: {value!r}," for name, value in settings.items())
+
+
+def _wrapped(opening: str, items: Iterable[str], closing: str, indent: int) -> str:
+    """Lines break between items only, never inside a name."""
+    margin, listed = " " * indent, list(items)
+    if len(whole := f"{margin}{opening}{', '.join(listed)}{closing}") <= WIDTH:
+        return whole
+    lines = [margin + opening]
+    for item in listed:
+        if len(lines) == 1 or len(lines[-1]) + len(item) + 2 > WIDTH:
+            lines.append(f"{margin}   ")
+        lines[-1] += f" {item},"
+    return "\n".join([*lines, margin + closing])

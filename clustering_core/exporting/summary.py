@@ -1,0 +1,189 @@
+"""What every output says about a run. Each part is worked out when an output first needs it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from clustering_core import explaining, judging, trust
+from clustering_core.explaining import NOISE, Profile, Rule, Trait, percent
+from clustering_core.exporting.privacy import FEWEST, Screen, without_cells
+from clustering_core.exporting.text import printable
+from clustering_core.problems import Notice, Problem
+from clustering_core.run import Run
+from clustering_core.wording import count
+
+if TYPE_CHECKING:
+    from clustering_core.figures import Legend
+
+Names = Sequence[str] | Mapping[int, str]
+
+WITHHELD = f"With under {FEWEST} rows, its figures would give a row away, so none are shown."
+
+
+@dataclass(frozen=True)
+class Group:
+    """A cluster or, as cluster 0, the noise."""
+
+    cluster: int
+    name: str
+    size: int
+    share: float  # of the rows that were clustered, noise included
+    traits: tuple[Trait, ...] = ()
+    typical: tuple[str, ...] = ()  # row names
+    standing: trust.Standing | None = None
+    withheld: bool = False
+
+    @property
+    def size_words(self) -> str:
+        return f"{percent(self.share)} of rows ({self.size:,})"
+
+    @property
+    def stability(self) -> str:
+        if self.standing is None:
+            return ""
+        figure = "" if self.standing.stability is None else f" ({self.standing.stability:.2f})"
+        return self.standing.reading + figure
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    run: Run
+    given: Mapping[int, str]  # the analyst's names, by cluster
+    include_rows: bool  # whether single rows may be named and described
+
+    @classmethod
+    def of(cls, run: Run, names: Names | None = None, include_rows: bool = False) -> Self:
+        k = run.clustering.k
+        if names is not None and not isinstance(names, Mapping):
+            if isinstance(names, str) or not hasattr(names, "__len__") or len(names) != k:
+                message = f"Give a list of {count(k, 'name')}, or a dict such as {{1: 'Regulars'}}."
+                raise Problem("bad_names", message)
+            names = dict(enumerate(names, 1))
+        for cluster, name in (names or {}).items():
+            if cluster not in range(1, k + 1) or not isinstance(name, str) or not printable(name):
+                raise Problem("bad_names", f"Give names as text, for clusters from 1 to {k}.")
+        given = {at: name.encode(errors="replace").decode() for at, name in (names or {}).items()}
+        return cls(run, given, include_rows)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """For clusters 1 to k."""
+        proposed = explaining.proposed_names(self.run)
+        return tuple(self.given.get(cluster, name) for cluster, name in enumerate(proposed, 1))
+
+    @property
+    def title(self) -> str:
+        return f"Clusters in {printable(self.run.table.name)}"
+
+    @property
+    def headline(self) -> str:
+        run = self.run
+        words = (
+            f"{run.analysis.algorithm.title} put {count(int(run.clustering.sizes.sum()), 'row')} "
+            f"in {count(run.clustering.k, 'cluster')}."
+        )
+        if self.noise:
+            words += f" Noise, in no cluster: {count(self.noise, 'row')}."
+        if left_out := len(run.features.left_out):
+            words += f" Left out: {count(left_out, 'row')}."
+        return words
+
+    @property
+    def noise(self) -> int:
+        return len(self.run.features.points) - int(self.run.clustering.sizes.sum())
+
+    @property
+    def fewest(self) -> int:
+        """How many rows must stand behind a figure."""
+        return 1 if self.include_rows else FEWEST
+
+    @cached_property
+    def groups(self) -> dict[int, Group]:
+        """Clusters 1 to k, then any noise as 0."""
+        run, total, groups = self.run, len(self.run.features.points), {}
+        parts = zip_longest(
+            self.verdict.clusters, self.names, explaining.proposed_names(run), self._portraits
+        )
+        for standing, name, proposed, portrait in parts:
+            cluster, size = standing.cluster, standing.size
+            withheld = size < self.fewest
+            if withheld and name.startswith(proposed):  # a proposed name is made of its cells
+                name = "Very small cluster"
+            traits = portrait.traits if portrait else ()
+            traits = tuple(trait for trait in traits if self._screen.shows(trait.line, cluster))
+            typical = portrait.typical_names if portrait and self.include_rows else ()
+            groups[cluster] = Group(
+                cluster, name, size, size / total, traits, typical, standing, withheld
+            )
+        if noise := self.noise:
+            groups[0] = Group(0, NOISE, noise, noise / total, withheld=noise < self.fewest)
+        return groups
+
+    def clusters(self, most: int) -> list[Group]:
+        """The largest, without the noise."""
+        return [group for group in self.groups.values() if 0 < group.cluster <= most]
+
+    def rules(self, cluster: int) -> list[Rule]:
+        if self.groups[cluster].withheld:
+            return []
+        return list(filter(self._screen.shows_rule, explaining.rules(self.run)[cluster - 1]))
+
+    @cached_property
+    def legend(self) -> "Legend":
+        from clustering_core.figures import Legend  # which loads Plotly
+
+        clusters = self.clusters(self.run.clustering.k)
+        return Legend.of(self.run, tuple(printable(group.name) for group in clusters))
+
+    def colour(self, cluster: int) -> str:
+        """As "#rrggbb"."""
+        channels = self.legend.colour(cluster).removeprefix("rgba(").split(",")[:3]
+        return "#" + bytes(map(int, channels)).hex()
+
+    @cached_property
+    def verdict(self) -> trust.Verdict:
+        return trust.verdict(self.run)
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """Reasons to doubt the result, most important first."""
+        # Any axis will do: the trap of the scatter plot on screen is no warning.
+        traps = trust.traps(self.run, self.run.analysis.preparation.clustered[:1])
+        return self.told([n for n in (*traps, *self.run.notices) if n.level == "warning"])
+
+    def told(self, notices: Sequence[Notice]) -> list[str]:
+        messages = [notice.message for notice in notices]
+        if self.include_rows:
+            return messages
+        return [without_cells(message, self.run.table.written) for message in messages]
+
+    @cached_property
+    def scores(self) -> list[judging.Score]:
+        """Those against the known label last."""
+        run, known = self.run, self.run.analysis.preparation.known_label
+        scores = judging.scores_of(run.features.points, run.analysis.algorithm)
+        if known is None or known not in run.table.kinds:
+            return scores
+        return scores + judging.external_scores(run.clustering.labels, run.features.column(known))
+
+    @cached_property
+    def profile(self) -> Profile:
+        return self._screen.profile(explaining.profile(self.run))
+
+    def telling_lines(self, most: int) -> list[int]:
+        """The profile's lines on which the clusters differ most, in its order."""
+        sizes = [self.groups[cluster].size for cluster in self.profile.clusters]
+        strength = (self.profile.differences**2 @ np.sqrt(sizes)).round(9)
+        return sorted(np.argsort(-strength, kind="stable")[:most].tolist())
+
+    @cached_property
+    def _portraits(self) -> tuple[explaining.Portrait, ...]:
+        return explaining.portraits(self.run)
+
+    @cached_property
+    def _screen(self) -> Screen:
+        return Screen.of(self.run, self.fewest)

@@ -1,0 +1,91 @@
+"""Ways to open a file: upload it, paste it, or pick a sample."""
+
+import streamlit as st
+
+from clustering_core.problems import Problem
+from clustering_core.reading import SUFFIXES, Source, limits
+from cutline.dashboard import controls, state, text
+from cutline.samples import SAMPLES, Sample
+
+
+def welcome() -> None:
+    """The page before any file is open."""
+    text.line(
+        "Open a spreadsheet with one row for each thing to group: a customer, a product, "
+        "a response. Cutline finds the table in it and proposes a first clustering."
+    )
+    uploading, pasting = st.columns([3, 2])
+    with uploading, st.card("Upload a file", icon=":material/upload_file:"):
+        _uploader()
+        text.line(
+            "Titles, notes, total rows and numbers such as $1,200 or 12,5% can stay as they are. "
+            "The file goes to this server and nowhere else.",
+            quiet=True,
+        )
+    with pasting, st.card("Paste from a spreadsheet", icon=":material/content_paste:"):
+        _paste_box()
+    st.subheader("Or try a sample", anchor=False)
+    with st.grid(len(SAMPLES)):
+        for name, sample in SAMPLES.items():
+            with st.container(border=True, height="stretch", gap="xsmall"):
+                _sample_button(name, sample)
+                text.line(sample.about)
+                text.line(sample.credit, quiet=True)
+
+
+def another() -> None:
+    """The same ways, folded away once a file is open."""
+    with st.popover("Open another file", icon=":material/folder_open:", key=_fold_key()):
+        _uploader()
+        _paste_box()
+        with st.container(horizontal=True, gap="xsmall"):
+            for name, sample in SAMPLES.items():
+                _sample_button(name, sample, small=True)
+
+
+def _fold_key() -> str:
+    """A new key for each file, so that the fold closes when one has been chosen."""
+    upload = state.upload()
+    return f"data-another-{upload.source.key if upload else ''}"
+
+
+def _uploader() -> None:
+    def chosen() -> None:
+        if file := state.widget_value("data-file"):
+            state.open_file(Source(file.name, file.getvalue()))
+
+    st.file_uploader(
+        "Spreadsheet file",
+        SUFFIXES,
+        key="data-file",
+        on_change=chosen,
+        max_upload_size=limits().max_mb,
+        label_visibility="collapsed",
+    )
+
+
+def _paste_box() -> None:
+    def pasted() -> None:
+        if not (cells := state.widget_value("data-pasted") or "").strip():
+            raise Problem("nothing_pasted", "Copy cells in a spreadsheet and paste them first.")
+        state.open_file(Source("Pasted cells", cells.encode(errors="replace")))
+
+    with st.form("data-paste", clear_on_submit=True, border=False):
+        st.text_area(
+            "Pasted cells",
+            key="data-pasted",
+            height=68,
+            placeholder="Copy the cells with their header row, and paste them here",
+            label_visibility="collapsed",
+        )
+        st.form_submit_button("Use pasted cells", on_click=controls.guarded(pasted))
+
+
+def _sample_button(name: str, sample: Sample, small: bool = False) -> None:
+    st.button(
+        sample.title,
+        key=f"data-sample-{name}",
+        on_click=controls.guarded(lambda: state.open_file(sample.source())),
+        width="content" if small else "stretch",
+        size="small" if small else None,
+    )

@@ -1,0 +1,82 @@
+"""Each guess about the file, as a control that overrides it."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from clustering_core.problems import Problem
+from clustering_core.reading import (
+    DATE_ORDERS,
+    DECIMALS,
+    ENCODINGS,
+    SEPARATORS,
+    Reading,
+    describe,
+    file_format,
+    sheet_names,
+)
+from cutline.dashboard import controls, state
+
+
+def show(upload: state.Upload) -> None:
+    """Also for a file that couldn't be read: these are the way to mend that."""
+    form = file_format(upload.source)
+    if form == "workbook":
+        with suppress(Problem):  # a workbook that can't be opened has said why already
+            _choice(upload, "sheet", {name: name for name in sheet_names(upload.source)})
+    if form == "text":
+        _choice(upload, "encoding", ENCODINGS)
+        _choice(upload, "separator", SEPARATORS)
+    if form != "parquet":
+        _rows(upload, "header_rows")
+        for place, name in zip(st.columns(2, gap="xsmall"), ("first_row", "last_row"), strict=True):
+            with place:
+                _rows(upload, name)
+    _choice(upload, "decimal", DECIMALS)
+    _choice(upload, "date_order", DATE_ORDERS)
+    if upload.reading != Reading():
+        undo = partial(state.change, Reading())
+        st.button("Go back to the guesses", icon=":material/undo:", on_click=undo)
+
+
+def _choice(upload: state.Upload, name: str, choices: Mapping[Any, str]) -> None:
+    value = getattr(upload.table.in_effect if upload.table else upload.reading, name)
+    _control(
+        partial(st.selectbox, index=None),
+        upload,
+        name,
+        value if value in choices else None,
+        options=list(choices),
+        format_func=choices.get,
+        placeholder="Not needed" if upload.table else "Guess",
+    )
+
+
+def _rows(upload: state.Upload, name: str) -> None:
+    chosen = getattr(upload.reading, name)
+    if upload.table:
+        shown = dict(describe(upload.table))[str(Reading.model_fields[name].title)]
+    elif isinstance(chosen, tuple):
+        shown = ", ".join(map(str, chosen)) or "none"
+    else:
+        shown = str(chosen or "")
+    _control(st.text_input, upload, name, shown, placeholder="Guess")
+
+
+def _control(
+    widget: Callable[..., Any], upload: state.Upload, name: str, value: object, **options: Any
+) -> None:
+    """An emptied control goes back to the guess."""
+    field, reading = Reading.model_fields[name], upload.reading
+    controls.bound(
+        widget,
+        f"{field.title}{'' if getattr(reading, name) is None else ' (yours)'}",
+        key=f"reading-{name}",
+        value=value,
+        on_change=lambda new: state.change(reading.with_setting(name, new or None)),
+        help=field.description,
+        **options,
+    )
