@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from clustering_core.algorithms.base import Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, tree_rule
 from clustering_core.algorithms.tree import Tree
-from clustering_core.arrays import Floats
+from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached, digest
 from clustering_core.numerics.distances import Metric, embed
 from clustering_core.numerics.groups import group_means
@@ -108,15 +108,13 @@ class Agglomerative(Algorithm):
         return Clustering(tree.cut(k), rule, used, tree=tree, notices=self._notices(tree, leaves))
 
     def _notices(self, tree: Tree, leaves: Floats) -> tuple[Notice, ...]:
-        notices = (
-            ()
-            if tree.exact
-            else approximated(
-                f"The tree's leaves are {len(leaves):,} small groups of similar rows, which stand for "
-                f"all {len(tree.leaf_of_row):,}. Every row is in the cluster of its group."
+        notices: tuple[Notice, ...] = ()
+        if not tree.exact:
+            notices = approximated(
+                f"The tree's leaves are {len(leaves):,} small groups of similar rows, which stand "
+                f"for all {len(tree.leaf_of_row):,}. Every row is in the cluster of its group."
             )
-        )
-        if self.metric in AIMLESS and (rows := round(leaves[:, -1] @ tree.leaf_sizes)):
+        if self.metric in AIMLESS and (rows := round(float(leaves[:, -1] @ tree.leaf_sizes))):
             message = (
                 f"{self.labels[self.metric]} distance finds no pattern in {count(rows, 'row')} "
                 f"whose scaled values are all {AIMLESS[self.metric]}. Such rows count as like each "
@@ -130,7 +128,8 @@ class Agglomerative(Algorithm):
 @cached
 def _grow(points: Points, linkage: Linkage, metric: Metric, seed: int) -> tuple[Tree, Floats]:
     """The tree, and its leaves as `embed` places them."""
-    leaves, leaf_of_row, exact = embed(points.matrix, metric), np.arange(len(points)), True
+    leaves, exact = embed(points.matrix, metric), True
+    leaf_of_row: Ints = np.arange(len(points))
     if len(points) > EXACT_ROWS:
         placed = points if leaves is points.matrix else Points(digest(points, metric), leaves)
         leaf_of_row, exact = micro_clusters(placed, LEAVES, seed), placed.distinct <= LEAVES

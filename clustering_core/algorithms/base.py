@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Self, get_args
 
 from pydantic import Field, model_validator
-from pydantic.json_schema import JsonDict
 
 from clustering_core.algorithms.clustering import Clustering
 from clustering_core.cache import cached, keeping
@@ -14,7 +13,7 @@ from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.settings import Settings
 from clustering_core.wording import count
 
-ADVANCED: JsonDict = {"advanced": True}
+ADVANCED: dict[str, Any] = {"advanced": True}
 SWEPT_CLUSTERS = 10
 
 

@@ -69,7 +69,7 @@ class MeanShift(Algorithm):
         return sorted([usual, *(float(f"{value:.3g}") for value in others)])
 
     def cluster(self, points: Points) -> Clustering:
-        bandwidth = self.bandwidth or _estimate(points, self.quantile)
+        bandwidth = self.bandwidth or _estimate(points, self.quantile or USUAL_QUANTILE)
         if not bandwidth:
             raise Problem(
                 "zero_bandwidth",

@@ -38,7 +38,7 @@ def elbow(points: Points, inertias: Mapping[int, float]) -> int | None:
     knee = min(left, key=lambda k: left[k] + WORTHWHILE * k)
     sharp = [k for k in bends if k >= knee and bends[k] >= SHARP_BEND]
     k = max(sharp, key=bends.__getitem__, default=knee)
-    if bends.get(k, 0) < BEND:
+    if bends.get(k, 0) < BEND or 2 * k > points.distinct:
         return None
     expected = _left_without_groups(rows, k)
     return k if expected - left[k] > CLEARANCE * min(expected, 1 - expected) else None

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clustering_core import progress
 from clustering_core.arrays import Ints
 from clustering_core.judging.score import Score, wanted
+from clustering_core.numerics.agreement import Agreement
 from clustering_core.problems import Problem
 from clustering_core.wording import count, quote
 
@@ -47,7 +47,7 @@ def external_scores(
     """`truth` is in matrix row order. Rows without a known label are left out and counted."""
     if not (isinstance(beta, Real) and 0 < beta < np.inf):
         raise Problem("bad_setting", f"{quote(beta)} can't be used for beta: it must be above 0.")
-    codes, levels = pd.factorize(truth)
+    codes = pd.factorize(truth)[0]
     known = codes >= 0
     codes, labels = codes[known], labels[known]
     notes = []
@@ -55,26 +55,25 @@ def external_scores(
         notes.append(f"These scores leave out {count(unknown, 'row')} with no known label.")
     if noise := int(np.count_nonzero(labels == 0)):
         notes.append(f"Noise ({count(noise, 'row')}) counts as one more cluster here.")
-    groups = int(np.count_nonzero(np.bincount(labels)))
-    return [
-        score.given(
-            _why_undefined(score.name, len(codes), len(levels), groups)
-            or _value(score.name, codes, labels, beta),
-            notes,
-        )
-        for score in wanted(EXTERNAL, only)
-    ]
+    agreement = Agreement.between(codes, labels)
+    found = []
+    for score in wanted(EXTERNAL, only):
+        formula = getattr(agreement, score.name)
+        options = [beta] if score.name == "v_measure" else []
+        found.append(score.given(_why_undefined(score.name, agreement) or formula(*options), notes))
+    return found
 
 
 def contingency(labels: Ints, truth: "pd.Series[Any]") -> pd.DataFrame:
     """Rows counted by cluster (0 is noise) and known label, both in order."""
     known = pd.DataFrame({"cluster": labels, "known": truth.array})
-    counts = known.groupby(["cluster", "known"]).size().unstack(fill_value=0)
-    return counts.sort_index(axis="columns").rename_axis(columns=truth.name)
+    counts = known.value_counts().unstack(fill_value=0).sort_index().sort_index(axis="columns")
+    return counts.rename_axis(columns=str(truth.name))
 
 
-def _why_undefined(name: str, rows: int, levels: int, groups: int) -> str | None:
+def _why_undefined(name: str, agreement: Agreement) -> str | None:
     """Where a formula divides by zero, scikit-learn answers 0 or 1 by convention."""
+    rows, levels, groups = agreement.cells.sum(), len(agreement.classes), len(agreement.clusters)
     if levels < 2:
         return "It needs at least two different known labels."
     if levels == rows:
@@ -86,11 +85,3 @@ def _why_undefined(name: str, rows: int, levels: int, groups: int) -> str | None
     if name == "fowlkes_mallows" and groups == rows:
         return "No two rows share a cluster."
     return None
-
-
-def _value(name: str, truth: Ints, labels: Ints, beta: float) -> float:
-    from sklearn import metrics
-
-    options = {"beta": beta} if name == "v_measure" else {}
-    progress.report("Comparing with the known label", 0)
-    return float(getattr(metrics, f"{name}_score")(truth, labels, **options))

@@ -73,12 +73,14 @@ def _sweep(points: Points, algorithm: Algorithm, values: list[float]) -> Sweep:
                 rows[value] = {"problem": problem.message}
             else:
                 rows[value], labelings[value] = {"clusters": clustering.k}, clustering.labels
+                rows[value] |= clustering.measures
     with progress.part(TASK, len(values), len(values) + 1):
         scored = scores_of_each(points, [trials[value] for value in labelings])
     for value, scores in zip(labelings, scored, strict=True):
         rows[value] |= {score.name: score.value for score in scores}
 
-    frame = pd.DataFrame(list(rows.values()), pd.Index(values, name=setting), list(COLUMNS))
+    columns = [*COLUMNS, *algorithm.curves]
+    frame = pd.DataFrame(list(rows.values()), pd.Index(values, name=setting), columns)
     frame = frame.astype(COLUMNS)
     silhouette = frame["silhouette"].dropna()
     inertias = {int(value): rows[value]["inertia"] for value in labelings}
@@ -86,7 +88,7 @@ def _sweep(points: Points, algorithm: Algorithm, values: list[float]) -> Sweep:
         setting,
         frame,
         elbow(points, inertias) if setting == "k" else None,
-        values[values.index(silhouette.idxmax())] if len(silhouette) else None,
+        silhouette.index.tolist()[silhouette.argmax()] if len(silhouette) else None,
         labelings,
         tuple(Notice("estimated_silhouette", note) for note in estimate_note(points)),
     )

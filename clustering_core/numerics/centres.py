@@ -7,7 +7,7 @@ import numpy as np
 from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics import lloyd
-from clustering_core.numerics.distances import by_differences, nearest, squares_to_own
+from clustering_core.numerics.distances import by_differences, nearest, squares_to_own, steady
 from clustering_core.numerics.summaries import Sample, weighted_sample
 from clustering_core.points import Points
 
@@ -16,7 +16,7 @@ HEAT, SEMIFINAL, FINAL = (1_000, 20), (6_000, 50), (30_000, 300)
 SEMIFINALISTS, FINALISTS = 8, 3
 BEHIND = 1.03  # a start with this many times the least inertia goes no further
 ALIKE = 0.02  # starts whose centres differ by this share of a row's inertia count as one
-SHAKES = 3
+SHAKES = 4
 TRADES = 40
 MOST_TRADING_ROWS = 1_000
 
@@ -48,8 +48,9 @@ class Search:
     def _race(self, heat: Sample, semifinal: Sample, final: Sample) -> tuple[Floats, float]:
         """Early rounds only rank the starts, so they stop at a looser tolerance."""
         with progress.part(lloyd.TASK, 0, 3):
-            centres = self._heat(heat) + (heat.ruler.origin - semifinal.ruler.origin)
+            centres = self._heat(heat)
         with progress.part(lloyd.TASK, 1, 3):
+            centres += heat.ruler.origin - semifinal.ruler.origin
             centres, _ = _best(*self._descend(semifinal, centres, 10), FINALISTS, semifinal)
         with progress.part(lloyd.TASK, 2, 3):
             centres += semifinal.ruler.origin - final.ruler.origin
@@ -83,16 +84,15 @@ class Search:
 
 
 def _best(centres: Floats, inertia: Floats, most: int, sample: Sample) -> tuple[Floats, Floats]:
-    """The leading starts that differ, best first. Rounding decides no tie."""
-    fraction, exponent = np.frexp(inertia)
-    order = np.unique(np.ldexp(fraction.round(8), exponent), return_index=True)[1]
+    """The leading starts that differ, best first."""
+    order = np.unique(steady(inertia), return_index=True)[1]
     least = abs(inertia[order[0]])
     order = order[inertia[order] <= BEHIND * least]
-    # On a sample, near copies would crowd out starts that may do better on the whole table.
+    # Near copies would crowd out starts that may do better in the next round.
     alike = ALIKE * least / sample.weights.sum()
     kept = [order[0]]
     for start in order[1:]:
-        if len(kept) < most and (sample.whole or _gap(centres[start], centres[kept]) > alike):
+        if len(kept) < most and _gap(centres[start], centres[kept]) > alike:
             kept.append(start)
     return centres[kept], inertia[kept]
 

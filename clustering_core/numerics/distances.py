@@ -33,6 +33,12 @@ def squared_lengths(rows: Floats) -> Floats:
     return np.asarray(np.einsum("...i,...i->...", rows, rows))
 
 
+def steady(values: Floats) -> Floats:
+    """Without their last digits, so that rounding errors decide no tie."""
+    fraction, exponent = np.frexp(values)
+    return np.asarray(np.ldexp(fraction.round(8), exponent))
+
+
 def by_differences(rows: Floats, others: Floats, metric: Metric = "euclidean") -> Floats:
     """Exact, shape (rows, others): Manhattan distances, or else squared Euclidean ones."""
     from scipy.spatial.distance import cdist
@@ -142,5 +148,4 @@ def embed(matrix: Floats, metric: Metric) -> Floats:
     lengths = np.linalg.norm(rows, axis=1)
     aimless = lengths <= 1e-12 * np.abs(matrix).max(axis=1)
     directions = rows / np.where(aimless, np.inf, lengths)[:, None]
-    # Rounded so that rows pointing the same way are equal.
-    return np.column_stack([directions.round(14), aimless])
+    return np.column_stack([directions, aimless])

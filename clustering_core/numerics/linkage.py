@@ -45,7 +45,8 @@ def link(leaves: Floats, weights: Ints, linkage: Linkage, metric: Metric) -> Flo
                     _all_pairs(leaves, measure), linkage, preserve_input=False
                 )
     if metric not in _MEASURES:
-        merges[:, 2] /= 2
+        # Rows that point the same way differ only by rounding.
+        merges[:, 2] = np.where(merges[:, 2] < 1e-20, 0, merges[:, 2] / 2)
     return merges
 
 

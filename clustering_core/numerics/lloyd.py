@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from clustering_core import progress
 from clustering_core.arrays import Floats
-from clustering_core.numerics.distances import EVERY, Ruler, blocks, squared_lengths
+from clustering_core.numerics.distances import EVERY, Ruler, blocks, squared_lengths, steady
 
 TASK = "Placing the centres"
 
@@ -85,7 +85,7 @@ def trade(ruler: Ruler, weights: Floats, centres: Floats, moves: int) -> Floats:
         start = np.flatnonzero(gains.max(axis=1) > 0)
         if not len(start):
             break
-        row = gains[start].astype(np.float32).argmax(axis=1)
+        row = steady(gains[start]).argmax(axis=1)
         members[start, :, row] = np.eye(k, dtype=bool)[costs[start, :, row].argmin(axis=1)]
     return centres
 
@@ -100,7 +100,7 @@ def _fill_gap(
     drawn = np.array([totals[start].searchsorted(marks[start]) for start in each])
     squares = ruler.squares(ruler.rows[drawn.ravel()]).reshape(*drawn.shape, -1)
     np.minimum(squares, gaps[:, None], out=squares)
-    best = (squares @ weights).astype(np.float32).argmin(axis=1)  # rounding decides no tie
+    best = steady(squares @ weights).argmin(axis=1)
     return ruler.rows[drawn[each, best]], squares[each, best]
 
 

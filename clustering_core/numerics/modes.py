@@ -35,7 +35,7 @@ def peaks(sample: Sample, seeds: Floats, bandwidth: float) -> Floats:
     reach = float(min(bandwidth * MARGIN, 2 * np.sqrt(ruler.targets[:, -1].max()) * MARGIN))
     ruler = replace(ruler, exact=ruler.errors.max() > (MARGIN - 1) * reach**2)
     tops, density = _climb(ruler, sample.weights, seeds - ruler.origin, reach)
-    rounded = (tops / (reach or 1)).round(9)  # so that rounding decides no tie
+    rounded = (tops / (np.abs(tops).max() or 1)).round(12)  # so that rounding decides no tie
     tops = tops[np.lexsort((*rounded.T[::-1], density))[::-1]] + ruler.origin
     return tops[_apart(Ruler.to(tops, ruler.exact), reach)]
 
@@ -53,17 +53,15 @@ def _climb(ruler: Ruler, weights: Floats, seeds: Floats, reach: float) -> tuple[
             progress.report(TASK, step / (step + 5))
             squares = ruler.squares(seeds[part])
             sums[part] = np.less_equal(squares, reach**2, out=squares) @ moments
-        found = sums[:, -2] > 0
-        sums, seeds = sums[found], seeds[found]
-        means = sums[:, :-2] / sums[:, -2:-1]
+        density = sums[:, -2:-1]
+        means = np.divide(sums[:, :-2], density, out=seeds.copy(), where=density > 0)
         done = (squared_lengths(means - seeds) <= (SETTLED * reach) ** 2) | (step == MOST_STEPS)
-        settled.append(sums[done])
+        settled.append(np.column_stack([means, density])[done])
         seeds = means[~done][np.unique(sums[~done, -1], return_index=True)[1]]
         if not len(seeds):
             break
-    sums = np.concatenate(settled)
-    sums = sums[np.unique(sums[:, -1], return_index=True)[1]]
-    return sums[:, :-2] / sums[:, -2:-1], sums[:, -2]
+    tops = np.concatenate(settled)
+    return tops[:, :-1], tops[:, -1]
 
 
 def _apart(tops: Ruler, reach: float) -> Flags:

@@ -1,0 +1,173 @@
+"""What every algorithm promises."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from pydantic import TypeAdapter
+
+import clustering_core as cc
+from clustering_core import progress
+from clustering_core.algorithms import ALGORITHMS, AnyAlgorithm, algorithm_named, fit
+from clustering_core.cache import keeping
+from clustering_core.judging import scores_of, settle, sweep
+from tests.core.algorithms.tables import AWKWARD, blobs, normal, points_of, ratings, same_partition
+
+DEGENERATE = {
+    "one row": [[1, 2]],
+    "two rows": [[1, 2], [3, 5]],
+    "three rows": [[1, 2], [3, 5], [3, 6]],
+    "identical rows": [[0.1, 0.7]] * 30,
+    "zeros": [[0, 0]] * 5,
+    "two kinds of row": [[0.1, 0.7], [0.3, 0.2]] * 15,
+    "one row differs": [[0, 0]] * 29 + [[1, 1]],
+    "a constant column": [[row, 5] for row in range(30)],
+    "all equally far apart": np.eye(40),
+    "rows a rounding apart": [[1 + step * 2.0**-52] for step in range(20)],
+    "many rows of two kinds": [[0.1, 0.7], [0.3, 0.2]] * 11_000,
+}
+
+
+@pytest.fixture(params=list(ALGORITHMS))
+def algorithm(request):
+    return algorithm_named(request.param)
+
+
+def result(points, algorithm):
+    with keeping():
+        return fit(points, settle(points, algorithm))
+
+
+def assert_well_formed(points, clustering):
+    labels = clustering.labels
+    assert labels.shape == (len(points),)
+    assert labels.min() >= 0
+    order = [(-np.sum(labels == n), np.argmax(labels == n)) for n in range(1, clustering.k + 1)]
+    assert order == sorted(order)
+    assert clustering.sizes.tolist() == [-size for size, _ in order]
+    assert clustering.sizes.all()
+    assert (np.diff(labels)[~points.first_of_kind[1:]] == 0).all(), "equal rows were split"
+
+
+@pytest.mark.parametrize("table", AWKWARD)
+def test_labels_are_numbered_by_size_and_the_rule_gives_them_back(algorithm, table):
+    points = points_of(AWKWARD[table](60))
+    clustering = result(points, algorithm)
+    assert_well_formed(points, clustering)
+    assert np.array_equal(clustering.assign(points.matrix), clustering.labels)
+    assert clustering.assign(points.matrix[:0]).shape == (0,)
+    assert (clustering.tree is not None) == algorithm.grows_tree
+    assert "approximated" not in {notice.code for notice in clustering.notices}
+
+
+@pytest.mark.parametrize("table", DEGENERATE)
+def test_a_degenerate_table_gives_a_result_or_a_remedy_that_works(algorithm, table):
+    points = points_of(DEGENERATE[table])
+    with keeping():
+        try:
+            result(points, algorithm)
+        except cc.Problem as problem:
+            algorithm = problem.remedies[0].step
+        assert_well_formed(points, result(points, algorithm))
+        assert sweep(points, algorithm).labelings
+        for score in scores_of(points, settle(points, algorithm)):
+            assert score.reason if score.value is None else np.isfinite(score.value)
+
+
+def test_clear_groups_are_found_with_no_setting_given(algorithm):
+    groups = np.arange(150) % 3
+    frame = pd.DataFrame(normal(150, 3) + 20 * np.eye(3)[groups], columns=list("abc"))
+    labels = cc.cluster(frame, list("abc"), algorithm=algorithm.name).labels.to_numpy(int)
+    assert (labels > 0).mean() > 0.9
+    assert same_partition(labels[labels > 0], groups[labels > 0])
+
+
+def test_the_order_of_tied_rows_changes_no_label(algorithm):
+    frame = pd.DataFrame(ratings(200, 3), columns=list("abc"))
+    first, second = (
+        cc.cluster(rows, list("abc"), algorithm=algorithm.name).labels
+        for rows in (frame, frame.sample(frac=1, random_state=0))
+    )
+    assert first.equals(second.sort_index())
+
+
+def test_a_swept_labeling_is_the_fit_at_that_value(algorithm):
+    points = points_of(normal(60, 2))
+    swept = sweep(points, algorithm)
+    assert list(swept.labelings) == swept.frame.index.tolist()
+    for value, labels in swept.labelings.items():
+        alone = algorithm.with_setting(algorithm.tuned, value)
+        assert fit(points, alone).used[algorithm.tuned] == value
+        assert np.array_equal(labels, fit(points, alone).labels)
+
+
+def test_a_large_table_is_labelled_whole_and_a_small_distant_group_survives(algorithm):
+    matrix = np.r_[blobs(39_980, groups=3), 300 + normal(20)]
+    points = points_of(matrix)
+    chosen = algorithm.with_setting("k", 4) if algorithm.tuned == "k" else algorithm
+    clustering = fit(points, chosen)
+    assert_well_formed(points, clustering)
+    assert (clustering.labels > 0).mean() > 0.9
+    assert np.array_equal(clustering.labels == clustering.k, points.matrix[:, 0] > 200)
+    assert {notice.code for notice in clustering.notices} == {"approximated"}
+    assert (clustering.assign(points.matrix) == clustering.labels).mean() > 0.99
+
+
+def test_a_listener_hears_progress_and_can_stop_the_work(algorithm):
+    class Superseded(Exception):
+        pass
+
+    heard = []
+
+    def listener(task, done):
+        heard.append(done)
+        if len(heard) == 5:
+            raise Superseded
+
+    points = points_of(normal(300))
+    with keeping():
+        with progress.listening(listener), pytest.raises(Superseded):
+            result(points, algorithm)
+        after = result(points, algorithm)
+    assert np.array_equal(after.labels, result(points, algorithm).labels)
+
+
+def test_visitors_in_threads_get_what_one_alone_gets(algorithm):
+    points = points_of(normal(40))
+    with ThreadPoolExecutor(3) as pool:
+        together = list(pool.map(lambda _: result(points, algorithm).labels, range(3)))
+    assert all(np.array_equal(labels, result(points, algorithm).labels) for labels in together)
+
+
+def test_labels_do_not_depend_on_the_number_of_blas_threads(pytestconfig):
+    script = """
+import zlib
+from clustering_core.algorithms import ALGORITHMS, fit
+from tests.core.algorithms.tables import points_of, ratings
+points = points_of(ratings(300, 10))
+for kind in ALGORITHMS.values():
+    print(zlib.crc32(fit(points, kind(k=7) if kind.tuned == "k" else kind()).labels))
+"""
+    one, two = (
+        subprocess.check_output(
+            [sys.executable, "-c", script],
+            env=os.environ | {"OPENBLAS_NUM_THREADS": threads},
+            cwd=pytestconfig.rootpath,
+        )
+        for threads in "12"
+    )
+    assert one == two
+
+
+def test_settings_describe_themselves_and_survive_json(algorithm):
+    assert algorithm.title
+    assert algorithm.summary
+    for name, schema in type(algorithm).model_json_schema()["properties"].items():
+        assert name == "name" or schema["description"]
+        if "enum" in schema:
+            assert getattr(algorithm, name) in algorithm.choices(name)
+    assert TypeAdapter(AnyAlgorithm).validate_json(algorithm.model_dump_json()) == algorithm
