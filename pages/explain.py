@@ -60,10 +60,11 @@ with st.container(key=f"explain-{view}"):
         rows.show(run)
     else:
         verdict.details(run)
+        text.notices([trap for trap in trust.traps(run) if trap.level == "info"], key="lesser")
 
 # Last, since it takes a moment the first time.
 with judgement:
-    traps = trust.traps(run)
+    traps = [trap for trap in trust.traps(run) if trap.level == "warning"]
     grade, warnings = st.columns(2, gap="medium") if traps else (st.container(), None)
     with grade:
         verdict.summary(run)

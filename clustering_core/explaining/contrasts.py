@@ -72,17 +72,18 @@ class Contrast:
         return np.asarray(self.differences**2 * self.counts * total > 9 * (total - self.counts))
 
     def telling(self) -> Flags:
-        """Lines to speak of. A series' average and stretches stand for its columns, unless single
-        columns tell the clusters apart better.
+        """Lines to speak of. A series' average and stretches stand for its columns if neighbours
+        say much the same about the clusters, as weeks do and x1, x2, x3 may not.
         """
-        explained = (self.counts * self.differences**2).sum(axis=0) / self.counts.sum(axis=0)
+        scores = np.sqrt(self.counts / self.counts.sum(axis=0)) * self.differences
         blocks = np.array([line.variable.block or "" for line in self.lines], object)
         single = np.array([line.variable.part == "column" for line in self.lines], bool)
-        telling = explained > 1e-12
+        telling = (scores**2).sum(axis=0) > 1e-12
         for block in set(blocks) - {""}:
             columns, made = (blocks == block) & single, (blocks == block) & ~single
-            folded = explained[made].max(initial=0) >= explained[columns].max(initial=0)
-            telling[columns if folded else made] = False
+            own = scores[:, columns]
+            smooth = np.sum(own[:, 1:] * own[:, :-1]) >= 0.4 * np.sum(own**2)
+            telling[columns if smooth and made.any() else made] = False
         return np.asarray(telling)
 
 

@@ -55,4 +55,4 @@ def _reach(rows: Floats, neighbours: int) -> float:
     usual, wide = np.quantile(np.sqrt(squares[:, neighbours]), [0.5, 0.9])
     across = np.sqrt(np.median(squares[:, len(rows) // 2]))
     # On a grid of ratings the two are equal, and along one column both are tiny: hence the floors.
-    return float(max(wide + 4 * (wide - usual), 1.6 * usual, 0.4 * across))
+    return float(max(wide + 4 * (wide - usual), 1.6 * usual, 0.6 * across))

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 LONGEST = 22
 _WORD = re.compile(r"[^\s,.;:?!…()\[\]\"“”]+")
-# Brackets, a question's number, a leading "Your", a trailing unit.
+_JOINT = re.compile(r"_|(?<=[A-Za-z][a-z]{2})(?=[A-Z][a-z]{2})")  # in web_visits or WebVisits
+# Brackets, a question's number, a leading "Your" or "Num", a trailing unit.
 _ASIDE = re.compile(
-    r"\(.*?\)|(?i:^(?:q(?:uestion)? ?)?\d+\w?[.):] |^your )|(?<=\w{4}) (?:[kmc]m|[km]?g|usd|eur)$"
+    r"\(.*?\)|(?i:^(?:q(?:uestion)? ?)?\d+\w?[.):] |^(?:your|num|mnt|amt) (?=\D{3}))"
+    r"|(?<=\w{4}) (?:[kmc]m|[km]?g|usd|eur)$"
 )
 # Form builders head a grid's columns "Question [Item]" or "Question - Item".
 _ITEM = re.compile(r".{20,}(?:\[(.+)\]|\s[-–]\s(.+))")
@@ -27,7 +29,7 @@ def shortened(text: str, longest: int) -> str:
 
 def short_names(names: Sequence[str]) -> dict[str, str]:
     """Each different from the others, wherever the names differ in a word."""
-    tidy = {name: " ".join(name.replace("_", " ").split()) or name for name in names}
+    tidy = {name: " ".join(_JOINT.sub(" ", name).split()) or name for name in names}
     words = {name: _WORD.findall(_subject(text)) for name, text in tidy.items()}
     wordy = {name: found for name, found in words.items() if _is_wordy(tidy[name], found)}
     uses = Counter(word for found in wordy.values() for word in set(map(str.casefold, found)))

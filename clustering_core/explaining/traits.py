@@ -12,6 +12,7 @@ from clustering_core.explaining.members import MOST_DESCRIBED
 from clustering_core.run import Run
 
 FEWEST, MOST = 3, 5
+MOST_DESCRIBING = 2
 MARKED = 0.5  # a standardised difference that is worth a word
 
 
@@ -50,15 +51,21 @@ class Trait:
 def traits(run: Run) -> tuple[tuple[Trait, ...], ...]:
     """For clusters 1 to at most `MOST_DESCRIBED`: three to five, if there are as many columns.
 
-    The strongest come first. A describe-only column counts only if it differs beyond chance.
+    Columns clustered on come first. Up to two that only describe follow, if they differ beyond
+    chance.
     """
     contrast = full_contrast(run)
     clustered = np.array([line.variable.clustered for line in contrast.lines], bool)
-    usable = contrast.telling() & (clustered | contrast.beyond_chance())
-    chosen = []
-    for found in ranked(contrast, usable, MOST):
-        chosen.append((*found[:FEWEST], *(t for t in found[FEWEST:] if abs(t.apart) >= MARKED)))
-    return tuple(chosen)
+    telling = contrast.telling()
+    defining = ranked(contrast, telling & clustered, MOST)
+    describing = ranked(contrast, telling & ~clustered & contrast.beyond_chance(), MOST_DESCRIBING)
+    return tuple(map(_strongest, defining, describing))
+
+
+def _strongest(defining: list[Trait], describing: list[Trait]) -> tuple[Trait, ...]:
+    best = sorted(defining + describing, key=lambda trait: -abs(trait.apart))
+    kept = best[:FEWEST] + [trait for trait in best[FEWEST:MOST] if abs(trait.apart) >= MARKED]
+    return tuple(sorted(kept, key=lambda trait: not trait.line.variable.clustered))
 
 
 def ranked(contrast: Contrast, usable: Flags, most: int) -> Iterator[list[Trait]]:

@@ -12,11 +12,12 @@ from clustering_core.views import NOISE_COLOUR
 
 # See-through in the middle, so that the page's own text colour reads on light and on dark.
 SCALE = [
-    [0, "rgba(33,120,220,0.7)"],
+    [0, "rgba(33,120,220,0.8)"],
     [0.5, "rgba(138,147,157,0.06)"],
-    [1, "rgba(232,110,20,0.7)"],
+    [1, "rgba(232,110,20,0.8)"],
 ]
-STRONGEST = 2  # standard deviations
+MOST_NAMED = 12  # more clusters are headed by their numbers
+STRONGEST = 1.6  # standard deviations
 
 
 def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> go.Figure:
@@ -27,7 +28,7 @@ def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> go.Fi
     figures = [[literal(text) for text in profile.figures(line, places)] for line in lines]
     titles = [profile.lines[line].title for line in lines]
     groups = [*(legend.label(cluster, 70) for cluster in clusters), "All rows"]
-    few = len(clusters) <= 12
+    few = len(clusters) <= MOST_NAMED
     room = 150 // len(groups)  # characters
     cells = go.Heatmap(
         z=np.column_stack([differences, np.zeros(len(lines))]).round(3).tolist(),

@@ -18,7 +18,7 @@ LEVELS = (
     "#ffed6f", "#b3de69", "#fccde5", "#bc80bd", "#d9d9d9",
 )  # fmt: skip
 DAY = 86_400_000  # milliseconds
-PANEL_HEIGHT = 215
+PANEL_HEIGHT = 170
 
 
 def distributions(spread: Spread, legend: Legend) -> go.Figure:
@@ -30,7 +30,7 @@ def distributions(spread: Spread, legend: Legend) -> go.Figure:
         "yaxis": named_axis([legend.label(cluster, 50) for cluster in clusters])
         | {"range": [len(clusters) - 0.5, -0.5]},
         "height": 110 + int(np.clip(360 // len(clusters), 24, 70)) * len(clusters),
-        "uirevision": spread.variable.name,
+        "uirevision": literal(spread.variable.name),
     }
     return go.Figure(traces, layout)
 
@@ -116,8 +116,8 @@ def block_curves(curves: Curves, legend: Legend) -> go.Figure:
     shorts = short_names(names)
     ticks = [literal(shorts[name], 14) for name in names]
     every = -(-len(names) // (24 // across)) if curves.span.is_series else len(names) // 16 + 1
-    pitch = PANEL_HEIGHT + (0 if curves.span.is_series else 50)
-    below = 30 if curves.span.is_series else 80  # pixels for a panel's ticks
+    below = 34 if curves.span.is_series else 84  # pixels for a panel's ticks
+    pitch = PANEL_HEIGHT * (2 if down == 1 else 1) + below
     traces: list[go.Scatter] = []
     layout: dict[str, Any] = {"annotations": []}
     for at, cluster in enumerate(clusters):
@@ -127,6 +127,7 @@ def block_curves(curves: Curves, legend: Legend) -> go.Figure:
             "domain": [left, left + 1 / across - 0.02],
             "anchor": f"y{suffix}",
             "tickangle": 0 if curves.span.is_series else -45,
+            "range": [-0.5, len(names) - 0.5],
             "automargin": False,
         }
         layout[f"yaxis{suffix}"] = {

@@ -31,11 +31,14 @@ def profile(run: Run, picker: DeltaGenerator) -> None:
     shared.footnote(
         run,
         MOST_DRAWN,
-        "Averages, or shares of rows. Orange is above the figure for all rows and blue below it. "
-        "Columns in italics only describe.",
+        "Orange is above the figure for all rows, and blue below it.",
+        shared.how_to_read(found.lines),
     )
-    lines = range(start, min(start + LINES_A_PAGE, total))
-    shared.plot(figures.profile_map(found, shared.legend(run), lines), "Profile of each cluster")
+    lines, legend = range(start, min(start + LINES_A_PAGE, total)), shared.legend(run)
+    shared.plot(figures.profile_map(found, legend, lines), "Profile of each cluster")
+    if len(drawn := legend.drawn(found.clusters)) > figures.MOST_NAMED:
+        tags = "".join(f"<span>{shared.tag(legend, cluster)}</span>" for cluster in drawn)
+        st.html(f'<p class="cl-key">{tags}</p>')
 
 
 def distributions(run: Run, picker: DeltaGenerator) -> None:
@@ -51,7 +54,7 @@ def distributions(run: Run, picker: DeltaGenerator) -> None:
     shared.footnote(
         run,
         MOST_DRAWN,
-        "Each bar is one cluster’s rows."
+        ""
         if found.counted
         else "A box holds the middle half of a cluster’s rows, with a line at the median. "
         "The whiskers reach from 10% to 90%.",

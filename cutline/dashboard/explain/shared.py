@@ -1,5 +1,7 @@
 """What several of the page's views need."""
 
+from collections.abc import Sequence
+
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -27,6 +29,15 @@ def footnote(run: Run, most: int, *sentences: str) -> None:
         sentences += (f"Shown: the largest {most} of {run.clustering.k:,} clusters.",)
     if words := " ".join(filter(None, sentences)):
         text.line(words, quiet=True)
+
+
+def how_to_read(lines: Sequence[explaining.Line]) -> str:
+    words = "Figures are averages, or shares of rows."
+    if any(line.variable.kind == "ordered" for line in lines):
+        words += " In brackets is the average answer, counting the lowest as 1."
+    if not all(line.variable.clustered for line in lines):
+        words += " Columns in italics were not clustered on."
+    return words
 
 
 def choose_amount(run: Run, required: bool) -> str | None:
