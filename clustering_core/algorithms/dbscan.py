@@ -1,7 +1,7 @@
 """DBSCAN: crowded rows within a fixed distance of each other are one cluster."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -10,17 +10,20 @@ from pydantic import Field
 from clustering_core.algorithms import density
 from clustering_core.algorithms.base import Algorithm
 from clustering_core.algorithms.clustering import Clustering, Rule
-from clustering_core.arrays import Floats
+from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.numerics.modes import MARGIN
 from clustering_core.numerics.neighbours import PROBES, probed_cores
+from clustering_core.numerics.reachability import Links
+from clustering_core.numerics.summaries import Sample
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Remedy
 from clustering_core.wording import number
 
 SHARES = (np.arange(PROBES) + 0.5) / PROBES
-SWEPT = np.arange(1, 13) / 6  # times the proposed eps
+STEPS_TO_KNEE, STEPS = 5, 15  # of the radii on the tuning plot
 FURTHEST = 6  # times the median: past this, outliers would flatten the rest of the curve
+SPECK = 0.03  # a cluster with less than this share of the rows may be swallowed by another
 
 
 class Dbscan(Algorithm):
@@ -28,8 +31,8 @@ class Dbscan(Algorithm):
     summary = "Groups of any shape and similar density. Leaves stray rows out as noise."
     tuned = "eps"
     chosen_by = (
-        "A row's k-distance is the radius that it needs to find its neighbours. Past the knee, at "
-        "{}, only stray rows need more."
+        "A row's k-distance is the radius that it needs to find its neighbours. From the knee of "
+        "this curve on, {} leaves the fewest specks without joining large clusters."
     )
     curves: ClassVar[Mapping[str, str]] = {
         "cores": "k-distance (% of rows within eps)",
@@ -42,7 +45,7 @@ class Dbscan(Algorithm):
         gt=0,
         title="Radius (eps)",
         description="How close rows must be to count as neighbours, in scaled units. Smaller gives "
-        "more noise. Left empty, it is the knee of the k-distance plot.",
+        "more noise. Left empty, it is at or a little past the knee of the k-distance plot.",
     )
     min_samples: int = Field(
         default=5,
@@ -55,19 +58,12 @@ class Dbscan(Algorithm):
     )
 
     def tuning_values(self, points: Points) -> list[float]:
-        knee = self._knee(points)
-        return [_rounded(knee * times) for times in SWEPT]
+        return _survey(points, self.min_samples, self.seed).radii()
 
     def cluster(self, points: Points) -> Clustering:
-        eps = self.eps or self._knee(points)
-        sample = density.surveyed(points, self.seed)
-        links = density.linked(points, self.min_samples, (), self.seed)
-        reach = eps
-        if not sample.whole:
-            # A sample is sparser. It gets the radius at which the same share of its rows are cores.
-            curves = self._k_distances(points), _curve(links.cores, sample.weights)
-            reach = max(eps, float(np.interp(eps, *curves, left=0)))
-        groups = links.groups_at(reach * MARGIN) * (self.min_samples <= len(points))
+        survey = _survey(points, self.min_samples, self.seed)
+        eps, sample = self.eps or survey.proposal(), survey.sample
+        reach, groups = survey.reach(eps), survey.cores(eps) * (self.min_samples <= len(points))
         cores, others = np.flatnonzero(groups), np.flatnonzero(groups == 0)
         if len(cores):
             borders = Rule(sample.matrix[cores], groups[cores], reach=reach * MARGIN)
@@ -75,23 +71,9 @@ class Dbscan(Algorithm):
         anchors = cores if sample.whole else np.arange(len(sample))
         reaches = np.full(len(sample), reach)
         found = density.spread(points, self.seed, groups, reaches, anchors, {"eps": eps})
-        within = 100 * np.mean(self._k_distances(points) <= eps * MARGIN) * bool(len(cores))
-        found = replace(found, measures={"cores": float(within), **found.measures})
+        within = 100 * survey.share_within(eps) * bool(len(cores))
+        found = replace(found, measures={"cores": within, **found.measures})
         return found if found.k else replace(found, notices=(self._no_cores(eps), *found.notices))
-
-    def _k_distances(self, points: Points) -> Floats:
-        return _k_distances(points, self.min_samples, self.seed)
-
-    def _knee(self, points: Points) -> float:
-        """Where the curve lies furthest below the straight line between its ends. Never 0."""
-        curve = self._k_distances(points)
-        if not curve[-1]:  # nearly every row has enough copies: stop short of the next such row
-            heights = density.linked(points, self.min_samples, (), self.seed).heights
-            return _rounded(heights[heights > 0].min(initial=2) / 2)
-        curve = curve[curve > 0]
-        curve = curve[curve <= FURTHEST * np.median(curve)]
-        knee = curve[(np.linspace(curve[0], curve[-1], len(curve)) - curve).argmax()]
-        return _rounded(1.005 * knee)  # rounding must not leave the rows at the knee outside
 
     def _no_cores(self, eps: float) -> Notice:
         return Notice(
@@ -99,23 +81,65 @@ class Dbscan(Algorithm):
             f"Every row is noise: none has {self.min_samples:,} rows within {number(eps)} of it. "
             "Raise the radius, or ask for fewer neighbours.",
             "warning",
-            (Remedy("Choose the radius for me", self.with_setting("eps", None)),),
+            (Remedy("Choose the settings for me", Dbscan(seed=self.seed)),),
         )
 
 
+@dataclass(frozen=True, eq=False)
+class _Survey:
+    """What serves every radius. A curve holds the k-distances at `SHARES` of the rows."""
+
+    sample: Sample
+    links: Links
+    curve: Floats  # among all rows
+    sample_curve: Floats
+
+    def share_within(self, eps: float) -> float:
+        return float(np.mean(self.curve <= eps * MARGIN))
+
+    def reach(self, eps: float) -> float:
+        """A sample is sparser, so it gets the radius that makes the same share of rows cores."""
+        if self.sample.whole:
+            return eps
+        return max(eps, float(np.interp(eps, self.curve, self.sample_curve, left=0)))
+
+    def cores(self, eps: float) -> Ints:
+        """The cluster of each core row of the sample, and 0 for the others."""
+        return self.links.groups_at(self.reach(eps) * MARGIN)
+
+    def radii(self) -> list[float]:
+        # Rounding must not leave the rows at the knee outside.
+        step = 1.005 * self._knee() / STEPS_TO_KNEE
+        return [float(f"{step * steps:.3g}") for steps in range(1, STEPS + 1)]
+
+    def proposal(self) -> float:
+        """At the knee itself, the thin edge of every cluster breaks up into specks."""
+        radii = self.radii()[STEPS_TO_KNEE - 1 :]
+        cores = [self.cores(eps) for eps in radii]
+        counts = []
+        for before, groups in zip([cores[0], *cores], cores, strict=False):
+            shares = np.bincount(before, self.sample.weights)[before] / self.sample.weights.sum()
+            large = (before > 0) & (shares >= SPECK)
+            if len(np.unique(groups[large])) < len(np.unique(before[large])):
+                break
+            counts.append(len(np.unique(groups[groups > 0])))
+        return radii[int(np.argmin(counts))]
+
+    def _knee(self) -> float:
+        """Where the curve lies furthest below the straight line between its ends. Never 0."""
+        curve = self.curve[self.curve > 0]
+        if not len(curve):  # every row has enough copies: stop short of the next row
+            gaps = self.links.heights[self.links.heights > 0]
+            return float(gaps[0] / 2) if len(gaps) else 1.0
+        curve = curve[curve <= FURTHEST * np.median(curve)]
+        return float(curve[(np.linspace(curve[0], curve[-1], len(curve)) - curve).argmax()])
+
+
 @cached
-def _k_distances(points: Points, count: int, seed: int) -> Floats:
-    """The radius that each of `SHARES` of the rows needs to find `count` rows."""
-    sample = density.surveyed(points, seed)
+def _survey(points: Points, count: int, seed: int) -> _Survey:
+    count = min(count, len(points))
+    sample, links = density.surveyed(points, seed), density.linked(points, count, (), seed)
+    own = np.quantile(links.cores, SHARES, weights=sample.weights, method="inverted_cdf")
     if sample.whole:
-        return _curve(density.linked(points, count, (), seed).cores, sample.weights)
-    cores = probed_cores(points.matrix, min(count, len(points)))
-    return _curve(cores, np.ones(len(cores)))
-
-
-def _curve(cores: Floats, weights: Floats) -> Floats:
-    return np.asarray(np.quantile(cores, SHARES, weights=weights, method="inverted_cdf"))
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.3g}")
+        return _Survey(sample, links, own, own)
+    return _Survey(sample, links, np.quantile(probed_cores(points.matrix, count), SHARES), own)

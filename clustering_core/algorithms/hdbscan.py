@@ -96,7 +96,7 @@ class Hdbscan(Algorithm):
             f"{self.min_cluster_size:,} rows. A smaller size may find some, or they may be one "
             "cloud.",
             "warning",
-            (Remedy("Choose the size for me", self.with_setting(self.tuned, None)),),
+            (Remedy("Choose the settings for me", Hdbscan(seed=self.seed)),),
         )
 
 
