@@ -1,34 +1,56 @@
 """The formats, by suffix."""
 
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
+from clustering_core.assigning import model_bytes, model_of
+from clustering_core.cache import keeping
 from clustering_core.exporting.csv_file import csv_bytes
 from clustering_core.exporting.rows import labelled_rows
+from clustering_core.exporting.script import script_bytes
+from clustering_core.exporting.summary import Names, Summary
 from clustering_core.exporting.workbook import workbook_bytes
 from clustering_core.problems import Problem
 from clustering_core.run import Run
 from clustering_core.wording import quote
 
-FORMATS: Mapping[str, Callable[[Run], bytes]] = {
-    ".csv": lambda run: csv_bytes(labelled_rows(run)),
+# The report and the slides load Plotly, Jinja2 and python-pptx, so they are imported when used.
+FORMATS: Mapping[str, Callable[[Summary], bytes]] = {
+    ".csv": lambda summary: csv_bytes(labelled_rows(summary.run)),
     ".xlsx": workbook_bytes,
+    ".html": lambda summary: import_module(".report", __package__).report_bytes(summary),
+    ".pptx": lambda summary: import_module(".slides", __package__).slides_bytes(summary),
+    ".py": script_bytes,
+    ".json": lambda summary: model_bytes(model_of(summary.run, summary.names)),
 }
 
 
-def export_bytes(run: Run, suffix: str) -> bytes:
+def export_bytes(
+    run: Run, suffix: str, names: Names | None = None, include_rows: bool = False
+) -> bytes:
     if suffix.lower() not in FORMATS:
         what = f"{quote(suffix)} files" if suffix else "a file without a suffix"
         message = f"Cutline can't write {what}. End the name in one of: {', '.join(FORMATS)}."
         raise Problem("unknown_format", message)
-    return FORMATS[suffix.lower()](run)
+    with keeping():
+        return FORMATS[suffix.lower()](Summary.of(run, names, include_rows))
 
 
-def export(run: Run, path: str | PathLike[str]) -> None:
-    """Write the format that the path's suffix names."""
+def export(
+    run: Run, path: str | PathLike[str], names: Names | None = None, include_rows: bool = False
+) -> None:
+    """Write the format that the path's suffix names.
+
+    `names` is a list for clusters 1 to k, or a dict for some of them; the rest are proposed.
+    The report and the slides name and describe single rows only with `include_rows`.
+    """
     file = Path(path)
-    data = export_bytes(run, file.suffix)
+    write_file(file, export_bytes(run, file.suffix, names, include_rows))
+
+
+def write_file(file: Path, data: bytes) -> None:
     try:
         file.write_bytes(data)
     except OSError:

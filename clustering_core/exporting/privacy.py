@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from clustering_core.arrays import Flags
+from clustering_core.arrays import Floats
 from clustering_core.explaining import Line, Profile, Rule
 from clustering_core.explaining.conditions import Among
 from clustering_core.explaining.contrasts import full_contrast
@@ -23,7 +23,7 @@ _HIDDEN, _SHOWN = str.maketrans("“”", "\x02\x03"), str.maketrans("\x02\x03",
 class Screen:
     """Lets through the averages and the categories that enough rows share."""
 
-    enough: dict[Line, Flags]  # by cluster, noise first; a rare category has no entry
+    averages: dict[Line, Floats]  # by cluster, noise first, or NaN; none for a rare category
 
     @classmethod
     def of(cls, run: Run, fewest: int) -> Self:
@@ -31,33 +31,33 @@ class Screen:
         filled = found.counts.sum(axis=0)
         return cls(
             {
-                line: found.counts[:, at] >= fewest
+                line: np.where(found.counts[:, at] >= fewest, found.means[:, at], np.nan)
                 for at, line in enumerate(found.lines)
                 if round(filled[at] * (1 if line.level is None else found.overall[at])) >= fewest
             }
         )
 
     def shows(self, line: Line, cluster: int) -> bool:
-        return line in self.enough and bool(self.enough[line][cluster])
+        return line in self.averages and not np.isnan(self.averages[line][cluster])
 
     def shows_rule(self, rule: Rule) -> bool:
         return all(
-            Line(condition.variable, place) in self.enough
+            Line(condition.variable, place) in self.averages
             for condition in rule.conditions
             if isinstance(condition, Among)
             for place in condition.places
         )
 
     def profile(self, whole: Profile) -> Profile:
-        kept = [at for at, line in enumerate(whole.lines) if line in self.enough]
+        kept = [at for at, line in enumerate(whole.lines) if line in self.averages]
         lines, clusters = tuple(whole.lines[at] for at in kept), list(whole.clusters)
-        shown = np.array([self.enough[line][clusters] for line in lines], bool)
-        shown = shown.reshape(len(lines), len(clusters))
+        values = np.array([self.averages[line][clusters] for line in lines])
+        values = values.reshape(len(lines), len(clusters))
         return replace(
             whole,
             lines=lines,
-            values=np.where(shown, whole.values[kept], np.nan),
-            differences=np.where(shown, whole.differences[kept], 0),
+            values=values,
+            differences=np.where(np.isnan(values), 0, whole.differences[kept]),
             overall=whole.overall[kept],
         )
 

@@ -1,7 +1,7 @@
 """Every row and column of the file, with its cluster: what each format writes."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,16 +28,22 @@ class Field:
         return bool((times != times.dt.normalize()).any())
 
 
-def labelled_rows(run: Run) -> list[Field]:
-    own = [*_row_names(run.table), *_fields(run.table)]
-    taken = {field.name.casefold() for field in own}
-    # Excel and SQL ignore the case of column names.
-    cluster, reason = distinct(["cluster", "left_out_reason"], taken)
+def labelled_rows(run: Run, more: Sequence[Field] = ()) -> list[Field]:
+    """`more` follows the cluster."""
     labels = run.labels.to_numpy(np.float64, na_value=np.nan)
-    added = [Field(cluster, "number", pd.Series(labels))]
+    added = [Field("cluster", "number", pd.Series(labels)), *more]
     if len(left_out := run.features.left_out):
-        added.append(Field(reason, "text", left_out.astype("str").reindex(range(len(labels)))))
-    return own + added
+        reasons = left_out.astype("str").reindex(range(len(labels)))
+        added.append(Field("left_out_reason", "text", reasons))
+    return with_added(run.table, added)
+
+
+def with_added(table: Table, added: Sequence[Field]) -> list[Field]:
+    """An added column gives way to one of the user's with its name."""
+    own = [*_row_names(table), *_fields(table)]
+    # Excel and SQL ignore the case of column names.
+    names = distinct([field.name for field in added], {field.name.casefold() for field in own})
+    return own + [replace(field, name=name) for field, name in zip(added, names, strict=True)]
 
 
 def _fields(table: Table) -> Iterator[Field]:
@@ -54,5 +60,5 @@ def _row_names(table: Table) -> Iterator[Field]:
     index = table.frame.index
     if index.names != [None] or index.dtype.kind != "i":
         names = distinct(("row" if n is None else str(n) for n in index.names), table.written)
-        levels = index.to_frame(index=False, name=names if index.nlevels > 1 else names[0])
+        levels = pd.DataFrame({name: index.get_level_values(n) for n, name in enumerate(names)})
         yield from _fields(from_frame(levels))

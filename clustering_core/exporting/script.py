@@ -1,6 +1,7 @@
 """A Python file that repeats the run. Users' text gets into it only through `repr`."""
 
 import hashlib
+import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -16,7 +17,7 @@ SCRIPT = '''\
     python SCRIPT [FILE]           prints each row's cluster: 0 is noise, empty is left out
     python SCRIPT FILE OUT ...     writes each OUT by its suffix, such as rows.csv or report.html
 
-Made with {versions}.
+{versions}
 """
 
 import hashlib
@@ -66,13 +67,13 @@ def script_bytes(summary: Summary) -> bytes:
     labels = run.labels.to_csv(index=False, lineterminator="\n")
     analysis = run.analysis
     return SCRIPT.format(
-        versions=versions(),
+        versions=textwrap.fill(f"Made with {versions()}.", WIDTH, break_on_hyphens=False),
         file=run.table.name,
         fingerprint=hashlib.sha256(labels.encode()).hexdigest()[:16],
         names=_wrapped("NAMES = [", map(repr, summary.names), "]", 0),
         reading="\n".join(_reading(analysis.reading)),
         preparation="\n".join(_preparation(analysis.preparation)),
-        algorithm="\n".join(_entries(analysis.algorithm.model_dump(exclude_none=True))),
+        algorithm="\n".join(_entries(analysis.algorithm.model_dump(mode="json"))),
     ).encode()
 
 

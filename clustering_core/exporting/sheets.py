@@ -1,87 +1,106 @@
-"""Writing columns to the sheets of a workbook."""
+"""The sheets that hold the table's rows."""
 
-from collections.abc import Callable
+import io
+import re
+import zipfile
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from xlsxwriter.utility import xl_rowcol_to_cell
 
+from clustering_core.exporting.number_formats import with_unit
+from clustering_core.exporting.row_xml import row_xml
 from clustering_core.exporting.rows import Field
 from clustering_core.problems import Problem
-from clustering_core.progress import report
+from clustering_core.reading import Table
 from clustering_core.wording import quote
 
 SHEET_ROWS = 1_048_575  # under the header
 SHEET_COLUMNS = 16_384
 CELL_LENGTH = 32_767
-BATCH_CELLS = 50_000
+ADDED_COLUMNS = 8  # at most, with a DataFrame's index
 
-_HEADER = {"bold": True, "bg_color": "#E8EEF2", "bottom": 1, "text_wrap": True, "valign": "top"}
+HEADER = {"bold": True, "bg_color": "#E8EEF2", "bottom": 1, "text_wrap": True, "valign": "top"}
 
 
-def add_table(book: Any, title: str, fields: list[Field]) -> None:
-    """Rows past a sheet's last go on in "Title 2", "Title 3" and so on."""
-    if len(fields) > SHEET_COLUMNS:
+def check_fits_excel(table: Table) -> None:
+    """Nothing is ever cut to fit."""
+    if len(table.written) + ADDED_COLUMNS > SHEET_COLUMNS:
         raise Problem("too_wide", "The table has more columns than Excel holds. Save it as CSV.")
-    rows, step = len(fields[0].values), max(BATCH_CELLS // len(fields), 1)
-    styles = [book.add_format({"num_format": _number_format(field)}) for field in fields]
-    header = book.add_format(_HEADER)
-    for number, first in enumerate(range(0, rows, SHEET_ROWS), 1):
-        end = min(first + SHEET_ROWS, rows)
-        sheet = book.add_worksheet(title if number == 1 else f"{title} {number}")
-        sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, end - first, len(fields) - 1)
-        writers = _writers(sheet)
-        for column, field in enumerate(fields):
-            sheet.set_column(column, column, _width(field))
-            writers[str](0, column, field.name, header)
-        for start in range(first, end, step):
-            report("Writing the workbook", start / rows)
-            batch = [_cells(field, start, min(start + step, end)) for field in fields]
-            for row, cells in enumerate(zip(*batch, strict=True), start - first + 1):
-                for column, cell in enumerate(cells):
-                    if cell is not None:
-                        writers[type(cell)](row, column, cell, styles[column])
-
-
-def _writers(sheet: Any) -> dict[type, Callable[[int, int, Any, Any], object]]:
-    """By type, never by content: `write` would make a formula of =1+1."""
-
-    def text(row: int, column: int, cell: str, style: Any) -> None:
-        if len(cell) > CELL_LENGTH:
-            message = f"The cell {quote(cell)} is longer than Excel holds. Save the rows as CSV."
+    texts = [table.frame[name] for name, kind in table.kinds.items() if kind in ("text", "code")]
+    for cells in (pd.Series(list(table.written), dtype="str"), *table.written.values(), *texts):
+        if len(cells) and len(long := cells[cells.str.len() > CELL_LENGTH]):
+            cell = quote(long.iloc[0])
+            message = f"The cell {cell} is longer than Excel holds. Save the rows as CSV."
             raise Problem("cell_too_long", message)
-        if cell.startswith("<r>") and cell.endswith("</r>"):
-            # XlsxWriter would take this for its own markup and copy it into the sheet unescaped.
-            sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:], style)
-        else:
-            sheet.write_string(row, column, cell, style)
-
-    return {
-        str: text,
-        bool: sheet.write_boolean,
-        int: sheet.write_number,
-        float: sheet.write_number,
-    }
 
 
-def _cells(field: Field, start: int, end: int) -> list[Any]:
-    values = field.values.iloc[start:end]
-    if field.kind == "date":
-        days = (values.to_numpy() - np.datetime64("1899-12-30")) / np.timedelta64(1, "D")
-        cells = days.astype(object)
-        # Excel's calendar is right only from March 1900.
-        cells[days < 61] = values[days < 61].astype("str")
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    """`sheet.write` would make a formula of =1+1."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup and copy it into the sheet unescaped.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
     else:
-        cells = values.to_numpy(object, copy=True)
-    if field.kind == "number":
-        endless = np.isinf(values.to_numpy())
-        cells[endless] = cells[endless].astype(str)
-    cells[values.isna().to_numpy()] = None
-    if field.written is not None and len(field.written):
-        written = field.written.loc[start : end - 1]
-        cells[written.index - start] = written.to_numpy(object)
-    return list(cells.tolist())
+        sheet.write_string(row, column, text, style)
+
+
+@dataclass(frozen=True, eq=False)
+class RowSheets:
+    """A workbook's first sheets. XlsxWriter lays them out, and `fill` adds their rows."""
+
+    fields: list[Field]
+    styles: list[Any]
+    spans: list[tuple[int, int]]
+
+    @classmethod
+    def add_to(cls, book: Any, fields: list[Field]) -> "RowSheets":
+        """Rows past a sheet's last go on in "Rows 2", "Rows 3" and so on."""
+        rows, header = len(fields[0].values), book.add_format(HEADER)
+        formats = [_number_format(field) for field in fields]
+        # One style for each format: XlsxWriter gives no index to a repeat, nor to the default.
+        made = {digits: book.add_format({"num_format": digits}) for digits in set(formats)}
+        styles = [made[digits] for digits in formats]
+        spans = [(first, min(first + SHEET_ROWS, rows)) for first in range(0, rows, SHEET_ROWS)]
+        for number, (first, end) in enumerate(spans, 1):
+            sheet = book.add_worksheet("Rows" if number == 1 else f"Rows {number}")
+            sheet.freeze_panes(1, 0)
+            sheet.repeat_rows(0)
+            sheet.set_landscape()
+            sheet.autofilter(0, 0, end - first, len(fields) - 1)
+            for column, field in enumerate(fields):
+                sheet.set_column(column, column, _width(field), styles[column])
+                write_text(sheet, 0, column, field.name, header)
+        return cls(fields, styles, spans)
+
+    def fill(self, closed_book: io.BytesIO) -> bytes:
+        styles = [style.xf_index or 0 for style in self.styles]
+        spans = {f"xl/worksheets/sheet{n}.xml": span for n, span in enumerate(self.spans, 1)}
+        filled = io.BytesIO()
+        with (
+            zipfile.ZipFile(closed_book) as source,
+            zipfile.ZipFile(filled, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
+        ):
+            for name in source.namelist():
+                if name not in spans:
+                    target.writestr(name, source.read(name))
+                    continue
+                first, end = spans[name]
+                head, closing, tail = source.read(name).partition(b"</sheetData>")
+                corner = xl_rowcol_to_cell(end - first, len(self.fields) - 1)
+                head = re.sub(rb'(<dimension ref=")[^"]*', rb"\1A1:" + corner.encode(), head)
+                # A sheet over 2 GB must say so beforehand; some programs refuse a small one that does.
+                with target.open(name, "w", force_zip64=self._is_huge(first, end)) as sheet:
+                    sheet.write(head)
+                    sheet.writelines(row_xml(self.fields, styles, first, end))
+                    sheet.write(closing + tail)
+        return filled.getvalue()
+
+    def _is_huge(self, first: int, end: int) -> bool:
+        stored = sum(field.values.iloc[first:end].nbytes for field in self.fields)
+        written = sum(field.written.nbytes for field in self.fields if field.written is not None)
+        return 100 * (end - first) * len(self.fields) + 7 * (stored + written) > 2**31
 
 
 def _number_format(field: Field) -> str:
@@ -91,21 +110,21 @@ def _number_format(field: Field) -> str:
         return "@"
     if field.kind != "number":
         return "General"
-    numbers = field.values.dropna() * (100 if field.unit == "%" else 1)
+    numbers = field.values.to_numpy(float)
+    numbers = numbers[np.abs(numbers) < 1e300] * (100 if field.unit == "%" else 1)
     whole = bool((np.abs(numbers - numbers.round()) < 1e-9).all())
     if field.unit == "%":
         return "0%" if whole else "0.00%"
-    if field.unit:
-        return f'General" {field.unit}"'
     # In the general format, Excel shows a number of twelve digits as 1.2E+11.
-    return "0" if whole and numbers.abs().max() >= 1e11 else "General"
+    long = whole and np.abs(numbers).max(initial=0) >= 1e11
+    return with_unit("0" if long else "General", field.unit)
 
 
 def _width(field: Field) -> float:
     if field.kind == "date":
         cells = len(_number_format(field))
     else:
-        lengths = pd.Series(field.values.iloc[:200].dropna(), dtype="str").str.len()
-        cells = min(max(lengths, default=0), 16 if field.kind == "number" else 48)
+        lengths = map(len, map(str, field.values.iloc[:200].tolist()))
+        cells = min(max(lengths), 16 if field.kind == "number" else 48)
     # The filter button takes room in the header.
     return max(cells + len(field.unit) + 2, min(len(field.name), 28) + 4)

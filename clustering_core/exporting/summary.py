@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from clustering_core import explaining, judging, trust
-from clustering_core.explaining import NOISE, Profile, Rule, Trait, percent
+from clustering_core.arrays import Floats
+from clustering_core.explaining import NOISE, Line, Profile, Trait, percent
 from clustering_core.exporting.privacy import FEWEST, Screen, without_cells
 from clustering_core.exporting.text import printable
 from clustering_core.problems import Notice, Problem
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 Names = Sequence[str] | Mapping[int, str]
 
+FEW = 6  # clusters, whose names fit side by side
 WITHHELD = f"With under {FEWEST} rows, its figures would give a row away, so none are shown."
 
 
@@ -36,6 +38,10 @@ class Group:
     typical: tuple[str, ...] = ()  # row names
     standing: trust.Standing | None = None
     withheld: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.cluster} · {self.name}" if self.cluster else self.name
 
     @property
     def size_words(self) -> str:
@@ -127,10 +133,17 @@ class Summary:
         """The largest, without the noise."""
         return [group for group in self.groups.values() if 0 < group.cluster <= most]
 
-    def rules(self, cluster: int) -> list[Rule]:
-        if self.groups[cluster].withheld:
+    def rules(self, cluster: int) -> list[str]:
+        """A sentence for each rule that picks the cluster out."""
+        if not cluster or self.groups[cluster].withheld:
             return []
-        return list(filter(self._screen.shows_rule, explaining.rules(self.run)[cluster - 1]))
+        shown = filter(self._screen.shows_rule, explaining.rules(self.run)[cluster - 1])
+        return [
+            f"{'Or' if at else 'Rule of thumb'}: {rule.words}. That finds "
+            f"{percent(rule.coverage)} of the cluster, and is right {percent(rule.precision)} of "
+            "the time."
+            for at, rule in enumerate(shown)
+        ]
 
     @cached_property
     def legend(self) -> "Legend":
@@ -173,6 +186,17 @@ class Summary:
     @cached_property
     def profile(self) -> Profile:
         return self._screen.profile(explaining.profile(self.run))
+
+    def figures(self, line: int, places: Sequence[int]) -> list[str]:
+        """A line of the profile as printed. Among many clusters, "Agree (4.1)" is just "4.1"."""
+        figures = self.profile.figures(line, places)
+        if self.profile.lines[line].variable.kind == "ordered" and len(places) > FEW:
+            return [figure.rpartition("(")[2].rstrip(")") for figure in figures]
+        return figures
+
+    def averages(self, line: Line) -> Floats:
+        """By cluster, noise first; NaN where too few rows stand behind one."""
+        return self._screen.averages[line]
 
     def telling_lines(self, most: int) -> list[int]:
         """The profile's lines on which the clusters differ most, in its order."""

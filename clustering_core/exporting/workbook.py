@@ -1,17 +1,162 @@
-"""The Excel workbook."""
+"""The Excel workbook: the rows, then sheets for the clusters, profiles, scores and method."""
 
 import io
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
+import pandas as pd
 import xlsxwriter
 
-from clustering_core.exporting.rows import labelled_rows
-from clustering_core.exporting.sheets import add_table
-from clustering_core.run import Run
+from clustering_core import explaining
+from clustering_core.explaining import MOST_DESCRIBED, NOISE
+from clustering_core.exporting.method import method
+from clustering_core.exporting.number_formats import average_format
+from clustering_core.exporting.rows import Field, labelled_rows
+from clustering_core.exporting.shades import shade
+from clustering_core.exporting.sheets import HEADER, RowSheets, check_fits_excel, write_text
+from clustering_core.exporting.summary import Summary
+from clustering_core.preparing import decisions
+
+DAYS_TO_1970 = 25_569  # Excel counts from 1900
+NAMED_COLUMNS = 8  # in a sentence; the table under the method has them all
 
 
-def workbook_bytes(run: Run) -> bytes:
-    stream = io.BytesIO()
-    # Rows go out as they are written, so memory doesn't grow with the table.
-    with xlsxwriter.Workbook(stream, {"constant_memory": True, "use_zip64": True}) as book:
-        add_table(book, "Rows", labelled_rows(run))
-    return stream.getvalue()
+def workbook_bytes(summary: Summary) -> bytes:
+    check_fits_excel(summary.run.table)
+    summary, stream = replace(summary, include_rows=True), io.BytesIO()
+    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+        rows = RowSheets.add_to(book, labelled_rows(summary.run, _name_and_fit(summary)))
+        for add in (_clusters, _profiles, _scores, _method):
+            add(book, summary)
+    return rows.fill(stream)
+
+
+def _name_and_fit(summary: Summary) -> list[Field]:
+    run = summary.run
+    names = pd.array([NOISE, *summary.names], "str")
+    fits = np.full(len(run.labels), np.nan)
+    fits[run.features.rows] = explaining.fits(run).silhouette.round(3)
+    labels = run.labels.to_numpy(np.intp, na_value=-1)
+    return [
+        Field("cluster_name", "text", pd.Series(names.take(labels, allow_fill=True))),
+        Field("cluster_fit", "number", pd.Series(fits)),
+    ]
+
+
+@dataclass(frozen=True)
+class _Cell:
+    value: str | float | None
+    num_format: str = "General"
+    bg_color: str | None = None
+
+
+class _Sheet:
+    """Written from the top down. Text wraps, and is never a formula."""
+
+    def __init__(self, book: Any, title: str, widths: Sequence[float]) -> None:
+        self.book, self.sheet, self.row = book, book.add_worksheet(title), 0
+        self.styles: dict[object, Any] = {}
+        self.sheet.set_landscape()
+        self.sheet.fit_to_pages(1, 0)
+        for column, width in enumerate(widths):
+            self.sheet.set_column(column, column, width)
+
+    def header(self, *titles: str, centred_from: int = 99) -> None:
+        self.row += self.row > 0
+        for column, title in enumerate(titles):
+            style = self._style(**HEADER, align="center" if column >= centred_from else "left")
+            write_text(self.sheet, self.row, column, title, style)
+        self.row += 1
+
+    def add(self, cells: Iterable[_Cell | str | float | None]) -> None:
+        for column, given in enumerate(cells):
+            cell = given if isinstance(given, _Cell) else _Cell(given)
+            if isinstance(cell.value, str):
+                write_text(self.sheet, self.row, column, cell.value, self._style(text_wrap=True))
+            elif cell.value is not None and math.isfinite(cell.value):
+                style = self._style(num_format=cell.num_format, bg_color=cell.bg_color)
+                self.sheet.write_number(self.row, column, cell.value, style)
+        self.row += 1
+
+    def _style(self, **properties: Any) -> Any:
+        if (key := tuple(properties.items())) not in self.styles:
+            given = {name: value for name, value in key if value is not None}
+            self.styles[key] = self.book.add_format({"valign": "top", **given})
+        return self.styles[key]
+
+
+def _clusters(book: Any, summary: Summary) -> None:
+    sheet = _Sheet(book, "Clusters", (8, 36, 10, 9, 12, 24, 80))
+    sheet.header(
+        "Cluster", "Name", "Rows", "Share", "Average fit", "Stability", "What sets it apart"
+    )
+    sheet.sheet.freeze_panes(1, 0)
+    labels, fits = summary.run.clustering.labels, explaining.fits(summary.run)
+    totals = np.bincount(labels, fits.silhouette)
+    for cluster, group in summary.groups.items():
+        size, share = _Cell(group.size, "#,##0"), _Cell(group.share, "0.0%")
+        fit = _Cell(totals[cluster] / group.size, "0.00")
+        traits = "\n".join(trait.words for trait in group.traits)
+        sheet.add([cluster, group.name, size, share, fit, group.stability or None, traits or None])
+
+
+def _profiles(book: Any, summary: Summary) -> None:
+    profile = summary.profile
+    places = [at for at, cluster in enumerate(profile.clusters) if cluster <= MOST_DESCRIBED]
+    groups = [summary.groups[profile.clusters[at]] for at in places]
+    sheet = _Sheet(book, "Profiles", (48, 14, *[16] * (len(places) + 1)))
+    titles = (group.title for group in groups)
+    sheet.header("Average, or share of rows", "Role", *titles, "All rows", centred_from=2)
+    sheet.sheet.freeze_panes(1, 1)
+    sizes = [*(group.size for group in groups), len(summary.run.features.points)]
+    sheet.add(["Rows", None, *(_Cell(size, "#,##0") for size in sizes)])
+    for at, line in enumerate(profile.lines):
+        variable = line.variable
+        offset, digits = DAYS_TO_1970 * (variable.kind == "date"), average_format(variable)
+        cells = [
+            _Cell(profile.values[at, place] + offset, digits, shade(profile.differences[at, place]))
+            for place in places
+        ]
+        title = line.title
+        if variable.kind == "ordered":
+            title += f" (1 = {variable.levels[0]}, {len(variable.levels)} = {variable.levels[-1]})"
+        role = "Clustered on" if variable.clustered else "Describes only"
+        sheet.add([title, role, *cells, _Cell(profile.overall[at] + offset, digits)])
+    sheet.add([])
+    sheet.add(["Orange is above the figure for all rows, and blue below it."])
+    if summary.run.clustering.k > MOST_DESCRIBED:
+        sheet.add([f"Shown: the largest {MOST_DESCRIBED} clusters."])
+
+
+def _scores(book: Any, summary: Summary) -> None:
+    sheet = _Sheet(book, "Scores", (28, 13, 100))
+    sheet.header("Check", "Result", "How to read it")
+    verdict = summary.verdict
+    sheet.add(["Evidence of real groups", verdict.grade.capitalize(), verdict.sentence])
+    for score in summary.scores:
+        value = _Cell(score.value, "#,##0" if abs(score.value or 0) >= 100 else "0.000")
+        sheet.add(
+            [score.title, "not defined" if score.reason else value, score.reason or score.reading]
+        )
+    for caution in summary.cautions:
+        sheet.add(["Caution", None, caution])
+
+
+def _method(book: Any, summary: Summary) -> None:
+    run = summary.run
+    sheet = _Sheet(book, "Method", (40, 110))
+    sheet.header("Step", "What was done")
+    sheet.add(["Result", summary.headline])
+    for step in method(summary, NAMED_COLUMNS).items():
+        sheet.add(step)
+    fit = (
+        "A row’s silhouette: near 1 it is deep inside its cluster, near 0 on a border, and below "
+        "0 nearer to another cluster. Noise, and the rows of a lone cluster, have none."
+    )
+    sheet.add(["Fit", f"{fit} {explaining.fits(run).note}".strip()])
+    sheet.header("Column", "Role and treatment")
+    for made in decisions(run.table, run.analysis.preparation):
+        sheet.add([made.column, ": ".join(filter(None, [made.role, made.treatment]))])

@@ -1,0 +1,143 @@
+"""One HTML file that needs nothing else. Jinja2 escapes every value put into it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from clustering_core import explaining, figures
+from clustering_core.exporting.method import method
+from clustering_core.exporting.shades import shade
+from clustering_core.exporting.summary import FEW, WITHHELD, Summary
+from clustering_core.exporting.text import printable
+from clustering_core.figures import MOST_DRAWN
+from clustering_core.figures.cluster_map import ClusterMap, map_figure
+from clustering_core.figures.dendrogram import dendrogram
+from clustering_core.preparing import decisions
+from clustering_core.preparing.values import spelled
+from clustering_core.wording import number
+
+MOST_DOTS = 2_500
+MOST_LINES = 40
+MOST_SEPARATING = 20
+MOST_BLOCKS = 2
+MOST_ROWS, MOST_ROW_COLUMNS = 2_000, 7
+NAMED_COLUMNS = 6  # in a sentence; the table under the method has them all
+
+
+def _plain(value: object) -> object:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_plain,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters |= {"number": number, "percent": explaining.percent, "shade": shade}
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    reading: str
+    figure: go.Figure
+
+    @property
+    def data(self) -> object:
+        self.figure.layout.template = None  # the report has its own
+        return json.loads(self.figure.to_json())
+
+
+def report_bytes(summary: Summary) -> bytes:
+    run, clusters = summary.run, summary.profile.clusters
+    return (
+        TEMPLATES.get_template("report.html")
+        .render(
+            summary=summary,
+            groups=[group for group in summary.groups.values() if group.cluster <= MOST_DRAWN],
+            withheld=WITHHELD,
+            few=FEW,
+            lines=summary.telling_lines(MOST_LINES),
+            places=[at for at, cluster in enumerate(clusters) if cluster <= MOST_DRAWN],
+            charts=list(_charts(summary)),
+            method=method(summary, NAMED_COLUMNS),
+            decisions=decisions(run.table, run.analysis.preparation),
+            rows=_rows(summary) if summary.include_rows else None,
+            plotly=Markup(get_plotlyjs()),
+        )
+        .encode(errors="replace")
+    )
+
+
+def _charts(summary: Summary) -> Iterator[Chart]:
+    run, legend = summary.run, summary.legend
+    found = ClusterMap.of(run, summary.fewest, MOST_DOTS)
+    if found.dots:
+        yield Chart("Where the clusters lie", found.reading, map_figure(run, found, legend))
+    if run.clustering.tree:
+        yield Chart(
+            "Dendrogram",
+            "Rows that are alike join low down. Each branch under the dashed line is a cluster, "
+            "and a wedge is a branch too full to draw.",
+            dendrogram(run, legend, run.clustering.used["height"], summary.include_rows),
+        )
+    for span in list(explaining.spans(run.features))[:MOST_BLOCKS]:
+        curves = explaining.curves(run, span)
+        shown = [at for at in curves.mean.index if not summary.groups[at].withheld]
+        if span.is_series and legend.drawn(shown):
+            yield Chart(
+                f"Along {span.title}",
+                "The line is a cluster’s average, the band holds 8 in 10 of its rows, and the "
+                "dotted line is all rows." + " Each row is scaled on its own." * span.by_shape,
+                figures.block_curves(replace(curves, mean=curves.mean.loc[shown]), legend),
+            )
+    if len(columns := explaining.separating_columns(run)) > 1:
+        reading = "The longer the bar, the more the clusters differ in that column."
+        if len(columns) > MOST_SEPARATING:
+            reading += f" Shown: the best {MOST_SEPARATING} of {len(columns):,}."
+        yield Chart(
+            "Which columns separate the clusters",
+            reading,
+            figures.separation_bars(columns[:MOST_SEPARATING]),
+        )
+
+
+def _rows(summary: Summary) -> dict[str, Any]:
+    """The first rows: their names, their clusters, and the first columns clustered on."""
+    run, frame, preparation = summary.run, summary.run.table.frame, summary.run.analysis.preparation
+    names = [name for name in (preparation.row_name, *preparation.clustered) if name in frame]
+    names, labels = names[:MOST_ROW_COLUMNS], run.labels.iloc[:MOST_ROWS]
+    numbers = run.table.row_numbers
+    columns = [map(_cell, frame[name].iloc[:MOST_ROWS].tolist()) for name in names]
+    return {
+        "header": names,
+        "body": list(
+            zip(
+                np.arange(len(labels)) + 1 if numbers is None else numbers,
+                labels.to_numpy(object, na_value=None),
+                zip(*columns, strict=True),
+                strict=False,
+            )
+        ),
+    }
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, pd.Timestamp):
+        return value.date().isoformat()
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return spelled(value) if isinstance(value, float) else str(value)

@@ -1,0 +1,184 @@
+"""What each slide says."""
+
+import io
+import re
+from dataclasses import replace
+from typing import Any
+
+from clustering_core.explaining import NOISE, Trait, percent
+from clustering_core.exporting.method import method
+from clustering_core.exporting.number_formats import average_format
+from clustering_core.exporting.shades import shade
+from clustering_core.exporting.slides.charts import add_bars, add_map
+from clustering_core.exporting.slides.shapes import (
+    BOTTOM,
+    LEFT,
+    QUIET,
+    TOP,
+    WIDTH,
+    Box,
+    Words,
+    add_slide,
+    add_table,
+    add_text,
+    new_deck,
+    rgb,
+    text_height,
+)
+from clustering_core.exporting.summary import FEW, WITHHELD, Group, Summary
+from clustering_core.figures import MOST_DRAWN
+from clustering_core.figures.cluster_map import ClusterMap
+from clustering_core.wording import number
+
+MOST_COMPARED = 12  # clusters side by side
+MOST_LINES = 10
+MOST_DOTS = 500
+NAMED_COLUMNS = 4
+ARROWS = {1: Words("▲", "#d55e00"), 0: Words("•", QUIET), -1: Words("▼", "#2178dc")}
+TABLE = 7.1  # wide, beside a chart
+CHART = Box(LEFT + TABLE + 0.3, TOP, WIDTH - TABLE - 0.3, 4.3)
+
+
+def slides_bytes(summary: Summary) -> bytes:
+    deck, stream = new_deck(summary.title), io.BytesIO()
+    compared = [group for group in summary.groups.values() if group.cluster <= MOST_COMPARED]
+    _overview(deck, summary, compared)
+    _comparison(deck, summary, compared)
+    for group in summary.clusters(MOST_DRAWN):
+        _cluster(deck, summary, group, compared)
+    _evidence(deck, summary)
+    _method(deck, summary)
+    deck.save(stream)
+    return stream.getvalue()
+
+
+def _overview(deck: Any, summary: Summary, groups: list[Group]) -> None:
+    subtitle, k = summary.headline, summary.run.clustering.k
+    if k > MOST_COMPARED:
+        subtitle += f" Listed: the largest {MOST_COMPARED}."
+    if k > MOST_DRAWN:
+        subtitle += f" The largest {MOST_DRAWN} have a slide."
+    slide = add_slide(deck, summary.title, subtitle)
+    rows = [_header("", "Cluster", "Rows", "Share")] + [
+        [_badge(summary, g), Words(g.name), Words(f"{g.size:,}"), Words(percent(g.share))]
+        for g in groups
+    ]
+    box = Box(LEFT, TOP, TABLE, min(0.55 * len(rows), 4.5))
+    add_table(slide, box, rows, (1, 11, 2.2, 1.6), "^<>>", 16 if len(groups) <= 8 else 13)
+    add_bars(slide, CHART, summary, "Rows", {g.cluster: g.size for g in groups}, "#,##0")
+    verdict = summary.verdict
+    words = Words(verdict.sentence, lead=f"Evidence of real groups: {verdict.grade}.")
+    add_text(slide, Box(LEFT, 6.4, WIDTH, BOTTOM - 6.4), [words], 16)
+
+
+def _comparison(deck: Any, summary: Summary, groups: list[Group]) -> None:
+    profile, lines = summary.profile, summary.telling_lines(MOST_LINES)
+    if not lines or len(groups) < 2:
+        return
+    subtitle = (
+        "Averages, or shares of rows. Orange is above the figure for all rows, and blue below."
+    )
+    slide = add_slide(deck, "Where the clusters differ most", subtitle)
+    places, few = [profile.clusters.index(group.cluster) for group in groups], len(groups) <= FEW
+    heads = [
+        replace(_badge(summary, g), text=g.title if few else str(g.cluster or NOISE))
+        for g in groups
+    ]
+    rows = [[Words(""), *heads, *_header("All rows")]]
+    for at in lines:
+        line, fills = profile.lines[at], [*map(shade, profile.differences[at, places]), None]
+        figures = zip(summary.figures(at, places), fills, strict=True)
+        title = Words(line.title, italic=not line.variable.clustered)
+        rows.append([title, *(Words(figure, fill=fill) for figure, fill in figures)])
+    box = Box(LEFT, TOP, WIDTH, min(0.7 * len(rows), BOTTOM - TOP))
+    shares = [(len(groups) + 1) * (0.5 if few else 0.3), *[1] * (len(groups) + 1)]
+    add_table(slide, box, rows, shares, "<" + "^" * (len(groups) + 1), 13 if few else 11)
+
+
+def _cluster(deck: Any, summary: Summary, group: Group, compared: list[Group]) -> None:
+    subtitle = f"{group.size_words} · {group.stability}"
+    slide = add_slide(deck, group.title, subtitle, summary.colour(group.cluster))
+    rows = [_header("", "What sets it apart", "Here", "Overall"), *map(_trait, group.traits)]
+    if group.traits:
+        box = Box(LEFT, TOP, TABLE, 0.65 * len(rows))
+        add_table(slide, box, rows, (0.7, 8, 3, 3), "^<>>", 15)
+    _compare_trait(slide, summary, group, [g.cluster for g in compared])
+    notes = [Words(rule) for rule in summary.rules(group.cluster)]
+    if group.typical:
+        notes.append(Words(", ".join(group.typical), lead="Most typical:"))
+    if not all(trait.line.variable.clustered for trait in group.traits):
+        notes.append(Words("The clusters were made without the columns in italics.", QUIET))
+    if group.withheld:
+        add_text(slide, Box(LEFT, TOP, WIDTH, 1), [Words(WITHHELD)], 16)
+    elif notes:
+        add_text(slide, Box(LEFT, 6.0, WIDTH, BOTTOM - 5.9), notes, 14)
+
+
+def _compare_trait(slide: Any, summary: Summary, group: Group, others: list[int]) -> None:
+    """The first trait that bars from zero can show."""
+    profile = summary.profile
+    for trait in group.traits:
+        variable = trait.line.variable
+        if variable.kind not in ("date", "year"):
+            averages = summary.averages(trait.line)
+            clusters = [c for c in profile.clusters if c in others or c == group.cluster]
+            values = {cluster: averages[cluster] for cluster in clusters}
+            digits = average_format(variable)
+            add_bars(slide, CHART, summary, trait.title, values, digits, group.cluster)
+            return
+
+
+def _evidence(deck: Any, summary: Summary) -> None:
+    verdict = summary.verdict
+    title = f"Evidence of real groups: {verdict.grade}"
+    slide = add_slide(deck, title, "On a scale of none, weak, fair and strong.")
+    words = [Words(verdict.sentence)]
+    words += [
+        Words(score.reading, lead=f"{score.title} {number(score.value)}.")
+        for score in summary.scores
+        if score.name in ("silhouette", "adjusted_rand") and score.value is not None
+    ]
+    words += [Words(caution, lead="Caution.") for caution in summary.cautions]
+    add_text(slide, Box(LEFT, TOP + 0.15, 4.3, BOTTOM - TOP - 0.15), words, 16)
+    found = ClusterMap.of(summary.run, summary.fewest, MOST_DOTS)
+    if found.dots:
+        add_map(slide, Box(5.2, TOP, 7.5, 5), summary, found)
+        add_text(slide, Box(5.4, 6.7, 7.3, 0.45), [Words(found.reading, QUIET)], 12)
+
+
+def _method(deck: Any, summary: Summary) -> None:
+    """Nothing is dropped: what doesn't fit goes on, sentence by sentence, to another slide."""
+    box, pages = Box(LEFT, 1.3, WIDTH, BOTTOM - 1.3), [list[Words]()]
+    for title, paragraph in method(summary, NAMED_COLUMNS).items():
+        pages[-1].append(Words("", lead=f"{title}."))
+        for sentence in re.split(r"(?<=\.) ", paragraph):
+            *done, last = pages[-1]
+            longer = replace(last, text=f"{last.text} {sentence}")
+            if text_height([*done, longer], box.width, 12) <= box.height:
+                pages[-1][-1] = longer
+            else:
+                pages[-1] = pages[-1] if last.text else done
+                pages.append([replace(last, text=sentence)])
+    for at, page in enumerate(pages):
+        add_text(add_slide(deck, "Method, continued" if at else "Method"), box, page, 16)
+
+
+def _header(*titles: str) -> list[Words]:
+    return [Words(title, QUIET, bold=True) for title in titles]
+
+
+def _badge(summary: Summary, group: Group) -> Words:
+    colour = summary.colour(group.cluster)
+    red, green, blue = rgb(colour)
+    lettering = "#ffffff" if 0.3 * red + 0.59 * green + 0.11 * blue < 128 else "#12171d"
+    return Words(str(group.cluster or "–"), lettering, bold=True, fill=colour)
+
+
+def _trait(trait: Trait) -> list[Words]:
+    title = Words(trait.title, italic=not trait.line.variable.clustered)
+    return [
+        ARROWS[trait.direction],
+        title,
+        Words(trait.figure, bold=True),
+        Words(trait.overall_figure),
+    ]

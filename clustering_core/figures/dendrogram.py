@@ -1,0 +1,131 @@
+"""The tree as a still picture. Of a large tree, the top branches end in counted wedges."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from clustering_core import views
+from clustering_core.algorithms import Tree
+from clustering_core.figures.legend import MOST_DRAWN, Legend
+from clustering_core.figures.text import literal, named_axis
+from clustering_core.numerics.groups import first_rows
+from clustering_core.run import Run
+from clustering_core.wording import count, number
+
+MOST_ENDS = 80
+USUAL_ENDS = 48
+
+Path = list[tuple[float | None, float | None]]
+LIFT = (None, None)
+
+
+@dataclass(frozen=True)
+class Branch:
+    rows: int
+    cluster: int  # 0 if it holds several
+    height: float
+    first_row: int = 0
+    parts: tuple["Branch", ...] = ()
+
+
+def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> go.Figure:
+    """For a run that has a tree. The larger branch goes left, as on screen."""
+    lines: dict[int, Path] = defaultdict(list)
+    wedges: dict[int, Path] = defaultdict(list)
+    ends: list[Branch] = []
+
+    def place(branch: Branch) -> float:
+        if not branch.parts:
+            ends.append(branch)
+            x = len(ends) - 1
+            if branch.height:
+                top = (x, branch.height)
+                wedges[branch.cluster] += [top, (x - 0.4, 0), (x + 0.4, 0), top, LIFT]
+            return x
+        left, right = map(place, branch.parts)
+        lines[branch.cluster] += [(left, branch.height), (right, branch.height), LIFT]
+        for part, at in zip(branch.parts, (left, right), strict=True):
+            lines[part.cluster] += [(at, branch.height), (at, part.height), LIFT]
+        return (left + right) / 2
+
+    place(_top(run))
+    names = views.row_names(run, np.array([end.first_row for end in ends]))
+    ticks = [
+        literal(name, 20) if row_names and end.rows == 1 else count(end.rows, "row")
+        for end, name in zip(ends, names, strict=True)
+    ]
+    traces = [
+        _trace(path, legend, cluster, name=legend.label(cluster), showlegend=0 < cluster <= 12)
+        for cluster, path in sorted(lines.items())
+    ] + [
+        _trace(path, legend, cluster, fill="toself", fillcolor=legend.colour(cluster, 0.33))
+        for cluster, path in wedges.items()
+    ]
+    hover = go.Scatter(
+        y=[end.height for end in ends],
+        opacity=0,
+        hovertext=[
+            f"{legend.label(end.cluster, 70) if end.cluster else 'Several clusters'}<br>{tick}"
+            for end, tick in zip(ends, ticks, strict=True)
+        ],
+        hoverinfo="text",
+        showlegend=False,
+    )
+    layout = {
+        "xaxis": named_axis(ticks)
+        | {"range": [-1, len(ends)], "tickangle": -90, "tickfont": {"size": 10}},
+        "yaxis": {"title": "Height", "rangemode": "tozero"},
+        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+        "height": 440,
+        "hovermode": "x",
+    }
+    return go.Figure([*traces, hover], layout).add_hline(
+        cut,
+        line={"color": views.NOISE_COLOUR, "dash": "dash", "width": 1.5},
+        annotation_text=f"{count(run.clustering.k, 'cluster')} · height {number(cut)}",
+    )
+
+
+def _trace(path: Path, legend: Legend, cluster: int, **style: Any) -> go.Scatter:
+    x, y = zip(*path, strict=True)
+    line = {"color": legend.colour(cluster), "width": 1.5}
+    style.setdefault("showlegend", False)
+    return go.Scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", **style)
+
+
+def _top(run: Run) -> Branch:
+    """The root, over the last merges only."""
+    tree, k = run.clustering.tree, run.clustering.k
+    assert tree
+    leaves = len(tree.leaf_sizes)
+    ends = leaves if leaves <= MOST_ENDS else min(max(USUAL_ENDS, k + MOST_DRAWN), MOST_ENDS)
+    end_of_leaf = tree.cut_leaves(ends) - 1
+    sizes = np.bincount(end_of_leaf, tree.leaf_sizes)
+    firsts = first_rows(end_of_leaf[tree.leaf_of_row], ends)
+    made: dict[int, Branch] = {}
+
+    def branch(node: int) -> Branch:
+        if node in made:
+            return made[node]
+        end = end_of_leaf[_a_leaf(tree, node)]
+        whole = node < 2 * leaves - k
+        cluster = int(run.clustering.labels[firsts[end]]) if whole else 0
+        height = float(tree.heights[node - leaves]) if node >= leaves else 0.0
+        return Branch(int(sizes[end]), cluster, height, int(firsts[end]))
+
+    for merge in range(leaves - ends, leaves - 1):
+        left, right = sorted(map(branch, map(int, tree.merges[merge, :2])), key=lambda b: -b.rows)
+        cluster = left.cluster if merge < leaves - k else 0
+        height = float(tree.heights[merge])
+        made[leaves + merge] = Branch(left.rows + right.rows, cluster, height, parts=(left, right))
+    return branch(2 * leaves - 2)
+
+
+def _a_leaf(tree: Tree, node: int) -> int:
+    leaves = len(tree.leaf_sizes)
+    while node >= leaves:
+        node = int(tree.merges[node - leaves, :2].min())
+    return node
