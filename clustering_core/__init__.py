@@ -1,7 +1,7 @@
 """The clustering engine behind Cutline. It needs no Streamlit."""
 
 from clustering_core.analysis import Analysis
-from clustering_core.api import cluster, repeat, scores, sweep
+from clustering_core.api import assign, cluster, drift, refit, repeat, scores, sweep
 from clustering_core.exporting import export
 from clustering_core.judging import Sweep
 from clustering_core.problems import Notice, Problem
@@ -17,9 +17,12 @@ __all__ = [
     "Sweep",
     "Table",
     "Verdict",
+    "assign",
     "cluster",
+    "drift",
     "export",
     "read_table",
+    "refit",
     "repeat",
     "scores",
     "sweep",

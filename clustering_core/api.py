@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from clustering_core import judging
+from clustering_core import assigning, judging
 from clustering_core.algorithms import algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
@@ -17,6 +17,7 @@ from clustering_core.run import Run, apply
 from clustering_core.wording import quote
 
 TableLike = Table | pd.DataFrame
+File = str | PathLike[str]
 
 
 def cluster(
@@ -76,6 +77,33 @@ def scores(
             f"{quote(missing[0])} is not a score, or is one that needs a column of known labels.",
         )
     return values
+
+
+def assign(model: Run | File, rows: TableLike | File) -> pd.DataFrame:
+    """Each new row's cluster, by a run or a saved model, with its name and any flags."""
+    with keeping():
+        return _assigned(model, rows).frame
+
+
+def drift(model: Run | File, rows: TableLike | File) -> assigning.Drift:
+    """Whether new rows are still like those that the clusters were made from."""
+    with keeping():
+        return assigning.drift(_assigned(model, rows))
+
+
+def refit(model: Run | File, rows: TableLike | File) -> assigning.Refit:
+    """Cluster new rows afresh with the model's settings, keeping the names that still apply."""
+    with keeping():
+        return assigning.refit(_assigned(model, rows))
+
+
+def _assigned(model: Run | File, rows: TableLike | File) -> assigning.Assignment:
+    if not isinstance(model, Run | str | PathLike):
+        raise Problem("not_a_model", "Pass a run, or the path of a saved model, before the rows.")
+    return assigning.assign(
+        assigning.plain_model(model) if isinstance(model, Run) else assigning.load_model(model),
+        Source.from_path(rows) if isinstance(rows, str | PathLike) else as_table(rows),
+    )
 
 
 def as_table(table: TableLike) -> Table:

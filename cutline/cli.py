@@ -43,14 +43,26 @@ def _parser() -> argparse.ArgumentParser:
 
     run = commands.add_parser("run", help="cluster a file and write its labelled rows")
     _add_file(run)
-    run.add_argument("--analysis", type=Path, metavar="A.json", help="repeat a saved analysis")
+    run.add_argument(
+        "--analysis", type=Path, metavar="A.json", help="repeat a saved analysis, or refit a model"
+    )
     run.add_argument(
         "--columns", metavar="a,b", help='cluster on these; quote "a name, with commas"'
     )
     run.add_argument("--scaling", help="standard, minmax, robust or none")
     run.add_argument("--algorithm", metavar="NAME", help="default: kmeans")
     _add_pairs(run, "--set", "a setting of the algorithm, such as k=3")
-    run.add_argument(
+    _add_out(run)
+
+    assign = commands.add_parser("assign", help="give a file's rows the clusters of a saved model")
+    assign.add_argument("model", type=Path, metavar="MODEL.json")
+    _add_file(assign)
+    _add_out(assign)
+    return parser
+
+
+def _add_out(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--out",
         type=Path,
         nargs="+",
@@ -59,7 +71,6 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="files to write, by suffix (default: CSV on standard output)",
     )
-    return parser
 
 
 def _add_file(parser: argparse.ArgumentParser) -> None:

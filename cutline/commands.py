@@ -7,10 +7,13 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from clustering_core.algorithms import algorithm_named
+from clustering_core import assigning
+from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
 from clustering_core.exporting import export, export_bytes
+from clustering_core.exporting.assigned import assigned_bytes
+from clustering_core.exporting.formats import write_file
 from clustering_core.preparing import decisions, prepare, propose
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, describe, describe_columns, read
@@ -22,7 +25,7 @@ from cutline import terminal
 def carry_out(options: Namespace) -> int:
     try:
         with keeping():
-            {"inspect": inspect, "run": run}[options.command](options)
+            {"inspect": inspect, "run": run, "assign": assign}[options.command](options)
         sys.stdout.flush()
     except Problem as problem:
         terminal.say(problem.message)
@@ -59,9 +62,10 @@ def inspect(options: Namespace) -> None:
 
 def run(options: Namespace) -> None:
     _protect_inputs(options.out, [options.file, options.analysis])
-    saved = options.analysis and Analysis.from_json(Source.from_path(options.analysis).data)
+    stored = options.analysis and assigning.load(options.analysis)
+    saved = stored and assigning.analysis_of(stored)
     if saved and options.algorithm in (None, saved.algorithm.name):
-        algorithm = saved.algorithm
+        algorithm: Algorithm = saved.algorithm
         for name, value in options.set:
             algorithm = algorithm.with_setting(name, value)
     else:
@@ -76,8 +80,11 @@ def run(options: Namespace) -> None:
             preparation = propose(table, _columns(options.columns, table), options.scaling)
         analysis = Analysis.of(reading=table.reading, preparation=preparation, algorithm=algorithm)
         result = apply(analysis, table)
+        names = assigning.names_for(stored, result)
         for path in options.out:
-            export(result, path)
+            export(result, path, names)
+            if path.suffix.lower() == ".json":
+                terminal.notices([assigning.disclosure(assigning.plain_model(result))])
         # The byte-order mark is for Excel; in a pipe it would spoil the first column's name.
         rows = b"" if options.out else export_bytes(result, ".csv").removeprefix(codecs.BOM_UTF8)
 
@@ -88,6 +95,21 @@ def run(options: Namespace) -> None:
         f"{count(result.clustering.k, 'cluster')}{sizes and f' of {sizes} rows'}."
     )
     sys.stdout.buffer.write(rows)
+
+
+def assign(options: Namespace) -> None:
+    _protect_inputs(options.out, [options.file, options.model])
+    model, chosen = assigning.load_model(options.model), Reading.of(**dict(options.read))
+    with terminal.showing_progress():
+        assigned = assigning.assign(model, Source.from_path(options.file), chosen)
+        for path in options.out:
+            write_file(path, assigned_bytes(assigned, path.suffix))
+        rows = b"" if options.out else assigned_bytes(assigned, ".csv")
+        drift = assigning.drift(assigned)
+    terminal.notices(assigned.notices)
+    for words in (assigned.sentence, drift.message, *(c.sentence for c in drift.changes[:5])):
+        terminal.say(words)
+    sys.stdout.buffer.write(rows.removeprefix(codecs.BOM_UTF8))
 
 
 def _read(options: Namespace, reading: Reading) -> Table:

@@ -4,13 +4,14 @@ import streamlit as st
 
 from clustering_core.reading import file_format
 from clustering_core.wording import quote
-from cutline.dashboard import controls, reading_controls, shell, state, text
+from cutline.dashboard import controls, reading_controls, saved, shell, state, text
 from cutline.dashboard.data import opening, preview
 
 shell.enter()
 upload = state.upload()
 if upload is None:
     opening.welcome()
+    text.line("To reopen a saved analysis, open its spreadsheet first.", quiet=True)
 else:
     table, work = upload.table, state.current_work()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
@@ -21,6 +22,7 @@ else:
             text.line(f"{quote(upload.source.name)} was not opened.{kept}", strong=True)
         with st.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
             opening.another()
+            saved.reopen(upload.source)
             if upload.problem is None:
                 if st.button("Choose columns"):
                     shell.switch_to("features")

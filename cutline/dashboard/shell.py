@@ -15,7 +15,7 @@ from clustering_core.wording import count
 from cutline.dashboard import state, text
 from cutline.paths import HOME
 
-PAGES = ("data", "features", "cluster", "dendrogram", "explain", "compare", "share")
+PAGES = ("data", "features", "cluster", "dendrogram", "explain", "compare", "new_rows", "share")
 HERE = Path(__file__).parent
 
 # Keyed on content, so sharing it shows no visitor anything they didn't upload themselves.
@@ -69,7 +69,8 @@ def switch_to(name: str) -> None:
 
 
 def _page(name: str) -> "st.Page":
-    return st.Page(HOME / "pages" / f"{name}.py", title=name.title(), default=name == PAGES[0])
+    title = name.replace("_", " ").capitalize()
+    return st.Page(HOME / "pages" / f"{name}.py", title=title, default=name == PAGES[0])
 
 
 def _heading(title: str) -> str:

@@ -167,6 +167,14 @@ def resume(table: Table, preparation: Preparation, algorithm: Algorithm) -> None
     _session().work = Work(source, table, preparation, algorithm)
 
 
+def open_result(source: Source, result: Run) -> None:
+    """Work on this file, as the result read and clustered it."""
+    analysis, table = result.analysis, result.table
+    opened = Work(source, table, analysis.preparation, analysis.algorithm)
+    _adopt(Upload(source, table.reading, table), opened)
+    st.query_params.pop("sample", None)
+
+
 def algorithm(name: str) -> Algorithm:
     """The named algorithm as the analyst last left it."""
     if work().algorithm.name == name:

@@ -1,0 +1,47 @@
+"""What to tell the analyst about a model."""
+
+from clustering_core.assigning.model import Model
+from clustering_core.explaining import percent
+from clustering_core.preparing.fitted import Categories
+from clustering_core.problems import Notice
+from clustering_core.wording import count, listing, quote
+
+RELIABLE = 0.9
+
+
+def disclosure(model: Model) -> Notice:
+    """What somebody who is given the file can learn from it."""
+    anchors, held = len(model.rule.anchors), model.rows_held
+    words = "The model holds no rows, only settings and summary figures."
+    if held:
+        words = (
+            f"The model holds the clustered values of {count(held, 'row')}, which it needs for "
+            "placing new ones. Share it as carefully as the data."
+        )
+    elif anchors > len(model.clusters):
+        words = f"The model holds no rows, but the averages of {anchors:,} small groups of them."
+    elif pairs := model.sizes[1:].count(2):
+        words = (
+            f"The model holds no rows, but the average of {count(pairs, 'cluster')} of only two."
+        )
+    listed = [each.column.name for each in model.fitted.columns if isinstance(each, Categories)]
+    if listed:
+        words += f" It lists every category of {listing(map(quote, listed))}."
+    return Notice("model_holds", words, "warning" if held else "info")
+
+
+def approximation(model: Model) -> tuple[Notice, ...]:
+    """How well the rule for new rows stands in for the method, where it is not the method."""
+    trial = model.trial
+    if trial.exact:
+        return ()
+    share = trial.reproduced_as_new / trial.rows
+    message = (
+        f"{model.analysis.algorithm.title} has no rule of its own for new rows, so each follows "
+        f"the original rows nearest to it. Tried on {count(trial.rows, 'original row')} as if each "
+        f"were new, that gave the fitted cluster {percent(share)} of the time."
+    )
+    if trial.reproduced < trial.rows:
+        same = percent(trial.reproduced / trial.rows)
+        message += f" Assigning the original file itself gives back {same} of its labels."
+    return (Notice("approximate_rule", message, "info" if share >= RELIABLE else "warning"),)

@@ -1,0 +1,98 @@
+"""Who changed cluster between an earlier file and a refit, told by a column of IDs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clustering_core.arrays import Ints
+from clustering_core.assigning.assignment import Assignment
+from clustering_core.assigning.matching import found_columns
+from clustering_core.assigning.refitting import Refit
+from clustering_core.comparing import LEFT_OUT
+from clustering_core.comparing.agreement import labels_on
+from clustering_core.problems import Problem
+from clustering_core.reading import Table, digits
+from clustering_core.run import Run
+from clustering_core.wording import count, quote
+
+SAMPLED_IDS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """Of the IDs that stand once in each table and have a label in both."""
+
+    rows: Ints  # positions in the new table
+    before: Ints
+    after: Ints
+    moved: Ints  # places in the three above
+    joined: int
+    gone: int
+    unclear: int  # new rows with no ID, or with one that repeats in either table
+
+    @property
+    def sentence(self) -> str:
+        words = (
+            f"{len(self.moved):,} of the {count(len(self.rows), 'row')} in both files moved to "
+            f"another group. New: {self.joined:,}. Gone: {self.gone:,}."
+        )
+        if self.unclear:
+            words += f" Not counted: {count(self.unclear, 'row')} with an empty or repeated ID."
+        return words
+
+
+def id_columns(earlier: Run | Assignment, refitted: Refit) -> list[str]:
+    """The new table's columns that could tell who is who, the row name first."""
+    table, preparation = refitted.run.table, refitted.run.analysis.preparation
+    shared = found_columns(list(table.kinds), earlier.table.kinds)
+    usable = []
+    for name in shared.keys() - preparation.clustered:
+        some = table.frame[name].head(SAMPLED_IDS).dropna()
+        whole = table.kinds[name] == "number" and (some % 1 == 0).all()
+        if (whole or table.kinds[name] in ("text", "code")) and some.nunique() > 0.9 * len(some):
+            usable.append(name)
+    return sorted(usable, key=lambda name: (name != preparation.row_name, list(shared).index(name)))
+
+
+def who_moved(earlier: Run | Assignment, refitted: Refit, column: str) -> Moves:
+    """`earlier` has the model's labels: its own run, or any file assigned with it."""
+    run = refitted.run
+    old, new = _ids(earlier.table, column), _ids(run.table, column)
+    before = labels_on(earlier.table, earlier) if isinstance(earlier, Run) else earlier.labels
+    after = labels_on(run.table, run)
+    once = old[old.notna() & ~old.duplicated(keep=False)]
+    known = new.isin(old.dropna())
+    places = pd.Index(once).get_indexer(pd.Index(new))
+    unclear = (new.isna() | new.duplicated(keep=False) | (known & (places < 0))).to_numpy()
+    rows = np.flatnonzero((places >= 0) & ~unclear)
+    before, after = before[once.index[places[rows]]], after[rows]
+    labelled = (before != LEFT_OUT) & (after != LEFT_OUT)
+    rows, before, after = rows[labelled], before[labelled], after[labelled]
+    if not len(rows):
+        message = f"No value of {quote(column)} stands once in both files. Choose another column."
+        raise Problem("no_shared_rows", message)
+    # A new cluster continues no old one, so whoever is in it has moved.
+    continues = np.array([0, *(source or LEFT_OUT for source in refitted.sources)])
+    return Moves(
+        rows,
+        before,
+        after,
+        moved=np.flatnonzero(continues[after] != before),
+        joined=int((~known & ~unclear).sum()),
+        gone=int((~once.isin(new.dropna())).sum()),
+        unclear=int(unclear.sum()),
+    )
+
+
+def _ids(table: Table, column: str) -> "pd.Series[Any]":
+    """As text, without the leading zeros that a spreadsheet may have dropped."""
+    if not (found := found_columns([column], table.kinds)):
+        raise Problem("missing_column", f"{quote(table.name)} has no column {quote(column)}.")
+    cells = table.frame[found[column]]
+    number = table.kinds[found[column]] == "number"
+    text = digits(cells.to_numpy()) if number else pa.array(cells.astype("str"))
+    return pd.Series(pc.replace_substring_regex(text, r"^0+(\d+)$", r"\1"), dtype="str")

@@ -1,0 +1,97 @@
+"""A new file's rows in their clusters, and how they compare with the original."""
+
+from functools import partial
+from html import escape
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from clustering_core import assigning, views
+from clustering_core.assigning import Assignment, Drift, Model
+from clustering_core.explaining import NOISE, percent
+from clustering_core.exporting import check_fits_excel
+from clustering_core.exporting.assigned import assigned_bytes
+from clustering_core.problems import Notice, Problem
+from clustering_core.reading import distinct
+from clustering_core.wording import count
+from cutline.dashboard import controls, tables, text
+
+MOST_CHANGES = 5
+MOST_LISTED = 1_000
+CHANGED = {"steady": "", "watch": "a little", "refit": "clearly"}
+
+
+def downloads(assigned: Assignment) -> None:
+    formats = {"Download Excel": ".xlsx", "Download CSV": ".csv"}
+    try:
+        check_fits_excel(assigned.table)
+    except Problem:
+        del formats["Download Excel"]
+    for label, suffix in formats.items():
+        st.download_button(
+            label,
+            partial(assigned_bytes, assigned, suffix),
+            file_name=f"{Path(assigned.table.name).stem} clusters{suffix}",
+            on_click="ignore",
+            type="primary" if suffix == ".xlsx" else "secondary",
+            icon=":material/download:",
+        )
+
+
+def shares(assigned: Assignment) -> None:
+    model, drift = assigned.model, assigning.drift(assigned)
+    body = []
+    for label in (*range(1, min(len(model.clusters), tables.MOST_CLUSTERS) + 1), 0):
+        share, rows = drift.shares[label], np.count_nonzero(assigned.labels == label)
+        if label or share.before or rows:
+            now = percent(share.now) if share.grade == "steady" else f"<b>{percent(share.now)}</b>"
+            body.append([tag(model, label), f"{rows:,}", now, percent(share.before)])
+    tables.html_table("Shares", ["Cluster", "New rows", "Share", "Original share"], body)
+
+
+def changes(drift: Drift) -> None:
+    level = "warning" if drift.grade == "refit" else "info"
+    text.notices([Notice("drift", drift.message, level)], key="drift")  # type: ignore[arg-type]
+    for change in drift.changes[:MOST_CHANGES]:
+        text.line(change.sentence)
+    if (more := len(drift.changes) - MOST_CHANGES) > 0:
+        text.line(f"And {count(more, 'more change')}: see Columns.", quiet=True)
+
+
+def columns(drift: Drift) -> None:
+    body = [
+        [escape(c.subject), percent(c.now), percent(c.before), CHANGED[c.grade]]
+        for c in drift.columns
+    ]
+    header = ["Each column’s clearest difference", "New rows", "Original", "Changed"]
+    tables.html_table("Columns compared", header, body)
+    text.line(
+        "A difference counts as a change only if it is sizeable and beyond chance.", quiet=True
+    )
+
+
+def rows(assigned: Assignment) -> None:
+    results, own = assigned.frame, assigned.table.frame
+    chosen = np.arange(len(results))
+    flagged = np.flatnonzero(results["reason"].notna())
+    if len(flagged) and controls.preference(
+        st.toggle, "Only flagged rows", key="new-rows-flagged", default=False
+    ):
+        chosen = flagged
+    chosen = chosen[: MOST_LISTED + 1]
+    added = results.iloc[chosen][["cluster", "cluster_name", *["reason"] * bool(len(flagged))]]
+    added.columns = pd.Index(distinct(added.columns, own.columns))
+    shown = pd.concat([added, own.iloc[chosen]], axis=1)
+    if (numbers := assigned.table.row_numbers) is not None:
+        shown.index = pd.Index(numbers[chosen], name="Row\u00a0")
+    tables.rows(shown, MOST_LISTED)
+
+
+def tag(model: Model, label: int) -> str:
+    if not label:
+        return tables.cluster_tag(NOISE, views.NOISE_COLOUR)
+    cluster = model.clusters[label - 1]
+    colour = views.PALETTE[cluster.colour % len(views.PALETTE)]
+    return tables.cluster_tag(f"{label} · {cluster.name}", colour)

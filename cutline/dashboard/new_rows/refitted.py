@@ -1,0 +1,81 @@
+"""The new rows clustered afresh: which names carry over, and who moved."""
+
+import pandas as pd
+import streamlit as st
+
+from clustering_core import assigning, views
+from clustering_core.assigning import Assignment, Refit
+from clustering_core.explaining import NOISE
+from clustering_core.problems import Problem
+from clustering_core.reading import Source
+from clustering_core.run import Run
+from clustering_core.wording import listing, quote
+from cutline.dashboard import controls, saved, state, tables, text
+from cutline.dashboard.new_rows import inputs
+
+MOST_LISTED = 1_000
+
+
+def show(assigned: Assignment, source: Source, original: Run | None) -> None:
+    clusters, moves = st.columns([2, 3], gap="medium")
+    try:
+        refit = assigning.refit(assigned)
+    except Problem as problem:
+        text.problem(Problem(problem.code, problem.message), key="refit")
+        return
+    with clusters:
+        _clusters(assigned, refit)
+        words = "This replaces the open file and its result." if state.current_work() else None
+        if st.button("Continue with these clusters", help=words):
+            saved.go_on_with(source, refit.run, refit.names)
+    with moves:
+        try:
+            _moves(assigned, refit, original)
+        except Problem as problem:
+            text.problem(Problem(problem.code, problem.message), key="moves")
+
+
+def _clusters(assigned: Assignment, refit: Refit) -> None:
+    run, old = refit.run, assigned.model.names
+    slots = views.colour_slots(run.features.points, run.analysis.algorithm)
+    body = [
+        [
+            tables.cluster_tag(f"{at + 1} · {name}", views.PALETTE[slots[at] % len(views.PALETTE)]),
+            f"{run.clustering.sizes[at]:,}",
+            f"cluster {refit.sources[at]}" if refit.sources[at] else "new",
+        ]
+        for at, name in enumerate(refit.names[: tables.MOST_CLUSTERS])
+    ]
+    tables.html_table("Refitted clusters", ["Refitted cluster", "Rows", "Was"], body)
+    if gone := [quote(name) for at, name in enumerate(old, 1) if at not in set(refit.sources)]:
+        text.line(f"No cluster now matches {listing(gone)}.", quiet=True)
+
+
+def _moves(assigned: Assignment, refit: Refit, original: Run | None) -> None:
+    earlier: Run | Assignment
+    if original:
+        earlier = original
+    else:
+        text.line("To see who moved, add the earlier file. The model keeps no IDs.")
+        if not (source := inputs.table_file("Earlier file", "new-rows-earlier")):
+            return
+        earlier = assigning.assign(assigned.model, source)
+    if not (options := assigning.id_columns(earlier, refit)):
+        text.line("To show who moved, both files need a column of IDs under the same name.")
+        return
+    summary, choice = st.columns([3, 1], vertical_alignment="center")
+    with choice:
+        column = controls.preference(
+            st.selectbox, "ID column", key="new-rows-id", default=options[0], options=options
+        )
+    moves = assigning.who_moved(earlier, refit, column)
+    with summary:
+        text.line(moves.sentence, strong=True)
+    if len(listed := moves.moved[: MOST_LISTED + 1]):
+        old, new = (NOISE, *assigned.model.names), (NOISE, *refit.names)
+        rows = {
+            "From": [old[label] for label in moves.before[listed]],
+            "To": [new[label] for label in moves.after[listed]],
+        }
+        ids = refit.run.table.frame[column].iloc[moves.rows[listed]].astype("str")
+        tables.rows(pd.DataFrame(rows, pd.Index(ids, name="ID")), MOST_LISTED)

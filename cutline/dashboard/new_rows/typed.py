@@ -1,0 +1,69 @@
+"""One row, typed in."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from clustering_core import assigning
+from clustering_core.assigning import Model
+from clustering_core.cache import digest
+from clustering_core.problems import Problem
+from clustering_core.wording import count
+from cutline.dashboard import controls, state, text
+from cutline.dashboard.new_rows import placed
+
+MOST_FIELDS = 60
+ACROSS = 4
+
+
+def show(model: Model) -> None:
+    if len(model.columns) > MOST_FIELDS:
+        text.line(f"{count(len(model.columns), 'column')} are too many to type. Upload a file.")
+        return
+    fields, answer = st.columns([3, 1], gap="medium")
+    with fields, st.grid(ACROSS, gap="small"):
+        values = {name: _field(model, at) for at, name in enumerate(model.columns)}
+    with answer, st.container(border=True):
+        _answer(model, values)
+
+
+def _field(model: Model, at: int) -> str:
+    """The column's name is users' text, so it stands above the widget and not in its label."""
+    fitted, baseline = model.fitted.columns[at], model.baselines[at]
+    answers = assigning.known_answers(fitted)
+    widget = partial(st.text_input, placeholder=assigning.usual_values(fitted, baseline))
+    if answers:
+        widget = partial(st.selectbox, options=answers, index=None, placeholder="")
+    key = f"new-rows-value-{digest(fitted.column.name, answers)[:12]}"
+    with st.container(gap="xxsmall", vertical_alignment="bottom", height="stretch"):
+        text.line(fitted.column.name)
+        value = controls.bound(
+            widget,
+            f"Value {at + 1}",
+            key=key,
+            value=state.preference(key, None if answers else ""),
+            on_change=partial(state.prefer, key),
+            label_visibility="collapsed",
+        )
+    return value or ""
+
+
+def _answer(model: Model, values: dict[str, str]) -> None:
+    if not any(map(str.strip, values.values())):
+        text.line("Fill in the row’s values to see its cluster.", quiet=True)
+        return
+    try:
+        assigned = assigning.assign_typed(model, values)
+    except Problem as problem:
+        text.problem(problem, key="typed")
+        return
+    row = assigned.frame.iloc[0]
+    if row["left_out"]:
+        text.line("No cluster yet.", strong=True)
+    else:
+        tag = placed.tag(model, int(row["cluster"]))
+        st.html(f'<p class="cl-line cl-strong" role="status">{tag}</p>')
+    if isinstance(row["reason"], str):
+        text.line(f"{row['reason']}.")
+    text.notices([replace(notice, remedies=()) for notice in assigned.notices], key="typed")

@@ -1,0 +1,67 @@
+"""Give new rows the clusters of the current result, or of a saved model."""
+
+import streamlit as st
+
+from clustering_core import assigning
+from clustering_core.problems import Problem
+from cutline.dashboard import controls, shell, state, text
+from cutline.dashboard.new_rows import inputs, placed, reading, refitted, typed
+
+shell.enter()
+left, right = st.columns(2, gap="medium")
+with left.container(gap="xsmall"):
+    model, original = inputs.choose_model()
+if model is None:
+    if state.current_work() is None:
+        text.line(
+            "Choose a model that was saved on the Share page. No model yet? Upload a spreadsheet "
+            "or open a sample first."
+        )
+        shell.link("data", "Go to Data")
+    st.stop()
+
+with right.container(gap="xsmall"):
+    is_typed = inputs.is_typed()
+    source = None if is_typed else inputs.table_file("New file", "new-rows-file")
+if is_typed:
+    typed.show(model)
+    st.stop()
+if source is None:
+    text.line("The file needs the columns that were clustered on, in any order.", quiet=True)
+    text.notices(assigning.approximation(model))
+    st.stop()
+
+try:
+    assigned = assigning.assign(model, source, inputs.overrides(source))
+except Problem as problem:
+    text.problem(Problem(problem.code, problem.message))
+    reading.choices(source, None)
+    st.stop()
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    text.line(assigned.sentence, strong=True)
+    reading.choices(source, assigned.table)
+    placed.downloads(assigned)
+drift = assigning.drift(assigned)
+shares, changes = st.columns(2, gap="medium")
+with shares:
+    placed.shares(assigned)
+with changes.container(gap="xsmall"):
+    placed.changes(drift)
+    text.notices(reading.notices(assigned), most=2)
+
+view = controls.preference(
+    st.segmented_control,
+    "Show",
+    key="new-rows-view",
+    default="Rows",
+    options=["Rows", "Columns", "Refit on these rows"],
+    required=True,
+    label_visibility="collapsed",
+)
+if view == "Rows":
+    placed.rows(assigned)
+elif view == "Columns":
+    placed.columns(drift)
+else:
+    refitted.show(assigned, source, original)
