@@ -58,10 +58,11 @@ def borders(matrix: Floats, labels: Ints, k: int) -> Borders:
     if judged.sum() > 1:
         labels = np.where(judged[labels], labels, 0)
         links = Links.among(matrix, labels)
-        depths = links.channels(k)
+        depths, thinning = links.channels(k), links.thinning(k)
         landscape = Landscape(matrix, labels)
-        touching = np.argwhere(np.triu((depths < 1) & ~links.bridges(k), 1))
+        touching = np.argwhere(np.triu(depths < thinning, 1))
         for part in blocks(len(touching), len(matrix), "Looking for gaps"):
             for a, b in touching[part]:
-                depths[a, b] = depths[b, a] = max(depths[a, b], landscape.depth(a, b))
+                valley = min(landscape.depth(a, b), thinning[a, b])
+                depths[a, b] = depths[b, a] = max(depths[a, b], valley)
     return Borders(judged, depths)

@@ -8,9 +8,12 @@ import pandas as pd
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.numerics.distances import Ruler, blocks, nearest
+from clustering_core.trust.valleys import at_least, at_most
 
 _FEW_COLUMNS = 3  # with more, the distance to neighbours says little about density
-_AS_DENSE = 0.8
+# In one cloud, a third or more of the rows that link across a border do so by a short link.
+# A method can pick a border that happens to have fewer, so only well under that counts.
+_FEWEST_SHORT = 1 / 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +22,7 @@ class Links:
 
     owners: Ints  # each row's cluster
     noise: Flags
-    neighbours: Ints  # (n, m), each row itself among them
+    neighbours: Ints  # (n, m), the nearest first, which is the row itself
     reach: Floats  # the distance to the last of them
     columns: int
 
@@ -31,15 +34,23 @@ class Links:
         neighbours, reach = np.empty((len(matrix), count + 1), np.intp), np.empty(len(matrix))
         for part in blocks(len(matrix), len(matrix), "Looking for gaps"):
             squares = ruler.squares(ruler.rows[part])
-            neighbours[part] = np.argpartition(squares, count, axis=1)[:, : count + 1]
-            reach[part] = squares[np.arange(len(squares)), neighbours[part, -1]]
+            some = np.argpartition(squares, count, axis=1)[:, : count + 1]
+            squares = np.take_along_axis(squares, some, axis=1)
+            neighbours[part] = np.take_along_axis(some, squares.argsort(axis=1), axis=1)
+            reach[part] = squares.max(axis=1)
         # Noise goes to the nearest cluster, or the rim that a method trims would pass for a gap.
         owners, noise = labels.copy(), labels == 0
         owners[noise] = labels[~noise][nearest(matrix[noise], matrix[~noise])]
         return cls(owners, noise, neighbours, np.sqrt(reach.clip(0)), matrix.shape[1])
 
     def channels(self, k: int) -> Floats:
-        """1 less the usual reach inside over the shortest link across; 1 where there is no link.
+        """The depth, from 0 to 1, of the empty strip along each border; 1 where nothing links."""
+        depths = np.maximum(self._wide(k), self._long(k))
+        np.fill_diagonal(depths, 1)
+        return depths
+
+    def _wide(self, k: int) -> Floats:
+        """1 less the usual reach inside over the shortest link across.
 
         In one cloud this is 0, because the densest part of a slice is on its border.
         """
@@ -51,23 +62,38 @@ class Links:
         across = np.full((k + 1, k + 1), np.inf)
         np.minimum.at(across, *self._by_clusters())
         across = np.minimum(across, across.T)
-        np.fill_diagonal(across, np.inf)
         ratios = np.divide(inside, across, np.ones_like(inside), where=across > inside)
         return np.asarray(1 - ratios)
 
-    def bridges(self, k: int) -> Flags:
-        """The borders that run through rows as dense as those inside.
+    def _long(self, k: int) -> Floats:
+        """A narrow strip shows if it is long: many rows link across, but none by a short link."""
+
+        def rows_linked(links: int) -> Floats:
+            others = self.owners[self.neighbours[:, :links]]
+            places = np.unique(np.arange(len(others))[:, None] * (k + 1) + others)
+            row, other = np.divmod(places, k + 1)
+            counts = np.zeros((k + 1, k + 1))
+            np.add.at(counts, (self.owners[row], other), 1)
+            return counts + counts.T
+
+        width = self.neighbours.shape[1]
+        short, expected = at_most(rows_linked(width // 3 + 1)), at_least(rows_linked(width))
+        return np.asarray(1 - short / np.maximum(_FEWEST_SHORT * expected, short))
+
+    def thinning(self, k: int) -> Floats:
+        """1 less the density along each border over that inside: no valley is deeper than this.
 
         The two halves of a ring have a valley between their centres, and are one ring all the same.
         """
         if self.columns > _FEW_COLUMNS:
-            return np.zeros((k + 1, k + 1), bool)
+            return np.ones((k + 1, k + 1))
         (first, second), lengths = self._by_clusters()
         short = pd.Series(lengths).groupby(first * (k + 1) + second).quantile(0.25)
-        table = np.full((k + 1, k + 1), np.inf)
+        table = np.zeros((k + 1, k + 1))
         table.flat[short.index] = short.to_numpy()
-        inside = np.maximum.outer(table.diagonal(), table.diagonal())
-        return np.asarray(np.minimum(table, table.T) * _AS_DENSE ** (1 / self.columns) < inside)
+        inside, along = np.maximum.outer(table.diagonal(), table.diagonal()), table + table.T
+        ratios = np.divide(inside, along, np.ones_like(inside), where=along > inside)
+        return np.asarray(1 - ratios**self.columns)
 
     def _by_clusters(self) -> tuple[tuple[Ints, Ints], Floats]:
         """Each link's two clusters, the lower first, and its length."""

@@ -23,7 +23,7 @@ LEAST_DIP = 0.15
 
 RESAMPLES, LOOKALIKES = 12, 6
 MANY_CLUSTERS = 40  # past this, refits are slow, and a third as many are made
-SURVEYED_ROWS, REFITTED_ROWS, LOOKALIKE_ROWS = 3000, 1200, 600
+SURVEYED_ROWS, REFITTED_ROWS, LOOKALIKE_ROWS, OPENED_ROWS = 3000, 1200, 600, 400
 RARE = 2 * HANDFUL  # a cluster with fewer rows in the survey gets a close-up
 MOST_CLOSE_UPS, MOST_OPENED = 12, 30
 
@@ -35,14 +35,15 @@ def examine(features: Features, algorithm: Algorithm) -> Findings:
     case = _Case(features, pinned(algorithm, clustering), labels, k, rows)
     groups = samples.members(rows, labels)
 
-    with progress.part(TASK, 0, 3):
+    with progress.part(TASK, 0, 4):
         surveyed = samples.some_of(rows, case.rows_for(SURVEYED_ROWS, 20), case.random(0))
         survey = case.view(surveyed)
         parted = _borders(case, survey, surveyed, groups)
-        merged = _holding_groups(survey, labels[surveyed], parted)
-    with progress.part(TASK, 1, 3):
+    with progress.part(TASK, 1, 4):
+        merged = _merged(case, survey, labels[surveyed], np.flatnonzero(parted.judged))
+    with progress.part(TASK, 2, 4):
         by_chance = _by_chance(case, survey) if parted.judged.sum() > 1 else ()
-    with progress.part(TASK, 2, 3):
+    with progress.part(TASK, 3, 4):
         stabilities, refits = _stabilities(case, groups)
 
     bar = max((LEAST_DIP, *by_chance))
@@ -83,7 +84,10 @@ class _Case:
         return condensed(smoothed(self.features, rows, self.random(1)))
 
     def refit(self, matrix: Floats) -> Ints | None:
-        return refit(matrix, scaled(self.algorithm, len(matrix) / len(self.labels)))
+        points = self.features.points
+        algorithm = scaled(self.algorithm, len(matrix) / len(points), matrix)
+        same_columns = matrix.shape[1] == points.matrix.shape[1]
+        return refit(matrix, algorithm, points.shares if same_columns else None)
 
 
 def _borders(case: _Case, survey: Floats, surveyed: Ints, groups: list[Ints]) -> Borders:
@@ -113,16 +117,25 @@ def _borders(case: _Case, survey: Floats, surveyed: Ints, groups: list[Ints]) ->
     return Borders(judged, depths)
 
 
-def _holding_groups(survey: Floats, labels: Ints, parted: Borders) -> set[int]:
-    """The clusters whose two halves have a deep valley between them."""
-    halving = algorithm_named("kmeans", k=2, starts=3)
+def _merged(case: _Case, survey: Floats, labels: Ints, clusters: Ints) -> set[int]:
     found = set()
-    for cluster in np.flatnonzero(parted.judged)[:MOST_OPENED]:
-        own = survey[labels == cluster]
-        halves = refit(own, halving) if len(own) >= 2 * HANDFUL else None
-        if halves is not None and borders(own, halves, 2).clearest > DEEP:
-            found.add(int(cluster))
+    for number, cluster in enumerate(opened := clusters[:MOST_OPENED].tolist()):
+        rows = samples.some_of(np.flatnonzero(labels == cluster), OPENED_ROWS, case.random(4))
+        with progress.part(TASK, number, len(opened)):
+            if _holds_groups(survey[rows]):
+                found.add(cluster)
     return found
+
+
+def _holds_groups(rows: Floats) -> bool:
+    """Whether a cluster has a deep dip inside. Halving alone would miss three groups in a line."""
+    for pieces in (2, 3):
+        if len(rows) >= pieces * RARE:
+            own = condensed(rows)
+            labels = refit(own, algorithm_named("kmeans", k=pieces, starts=3))
+            if labels is not None and borders(own, labels, pieces).clearest > DEEP:
+                return True
+    return False
 
 
 def _by_chance(case: _Case, survey: Floats) -> tuple[float, ...]:

@@ -7,12 +7,14 @@ import numpy as np
 from clustering_core.algorithms import Algorithm, Clustering
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import Cache, keeping
+from clustering_core.numerics.distances import by_differences
 from clustering_core.points import Points
 from clustering_core.problems import Problem
 
 # A bootstrap holds this share of the rows. Its copies would be dense spots that aren't there.
 RESAMPLED = 1 - 1 / np.e
 _LEAST_OF_A_CLUSTER = 12
+_FEWEST_COUNTED = 5
 
 
 def pinned(algorithm: Algorithm, clustering: Clustering) -> Algorithm:
@@ -20,21 +22,39 @@ def pinned(algorithm: Algorithm, clustering: Clustering) -> Algorithm:
     return algorithm.with_setting(algorithm.tuned, clustering.used[algorithm.tuned])
 
 
-def scaled(algorithm: Algorithm, share: float) -> Algorithm:
-    """For that share of the rows. A setting that counts rows says so with `counts_rows`."""
-    for name, field in type(algorithm).model_fields.items():
-        extra, rows = field.json_schema_extra, getattr(algorithm, name)
-        if rows and isinstance(extra, dict) and extra.get("counts_rows"):
-            least = max((getattr(bound, "ge", 1) for bound in field.metadata), default=1)
-            algorithm = algorithm.with_setting(name, max(round(rows * share), least))
+def scaled(algorithm: Algorithm, share: float, matrix: Floats) -> Algorithm:
+    """The settings that mean the same on `matrix`, which has that share of the rows.
+
+    A setting marked `counts_rows` shrinks with the rows, but not to nothing. Where it is held up,
+    a tuned radius widens until it takes in that many rows.
+    """
+    counts = [
+        name
+        for name, field in type(algorithm).model_fields.items()
+        if isinstance(field.json_schema_extra, dict) and field.json_schema_extra.get("counts_rows")
+    ]
+    excess = 1.0
+    for name in counts:
+        if rows := getattr(algorithm, name):
+            fewer = max(round(rows * share), min(rows, _FEWEST_COUNTED))
+            algorithm, excess = algorithm.with_setting(name, fewer), fewer / (rows * share)
+    if counts and isinstance(radius := getattr(algorithm, algorithm.tuned), float):
+        return algorithm.with_setting(algorithm.tuned, radius * excess ** _growth(matrix))
     return algorithm
 
 
-def refit(matrix: Floats, algorithm: Algorithm) -> Ints | None:
+def _growth(matrix: Floats) -> float:
+    """To hold t times the rows, a radius grows by t to this power: 1/2 on a plane."""
+    distances = np.sort(by_differences(matrix[:: len(matrix) // 200 + 1], matrix), axis=1)
+    near, far = np.median(distances.take([_FEWEST_COUNTED, 4 * _FEWEST_COUNTED], 1, mode="clip"), 0)
+    return min(float(np.log(far / near) / np.log(4**2)), 1.0) if near else 0.0
+
+
+def refit(matrix: Floats, algorithm: Algorithm, shares: Floats | None = None) -> Ints | None:
     """The labels, or None if the method can't cluster these rows."""
     with keeping(Cache()):  # what is learnt here must not crowd out the analyst's results
         try:
-            return algorithm.cluster(Points("refit", matrix)).labels
+            return algorithm.cluster(Points("refit", matrix, shares)).labels
         except Problem:
             return None
 

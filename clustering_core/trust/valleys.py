@@ -108,17 +108,25 @@ def valley_depth(places: Floats, low: float, high: float) -> float:
     counts = np.bincount(bins[(bins >= 0) & (bins < _BINS)].astype(int), minlength=_BINS)
     before = np.r_[0, counts.cumsum()]
     rows, widths = before[_TO] - before[_FROM], _TO - _FROM
-    at_least = (np.sqrt(rows) - _DOUBT).clip(0) ** 2 / widths
-    at_most = (np.sqrt(rows + 1) + _DOUBT) ** 2 / widths
+    lowest, highest = at_least(rows) / widths, at_most(rows) / widths
 
     left, right = np.zeros((2, _BINS + 1))
-    np.maximum.at(left, _TO, at_least)
-    np.maximum.at(right, _FROM, at_least)
+    np.maximum.at(left, _TO, lowest)
+    np.maximum.at(right, _FROM, lowest)
     left, right = np.maximum.accumulate(left), np.maximum.accumulate(right[::-1])[::-1]
     peaks = np.minimum(left[_FROM], right[_TO])
     middles = ((_FROM + _TO) / 2 - _BEYOND) / _STEPS
-    fit = (low <= middles) & (middles <= high) & (peaks > at_most)
-    return float(1 - (at_most[fit] / peaks[fit]).min(initial=1))
+    fit = (low <= middles) & (middles <= high) & (peaks > highest)
+    return float(1 - (highest[fit] / peaks[fit]).min(initial=1))
+
+
+def at_least(counts: Floats) -> Floats:
+    """The lowest expected counts that could well have given these."""
+    return np.asarray((np.sqrt(counts) - _DOUBT).clip(0) ** 2)
+
+
+def at_most(counts: Floats) -> Floats:
+    return np.asarray((np.sqrt(counts + 1) + _DOUBT) ** 2)
 
 
 def _quantile(values: Floats, share: float) -> float:
