@@ -71,6 +71,9 @@ def _add_out(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="files to write, by suffix (default: CSV on standard output)",
     )
+    run.add_argument(
+        "--include-rows", action="store_true", help="name and list rows in a report or slides"
+    )
 
 
 def _add_file(parser: argparse.ArgumentParser) -> None:

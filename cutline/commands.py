@@ -82,7 +82,7 @@ def run(options: Namespace) -> None:
         result = apply(analysis, table)
         names = assigning.names_for(stored, result)
         for path in options.out:
-            export(result, path, names)
+            export(result, path, names, options.include_rows)
             if path.suffix.lower() == ".json":
                 terminal.notices([assigning.disclosure(assigning.plain_model(result))])
         # The byte-order mark is for Excel; in a pipe it would spoil the first column's name.
