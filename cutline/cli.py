@@ -53,6 +53,9 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--algorithm", metavar="NAME", help="default: kmeans")
     _add_pairs(run, "--set", "a setting of the algorithm, such as k=3")
     _add_out(run)
+    run.add_argument(
+        "--include-rows", action="store_true", help="name and list rows in a report or slides"
+    )
 
     assign = commands.add_parser("assign", help="give a file's rows the clusters of a saved model")
     assign.add_argument("model", type=Path, metavar="MODEL.json")
@@ -70,9 +73,6 @@ def _add_out(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="FILE",
         help="files to write, by suffix (default: CSV on standard output)",
-    )
-    run.add_argument(
-        "--include-rows", action="store_true", help="name and list rows in a report or slides"
     )
 
 
