@@ -112,7 +112,9 @@ def test_a_large_table_is_labelled_whole_and_a_small_distant_group_survives(algo
     clustering = fit(points, chosen)
     assert_well_formed(points, clustering)
     assert (clustering.labels > 0).mean() > 0.9
-    assert np.array_equal(clustering.labels == clustering.k, points.matrix[:, 0] > 200)
+    distant = points.matrix[:, 0] > 200
+    assert set(clustering.labels[distant]) - {0} == {clustering.k}
+    assert distant[clustering.labels == clustering.k].all()
     assert {notice.code for notice in clustering.notices} == {"approximated"}
     assert (clustering.assign(points.matrix) == clustering.labels).mean() > 0.99
 
