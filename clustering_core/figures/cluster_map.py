@@ -95,7 +95,9 @@ def map_figure(run: Run, found: ClusterMap, legend: Legend) -> go.Figure:
                 x=dots.places[:, 0].tolist(),
                 y=dots.places[:, 1].tolist(),
                 mode="markers",
-                name=legend.label(cluster, 34),
+                name=legend.label(cluster, 44)
+                if len(found.dots) > 8
+                else legend.label(cluster, 30, 3),
                 legendrank=cluster or MOST_DRAWN + 1,
                 marker={
                     "color": legend.colour(cluster, 0.8),

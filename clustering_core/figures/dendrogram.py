@@ -58,7 +58,7 @@ def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> go.Figu
         for end, name in zip(ends, names, strict=True)
     ]
     traces = [
-        _trace(path, legend, cluster, name=legend.label(cluster), showlegend=0 < cluster <= 12)
+        _trace(path, legend, cluster, name=legend.label(cluster, 56), showlegend=0 < cluster <= 12)
         for cluster, path in sorted(lines.items())
     ] + [
         _trace(path, legend, cluster, fill="toself", fillcolor=legend.colour(cluster, 0.33))
@@ -79,14 +79,18 @@ def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> go.Figu
         | {"range": [-1, len(ends)], "tickangle": -90, "tickfont": {"size": 10}},
         "yaxis": {"title": "Height", "rangemode": "tozero"},
         "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
-        "height": 440,
+        "height": 480,
         "hovermode": "x",
     }
-    return go.Figure([*traces, hover], layout).add_hline(
-        cut,
+    cut_line = go.Scatter(
+        x=[-1, len(ends)],
+        y=[cut, cut],
+        mode="lines",
         line={"color": views.NOISE_COLOUR, "dash": "dash", "width": 1.5},
-        annotation_text=f"{count(run.clustering.k, 'cluster')} · height {number(cut)}",
+        name=f"Cut at height {number(cut)}: {count(run.clustering.k, 'cluster')}",
+        hoverinfo="skip",
     )
+    return go.Figure([*traces, cut_line, hover], layout)
 
 
 def _trace(path: Path, legend: Legend, cluster: int, **style: Any) -> go.Scatter:

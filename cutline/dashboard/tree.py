@@ -9,9 +9,11 @@ import streamlit as st
 from clustering_core import views
 from clustering_core.algorithms import ALGORITHMS, Algorithm, Tree
 from clustering_core.cache import cached, digest
+from clustering_core.figures import Legend
+from clustering_core.figures.dendrogram import dendrogram
 from clustering_core.problems import Problem
 from clustering_core.run import Run
-from cutline.dashboard import bridge, controls, state, tables
+from cutline.dashboard import bridge, charts, controls, names, state, tables
 from cutline.dashboard.scatter import COLOURS, Scatter
 
 METHODS = [name for name, kind in ALGORITHMS.items() if kind.grows_tree]
@@ -62,9 +64,10 @@ def show(scatter: Scatter, height: int) -> None:
     run = scatter.run
     algorithm = _as_left(run)
     cut = {"k": run.clustering.k, "cutHeight": _height(run), "names": tables.numbered_names(run)}
+    picture = dendrogram(run, Legend.of(run, names.of(run)), _height(run), row_names=True)
     bridge.mount(
         "dendrogram",
-        {"height": height, **cut, **COLOURS},
+        {"height": height, "picture": charts.as_data(picture), **cut, **COLOURS},
         key="dendrogram",
         bulk=_bulk(scatter, algorithm.with_setting("k", 1)),
         on_event=lambda cut: _cut(algorithm, cut["k"], cut["height"]),

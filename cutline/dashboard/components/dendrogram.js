@@ -1,7 +1,7 @@
 // The tree with its cut line. A drag recolours everything here; only its release reaches the server.
 import { footHeight, paint, shortNumber } from "./branches.js";
 import { component, element } from "./bridge.js";
-import { themeOf } from "./figure.js";
+import { Figure, themeOf } from "./figure.js";
 import { HeatMap } from "./heat.js";
 import { grouping } from "./live.js";
 import { Tree } from "./tree.js";
@@ -97,6 +97,19 @@ export default component((root, send) => {
   tool("‹", "Move left", () => view.pan((view.from - view.to) / 2));
   tool("›", "Move right", () => view.pan((view.to - view.from) / 2));
   tool("Whole tree", "Show the whole tree", () => view.show(0, tree.leaves));
+
+  // The canvas can't give an SVG, so both formats come from the server's still picture.
+  async function save(format) {
+    const unseen = element("div", {}, root);
+    unseen.style.cssText = "position: fixed; top: 0; left: 0; width: 1100px; visibility: hidden";
+    const figure = new Figure(unseen);
+    figure.draw(data.picture.data, data.picture.layout);
+    await figure.drawing;
+    figure.save(format, { layout: { font: { family: "Arial, sans-serif" } } }); // a file can't use the page's font
+    figure.destroy();
+    unseen.remove();
+  }
+  for (const format of ["PNG", "SVG"]) tool(format, `Download as ${format}`, () => save(format.toLowerCase()));
 
   canvas.onwheel = (event) => {
     if (!event.ctrlKey && !event.metaKey) return; // a plain wheel scrolls the page
