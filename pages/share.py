@@ -1,48 +1,78 @@
-"""Take the result away."""
+"""Take the result away. Each file is built when its button is clicked."""
 
-from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from clustering_core.exporting import export_bytes
-from clustering_core.wording import count
-from cutline.dashboard import shell, state, tables, text
+from clustering_core.cache import keeping
+from clustering_core.exporting import FEWEST, Summary, check_fits_excel, export_bytes
+from clustering_core.problems import Problem
+from cutline.dashboard import controls, names, saved, shell, state, tables, text
 
 shell.enter()
 run = state.run()
+called = names.of(run)
 stem = f"{Path(state.work().source.name).stem} clusters"
 
-words = (
-    f"{run.analysis.algorithm.title} put {count(int(run.clustering.sizes.sum()), 'row')} "
-    f"in {count(run.clustering.k, 'cluster')}."
-)
-if left_out := len(run.features.left_out):
-    words += f" Left out, but in the download with the reason: {count(left_out, 'row')}."
-text.line(words)
 
-rows, analysis = st.columns(2)
-with rows, st.card("Labelled rows"):
-    text.line("Every original row, in its order, with its cluster.")
-    with st.container(horizontal=True):
-        for label, suffix in (("Download Excel", ".xlsx"), ("Download CSV", ".csv")):
-            st.download_button(
-                label,
-                partial(export_bytes, run, suffix),
-                file_name=stem + suffix,
-                on_click="ignore",
-                type="primary" if suffix == ".xlsx" else "secondary",
-                icon=":material/download:",
-            )
-with analysis, st.card("Analysis"):
-    text.line("Every setting and no rows, to repeat this result with cutline run --analysis.")
+def download(label: str, suffix: str, *, include_rows: bool = False, primary: bool = False) -> None:
+    def build() -> bytes:
+        with keeping(shell.CACHE):  # this runs on another thread, outside the shell
+            return export_bytes(run, suffix, called, include_rows)
+
     st.download_button(
-        "Download analysis",
-        run.analysis.to_json,
-        file_name=f"{stem}.analysis.json",
+        label,
+        build,
+        file_name=stem + " with rows" * include_rows + suffix,
         on_click="ignore",
+        type="primary" if primary else "secondary",
         icon=":material/download:",
     )
+
+
+text.line(Summary.of(run).headline)
+rows, readers, again = st.columns(3)
+
+with rows, st.card("Labelled rows", height="stretch"):
+    text.line(
+        "Every row with its cluster, or the reason it has none. Excel adds names, fits and profiles."
+    )
+    with st.container(horizontal=True):
+        try:
+            check_fits_excel(run.table)
+            download("Download Excel", ".xlsx", primary=True)
+        except Problem as problem:
+            text.problem(problem, key="excel")
+        download("Download CSV", ".csv")
+
+with readers, st.card("Report and slides", height="stretch"):
+    text.line("The verdict, each cluster, charts and the method. The report opens in any browser.")
+    buttons = st.container(horizontal=True)
+    ticked = controls.preference(
+        st.checkbox, "Include row names and rows", key=f"rows-in-{run.table.key}", default=False
+    )
+    text.line(
+        "Readers will see who is in which cluster, and their values."
+        if ticked
+        else f"No row is named, and every figure stands for at least {FEWEST} rows.",
+        quiet=True,
+    )
+    with buttons:
+        download("Download report", ".html", include_rows=ticked)
+        download("Download slides", ".pptx", include_rows=ticked)
+
+with again, st.card("Use it again", height="stretch"):
+    text.line("The analysis and the Python script repeat this result. The model places new rows.")
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download analysis",
+            run.analysis.to_json,
+            file_name=f"{stem}.analysis.json",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+        download("Download script", ".py")
+    saved.model_button(run, stem)
 
 st.subheader("Sizes and centres", anchor=False)
 tables.centres(run)

@@ -48,7 +48,7 @@ def versions() -> str:
 
 def _read(run: Run) -> str:
     facts = "; ".join(f"{label.lower()}: {value}" for label, value in describe(run.table))
-    return f"Read {quote(run.table.name)} with {facts}."
+    return f"Read {quote(run.table.name)}. {facts[0].upper()}{facts[1:]}."
 
 
 def _columns(run: Run, most: int) -> Iterator[str]:
@@ -57,9 +57,8 @@ def _columns(run: Run, most: int) -> Iterator[str]:
     for made in decisions(run.table, preparation):
         if made.column in clustered:
             alike[made.treatment].append(quote(made.column))
-    yield f"Clustered on {count(len(clustered), 'column')}."
-    for treatment, names in alike.items():
-        yield f"{treatment}: {listing(names, most)}."
+    parts = (f"{listing(names, most)} ({how[0].lower()}{how[1:]})" for how, names in alike.items())
+    yield f"Clustered on {count(len(clustered), 'column')}: {'; '.join(parts)}."
     if described := preparation.described:
         yield f"Only to describe the clusters: {listing(map(quote, described), most)}."
     if known := preparation.known_label:
@@ -89,7 +88,7 @@ def _settings(run: Run) -> str:
         if name != "name" and (value := values[name]) is not None
     ]
     rows = count(len(run.features.points), "row")
-    return f"{algorithm.title} on {rows}, with {'; '.join(settings)}."
+    return f"{algorithm.title} on {rows} ({'; '.join(settings)})."
 
 
 def _spelled(value: object) -> str:

@@ -25,7 +25,7 @@ from clustering_core.preparing.values import spelled
 from clustering_core.wording import number
 
 MOST_DOTS = 2_500
-MOST_LINES = 40
+MOST_LINES = 30
 MOST_SEPARATING = 20
 MOST_BLOCKS = 2
 MOST_ROWS, MOST_ROW_COLUMNS = 2_000, 7

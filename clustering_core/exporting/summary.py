@@ -10,12 +10,13 @@ import numpy as np
 
 from clustering_core import explaining, judging, trust
 from clustering_core.arrays import Floats
-from clustering_core.explaining import NOISE, Line, Profile, Trait, percent
+from clustering_core.explaining import NOISE, Line, Profile, Rule, Trait, percent
+from clustering_core.explaining.shortening import shortened
 from clustering_core.exporting.privacy import FEWEST, Screen, without_cells
 from clustering_core.exporting.text import printable
 from clustering_core.problems import Notice, Problem
 from clustering_core.run import Run
-from clustering_core.wording import count
+from clustering_core.wording import count, quote
 
 if TYPE_CHECKING:
     from clustering_core.figures import Legend
@@ -139,7 +140,7 @@ class Summary:
             return []
         shown = filter(self._screen.shows_rule, explaining.rules(self.run)[cluster - 1])
         return [
-            f"{'Or' if at else 'Rule of thumb'}: {rule.words}. That finds "
+            f"{'Or' if at else 'Rule of thumb'}: {_conditions(rule)}. That finds "
             f"{percent(rule.coverage)} of the cluster, and is right {percent(rule.precision)} of "
             "the time."
             for at, rule in enumerate(shown)
@@ -194,6 +195,13 @@ class Summary:
             return [figure.rpartition("(")[2].rstrip(")") for figure in figures]
         return figures
 
+    def shading(self, places: Sequence[int]) -> str:
+        """How to read the profile's table."""
+        words = "Averages, or shares of rows. Orange is above all rows, and blue below."
+        if len(places) > FEW and any(ln.variable.kind == "ordered" for ln in self.profile.lines):
+            words += " Ordered answers count up from 1."
+        return words
+
     def averages(self, line: Line) -> Floats:
         """By cluster, noise first; NaN where too few rows stand behind one."""
         return self._screen.averages[line]
@@ -211,3 +219,12 @@ class Summary:
     @cached_property
     def _screen(self) -> Screen:
         return Screen.of(self.run, self.fewest)
+
+
+def _conditions(rule: Rule) -> str:
+    """A name of several words is quoted, or a survey's questions would run together."""
+    names = (condition.variable.name.strip() for condition in rule.conditions)
+    return ", and ".join(
+        f"{quote(shortened(name, 48)) if ' ' in name else name} {condition.words}"
+        for name, condition in zip(names, rule.conditions, strict=True)
+    )

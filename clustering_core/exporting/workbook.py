@@ -36,14 +36,18 @@ def workbook_bytes(summary: Summary) -> bytes:
 
 def _name_and_fit(summary: Summary) -> list[Field]:
     run = summary.run
-    names = pd.array([NOISE, *summary.names], "str")
-    fits = np.full(len(run.labels), np.nan)
-    fits[run.features.rows] = explaining.fits(run).silhouette.round(3)
     labels = run.labels.to_numpy(np.intp, na_value=-1)
-    return [
-        Field("cluster_name", "text", pd.Series(names.take(labels, allow_fill=True))),
-        Field("cluster_fit", "number", pd.Series(fits)),
-    ]
+    names = pd.array([NOISE, *summary.names], "str").take(labels, allow_fill=True)
+    fields = [Field("cluster_name", "text", pd.Series(names))]
+    for title, values in (
+        ("cluster_fit", explaining.fits(run).silhouette),
+        ("cluster_probability", run.clustering.probabilities),
+    ):
+        if values is not None:
+            by_row = np.full(len(labels), np.nan)
+            by_row[run.features.rows] = values.astype(float).round(3)
+            fields.append(Field(title, "number", pd.Series(by_row)))
+    return fields
 
 
 @dataclass(frozen=True)

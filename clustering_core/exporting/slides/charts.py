@@ -39,10 +39,10 @@ def add_bars(
     """A bar for each cluster, in its colour. All but the `chosen` one are faded."""
     data: Any = CategoryChartData(digits)  # type: ignore[no-untyped-call]
     data.categories = [str(cluster or NOISE) for cluster in values]
-    data.add_series("Value", [float(v) if np.isfinite(v) else None for v in values.values()])
+    data.add_series("Value", list(values.values()))
     chart = _chart(slide, box, XL_CHART_TYPE.COLUMN_CLUSTERED, data, title)
     chart.has_legend = chart.value_axis.visible = chart.value_axis.has_major_gridlines = False
-    if np.nanmin(list(values.values())) >= 0:
+    if min(values.values()) >= 0:
         chart.value_axis.minimum_scale = 0
     _axis(chart.category_axis, "Cluster", box.width)
     chart.plots[0].gap_width, chart.plots[0].vary_by_categories = 45, False

@@ -1,6 +1,7 @@
 """What each slide says."""
 
 import io
+import math
 import re
 from dataclasses import replace
 from typing import Any
@@ -75,11 +76,8 @@ def _comparison(deck: Any, summary: Summary, groups: list[Group]) -> None:
     profile, lines = summary.profile, summary.telling_lines(MOST_LINES)
     if not lines or len(groups) < 2:
         return
-    subtitle = (
-        "Averages, or shares of rows. Orange is above the figure for all rows, and blue below."
-    )
-    slide = add_slide(deck, "Where the clusters differ most", subtitle)
     places, few = [profile.clusters.index(group.cluster) for group in groups], len(groups) <= FEW
+    slide = add_slide(deck, "Where the clusters differ most", summary.shading(places))
     heads = [
         replace(_badge(summary, g), text=g.title if few else str(g.cluster or NOISE))
         for g in groups
@@ -92,40 +90,40 @@ def _comparison(deck: Any, summary: Summary, groups: list[Group]) -> None:
         rows.append([title, *(Words(figure, fill=fill) for figure, fill in figures)])
     box = Box(LEFT, TOP, WIDTH, min(0.7 * len(rows), BOTTOM - TOP))
     shares = [(len(groups) + 1) * (0.5 if few else 0.3), *[1] * (len(groups) + 1)]
-    add_table(slide, box, rows, shares, "<" + "^" * (len(groups) + 1), 13 if few else 11)
+    add_table(
+        slide, box, rows, shares, "<" + "^" * (len(groups) + 1), 13 if few else 11, 1 + 0.6 * few
+    )
 
 
 def _cluster(deck: Any, summary: Summary, group: Group, compared: list[Group]) -> None:
-    subtitle = f"{group.size_words} · {group.stability}"
+    subtitle = f"{group.size_words} · Stability: {group.stability}"
     slide = add_slide(deck, group.title, subtitle, summary.colour(group.cluster))
     rows = [_header("", "What sets it apart", "Here", "Overall"), *map(_trait, group.traits)]
     if group.traits:
         box = Box(LEFT, TOP, TABLE, 0.65 * len(rows))
         add_table(slide, box, rows, (0.7, 8, 3, 3), "^<>>", 15)
-    _compare_trait(slide, summary, group, [g.cluster for g in compared])
-    notes = [Words(rule) for rule in summary.rules(group.cluster)]
+    _compare_trait(slide, summary, group, compared)
+    notes = [Words(rule) for rule in summary.rules(group.cluster)[:1]]
     if group.typical:
         notes.append(Words(", ".join(group.typical), lead="Most typical:"))
     if not all(trait.line.variable.clustered for trait in group.traits):
         notes.append(Words("The clusters were made without the columns in italics.", QUIET))
     if group.withheld:
-        add_text(slide, Box(LEFT, TOP, WIDTH, 1), [Words(WITHHELD)], 16)
+        add_text(slide, Box(LEFT, TOP + 0.2, TABLE, 1), [Words(WITHHELD)], 16)
     elif notes:
         add_text(slide, Box(LEFT, 6.0, WIDTH, BOTTOM - 5.9), notes, 14)
 
 
-def _compare_trait(slide: Any, summary: Summary, group: Group, others: list[int]) -> None:
-    """The first trait that bars from zero can show."""
-    profile = summary.profile
+def _compare_trait(slide: Any, summary: Summary, group: Group, others: list[Group]) -> None:
+    """The first trait that bars from zero can show, or else the sizes."""
+    title, digits, values = "Rows", "#,##0", {g.cluster: float(g.size) for g in (*others, group)}
     for trait in group.traits:
-        variable = trait.line.variable
-        if variable.kind not in ("date", "year"):
+        if trait.line.variable.kind not in ("date", "year"):
             averages = summary.averages(trait.line)
-            clusters = [c for c in profile.clusters if c in others or c == group.cluster]
-            values = {cluster: averages[cluster] for cluster in clusters}
-            digits = average_format(variable)
-            add_bars(slide, CHART, summary, trait.title, values, digits, group.cluster)
-            return
+            title, digits = trait.title, average_format(trait.line.variable)
+            values = {at: float(averages[at]) for at in values if math.isfinite(averages[at])}
+            break
+    add_bars(slide, CHART, summary, title, values, digits, group.cluster)
 
 
 def _evidence(deck: Any, summary: Summary) -> None:

@@ -110,16 +110,19 @@ def add_table(
     shares: Sequence[float],
     aligns: str,
     size: float,
+    header: float = 1,
 ) -> None:
-    """The first row is the header. For each column: a share of the width, and "<", "^" or ">"."""
+    """For each column: a share of the width, and "<", "^" or ">". `header` is in rows' heights."""
     table = slide.shapes.add_table(len(rows), len(shares), *box.emus).table
     table._tbl.tblPr[0].text = PLAIN_TABLE  # python-pptx has no setting for the style
     widths = [box.width * share / sum(shares) for share in shares]
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Inches(width)
     for at, row in enumerate(rows):
+        height = box.height / (len(rows) - 1 + header) * (1 if at else header)
+        table.rows[at].height = Inches(height)
         for column, (words, width, align) in enumerate(zip(row, widths, aligns, strict=True)):
-            cell, room = table.cell(at, column), (width - 2 * PADDING, box.height / len(rows))
+            cell, room = table.cell(at, column), (width - 2 * PADDING, height)
             cell.margin_left = cell.margin_right = Inches(PADDING)
             cell.margin_top = cell.margin_bottom = 0
             cell.vertical_anchor = MSO_ANCHOR.MIDDLE
