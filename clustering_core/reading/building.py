@@ -93,8 +93,8 @@ def chosen_kinds(names: list[str], reading: Reading) -> dict[str, Kind]:
     if reading.types and not kinds:
         raise Problem(
             "other_layout",
-            f"The file has no column {quote(next(iter(reading.types)))}: read with these settings, "
-            f"it has {listing(map(quote, names))}. Check the separator and the header row.",
+            f"The file has no column {quote(next(iter(reading.types)))}: read this way, "
+            f"it has {listing(map(quote, names))}. Check the separator and header row.",
             (Remedy("Guess how to read it", Reading()),),
         )
     return kinds
@@ -138,7 +138,7 @@ def _no_rows(reading: Reading) -> Problem:
     if reading.first_row or reading.last_row or reading.header_rows:
         return Problem(
             "no_rows",
-            "There is no data in the rows chosen. Check the header rows and the first and last row.",
+            "There is no data in the rows chosen. Check the header, first and last row.",
             (Remedy("Guess the rows", Reading.of(sheet=reading.sheet)),),
         )
     return Problem(

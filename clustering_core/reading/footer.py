@@ -38,7 +38,10 @@ def end_of_data(grid: Grid, pattern: Pattern, start: int, end: int) -> int:
     noted = np.array([bool(NOTE.match(next(filter(None, row)))) for row in patch.rows])
     full = (patch.widths >= max(pattern.width * 0.75, 2)) & ~noted
     plain = pattern.data(patch) & (~noted | (patch.widths >= pattern.width))
-    if not (solid := np.flatnonzero(plain | full)).size:
+    foreign, fitting = pattern.foreign(patch), pattern.fitting(patch)
+    brief = np.array([max(map(len, row)) <= 20 for row in patch.rows])
+    partial = (fitting > 0) & (foreign == 0) & (patch.widths > 1) & brief & ~noted
+    if not (solid := np.flatnonzero(plain | full | partial)).size:
         return end
     last = int(solid[-1]) + 1
     # Sparse rows right under the table belong to it, unless any of them reads as a note.
@@ -47,7 +50,6 @@ def end_of_data(grid: Grid, pattern: Pattern, start: int, end: int) -> int:
         numbers[last:] - numbers[last - 1] == np.arange(1, end - first - last + 1)
     )
     longest = [max(map(len, cells)) for cells in zip(*patch.rows[:last], strict=True)]
-    foreign, fitting = pattern.foreign(patch), pattern.fitting(patch)
     kept = last
     for row in range(last, last + len(sparse)):
         cells = zip(patch.rows[row], patch.looks[row], longest, strict=True)

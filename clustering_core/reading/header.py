@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from clustering_core.reading.cells import Grid
+from clustering_core.arrays import Floats
+from clustering_core.reading.cells import Grid, Mask
 from clustering_core.reading.names import NO_PART, joined
 from clustering_core.reading.patch import GAP, NUMBER, WORD, Patch, Pattern
 from clustering_core.reading.vocabulary import CURRENCIES, NOTE, UNITS
@@ -21,7 +22,9 @@ _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']""")
 class Top:
     """The top of a grid. Rows are positions in it, so empty ones don't count."""
 
-    def __init__(self, grid: Grid, patch: Patch, pattern: Pattern) -> None:
+    def __init__(self, grid: Grid) -> None:
+        patch = Patch.of(grid, slice(None))
+        pattern = Pattern.of(patch)
         self.grid, self.patch, self.pattern, self.rows = grid, patch, pattern, patch.rows
         self.used = pattern.looks > 0
         self.cover = (patch.filled & self.used).sum(axis=1)
@@ -92,16 +95,21 @@ class Top:
         if row >= len(self.rows) or (above is not None and self._is_complete(above)):
             return False
         if not self.pattern.valued.any():
-            return self._recurring(row) <= self.cover[row] / 2
+            return bool(self._recurring(row) <= self.cover[row] / 2)
         if above is None and self.foreign[row]:
             return True
         own = (self.patch.looks[row] == NUMBER) & self.used
         numbers, below = self.patch.numbers[row, own], self.patch.numbers[row + 1 :, own]
         if not below.size:
             return False
+        series = len(numbers) > 2 and _even(numbers) and not _even(below[0])
         if _years(numbers).all():
-            return bool(_years(below).mean() < 0.25 and (len(numbers) > 1 or not own[0]))
-        return above is None and _counts_up(numbers) and np.ptp(np.diff(below[0])) != 0
+            unlike_data = _years(below).mean() < 0.25 and (len(numbers) > 1 or not own[0])
+            return bool(series or unlike_data)
+        # Weeks 1, 2, 3, wavelengths 400, 410, 420, or what pandas calls nameless columns.
+        counting = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
+        by_pandas = counting and numbers[0] == 0 and not self.rows[row][0]
+        return above is None and bool(by_pandas or (series and (counting or len(numbers) > 4)))
 
     def _is_complete(self, row: int) -> bool:
         """Whether it has a different name for nearly every column of values."""
@@ -145,9 +153,9 @@ class Top:
         """A row with words for numbers is still data if the rest of it is like the rows below."""
         if not self.foreign[row] or self.fitting[row] or self._recurring(row):
             return True
-        words = self.pattern.looks == WORD
-        said = set(np.array(self.rows[row], object)[self.pattern.valued]) - {""}
-        labelled = words.any() and (self.patch.looks[row, words] > GAP).all()
+        looks = self.patch.looks[row]
+        said = set(np.array(self.rows[row], object)[self.pattern.valued & (looks > GAP)])
+        labelled = (looks[self.pattern.looks == WORD] > GAP).all()
         return bool(labelled) and len(said) == 1 and not _UNIT.fullmatch(said.pop())
 
     def _recurring(self, row: int) -> int:
@@ -168,7 +176,7 @@ class Top:
         return not imported and (parts or not self._is_survey_line(row))
 
     def _groups(self, row: int, header: list[int]) -> bool:
-        """Whether the row above the header is needed: it names or tells apart some columns."""
+        """Whether the row above the header names, groups or tells apart some columns."""
         if row < 0 or self.cover[row] < 2 or self.data[row]:
             return False
         if self.grid.row_numbers[header[0]] - self.grid.row_numbers[row] > 2:
@@ -180,7 +188,15 @@ class Top:
             )
         elif NOTE.match(self.rows[row][0]):
             return False
+        elif self._spans(row) > 1:
+            return True
         return len(set(after) - {""}) > len(set(before) - {""})
+
+    def _spans(self, row: int) -> int:
+        """How many names cover several columns, merged or typed over each."""
+        number = self.grid.row_numbers[row]
+        merged = sum(top == number and left < right for top, left, _, right in self.grid.merged)
+        return int(merged) + len({a for a, b in pairwise(self.rows[row]) if a and a == b})
 
     def _names(self, header: Sequence[int]) -> list[str]:
         names = joined(self.grid, header, [self.rows[row] for row in header])
@@ -197,13 +213,11 @@ class Top:
         return first
 
 
-def _years(numbers: np.ndarray) -> np.ndarray:
-    return np.asarray((numbers >= 1800) & (numbers <= 2100) & (numbers == np.trunc(numbers)))
+def _years(numbers: Floats) -> Mask:
+    return np.isin(numbers, np.arange(1800, 2101))
 
 
-def _counts_up(numbers: np.ndarray) -> bool:
-    """Such as weeks 1, 2, 3 or wavelengths 400, 410, 420."""
+def _even(numbers: Floats) -> bool:
+    """Whether they rise in equal steps."""
     steps = np.diff(numbers)
-    if len(steps) < 2 or not np.isfinite(steps).all() or steps[0] <= 0 or np.ptp(steps) > 1e-9:
-        return False
-    return len(steps) >= 4 or bool(steps[0] == 1 and numbers[0] in (0, 1))
+    return bool(steps[0] > 0 and np.ptp(steps) < 1e-9)

@@ -12,7 +12,7 @@ from clustering_core.reading.footer import end_of_data, second_table
 from clustering_core.reading.header import Top
 from clustering_core.reading.names import distinct, joined
 from clustering_core.reading.options import Reading
-from clustering_core.reading.patch import Patch, Pattern, searched
+from clustering_core.reading.patch import searched
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,33 +32,20 @@ class Layout:
 
 
 def find_layout(grid: Grid, reading: Reading) -> Layout:
-    given = [grid.position(number) for number in reading.header_rows or ()]
-    for number, position in zip(reading.header_rows or (), given, strict=True):
-        if position == len(grid):
-            message = f"Row {number:,} can't be a header: the last row is {grid.row_numbers[-1]:,}."
-            raise Problem("no_such_row", message)
-    given = [
-        p for p, n in zip(given, reading.header_rows or (), strict=True) if grid.row_numbers[p] == n
-    ]
     end = grid.position(reading.last_row + 1) if reading.last_row else len(grid)
     start = grid.position(reading.first_row or max(reading.header_rows or (0,)) + 1)
-
     # Search around the rows that were given, so that the rest of the file doesn't mislead.
     offset = max(start - (10 if reading.header_rows is None else 1), 0)
-    near = _part(grid, offset, min(start + searched(grid), max(end, offset + 1)))
-    patch = Patch.of(near, slice(None))
-    pattern = Pattern.of(patch)
-    top = Top(near, patch, pattern)
-    header = given
+    top = _top(grid, offset, end)
+    header = _given_header(grid, reading)
     if reading.header_rows is None:
         rows, first = top.find()
-        header = [row + offset for row in rows]
-        if reading.first_row:
-            header = [row for row in header if row < start]
-        else:
-            start = first + offset
-    elif given and not reading.first_row:
+        header = [row + offset for row in rows if not reading.first_row or row + offset < start]
+        start = start if reading.first_row else first + offset
+    elif header and not reading.first_row:
         start = top.start_below(start - 1 - offset) + offset
+    # Whether the start was guessed or recorded, the same rows decide where the table ends.
+    pattern = (top if offset == max(start - 1, 0) else _top(grid, max(start - 1, 0), end)).pattern
 
     header_rows = grid.rows(np.array(header, np.int64))
     second = None
@@ -99,10 +86,19 @@ def unmerged(grid: Grid, start: int) -> list[Cells]:
     ]
 
 
-def _part(grid: Grid, start: int, end: int) -> Grid:
-    rows = slice(min(start, len(grid) - 1), end)
+def _top(grid: Grid, start: int, end: int) -> Top:
+    start = min(start, len(grid) - 1)
+    rows = slice(start, min(start + searched(grid), max(end, start + 1)))
     columns = [cells.take(rows) for cells in grid.columns]
-    return Grid(columns, grid.row_numbers[rows], grid.column_numbers, merged=grid.merged)
+    return Top(Grid(columns, grid.row_numbers[rows], grid.column_numbers, merged=grid.merged))
+
+
+def _given_header(grid: Grid, reading: Reading) -> list[int]:
+    numbers, last = reading.header_rows or (), grid.row_numbers[-1]
+    if numbers and numbers[-1] > last:
+        message = f"Row {numbers[-1]:,} can't be a header: the last row is {last:,}."
+        raise Problem("no_such_row", message)
+    return [grid.position(n) for n in numbers if grid.row_numbers[grid.position(n)] == n]
 
 
 def _header_is_short(grid: Grid, header: list[int], start: int, end: int) -> bool:

@@ -35,6 +35,9 @@ def about_rows(grid: Grid, layout: Layout, totals: Ints, reading: Reading) -> It
     if len(rows := np.setdiff1d(np.arange(layout.start), layout.header)):
         message = f"Set aside {count(len(rows), 'row')} above the data: {examples(rows)}."
         yield Notice("rows_above", message)
+    if len(layout.header) > 1 and reading.header_rows is None:
+        message = f"Joined {len(layout.header)} rows into the column names: "
+        yield Notice("joined_header", f"{message}{examples(np.array(layout.header))}.")
     if len(rows := np.arange(layout.end, len(grid))):
         second = layout.second_table is not None
         what = "below the data, where another table begins" if second else "below the data"

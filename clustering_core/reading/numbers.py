@@ -40,6 +40,8 @@ class Numbers:
 def parse_numbers(text: Texts) -> Numbers:
     """`text` has no empty cells."""
     text = pc.replace_substring_regex(_plain_characters(text), r"(Rs|Rp|Fr|kr)\.", r"\1 ")
+    # Excel's accounting format shows zero as a dash beside the currency.
+    text = pc.replace_substring_regex(text, r"^([$€£¥]) *-$|^- *([$€£¥])$", r"\1\2 0")
     # A million amounts have a handful of shapes, so the costly pattern runs on those alone.
     shapes, shape_of = levels(pc.replace_substring_regex(text, _DIGITS, "0", max_replacements=1))
     parts = pc.extract_regex(shapes, _SHAPE)

@@ -39,7 +39,11 @@ class Patch:
         gaps = no_number(distinct) & ~matches(distinct, "^[xX]$")  # x is also a column's name
         looks[gaps | matches(distinct, r"^[-=_:+ ]+$")] = GAP
         places = places.reshape(len(rows), len(grid.columns))
-        return cls(rows, np.append(looks, EMPTY)[places], np.append(parsed.point, np.nan)[places])
+        return cls(
+            rows,
+            np.append(looks, EMPTY)[places],
+            np.append(parsed.point.clip(-1e99, 1e99), np.nan)[places],
+        )
 
     @cached_property
     def filled(self) -> Mask:

@@ -52,4 +52,5 @@ def _score(lines: list[str], separator: str) -> float:
     if separator == " ":
         # Any sentence has spaces: only columns of numbers show that they separate.
         return score * 0.8 if even > 0.75 and sum(numbers) >= len(cells) / 5 else 0
-    return score
+    sentences = separator == "," and not any(re.search(r",\S", line) for line in lines)
+    return 0 if sentences and even < 0.9 and not any(numbers) else score

@@ -74,7 +74,9 @@ def _adds_up(row: Floats, span: Floats, labelled: bool, unnamed: bool, follows: 
         return bool(by_sum or (varied.any() and averaged.sum() >= telling.sum() * 0.75))
     # With no label, the sums must have too many digits to agree by chance.
     digits = np.log10(1 + np.abs(row[summed]) * np.where(whole[summed], 1, 10)).sum()
-    return bool(summed.sum() >= telling.sum() * 0.6 and digits >= (3 if unnamed else 5))
+    if unnamed:
+        return bool((summed | averaged).sum() >= telling.sum() / 2 and digits >= 3)
+    return bool(summed.sum() >= telling.sum() * 0.6 and digits >= 5)
 
 
 def _labelled(columns: Sequence[Column], rows: int) -> Mask:

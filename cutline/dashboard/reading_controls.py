@@ -1,7 +1,6 @@
 """Each guess about the file, as a control that overrides it."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -18,15 +17,18 @@ from clustering_core.reading import (
     file_format,
     sheet_names,
 )
-from cutline.dashboard import controls, state
+from cutline.dashboard import controls, state, text
 
 
 def show(upload: state.Upload) -> None:
     """Also for a file that couldn't be read: these are the way to mend that."""
     form = file_format(upload.source)
     if form == "workbook":
-        with suppress(Problem):  # a workbook that can't be opened has said why already
+        try:
             _choice(upload, "sheet", {name: name for name in sheet_names(upload.source)})
+        except Problem:
+            text.line("No setting helps with a workbook that can't be opened.", quiet=True)
+            return
     if form == "text":
         _choice(upload, "encoding", ENCODINGS)
         _choice(upload, "separator", SEPARATORS)

@@ -35,7 +35,7 @@ def welcome() -> None:
 
 def another() -> None:
     """The same ways, folded away once a file is open."""
-    with st.popover("Open another file", icon=":material/folder_open:", key=_fold_key()):
+    with st.popover("Open another file", icon=":material/folder_open:", key=_fresh_key("another")):
         _uploader()
         _paste_box()
         with st.container(horizontal=True, gap="xsmall"):
@@ -43,21 +43,23 @@ def another() -> None:
                 _sample_button(name, sample, small=True)
 
 
-def _fold_key() -> str:
-    """A new key for each file, so that the fold closes when one has been chosen."""
+def _fresh_key(name: str) -> str:
+    """A new key for each file: once one is chosen, the fold closes and the uploader empties."""
     upload = state.upload()
-    return f"data-another-{upload.source.key if upload else ''}"
+    return f"data-{name}-{upload.source.key if upload else ''}"
 
 
 def _uploader() -> None:
+    key = _fresh_key("file")
+
     def chosen() -> None:
-        if file := state.widget_value("data-file"):
+        if file := state.widget_value(key):
             state.open_file(Source(file.name, file.getvalue()))
 
     st.file_uploader(
         "Spreadsheet file",
         SUFFIXES,
-        key="data-file",
+        key=key,
         on_change=chosen,
         max_upload_size=limits().max_mb,
         label_visibility="collapsed",

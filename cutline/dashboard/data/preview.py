@@ -51,7 +51,6 @@ def columns(upload: state.Upload, table: Table) -> None:
     facts = describe_columns(table)
     chosen = facts["Column"].isin(list(upload.reading.types))
     facts = facts.assign(Type=facts["Type"].mask(chosen, facts["Type"] + " (your choice)"))
-    toolbar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     picked = _grid(
         facts,
         "Each column's type and empty cells",
@@ -62,7 +61,7 @@ def columns(upload: state.Upload, table: Table) -> None:
     )
     names = facts["Column"].iloc[picked.selection.rows].tolist()
     kinds: dict[Kind | None, str] = {**dict(KINDS.items()), None: "Guess"}
-    with toolbar:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         ticked = f"Read {count(len(names), 'column')} as" if names else ""
         text.line(ticked or "Tick columns to change their type; hold Shift for a range.")
         for kind, label in kinds.items():
