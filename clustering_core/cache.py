@@ -26,8 +26,15 @@ _ABSENT = object()
 
 def digest(*parts: object) -> str:
     """One key from earlier keys (anything with `.key`) and plain values."""
-    text = repr([getattr(part, "key", part) for part in parts])
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(repr(_keys(parts)).encode()).hexdigest()
+
+
+def _keys(value: object) -> object:
+    if isinstance(value, np.ndarray | pd.DataFrame | pd.Series | pd.Index):
+        raise TypeError("An array prints only some of its values, so it can't be part of a key.")
+    if isinstance(value, tuple | list):
+        return [_keys(part) for part in value]
+    return getattr(value, "key", value)
 
 
 def size_of(value: object) -> int:

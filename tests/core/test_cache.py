@@ -4,7 +4,7 @@ import pytest
 
 import clustering_core as cc
 from clustering_core import progress
-from clustering_core.cache import Cache, cached, keeping
+from clustering_core.cache import Cache, cached, digest, keeping
 
 
 def test_the_cache_is_bounded_in_bytes_and_drops_the_least_recently_used():
@@ -22,6 +22,11 @@ def test_the_cache_is_bounded_in_bytes_and_drops_the_least_recently_used():
         assert len(block("huge", 10_000)) == 10_000
     assert made == ["a", "b", "c", "b", "huge"]
     assert cache.size == 2000
+
+
+def test_an_array_is_refused_as_a_key():
+    with pytest.raises(TypeError):
+        digest("step", [np.arange(10_000)])
 
 
 def test_one_changed_cell_in_a_large_table_changes_the_result():
