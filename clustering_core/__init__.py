@@ -1,7 +1,7 @@
 """The clustering engine behind Cutline. It needs no Streamlit."""
 
 from clustering_core.analysis import Analysis
-from clustering_core.api import assign, cluster, drift, refit, repeat, scores, sweep
+from clustering_core.api import assign, cluster, drift, refit, repeat, scores, suggest, sweep
 from clustering_core.exporting import export
 from clustering_core.judging import Sweep
 from clustering_core.problems import Notice, Problem
@@ -25,6 +25,7 @@ __all__ = [
     "refit",
     "repeat",
     "scores",
+    "suggest",
     "sweep",
     "verdict",
 ]

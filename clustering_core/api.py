@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from clustering_core import assigning, judging
+from clustering_core import assigning, judging, suggesting
 from clustering_core.algorithms import algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
@@ -60,6 +60,15 @@ def sweep(
         table = as_table(table)
         features = prepare(table, propose(table, columns, scaling))
         return judging.sweep(features.points, chosen, values)
+
+
+def suggest(
+    table: TableLike, columns: Sequence[str] | None = None, scaling: str | None = None
+) -> list[Run]:
+    """Up to three different clusterings, best first. A notice says if there are no clear groups."""
+    with keeping():
+        table = as_table(table)
+        return suggesting.suggest(prepare(table, propose(table, columns, scaling))).runs
 
 
 def scores(

@@ -39,10 +39,10 @@ def counterparts(first: Ints, second: Ints) -> Ints:
 
     Noise is the counterpart of noise, and of nothing else.
     """
-    from scipy.sparse import csr_array, eye_array, hstack
+    from scipy.sparse import eye_array, hstack
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    shared = csr_array(overlap(first, second)[1:, 1:], dtype=float)
+    shared = overlap(first, second)[1:, 1:]
     clusters, others = shared.shape
     found: Ints = np.r_[0, np.full(clusters, -1)]
     if shared.nnz:

@@ -62,7 +62,9 @@ def splits(result: Result) -> None:
         text.line(f"{algorithm.title} finds as many clusters at every setting that was tried.")
         return
     text.line(
-        "A real group splits off cleanly and then holds. Where ribbons cross and mix, the "
+        "Each step of a tree splits one cluster in two. A real group splits off and then holds."
+        if algorithm.grows_tree
+        else "A real group splits off cleanly and then holds. Where ribbons cross and mix, the "
         "cuts are arbitrary."
     )
     setting = str(type(algorithm).model_fields[algorithm.tuned].title)

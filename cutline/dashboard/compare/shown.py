@@ -1,4 +1,4 @@
-"""Which results are compared: the pins, and the current one if it isn't among them."""
+"""Which results are compared: the pins and, until there are two, the current result."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -24,21 +24,18 @@ class Result:
 
 def results() -> list[Result]:
     found = [result for pin in pins.kept().pins if (result := _pinned(pin))]
+    if len(found) > 1:
+        return found
     try:
         current = state.run()
     except Problem:
-        if not found:
-            raise
-    else:
-        # A pin may be stored with other roles for its columns, so compare what was clustered.
-        if _identity(current) not in [_identity(result.run) for result in found]:
-            taken = any(result.name == CURRENT for result in found)
-            found.append(Result(CURRENT + " (not pinned)" * taken, current, pinned=False))
-    return found
-
-
-def _identity(run: Run) -> tuple[str, str]:
-    return run.features.points.key, run.analysis.algorithm.key
+        if found:
+            return found
+        raise
+    if pins.kept().find(current.analysis):
+        return found
+    taken = any(result.name == CURRENT for result in found)
+    return [*found, Result(CURRENT + " (not pinned)" * taken, current, pinned=False)]
 
 
 def _pinned(pin: Pin) -> Result | None:

@@ -43,6 +43,8 @@ def show(results: Sequence[Result], axes: Sequence[AxisName]) -> None:
     known = state.work().preparation.known_label
     runs = {result.name: result.run for result in results}
     board = comparing.scoreboard(runs, known, state.preference("beta", 1.0))
+    with st.container():
+        _preparation(results, board, known)
     if len(results) <= 2:
         pictures, scores = st.columns([6, 5], gap="medium")
         settings = pictures
@@ -54,8 +56,6 @@ def show(results: Sequence[Result], axes: Sequence[AxisName]) -> None:
         _differences(results)
     with scores:
         _scores(list(runs), board, known)
-    with settings:
-        _preparation(results, board, known)
     for result, place in zip(results, judgements, strict=True):
         with place:
             verdict.summary(result.run)  # last, since each takes a moment the first time

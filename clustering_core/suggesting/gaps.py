@@ -1,0 +1,70 @@
+"""Two measures of borders of any shape, from the links between neighbouring rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clustering_core.arrays import Floats, Ints
+from clustering_core.suggesting.survey import Grouping, Survey
+
+DOUBT = 24  # links added to every cut, so that a few missing by chance prove nothing
+
+
+class Cuts:
+    """Every way of cutting the rows that some trial found."""
+
+    def __init__(self, survey: Survey, groupings: Sequence[Grouping]) -> None:
+        self.start, self.end = survey.links
+        self.doubt = min(DOUBT, len(self.start) / 30)
+        owners = np.column_stack([grouping.owners for grouping in groupings])
+        self.severed = (owners[self.start] != owners[self.end]).astype(np.float32)
+        self.firsts = np.cumsum([0, *(grouping.k for grouping in groupings)])
+        self.members = np.zeros((len(owners), self.firsts[-1]), np.float32)
+        np.put_along_axis(self.members, owners + self.firsts[:-1], 1, axis=1)
+
+    def contrast(self, grouping: Grouping) -> Floats:
+        """For each cluster, the log of how much harder it is to cut in two than to cut loose.
+
+        A cut's cost is the links it severs, over those that a random cut as even would sever.
+        Slices of one cloud score about 0, and so does a cluster that hides a gap.
+        """
+        k, sizes = grouping.k, grouping.sizes
+        first, second = grouping.owners[self.start], grouping.owners[self.end]
+        between = np.bincount(first * k + second, minlength=k * k).reshape(k, k)
+        inside = between.diagonal()
+        between = between + between.T
+        share = sizes[:, None] / (sizes[:, None] + sizes)
+        by_chance = (inside[:, None] + inside + between) * 2 * share * (1 - share)
+        across = (between + self.doubt) / by_chance.clip(1)
+        np.fill_diagonal(across, 0)
+
+        severed = _totals(np.where(first == second, first, k), k, self.severed)
+        pieces = _totals(grouping.owners, k, self.members) / sizes[:, None]
+        by_chance = inside[:, None] * (1 - np.add.reduceat(pieces**2, self.firsts[:-1], axis=1))
+        within = ((severed + self.doubt) / by_chance.clip(1)).min(axis=1, initial=1)
+        return np.asarray(np.log(within / across.max(axis=1)))
+
+
+def clearance(survey: Survey, grouping: Grouping) -> Floats:
+    """For each cluster, how empty the strip around it is: 0 if it touches another, 1 if far off."""
+    owners, reach = grouping.owners, survey.reach
+    order = np.lexsort((reach, owners))
+    usual = reach[order[grouping.sizes.cumsum() - (grouping.sizes + 1) // 2]]
+    row, place = np.nonzero(owners[survey.neighbours] != owners[:, None])
+    other = survey.neighbours[row, place]
+    inside = np.maximum(usual[owners[row]], usual[owners[other]])
+    across = np.maximum(reach[row], reach[other])
+    depths = 1 - np.divide(inside, across, np.ones_like(inside), where=across > inside)
+    found = np.ones(grouping.k)
+    for side in (row, other):
+        np.minimum.at(found, owners[side], depths)
+    return found
+
+
+def _totals(groups: Ints, k: int, values: Floats) -> Floats:
+    """The rows of `values` added up for each of groups 0 to k - 1. Group k is skipped."""
+    from scipy.sparse import csc_array
+
+    rows = len(groups)
+    members = csc_array((np.ones(rows, np.float32), groups, np.arange(rows + 1)), (k + 1, rows))
+    return np.asarray(members @ values)[:k]

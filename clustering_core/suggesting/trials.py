@@ -1,0 +1,65 @@
+"""What is tried. Of trials that group the rows alike, the first is offered."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from clustering_core.algorithms import Algorithm, algorithm_named
+from clustering_core.points import Points
+
+USUAL_CLUSTERS = 16
+QUICK_STARTS = 2
+NEIGHBOURS = (3, 6, 12)
+SMALLEST_SHARES = (0.01, 0.025, 0.06, 0.15)
+SMALLEST_CLUSTER = 5
+# Few tables have so many groups, but these cuts also show where coarser clusters are weakest.
+FINE_CUTS = (20, 24, 32, 40, 80)
+ROWS_PER_FINE_CLUSTER = 6
+
+
+@dataclass(frozen=True)
+class Trial:
+    quick: Algorithm  # for the surveyed rows
+    full: Algorithm  # what means the same for all rows
+
+
+def first_trials(surveyed: Points, rows: int) -> list[Trial]:
+    """`surveyed` are some of a table's `rows`."""
+    ks = range(2, min(USUAL_CLUSTERS, len(surveyed) // 2, surveyed.distinct) + 1) or [2]
+    fine = [k for k in FINE_CUTS if k * ROWS_PER_FINE_CLUSTER < len(surveyed)]
+    return [
+        *centre_trials(ks),
+        *_cuts("ward", [*ks, *fine]),
+        *(_restarted("mixture", k) for k in ks[:7]),
+        *_dense(surveyed, rows / len(surveyed)),
+        *_cuts("average", ks),
+        *_cuts("single", ks),
+    ]
+
+
+def centre_trials(ks: Iterable[int]) -> list[Trial]:
+    return [_restarted("kmeans", k) for k in ks]
+
+
+def _restarted(name: str, k: int) -> Trial:
+    return Trial(algorithm_named(name, k=k, starts=QUICK_STARTS), algorithm_named(name, k=k))
+
+
+def _cuts(linkage: str, ks: Iterable[int]) -> list[Trial]:
+    cuts = [algorithm_named("agglomerative", k=k, linkage=linkage) for k in ks]
+    return [Trial(cut, cut) for cut in cuts]
+
+
+def _dense(surveyed: Points, scale: float) -> Iterator[Trial]:
+    def trial(algorithm: Algorithm, **counts: int) -> Trial:
+        grown = {name: round(rows * scale) for name, rows in counts.items()}
+        return Trial(algorithm.changed(**counts), algorithm.changed(**grown))
+
+    sizes = sorted({max(int(share * len(surveyed)), SMALLEST_CLUSTER) for share in SMALLEST_SHARES})
+    for selection in ("eom", "leaf"):
+        hdbscan = algorithm_named("hdbscan", selection=selection)
+        for neighbours in NEIGHBOURS:
+            for size in sizes:
+                yield trial(hdbscan, min_cluster_size=size, min_samples=neighbours)
+    dbscan = algorithm_named("dbscan", min_samples=SMALLEST_CLUSTER)
+    for eps in dbscan.tuning_values(surveyed)[2:]:
+        yield trial(dbscan.with_setting("eps", eps), min_samples=SMALLEST_CLUSTER)
