@@ -12,6 +12,7 @@ from cutline.dashboard import (
     scores,
     shell,
     state,
+    suggestions,
     tables,
     text,
     tuning,
@@ -34,7 +35,9 @@ except Problem as problem:
 swept = tuning.sweep_for(run)
 with settings:
     method.controls_for(run, swept)
-    pins.button(run)
+    with st.container(horizontal=True, gap="xsmall"):
+        suggestions.button()
+        pins.button(run)
 with picture:
     with st.container(horizontal=True, wrap=False):
         view = scatter.choose_axes(run)

@@ -41,12 +41,12 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
 
 
 def method_of(algorithm: Algorithm) -> str:
-    """Such as "Agglomerative (Ward), k = 7": the first choice, any unusual one, the main number."""
+    """Such as "Agglomerative (Ward), k = 7": a tree's kind, unusual choices, the main number."""
     fields = type(algorithm).model_fields
     chosen = [
         algorithm.labels[value]
         for at, (name, value) in enumerate(_choices(algorithm))
-        if value != fields[name].default or (at == 0 and not _is_advanced(algorithm, name))
+        if value != fields[name].default or (at == 0 and algorithm.grows_tree)
     ]
     words = f"{algorithm.title} ({', '.join(chosen)})" if chosen else algorithm.title
     for name in (algorithm.tuned, *algorithm.rivals):

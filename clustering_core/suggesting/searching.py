@@ -86,7 +86,7 @@ def _final(points: Points, judge: Judge, entries: list[Entry]) -> list[Entry]:
     fits = 0
     while entries and len(chosen) < OFFERED:
         leader, *entries = entries
-        if any(adjusted_rand(leader.grouping.labels, e.grouping.labels) >= ALIKE for e in chosen):
+        if any(_repeats(leader.grouping, entry.grouping) for entry in chosen):
             continue
         if leader.final:
             chosen.append(leader)
@@ -98,6 +98,14 @@ def _final(points: Points, judge: Judge, entries: list[Entry]) -> list[Entry]:
                 again = Entry(leader.algorithm, grouping, judge.merit(grouping), final=True)
                 entries = _best_first([again, *entries])
     return chosen
+
+
+def _repeats(new: Grouping, old: Grouping) -> bool:
+    """The same clusters with more of their rows called noise are nothing new either."""
+    trimmed = new.placed.sum() <= old.placed.sum()
+    return adjusted_rand(new.labels, old.labels) >= ALIKE or (
+        trimmed and adjusted_rand(new.owners, old.owners) >= ALIKE
+    )
 
 
 def _best_first(entries: Sequence[Entry]) -> list[Entry]:

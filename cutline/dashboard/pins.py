@@ -34,6 +34,7 @@ def button(run: Run) -> None:
         key="pin",
         on_click=controls.guarded(lambda: add(run)),
         disabled=pinned,
+        size="small",
         icon=":material/keep:",
         help=None if pinned else "Keep this result, to compare it with others or come back to it.",
     )

@@ -1,0 +1,68 @@
+"""The Suggest button, and the three clusterings that it offers."""
+
+import plotly.graph_objects as go
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from clustering_core import progress, suggesting, views
+from clustering_core.cache import keeping
+from clustering_core.comparing import method_of
+from clustering_core.figures.thumbnail import thumbnails
+from cutline.dashboard import cards, controls, pins, shell, state, text, verdict
+
+
+def button() -> None:
+    words = "Try many methods and settings on these features, and show the three best."
+    if st.button("Suggest", key="suggest", icon=":material/lightbulb:", help=words, size="small"):
+        _offer()
+
+
+@st.dialog("Suggestions", width="large")
+def _offer() -> None:
+    """A click in here runs this function alone, outside the shell, so it brings its own cache."""
+    with keeping(shell.CACHE):
+        features, bar = state.work().features(), st.progress(0.0, "Working")
+        with progress.listening(_in_steps(bar)):
+            advice = suggesting.suggest(features)
+            runs = [each.run for each in advice.suggestions]
+            axes = views.default_axes(features.table, features, features.preparation.clustered)
+            with progress.part("Drawing the suggestions", 0, 1):
+                figures = thumbnails(features, axes, runs)
+        bar.empty()
+        text.notices([n for n in advice.notices if n.level == "warning"], key="suggest")
+        places = []
+        for at, column in enumerate(st.columns(suggesting.OFFERED)[: len(runs)]):
+            with column.container(border=True, gap="xsmall", height="stretch"):
+                _card(advice.suggestions[at], figures[at], at)
+                places.append(st.empty())
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Pin all and compare", on_click=controls.guarded(lambda: pins.add(*runs))):
+                shell.switch_to("compare")
+            text.line(" ".join(n.message for n in advice.notices if n.level == "info"), quiet=True)
+        for run, place in zip(runs, places, strict=True):
+            with place:
+                verdict.summary(run)
+
+
+def _card(suggestion: suggesting.Suggestion, figure: go.Figure, at: int) -> None:
+    algorithm = suggestion.run.analysis.algorithm
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        text.line(method_of(algorithm), strong=True)
+        if st.button("Use this", f"use-{at}", type="secondary" if at else "primary", size="small"):
+            state.change(algorithm)
+            st.rerun()
+    cards.picture(suggestion.run, figure, key=f"suggestion-{at}", height=220)
+    text.line(suggestion.why, quiet=True)
+
+
+def _in_steps(bar: DeltaGenerator) -> progress.Listener:
+    """The shell's bar would be behind the dialog."""
+    shown = ("", 0.0)
+
+    def show(task: str, done: float) -> None:
+        nonlocal shown
+        if shown != (step := (task, round(done, 2))):
+            bar.progress(done, task)
+            shown = step
+
+    return show
