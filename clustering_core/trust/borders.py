@@ -54,7 +54,7 @@ def borders(matrix: Floats, labels: Ints, k: int) -> Borders:
     """A border's depth is that of the valley across it, or of the channel along it if deeper."""
     judged = np.bincount(labels, minlength=k + 1) >= HANDFUL
     judged[0] = False
-    depths = np.ones((k + 1, k + 1))
+    depths: Floats = np.ones((k + 1, k + 1))
     if judged.sum() > 1:
         labels = np.where(judged[labels], labels, 0)
         links = Links.among(matrix, labels)

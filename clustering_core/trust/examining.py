@@ -6,9 +6,10 @@ from itertools import islice
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.algorithms import Algorithm, algorithm_named, fit
+from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.arrays import Floats, Ints
 from clustering_core.preparing import Features
+from clustering_core.run import Run
 from clustering_core.trust import samples
 from clustering_core.trust.borders import Borders, borders, condensed
 from clustering_core.trust.findings import DEEP, Findings, Standing
@@ -22,14 +23,14 @@ TASK = "Checking whether the clusters are real"
 LEAST_DIP = 0.15
 
 RESAMPLES, LOOKALIKES = 12, 6
-MANY_CLUSTERS = 40  # past this, refits are slow, and a third as many are made
+MANY_CLUSTERS = 15  # past this, each refit is slower and fewer are made, down to a sixth
 SURVEYED_ROWS, REFITTED_ROWS, LOOKALIKE_ROWS, OPENED_ROWS = 3000, 1200, 600, 400
 RARE = 2 * HANDFUL  # a cluster with fewer rows in the survey gets a close-up
 MOST_CLOSE_UPS, MOST_OPENED = 12, 30
 
 
-def examine(features: Features, algorithm: Algorithm) -> Findings:
-    clustering = fit(features.points, algorithm)
+def examine(run: Run) -> Findings:
+    features, algorithm, clustering = run.features, run.analysis.algorithm, run.clustering
     labels, k = clustering.labels, clustering.k
     rows = samples.witnesses(features)
     case = _Case(features, pinned(algorithm, clustering), labels, k, rows)
@@ -78,7 +79,7 @@ class _Case:
         return min(int(np.clip(per_cluster * self.k, usual, 3 * usual)), len(self.rows))
 
     def rounds(self, usual: int) -> int:
-        return usual if self.k <= MANY_CLUSTERS else usual // 3
+        return round(usual * float(np.clip(MANY_CLUSTERS / max(self.k, 1), 1 / 6, 1)))
 
     def view(self, rows: Ints) -> Floats:
         return condensed(smoothed(self.features, rows, self.random(1)))
@@ -163,7 +164,7 @@ def _stabilities(case: _Case, groups: list[Ints]) -> tuple[list[float | None], i
         if again is not None:
             found.append(overlaps(case.labels[rows], again, case.k))
     table = np.ma.masked_invalid(np.reshape(found, (len(found), case.k)))
-    return table.mean(axis=0).tolist() if found else [None] * case.k, len(found)
+    return table.mean(axis=0).round(2).tolist() if found else [None] * case.k, len(found)
 
 
 def _notes(case: _Case, survey: Floats) -> tuple[str, ...]:

@@ -2,18 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 # Hennig's readings of the mean Jaccard overlap.
 HIGHLY_STABLE, STABLE, DOUBTFUL = 0.85, 0.75, 0.6
+MOST = 0.5  # of the rows must be in clusters that can be judged
 DEEP = 0.5  # a dip in which the rows are at most half as dense as on either side
-
-
-def stability_reading(stability: float) -> str:
-    shown = round(stability, 2)  # so that the word agrees with the figure beside it
-    if shown >= STABLE:
-        return "highly stable" if shown >= HIGHLY_STABLE else "stable"
-    return "doubtful" if shown >= DOUBTFUL else "not to be trusted"
 
 
 @dataclass(frozen=True)
@@ -22,16 +14,23 @@ class Standing:
 
     cluster: int
     size: int
-    stability: float | None  # its mean Jaccard overlap with its best match in the refits
+    stability: float | None  # its mean Jaccard overlap with its best match in refits, to 2 places
     dip: float | None  # how far the rows thin out at its least clear border, from 0 to 1
     group: int | None  # the first cluster of the natural group that it is, or is a slice of
     holds_groups: bool  # there is a deep dip inside it
 
     @property
+    def clear(self) -> bool:
+        """Whether all of its borders are deep."""
+        return (self.dip or 0) > DEEP
+
+    @property
     def reading(self) -> str:
         if self.group is None or self.stability is None:
             return "too few rows to judge"
-        return stability_reading(self.stability)
+        if self.stability >= STABLE:
+            return "highly stable" if self.stability >= HIGHLY_STABLE else "stable"
+        return "doubtful" if self.stability >= DOUBTFUL else "not to be trusted"
 
 
 @dataclass(frozen=True)
@@ -65,10 +64,11 @@ class Findings:
         return sum(standing.size for standing in self.judged) / self.rows
 
     @property
-    def stability(self) -> float | None:
+    def shaky(self) -> list[int]:
+        return [each.cluster for each in self.judged if (each.stability or 0) < HIGHLY_STABLE]
+
+    @property
+    def stability(self) -> float:
         """The mean over the judged clusters, weighted by size."""
-        measured = [(s.stability, s.size) for s in self.judged if s.stability is not None]
-        if not measured:
-            return None
-        values, sizes = zip(*measured, strict=True)
-        return float(np.average(values, weights=sizes))
+        total = sum((each.stability or 0) * each.size for each in self.judged)
+        return total / max(sum(each.size for each in self.judged), 1)

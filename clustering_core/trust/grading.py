@@ -1,14 +1,12 @@
 """One grade and one sentence from the findings."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
-from clustering_core.algorithms import Algorithm
-from clustering_core.cache import cached
-from clustering_core.preparing import Features
+from clustering_core.cache import cached, digest
 from clustering_core.run import Run
 from clustering_core.trust.examining import examine
-from clustering_core.trust.findings import DEEP, DOUBTFUL, HIGHLY_STABLE, STABLE, Findings
+from clustering_core.trust.findings import DOUBTFUL, MOST, STABLE, Findings
 from clustering_core.trust.reasons import sentence
 
 Grade = Literal["strong", "fair", "weak", "none"]
@@ -25,7 +23,7 @@ class Verdict(Findings):
 
 def verdict(run: Run) -> Verdict:
     """Whether the clusters are natural groups. The same run always gets the same verdict."""
-    return _verdict(_Prepared(run.features.points.key, run.features), run.analysis.algorithm)
+    return _verdict(_Result(digest(run.features.points, run.analysis.algorithm), run))
 
 
 def grade(findings: Findings) -> Grade:
@@ -34,31 +32,29 @@ def grade(findings: Findings) -> Grade:
         return "none"
     if groups < 2:
         return "weak" if findings.merged or not judged else "none"
-    stability = round(findings.stability or 0, 2)
     real, arbitrary = groups - 1, len(judged) - groups  # the borders between the clusters
-    # Clusters that are whole groups can differ between refits only in which groups they pair up.
-    enough = STABLE if arbitrary else DOUBTFUL
+    deep = all(each.clear for each in judged)
+    # Clusters made of whole groups can still be paired up differently in a refit.
+    enough = DOUBTFUL if not arbitrary and (deep or findings.merged) else STABLE
     # One cut too many is forgiven, or one in four, but not on top of clusters spent on outliers.
-    spent = arbitrary + (0 < arbitrary and len(judged) < len(findings.clusters))
-    if spent > max(real / 3, 1) or stability < enough or findings.covered < 0.5:
+    wasted = arbitrary + (arbitrary > 0 and len(judged) < len(findings.clusters))
+    if wasted > max(real / 3, 1) or findings.stability < enough or findings.covered < MOST:
         return "weak"
-    flawless = all(
-        round(s.stability or 0, 2) >= HIGHLY_STABLE and (s.dip or 0) > DEEP for s in judged
-    )
-    return "strong" if flawless and not arbitrary and not findings.merged else "fair"
+    flawed = arbitrary or findings.shaky or findings.merged
+    return "strong" if deep and not flawed else "fair"
 
 
 @dataclass(frozen=True)
-class _Prepared:
-    """Features keyed on their points, so that naming a known label checks nothing again."""
+class _Result:
+    """A run keyed on its points and method, so that naming a known label checks nothing again."""
 
     key: str
-    features: Features = field(repr=False)
+    run: Run
 
 
 @cached
-def _verdict(prepared: _Prepared, algorithm: Algorithm) -> Verdict:
-    findings = examine(prepared.features, algorithm)
+def _verdict(result: _Result) -> Verdict:
+    findings = examine(result.run)
     given = grade(findings)
     words = sentence(findings, natural=given in ("strong", "fair"))
     return Verdict(**vars(findings), grade=given, sentence=words)

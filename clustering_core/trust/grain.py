@@ -43,7 +43,7 @@ def _within_step(column: Floats, random: np.random.Generator) -> Floats:
     below, above = np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]]
     # A gap far wider than the step on its other side is a real one, and stays open.
     below, above = np.minimum(below, 2 * above), np.minimum(above, 2 * below)
-    return column + random.uniform(-below[level] / 2, above[level] / 2)
+    return np.asarray(column + random.uniform(-below[level] / 2, above[level] / 2))
 
 
 def _within_category(block: Floats, random: np.random.Generator) -> Floats:

@@ -9,10 +9,10 @@ import pandas as pd
 from clustering_core import views
 from clustering_core.algorithms import ALGORITHMS
 from clustering_core.arrays import Floats, Ints
-from clustering_core.cache import cached
+from clustering_core.cache import cached, keeping
 from clustering_core.numerics.distances import squared_lengths
 from clustering_core.numerics.groups import group_means
-from clustering_core.preparing import blocks_of
+from clustering_core.preparing import blocks_of, rows_lost
 from clustering_core.problems import Notice, Remedy
 from clustering_core.run import Run
 from clustering_core.trust.grain import encoded, spans
@@ -29,9 +29,10 @@ _CELLS = 500_000  # shares of variance are estimated from about this many
 
 def traps(run: Run, axes: Sequence[views.AxisName] | None = None) -> tuple[Notice, ...]:
     """Most important first. `axes` are the scatter plot's, or else the ones it starts with."""
-    if axes is None:
-        axes = views.default_axes(run.table, run.features, run.analysis.preparation.clustered)
-    return (*_of_clusters(run), *_of_view(run, tuple(axes)))
+    with keeping():
+        if axes is None:
+            axes = views.default_axes(run.table, run.features, run.analysis.preparation.clustered)
+        return (*_of_clusters(run), *_of_view(run, tuple(axes)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,21 +69,22 @@ def _one_holds_all(run: Run) -> Iterator[Notice]:
     advice = (
         "Try another method, or settings that give more clusters."
         if other
-        else "Cap extreme values, take the log of skewed amounts, or ask for more clusters."
+        else "Set outliers aside, take the log of skewed amounts, or ask for more clusters."
     )
     yield Notice(
         "one_cluster_holds_all",
         f"Cluster 1 holds {sizes[0]:,} of the {count(total, 'row')}, so the result says little "
         f"about most of them, however good its scores. {advice}",
         "warning",
-        (Remedy(f"Use {usual.title}", usual.of()),) if other else _taming(run)[:1],
+        (Remedy(f"Use {usual.title}", usual.of()),) if other else _setting_aside(run),
     )
 
 
 def _outliers(run: Run) -> Iterator[Notice]:
     sizes, labels, matrix = run.clustering.sizes, run.clustering.labels, run.features.points.matrix
     total = len(labels)
-    handful = min(np.clip(total / 100, HANDFUL - 1, MOST_OUTLIERS), total / 20)
+    usual = np.median(np.repeat(sizes, sizes)) if len(sizes) else 0  # the size of a row's cluster
+    handful = min(np.clip(total / 100, HANDFUL - 1, MOST_OUTLIERS), usual / 10)
     small = np.flatnonzero(sizes <= handful) + 1
     if not len(small):
         return
@@ -97,20 +99,18 @@ def _outliers(run: Run) -> Iterator[Notice]:
             "outlier_cluster",
             f"{cluster_list(far.tolist()).capitalize()} {'is' if len(far) == 1 else 'are'} only "
             f"a handful of outliers ({count(int(sizes[far - 1].sum()), 'row')}). Check those rows "
-            "for mistakes, then cap their extreme values or set them aside.",
+            "for mistakes, or set them aside.",
             "warning",
-            _taming(run),
+            _setting_aside(run),
         )
 
 
-def _taming(run: Run) -> tuple[Remedy, ...]:
+def _setting_aside(run: Run) -> tuple[Remedy, ...]:
+    """Capping is not offered: a few capped rows often keep their cluster."""
     preparation = run.analysis.preparation
-    if preparation.extremes != "keep":
+    if preparation.extremes == "set_aside" or not rows_lost(run.table, preparation).extreme:
         return ()
-    return (
-        Remedy("Cap extremes", preparation.changed(extremes="cap")),
-        Remedy("Set them aside", preparation.changed(extremes="set_aside")),
-    )
+    return (Remedy("Set extremes aside", preparation.changed(extremes="set_aside")),)
 
 
 def _one_column(run: Run, contrast: _Contrast) -> Iterator[Notice]:

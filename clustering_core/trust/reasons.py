@@ -1,63 +1,77 @@
-"""The findings in one plain sentence or two, short enough to sit beside a chart."""
+"""The findings in a plain sentence or two, short enough to sit beside a chart."""
 
-from clustering_core.trust.findings import DEEP, HIGHLY_STABLE, STABLE, Findings
+from clustering_core.trust.findings import DOUBTFUL, MOST, STABLE, Findings
 from clustering_core.wording import count, listing
 
 SLICES = "convenient slices rather than natural groups"
 
 
 def sentence(findings: Findings, natural: bool) -> str:
+    if not findings.clusters:
+        return "Every row is noise, so there are no clusters to judge. Try other settings."
+    if len(findings.clusters) == 1:
+        if findings.merged:
+            return "There is only one cluster, yet it seems to hold separate groups: try for more."
+        return f"There is only one cluster, with no gap seen in it. More are likely to be {SLICES}."
     if natural:
-        return _natural(findings)
+        return " ".join([_support(findings), *_reservations(findings)[:2]])
     return f"{_doubt(findings)}. Treat the clusters as {SLICES}."
 
 
-def _natural(findings: Findings) -> str:
-    steady = (findings.stability or 0) >= STABLE
-    stability = "come back when rows are resampled" if steady else "shift when rows are resampled"
+def cluster_list(numbers: list[int]) -> str:
+    return f"cluster{'s' * (len(numbers) > 1)} {listing(map(str, numbers), 4)}"
+
+
+def _support(findings: Findings) -> str:
     if sliced := _sliced(findings):
         return (
-            f"Real gaps part {len(findings.groups)} groups, but none parts {sliced}: "
-            f"they may be one group cut up. The clusters {stability}."
+            f"The clusters are stable and real gaps separate {len(findings.groups)} groups, but "
+            f"{sliced} run together: they may be one group cut up."
         )
-    start = f"Real gaps part the clusters, {'and' if steady else 'though'} they {stability}"
+    if findings.stability < STABLE:
+        return "Real gaps separate the clusters, but they shift when the rows are resampled."
+    return (
+        "The clusters come back when the rows are resampled, and the gaps between them are "
+        "clearer than in data without groups."
+    )
+
+
+def _reservations(findings: Findings) -> list[str]:
     if findings.merged:
-        return f"{start}. But {_merged(findings)}: try more clusters."
-    if shaky := [s.cluster for s in findings.judged if round(s.stability or 0, 2) < HIGHLY_STABLE]:
-        return f"{start}, {cluster_list(shaky)} less reliably." if steady else f"{start}."
-    if shallow := [s.cluster for s in findings.judged if (s.dip or 0) <= DEEP]:
-        return f"{start}. There is some overlap at the edge of {cluster_list(shallow)}."
+        return [f"{_merged(findings).capitalize()}: try more clusters."]
+    if _sliced(findings):
+        return []
+    said = []
+    if findings.shaky and findings.stability >= STABLE:
+        said.append(f"Less stable: {cluster_list(findings.shaky)}.")
+    if shallow := [each.cluster for each in findings.judged if not each.clear]:
+        said.append(f"Some overlap at the edge of {cluster_list(shallow)}.")
     if small := len(findings.clusters) - len(findings.judged):
-        return f"{start}. Not judged: {count(small, 'cluster')} of very few rows."
-    return f"{start}. Data without groups shows no such gaps."
+        said.append(f"Too small to judge: {count(small, 'cluster')}.")
+    return said
 
 
 def _doubt(findings: Findings) -> str:
     judged, groups = findings.judged, len(findings.groups)
-    if not findings.clusters:
-        return "Every row is noise"
     if not judged:
         return "Each cluster has too few rows to tell whether it is real"
     if groups == 1 and findings.merged:
-        return f"No real gap parts the clusters, yet {_merged(findings)}: try other settings"
-    if len(findings.clusters) == 1:
-        return "There is only one cluster, so nothing was parted"
+        return f"No real gap separates the clusters, yet {_merged(findings)}: try other settings"
     if len(judged) == 1:
         return "Only one cluster has more than a handful of rows"
     if groups == 1:
-        steady = (findings.stability or 0) >= STABLE
-        return (
-            "The cuts are repeatable, but the gaps are no clearer than in data without groups"
-            if steady
-            else "The gaps are no clearer than in data without groups, and resampling moves the cuts"
-        )
-    if findings.covered < 0.5:
+        if all((each.stability or 0) >= DOUBTFUL for each in judged):
+            return (
+                "The cuts are repeatable, but the gaps are no clearer than in data without groups"
+            )
+        return "The gaps are no clearer than in data without groups, and resampling moves the cuts"
+    if findings.covered < MOST:
         return f"Only {findings.covered:.0%} of the rows are in clusters large enough to judge"
     if sliced := _sliced(findings):
-        return f"Real gaps part only {groups} groups, and none parts {sliced}: try fewer clusters"
+        return f"Gaps show only {groups} groups, and {sliced} run together: try fewer clusters"
     if findings.merged:
-        return f"The clusters change when rows are resampled, and {_merged(findings)}"
-    return "There are gaps, but the clusters change when rows are resampled"
+        return f"The clusters change when the rows are resampled, and {_merged(findings)}"
+    return "There are gaps, but the clusters change when the rows are resampled"
 
 
 def _sliced(findings: Findings) -> str:
@@ -69,7 +83,3 @@ def _sliced(findings: Findings) -> str:
 def _merged(findings: Findings) -> str:
     verb = "seems" if len(findings.merged) == 1 else "each seem"
     return f"{cluster_list(findings.merged)} {verb} to hold separate groups"
-
-
-def cluster_list(numbers: list[int]) -> str:
-    return f"cluster{'s' * (len(numbers) > 1)} {listing(map(str, numbers), 4)}"

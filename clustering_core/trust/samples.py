@@ -52,4 +52,4 @@ def around(features: Features, rows: Ints, cluster: Ints, count: int) -> Ints:
     squares = by_differences(np.median(matrix[cluster], axis=0)[None], matrix)[0, rows]
     # Ties are all kept: taking some would make a thin patch that isn't there.
     last = min(count, len(rows)) - 1
-    return rows[squares <= np.partition(squares, last)[last]]
+    return np.asarray(rows[squares <= np.partition(squares, last)[last]])

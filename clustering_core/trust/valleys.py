@@ -35,7 +35,7 @@ class Landscape:
 
     def depth(self, first: int, second: int) -> float:
         """From 0 for no valley to 1 for an empty one: what is left after allowing for chance."""
-        own = [np.flatnonzero(self.labels == cluster) for cluster in (first, second)]
+        own: list[Ints] = [np.flatnonzero(self.labels == cluster) for cluster in (first, second)]
         start, end = (self.matrix[rows].mean(axis=0) for rows in own)
         if np.array_equal(start, end):
             return 0.0

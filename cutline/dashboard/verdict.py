@@ -25,11 +25,11 @@ def summary(run: Run) -> None:
     colour = COLOURS[verdict.grade]
     st.html(
         f'<div class="cl-verdict" role="status" style="border-left:3px solid {colour};'
-        'padding-left:0.65rem;font-size:0.875rem;line-height:1.35">'
+        'padding-left:0.65rem;line-height:1.35">'
         '<p class="cl-line cl-strong" style="margin-bottom:0.2rem">Evidence of real groups: '
         f'<span style="background:{colour};color:#fff;border-radius:4px;padding:0.05rem 0.45rem">'
         f"{verdict.grade.capitalize()}</span></p>"
-        f'<p class="cl-line">{escape(verdict.sentence)}</p></div>'
+        f'<p class="cl-line" style="font-size:0.9rem">{escape(verdict.sentence)}</p></div>'
     )
 
 
@@ -41,8 +41,13 @@ def details(run: Run) -> None:
         _row(verdict, standing, views.PALETTE[slot % len(views.PALETTE)])
         for standing, slot in zip(verdict.clusters[:MOST_CLUSTERS], slots, strict=False)
     ]
+    if verdict.by_chance:
+        chance = _bar(max(verdict.by_chance), views.NOISE_COLOUR)
+        body.append(
+            ["Data without groups", "", "", "", chance, "The clearest gap that chance gave"]
+        )
     if body:
-        header = ["Cluster", "Rows", "Stability", "Does it come back?", "Gap", "Is it set apart?"]
+        header = ["Cluster", "Rows", "Stability", "Reading", "Gap", "Is it set apart?"]
         tables.html_table("Stability and gap of each cluster", header, body, "cl-scores")
     if len(verdict.clusters) > MOST_CLUSTERS:
         text.line(f"The largest {MOST_CLUSTERS} clusters are listed.", quiet=True)
@@ -57,9 +62,15 @@ def _row(verdict: trust.Verdict, standing: trust.Standing, colour: str) -> list[
         f"{standing.size:,}",
         "–" if standing.stability is None else f"<b>{standing.stability:.2f}</b>",
         standing.reading.capitalize(),
-        "–" if standing.dip is None else f"<b>{standing.dip:.0%}</b>",
+        "–" if standing.dip is None else _bar(standing.dip, colour),
         _apart(verdict, standing),
     ]
+
+
+def _bar(share: float, colour: str) -> str:
+    fill = f"linear-gradient(90deg,{colour} {share:.0%},rgb(128 138 150/0.2) 0)"
+    shape = "display:inline-block;width:8rem;height:0.6em;margin-left:0.5em;border-radius:2px"
+    return f'<b>{share:.0%}</b><i style="{shape};background:{fill}"></i>'
 
 
 def _apart(verdict: trust.Verdict, standing: trust.Standing) -> str:
@@ -70,9 +81,9 @@ def _apart(verdict: trust.Verdict, standing: trust.Standing) -> str:
         for other in verdict.clusters
         if other.group == standing.group and other is not standing
     ]:
-        words = f"No: it is one cloud with {listing(others, 5)}"
+        words = f"No: it runs together with {listing(others, 5)}"
     else:
-        words = "Yes"
+        words = "Yes" if standing.clear else "Yes, with some overlap"
     return words + (". It seems to hold separate groups itself" if standing.holds_groups else "")
 
 
