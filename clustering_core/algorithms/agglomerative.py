@@ -1,34 +1,30 @@
 """Agglomerative clustering: join the two closest groups until one is left, then cut the tree."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
-from clustering_core.algorithms.base import Algorithm, approximated
-from clustering_core.algorithms.clustering import Clustering, tree_rule
+from clustering_core.algorithms.clustering import Clustering
+from clustering_core.algorithms.hierarchical import Hierarchical, Leaves
+from clustering_core.algorithms.rules import Stretched
 from clustering_core.algorithms.tree import Tree
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats
 from clustering_core.cache import cached, digest
 from clustering_core.numerics.distances import Metric, embed
-from clustering_core.numerics.groups import group_means
+from clustering_core.numerics.gower import gower
 from clustering_core.numerics.linkage import Linkage, link
-from clustering_core.numerics.summaries import micro_clusters
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.wording import count
 
-EXACT_ROWS = 20_000
-LEAVES = 5_000  # about this many small groups stand for a larger table
 AIMLESS = {"cosine": "zero", "correlation": "the same"}
 
 
-class Agglomerative(Algorithm):
+class Agglomerative(Hierarchical):
     title = "Agglomerative"
     summary = "Builds a tree of groups within groups, which you can cut at any height."
-    grows_tree = True
-    rivals = ("k", "height")
     labels: ClassVar[Mapping[str, str]] = {
         "ward": "Ward",
         "complete": "Complete",
@@ -38,22 +34,10 @@ class Agglomerative(Algorithm):
         "manhattan": "Manhattan",
         "cosine": "Cosine",
         "correlation": "Correlation",
+        "gower": "Gower",
     }
 
     name: Literal["agglomerative"] = "agglomerative"
-    k: int | None = Field(
-        default=None,
-        ge=1,
-        title="Clusters (k)",
-        description="How many groups to cut the tree into. With no height either, the cut is in "
-        "the widest gap.",
-    )
-    height: float | None = Field(
-        default=None,
-        ge=0,
-        title="Height",
-        description="Branches that join above this height are separate clusters.",
-    )
     linkage: Linkage = Field(
         default="ward",
         title="Linkage",
@@ -61,12 +45,12 @@ class Agglomerative(Algorithm):
         "others: those whose furthest rows (complete), rows on average, or closest rows (single) "
         "are nearest.",
     )
-    metric: Metric = Field(
+    metric: Literal[Metric, "gower"] = Field(
         default="euclidean",
         title="Distance",
         description="Euclidean is the straight line, and Manhattan adds up the differences. "
-        "Cosine and correlation compare the rows' patterns, whatever their size. Ward takes only "
-        "Euclidean.",
+        "Cosine and correlation compare the rows' patterns, whatever their size. Gower suits a "
+        "mix of numbers and categories. Ward takes only Euclidean.",
     )
 
     @model_validator(mode="after")
@@ -89,10 +73,18 @@ class Agglomerative(Algorithm):
         return super().with_setting(name, value)
 
     def cluster(self, points: Points) -> Clustering:
+        if self.metric != "gower":
+            return self._cluster(points, self.metric)
+        stretched, stretch = gower(points)
+        found = self._cluster(stretched, "manhattan")
+        rule = Stretched(found.rule.anchors, found.rule.clusters, "manhattan", stretch=stretch)
+        return replace(found, rule=rule)
+
+    def _cluster(self, points: Points, metric: Metric) -> Clustering:
         if self.k:
             self.check_cluster_count(self.k, points.distinct)
         try:
-            tree, leaves = _grow(points, self.linkage, self.metric, self.seed)
+            tree, leaves = _grow(points, self.linkage, metric, self.seed)
         except MemoryError:
             raise Problem(
                 "tree_too_big",
@@ -100,20 +92,7 @@ class Agglomerative(Algorithm):
                 "linkage needs far less than complete or average; fewer columns help too.",
                 (Remedy("Use Ward linkage", self.with_setting("linkage", "ward")),),
             ) from None
-        k = self.k or (tree.widest_gap if self.height is None else tree.count_at(self.height))
-        apart = tree.count_at(0)
-        self.check_cluster_count(k, apart, "different pattern" if tree.exact else "summary group")
-        used = {"k": k, "height": tree.height_for(k) if self.height is None else self.height}
-        rule = tree_rule(tree, leaves, k, self.metric)
-        return Clustering(tree.cut(k), rule, used, tree=tree, notices=self._notices(tree, leaves))
-
-    def _notices(self, tree: Tree, leaves: Floats) -> tuple[Notice, ...]:
-        notices: tuple[Notice, ...] = ()
-        if not tree.exact:
-            notices = approximated(
-                f"The tree's leaves are {len(leaves):,} small groups of similar rows, which stand "
-                f"for all {len(tree.leaf_of_row):,}. Every row is in the cluster of its group."
-            )
+        found = self.cut(tree, leaves, metric)
         if self.metric in AIMLESS and (rows := round(float(leaves[:, -1] @ tree.leaf_sizes))):
             message = (
                 f"{self.labels[self.metric]} distance finds no pattern in {count(rows, 'row')} "
@@ -121,19 +100,15 @@ class Agglomerative(Algorithm):
                 "other and unrelated to the rest. Euclidean distance can place them."
             )
             remedy = Remedy("Use Euclidean distance", self.with_setting("metric", "euclidean"))
-            return (Notice("rows_without_pattern", message, "warning", (remedy,)), *notices)
-        return notices
+            warning = Notice("rows_without_pattern", message, "warning", (remedy,))
+            return replace(found, notices=(warning, *found.notices))
+        return found
 
 
 @cached
 def _grow(points: Points, linkage: Linkage, metric: Metric, seed: int) -> tuple[Tree, Floats]:
     """The tree, and its leaves as `embed` places them."""
-    leaves, exact = embed(points.matrix, metric), True
-    leaf_of_row: Ints = np.arange(len(points))
-    if len(points) > EXACT_ROWS:
-        placed = points if leaves is points.matrix else Points(digest(points, metric), leaves)
-        leaf_of_row, exact = micro_clusters(placed, LEAVES, seed), placed.distinct <= LEAVES
-        leaves = group_means(leaves, leaf_of_row, leaf_of_row.max() + 1)
-    sizes = np.bincount(leaf_of_row)
-    merges = link(leaves, sizes, linkage, metric)
-    return Tree(merges, leaf_of_row.astype(np.int32), sizes, exact), leaves
+    matrix = embed(points.matrix, metric)
+    placed = points if matrix is points.matrix else Points(digest(points, metric), matrix)
+    leaves = Leaves.of(placed, seed)
+    return leaves.under(link(leaves.matrix, leaves.sizes, linkage, metric)), leaves.matrix

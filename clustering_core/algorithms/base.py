@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self, get_args
 
 from pydantic import Field, model_validator
 
+from clustering_core import progress
 from clustering_core.algorithms.clustering import Clustering
 from clustering_core.cache import cached, keeping
 from clustering_core.points import Points
@@ -24,7 +25,8 @@ class Algorithm(Settings):
     summary: ClassVar[str]  # one line on what it is good for
     tuned: ClassVar[str] = "k"  # the setting on the tuning plot's axis
     grows_tree: ClassVar[bool] = False
-    chosen_by: ClassVar[str | None] = None  # how `cluster` itself fills in an open tuned setting
+    # If `cluster` itself fills in an open tuned setting: a sentence on why, with {} for the value.
+    chosen_by: ClassVar[str | None] = None
     curves: ClassVar[Mapping[str, str]] = {}  # its own measures for the tuning plot, with titles
     rivals: ClassVar[tuple[str, ...]] = ()  # settings of which only one can be in force
     labels: ClassVar[Mapping[str, str]] = {}  # the analyst's words for the choices
@@ -53,6 +55,18 @@ class Algorithm(Settings):
     def is_open(self) -> bool:
         """Whether the tuned setting is still to be chosen."""
         return all(getattr(self, name) is None for name in (self.tuned, *self.rivals))
+
+    def specified(self, points: Points) -> Self:
+        """With every automatic choice made, other than that of the tuned setting."""
+        return self
+
+    def fits(self, points: Points) -> list[Clustering]:
+        """One for each of `tuning_values`. A sweep finds them remembered."""
+        values, found = self.tuning_values(points), []
+        for index, value in enumerate(values):
+            with progress.part("Trying several settings", index, len(values)):
+                found.append(fit(points, self.with_setting(self.tuned, value)))
+        return found
 
     def tuning_values(self, points: Points) -> list[float]:
         """What a sweep tries by default, whichever value is in use."""

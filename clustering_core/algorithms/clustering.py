@@ -9,10 +9,8 @@ import numpy as np
 from clustering_core.algorithms.tree import Tree
 from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics.distances import Metric, embed, nearest, squares_to_own
-from clustering_core.numerics.groups import first_rows, group_means, numbers_by_size
+from clustering_core.numerics.groups import numbers_by_size
 from clustering_core.problems import Notice
-
-TWIGS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,18 +65,15 @@ def around_centres(
     reach: float | None = None,
 ) -> Clustering:
     """From each row's centre, counted from 1 with 0 for noise. A centre without rows is dropped."""
-    sizes = np.bincount(groups, minlength=len(centres) + 1)
-    numbers = numbers_by_size(groups, np.r_[0, sizes[1:]])
-    numbers[0] = 0
-    kept = sizes[1:] > 0
+    numbers = numbers_with_noise(groups, len(centres))
+    kept = np.bincount(groups, minlength=len(centres) + 1)[1:] > 0
     rule = Rule(centres[kept], numbers[1:][kept], reach=reach)
     in_order = rule.anchors[np.argsort(rule.clusters)]
     return Clustering(numbers.take(groups), rule, used, in_order, notices=notices)
 
 
-def tree_rule(tree: Tree, leaves: Floats, k: int, metric: Metric) -> Rule:
-    """A new row follows the nearest twig: a branch far below the cut, or a leaf of a small tree."""
-    twigs = min(max(k, TWIGS), tree.count_at(0))
-    twig_of_leaf = tree.cut_leaves(twigs) - 1
-    clusters = tree.cut_leaves(k)[first_rows(twig_of_leaf, twigs)]
-    return Rule(group_means(leaves, twig_of_leaf, twigs), clusters, metric)
+def numbers_with_noise(groups: Ints, count: int) -> Ints:
+    """The cluster number of each group 0 to `count`. Noise, 0, stays 0, as does an empty group."""
+    sizes = np.bincount(groups, minlength=count + 1)
+    sizes[0] = 0
+    return np.where(sizes > 0, numbers_by_size(groups, sizes), 0)

@@ -23,6 +23,7 @@ from clustering_core.wording import number
 SHARES = (np.arange(PROBES) + 0.5) / PROBES
 STEPS_TO_KNEE, STEPS = 5, 15  # of the radii on the tuning plot
 FURTHEST = 6  # times the median: past this, outliers would flatten the rest of the curve
+ISOLATED = 10  # times the knee: groups that are still apart there are islands
 SPECK = 0.03  # a cluster with less than this share of the rows may be swallowed by another
 
 
@@ -34,10 +35,7 @@ class Dbscan(Algorithm):
         "A row's k-distance is the radius that it needs to find its neighbours. From the knee of "
         "this curve on, {} leaves the fewest specks without joining large clusters."
     )
-    curves: ClassVar[Mapping[str, str]] = {
-        "cores": "k-distance (% of rows within eps)",
-        **density.NOISE_CURVE,
-    }
+    curves: ClassVar[Mapping[str, str]] = {"cores": "k-distance (% of rows within eps)"}
 
     name: Literal["dbscan"] = "dbscan"
     eps: float | None = Field(
@@ -72,7 +70,7 @@ class Dbscan(Algorithm):
         reaches = np.full(len(sample), reach)
         found = density.spread(points, self.seed, groups, reaches, anchors, {"eps": eps})
         within = 100 * survey.share_within(eps) * bool(len(cores))
-        found = replace(found, measures={"cores": within, **found.measures})
+        found = replace(found, measures={"cores": within})
         return found if found.k else replace(found, notices=(self._no_cores(eps), *found.notices))
 
     def _no_cores(self, eps: float) -> Notice:
@@ -116,14 +114,16 @@ class _Survey:
         """At the knee itself, the thin edge of every cluster breaks up into specks."""
         radii = self.radii()[STEPS_TO_KNEE - 1 :]
         cores = [self.cores(eps) for eps in radii]
-        counts = []
+        islands, specks = self.cores(ISOLATED * radii[0]), []
         for before, groups in zip([cores[0], *cores], cores, strict=False):
             shares = np.bincount(before, self.sample.weights)[before] / self.sample.weights.sum()
             large = (before > 0) & (shares >= SPECK)
             if len(np.unique(groups[large])) < len(np.unique(before[large])):
                 break
-            counts.append(len(np.unique(groups[groups > 0])))
-        return radii[int(np.argmin(counts))]
+            # Every cluster counts against a radius, but the first on each island counts for it.
+            found = len(np.unique(islands[groups > 0]))
+            specks.append(len(np.unique(groups[groups > 0])) - 2 * found)
+        return radii[int(np.argmin(specks))]
 
     def _knee(self) -> float:
         """Where the curve lies furthest below the straight line between its ends. Never 0."""

@@ -1,28 +1,27 @@
 """What DBSCAN and HDBSCAN share: the rows they look at, and the way from those to every row."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-from pydantic.json_schema import JsonDict
 
 from clustering_core.algorithms.base import approximated
-from clustering_core.algorithms.clustering import Clustering
+from clustering_core.algorithms.clustering import Clustering, numbers_with_noise
 from clustering_core.algorithms.rules import Reaching
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import squares_to_own
-from clustering_core.numerics.groups import numbers_by_size
+from clustering_core.numerics.distances import nearest, squares_to_own
 from clustering_core.numerics.modes import MARGIN
 from clustering_core.numerics.neighbours import Neighbourhoods, neighbourhoods
 from clustering_core.numerics.reachability import Links, links
-from clustering_core.numerics.summaries import Sample, weighted_sample
+from clustering_core.numerics.summaries import Sample, roughly_nearest, weighted_sample
 from clustering_core.points import Points
 from clustering_core.problems import Notice
 
 EXACT_ROWS = 20_000
 SAMPLE_ROWS = 6_000
-COUNTS_ROWS: JsonDict = {"counts_rows": True}
-NOISE_CURVE = {"noise": "Noise (% of rows)"}
+LOOKED_AT_TWICE = 0.12
+COUNTS_ROWS: dict[str, Any] = {"counts_rows": True}
 
 
 def surveyed(points: Points, seed: int) -> Sample:
@@ -62,12 +61,9 @@ def spread(
             "rows, with the settings scaled to match, so the finest detail is missed. Every row "
             "then followed a sampled row near it, or is noise if none is near."
         )
-    sizes = np.bincount(labels, minlength=groups.max() + 1)
-    numbers = numbers_by_size(labels, np.r_[0, sizes[1:]])
-    numbers[0] = 0
+    numbers = numbers_with_noise(labels, groups.max())
     rule = Reaching(sample.matrix[anchors], numbers[groups[anchors]], reaches=reaches[anchors])
-    measures = {"noise": 100 * sizes[0] / len(points)}
-    return Clustering(numbers.take(labels), rule, used, notices=notices, measures=measures)
+    return Clustering(numbers.take(labels), rule, used, notices=notices)
 
 
 @cached
@@ -77,8 +73,10 @@ def _neighbourhoods(points: Points, counts: tuple[int, ...], seed: int) -> Neigh
 
 @cached
 def _closest(points: Points, seed: int) -> tuple[Ints, Floats]:
-    from clustering_core.numerics.distances import nearest
-
-    anchors = surveyed(points, seed).matrix
-    closest = nearest(points.matrix, anchors)
-    return closest, np.sqrt(squares_to_own(points.matrix, anchors, closest))
+    """A surveyed row near each row, and the distance. Exact for those at risk of being noise."""
+    rows, anchors = points.matrix, surveyed(points, seed).matrix
+    closest = roughly_nearest(rows, anchors)
+    squares = squares_to_own(rows, anchors, closest)
+    far = np.flatnonzero(squares > np.quantile(squares, 1 - LOOKED_AT_TWICE))
+    closest[far] = nearest(rows[far], anchors)
+    return closest.astype(np.int32), np.sqrt(squares_to_own(rows, anchors, closest))

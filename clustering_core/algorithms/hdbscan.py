@@ -7,14 +7,13 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from clustering_core import progress
 from clustering_core.algorithms import density
-from clustering_core.algorithms.base import ADVANCED, Algorithm, fit
+from clustering_core.algorithms.base import ADVANCED, Algorithm
 from clustering_core.algorithms.clustering import Clustering
 from clustering_core.arrays import Ints
+from clustering_core.numerics.agreement import Agreement
 from clustering_core.numerics.neighbours import counted
 from clustering_core.numerics.persistence import lasting_groups
-from clustering_core.numerics.reachability import TASK
 from clustering_core.numerics.summaries import even_sample
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Remedy
@@ -31,7 +30,6 @@ class Hdbscan(Algorithm):
     summary = "Dense groups of any shape, tight or loose. Leaves stray rows out as noise."
     tuned = "min_cluster_size"
     chosen_by = "A smallest cluster of {} gives the result that other sizes agree with most."
-    curves: ClassVar[Mapping[str, str]] = density.NOISE_CURVE
     labels: ClassVar[Mapping[str, str]] = {"eom": "The most lasting", "leaf": "The finest"}
 
     name: Literal["hdbscan"] = "hdbscan"
@@ -79,14 +77,10 @@ class Hdbscan(Algorithm):
 
     def _steadiest(self, points: Points) -> Clustering:
         """Small sizes find chance clumps, and large ones lose groups, each in its own way."""
-        sizes, fits = _sizes(len(points)), []
-        for index, size in enumerate(sizes):
-            with progress.part(TASK, index, len(sizes)):
-                fits.append(fit(points, self.with_setting(self.tuned, size)))
+        fits = self.fits(points)
         rows = even_sample(len(points), COMPARED_ROWS)
         some = [each.labels[rows] for each in fits]
-        support = np.array([sum(_agreement(one, other) for other in some) for one in some])
-        support *= [np.mean(one > 0) for one in some]
+        support = np.array([np.mean(one > 0) * _support(one, some) for one in some])
         return fits[int(np.argmax(support >= AS_STEADY * support.max()))]
 
     def _no_groups(self) -> Notice:
@@ -107,14 +101,10 @@ def _sizes(rows: int) -> tuple[int, ...]:
     return tuple(sorted({round(float(f"{size:.2g}")) for size in sizes}))
 
 
-def _agreement(one: Ints, other: Ints) -> float:
-    """The adjusted Rand index, with every noise row on its own."""
-
-    def pairs(groups: Ints) -> float:
-        sizes = np.unique(groups, return_counts=True)[1]
-        return float(sizes @ (sizes - 1))
-
-    both = pairs((one.astype(int) * (other.max() + 1) + other)[(one > 0) & (other > 0)])
-    first, second = pairs(one[one > 0]), pairs(other[other > 0])
-    chance = first * second / max(len(one) * (len(one) - 1), 1)
-    return (both - chance) / (((first + second) / 2 - chance) or 1)
+def _support(labels: Ints, all_sizes: list[Ints]) -> float:
+    """Adjusted Rand indices added up, with every noise row on its own."""
+    if not labels.any():
+        return 0
+    alone = len(labels) + np.arange(len(labels))
+    own, *others = (np.where(each > 0, each, alone) for each in (labels, *all_sizes))
+    return sum(Agreement.between(own, other).adjusted_rand() for other in others)

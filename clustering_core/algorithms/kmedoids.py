@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from clustering_core import progress
-from clustering_core.algorithms.base import Algorithm, approximated, fit
+from clustering_core.algorithms.base import Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering
 from clustering_core.algorithms.rules import Stretched
 from clustering_core.arrays import Floats, Ints
@@ -57,7 +57,7 @@ class KMedoids(Algorithm):
 
     def cluster(self, points: Points) -> Clustering:
         if self.k is None:
-            return self._best_separated(points)
+            return max(self.fits(points), key=lambda each: each.measures.get("separation", -1))
         placed, stretch = gower(points) if self.metric == "gower" else (points, 1.0)
         metric: Straight = "manhattan" if self.metric == "gower" else self.metric
         self.check_cluster_count(self.k, placed.distinct)
@@ -89,13 +89,6 @@ class KMedoids(Algorithm):
             medoids=rows,
             measures=measures,
         )
-
-    def _best_separated(self, points: Points) -> Clustering:
-        values, fits = self.tuning_values(points), []
-        for index, k in enumerate(values):
-            with progress.part(TASK, index, len(values)):
-                fits.append(fit(points, self.with_setting("k", k)))
-        return max(fits, key=lambda each: each.measures.get("separation", -1))
 
 
 @cached

@@ -1,19 +1,19 @@
 """Gaussian mixture: bell-shaped groups that may overlap, and each row's odds of being in one."""
 
 from collections.abc import Mapping
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
 from clustering_core import progress
-from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated, fit
+from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering
 from clustering_core.algorithms.rules import Likeliest
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.numerics import lloyd
-from clustering_core.numerics.distances import nearest
+from clustering_core.numerics.distances import nearest, steady
 from clustering_core.numerics.gaussians import (
     TASK,
     Covariance,
@@ -70,9 +70,12 @@ class Mixture(Algorithm):
         json_schema_extra=ADVANCED,
     )
 
+    def specified(self, points: Points) -> Self:
+        return self.changed(covariance=self._shape(points))
+
     def cluster(self, points: Points) -> Clustering:
         if self.k is None:
-            return self._lowest_bic(points)
+            return min(self.fits(points), key=lambda each: each.measures["bic"])
         self.check_cluster_count(self.k, points.distinct)
         fitter = Fitter(self._shape(points), _floors(points, self.seed))
         model, sample = self._fit(points, fitter, self.k)
@@ -108,7 +111,7 @@ class Mixture(Algorithm):
         with progress.part(TASK, 0, 3):
             starts = lloyd.spread_starts(ruler, weights, 2 * self.starts, k, random)
             starts, inertia = lloyd.descend(ruler, weights, starts, 50, 1e-3)
-            different = np.unique(inertia.astype(np.float32), return_index=True)[1]
+            different = np.unique(steady(inertia), return_index=True)[1]
             climbs = [
                 fitter.climb(heat, fitter.around(heat, nearest(ruler.rows, centres)), LOOSE)
                 for centres in starts[different[: self.starts]]
@@ -117,13 +120,6 @@ class Mixture(Algorithm):
         final = weighted_sample(points, FINAL_ROWS, self.seed)
         with progress.part(TASK, 1, 3):
             return fitter.climb(final, best, TIGHT)[0], final
-
-    def _lowest_bic(self, points: Points) -> Clustering:
-        values, fits = self.tuning_values(points), []
-        for index, k in enumerate(values):
-            with progress.part(TASK, index, len(values)):
-                fits.append(fit(points, self.with_setting("k", k)))
-        return min(fits, key=lambda each: each.measures["bic"])
 
 
 @cached

@@ -19,6 +19,7 @@ from clustering_core.problems import Notice, Problem
 TASK = "Trying several settings"
 COLUMNS = {
     "clusters": "Int64",
+    "noise": "float",  # as a percentage of the rows
     "inertia": "float",
     "silhouette": "float",
     "calinski_harabasz": "float",
@@ -30,7 +31,7 @@ COLUMNS = {
 @dataclass(frozen=True, eq=False)
 class Sweep:
     setting: str
-    frame: pd.DataFrame  # by the setting: clusters, the scores (NaN if undefined), problem
+    frame: pd.DataFrame  # by the setting: `COLUMNS`, then `Algorithm.curves`; NaN if undefined
     elbow: int | None
     best_silhouette: float | None  # the setting's value there
     labelings: Mapping[float, Ints]  # without the values that failed
@@ -49,11 +50,13 @@ def sweep(points: Points, algorithm: Algorithm, values: Iterable[Any] | None = N
 
 
 def settle(points: Points, algorithm: Algorithm) -> Algorithm:
-    """Choose what was left open: a tree's widest gap, the elbow, or the best silhouette."""
+    """Choose what was left open: the method's own way, or else the elbow or best silhouette."""
+    algorithm = algorithm.specified(points)
     if not algorithm.is_open:
         return algorithm
     if algorithm.grows_tree or algorithm.chosen_by:
-        return algorithm.with_setting(name := algorithm.tuned, fit(points, algorithm).used[name])
+        used = fit(points, algorithm).used
+        return algorithm.with_setting(algorithm.tuned, used[algorithm.tuned])
     swept = sweep(points, algorithm)
     chosen = swept.elbow or swept.best_silhouette or swept.frame.index[-1]
     return algorithm.with_setting(algorithm.tuned, chosen)
@@ -72,8 +75,9 @@ def _sweep(points: Points, algorithm: Algorithm, values: list[float]) -> Sweep:
             except Problem as problem:
                 rows[value] = {"problem": problem.message}
             else:
-                rows[value], labelings[value] = {"clusters": clustering.k}, clustering.labels
-                rows[value] |= clustering.measures
+                noise = 100 * (1 - clustering.sizes.sum() / len(points))
+                rows[value] = {"clusters": clustering.k, "noise": noise, **clustering.measures}
+                labelings[value] = clustering.labels
     with progress.part(TASK, len(values), len(values) + 1):
         scored = scores_of_each(points, [trials[value] for value in labelings])
     for value, scores in zip(labelings, scored, strict=True):

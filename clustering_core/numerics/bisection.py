@@ -1,75 +1,88 @@
 """A tree grown from the top: every group is split in two by k-means, down to single leaves.
 
-A split's height is the root of the inertia of the group that it splits. So heights fall on the way
-down, and a cut into k groups is what splitting the most spread-out group k - 1 times gives.
+The group with the most inertia is split first. A split's height is the root mean square distance
+from a row to its group's mean just before that split, so it falls most where a split gains most.
 """
 
 import heapq
+from dataclasses import dataclass
 
 import numpy as np
 
 from clustering_core import progress
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.numerics import lloyd
-from clustering_core.numerics.distances import Ruler, nearest, squared_lengths
-from clustering_core.numerics.groups import first_rows
+from clustering_core.numerics.distances import Ruler, nearest, squared_lengths, steady
+from clustering_core.numerics.groups import first_rows, group_sums
 
 TASK = "Building the tree"
 CAREFUL_SPLITS, STARTS = 30, 10
 QUICK_STEPS = 4
 
 
+@dataclass(frozen=True, eq=False)
+class _Splits:
+    pairs: Ints  # a leaf from each side
+    inertias: Floats  # of the group that was split
+    gains: Floats  # the inertia that the split removed
+
+
 def bisections(leaves: Floats, weights: Floats, seed: int) -> tuple[Ints, Floats]:
-    """A leaf from each side of every split, shape (m - 1, 2), and the heights; parts first."""
+    """A leaf from each side of every split, shape (m - 1, 2), and the heights, lowest first."""
     with progress.part(TASK, 0, 2):
-        groups, top_pairs, top_inertias = _split_carefully(leaves, weights, seed)
-    pairs, inertias = [top_pairs], [top_inertias]
-    rows = np.arange(len(leaves))
+        groups, highest = _split_carefully(leaves, weights, seed)
+    rounds, rows = [highest], np.arange(len(leaves))
     while len(rows := rows[(shared := np.bincount(groups)[groups] > 1)]):
         progress.report(TASK, 1 - len(rows) / len(leaves) / 2)
         groups = np.unique(groups[shared], return_inverse=True)[1]
-        sides, inertia = _split_all(leaves[rows], weights[rows], groups)
+        sides, inertias, gains = _split_all(leaves[rows], weights[rows], groups)
         groups = 2 * groups + sides
-        pairs.append(rows[first_rows(groups, 2 * len(inertia))].reshape(-1, 2))
-        inertias.append(inertia)
-    return np.concatenate(pairs)[::-1], np.sqrt(np.concatenate(inertias))[::-1]
+        pairs = rows[first_rows(groups, 2 * len(gains))].reshape(-1, 2)
+        rounds.append(_Splits(pairs, inertias, gains))
+    inertias = steady(np.concatenate([each.inertias for each in rounds]))
+    order = np.argsort(-inertias, kind="stable")[::-1]
+    left = np.concatenate([each.gains for each in rounds])[order].cumsum()
+    return np.concatenate([each.pairs for each in rounds])[order], np.sqrt(left / weights.sum())
 
 
-def _split_carefully(leaves: Floats, weights: Floats, seed: int) -> tuple[Ints, Ints, Floats]:
-    """The highest splits, each the best of several starts. Returns the groups they leave too."""
+def _split_carefully(leaves: Floats, weights: Floats, seed: int) -> tuple[Ints, _Splits]:
+    """The highest splits, each the best of several starts, after the groups that they leave."""
     random = np.random.default_rng(seed)
-    groups, pairs, inertias = np.zeros(len(leaves), int), [], []
+    groups, inertias, gains = np.zeros(len(leaves), int), [], []
+    pairs: list[list[int]] = []
 
     def entry(rows: Ints) -> tuple[float, int, Ints]:
         gaps = leaves[rows] - leaves[rows[0]]
         gaps -= np.average(gaps, axis=0, weights=weights[rows])
-        return -float(squared_lengths(gaps) @ weights[rows]), int(rows[0]), rows
+        return -float(steady(squared_lengths(gaps) @ weights[rows])), int(rows[0]), rows
 
     waiting = [entry(np.arange(len(leaves)))]
     while len(pairs) < CAREFUL_SPLITS and waiting[0][0] < 0:
+        inertia, _, rows = heapq.heappop(waiting)
         with progress.part(TASK, len(pairs), CAREFUL_SPLITS):
-            inertia, _, rows = heapq.heappop(waiting)
             side = _best_split(leaves[rows], weights[rows], random)
-        halves = rows[~side], rows[side]
-        pairs.append([half[0] for half in halves])
+        halves = entry(rows[~side]), entry(rows[side])
+        pairs.append([half[1] for half in halves])
         inertias.append(-inertia)
-        groups[halves[1]] = len(pairs)
+        gains.append(sum(half[0] for half in halves) - inertia)
+        groups[rows[side]] = len(pairs)
         for half in halves:
-            heapq.heappush(waiting, entry(half))
-    return groups, np.array(pairs, int).reshape(-1, 2), np.array(inertias)
+            heapq.heappush(waiting, half)
+    return groups, _Splits(np.array(pairs, int).reshape(-1, 2), np.array(inertias), np.array(gains))
 
 
 def _best_split(rows: Floats, weights: Floats, random: np.random.Generator) -> Flags:
     ruler = Ruler.to(rows)
     starts = lloyd.spread_starts(ruler, weights, STARTS, 2, random)
     centres, inertia = lloyd.descend(ruler, weights, starts, 20, 1e-3)
-    best = centres[np.argmax(inertia <= inertia.min() + 1e-9 * abs(inertia.min()))]
-    side = nearest(ruler.rows, lloyd.descend(ruler, weights, best[None], 100, 1e-7)[0][0]) == 1
+    best = centres[steady(inertia).argmin()]
+    best = lloyd.descend(ruler, weights, best[None], 100, 1e-7)[0][0]
+    side: Flags = nearest(ruler.rows, best) == 1
     return side if 0 < side.sum() < len(side) else np.arange(len(side)) == 0
 
 
-def _split_all(rows: Floats, weights: Floats, groups: Ints) -> tuple[Flags, Floats]:
-    """Each row's side and each group's inertia. One start each, from the group's furthest row."""
+def _split_all(rows: Floats, weights: Floats, groups: Ints) -> tuple[Flags, Floats, Floats]:
+    """Each row's side, and each group's inertia and gain. A start is towards the furthest row."""
     count = int(groups.max()) + 1
     sizes = np.bincount(groups, weights)
     gaps = rows - rows[first_rows(groups, count)][groups]
@@ -89,12 +102,5 @@ def _split_all(rows: Floats, weights: Floats, groups: Ints) -> tuple[Flags, Floa
         direction = group_sums(gaps, groups, count, weights * sides)
         size = np.bincount(groups, weights * sides)
         border = squared_lengths(direction) * (1 / size - 1 / (sizes - size)) / 2
-    return sides, np.bincount(groups, weights * squares)
-
-
-def group_sums(matrix: Floats, groups: Ints, count: int, weights: Floats) -> Floats:
-    from scipy.sparse import csc_array
-
-    rows = len(groups)
-    members = csc_array((weights, groups, np.arange(rows + 1)), shape=(count, rows))
-    return np.asarray(members @ matrix)
+    gains = squared_lengths(direction) * (1 / size + 1 / (sizes - size))
+    return sides, np.bincount(groups, weights * squares).astype(float), gains

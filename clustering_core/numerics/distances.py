@@ -12,12 +12,13 @@ from typing import Literal, Self
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints
 
 Metric = Literal["euclidean", "manhattan", "cosine", "correlation"]
 
 BLOCK = 2**17  # distances held at a time: few enough to stay in the processor's cache
 EVERY = slice(None)
+FEW_ANCHORS = 255  # counted in a byte
 
 
 def blocks(count: int, width: int, task: str | None = None, least: int = 16) -> Iterator[slice]:
@@ -108,22 +109,42 @@ def nearest(rows: Floats, anchors: Floats, metric: Metric = "euclidean") -> Ints
     # Squared distances less a term that is the same for every anchor, so rows need no centring.
     origin = middle(anchors)
     arms = anchors - origin
-    offsets = (squared_lengths(arms) + 2 * arms @ origin)[:, None]
+    pulls, offsets = np.asfortranarray(-2 * arms), squared_lengths(arms) + 2 * arms @ origin
     error = 8 * blur(rows.shape[1]) * np.abs(arms).sum(axis=1).max()
     extent = np.abs(anchors).max()
-    places = np.arange(len(anchors), dtype=np.min_scalar_type(len(anchors)))[:, None]
-    for part in blocks(len(rows), len(anchors) + rows.shape[1], "Labelling the rows", least=256):
+    pick = _lowest_of_many if len(anchors) > FEW_ANCHORS else _lowest_of_few
+    least = 16 if len(anchors) > FEW_ANCHORS else 256
+    for part in blocks(len(rows), len(anchors) + rows.shape[1], "Labelling the rows", least):
         block, chosen = rows[part], found[part]
         doubtful = np.ones(len(block), bool)
         if metric != "manhattan":
-            scores = -2 * arms @ block.T
-            scores += offsets
-            close = scores <= scores.min(axis=0) + error * max(extent, block.max(), -block.min())
-            chosen[:] = (close * places).max(axis=0)
-            doubtful = close.sum(axis=0, dtype=places.dtype) != 1
+            slack = error * max(extent, block.max(), -block.min())
+            chosen[:], doubtful = pick(block, pulls, offsets, slack)
         if doubtful.any():
             chosen[doubtful] = by_differences(block[doubtful], anchors, metric).argmin(axis=1)
     return found
+
+
+def _lowest_of_few(
+    rows: Floats, pulls: Floats, offsets: Floats, slack: float
+) -> tuple[Ints, Flags]:
+    """Each row's anchor of lowest score, and whether another is within `slack` of it."""
+    scores = pulls @ rows.T
+    scores += offsets[:, None]
+    close = scores <= scores.min(axis=0) + slack
+    places = np.arange(len(pulls), dtype=np.uint8)[:, None]
+    return (close * places).max(axis=0), close.sum(axis=0, dtype=np.uint8) != 1
+
+
+def _lowest_of_many(
+    rows: Floats, pulls: Floats, offsets: Floats, slack: float
+) -> tuple[Ints, Flags]:
+    """The same with the scores the other way round, since NumPy is quick along the longer side."""
+    scores = rows @ pulls.T
+    scores += offsets
+    best = np.arange(len(rows)), scores.argmin(axis=1)
+    least, scores[best] = scores[best], np.inf
+    return best[1], scores.min(axis=1) <= least + slack
 
 
 def squares_to_own(matrix: Floats, centres: Floats, groups: Ints) -> Floats:

@@ -26,7 +26,7 @@ class Gaussians:
     def memberships(self, rows: Floats) -> tuple[Floats, Floats]:
         """The probabilities, shape (k, n), and the log of the mixture's density at each row."""
         logs = np.empty((len(self.means), len(rows)))
-        for part in blocks(len(rows), self.means.size, least=256):
+        for part in blocks(len(rows), self.means.size, least=64):
             gaps = np.ascontiguousarray(rows[part].T) - self.means[..., None]
             if self.whitening.ndim == 3:
                 gaps = self.whitening @ gaps
@@ -104,7 +104,7 @@ class Fitter:
         means = chances @ sample.ruler.rows + sample.ruler.origin
         (k, columns), tilted = means.shape, self.covariance in ("full", "tied")
         spreads = np.zeros((k, columns, columns) if tilted else (k, columns))
-        for part in blocks(len(sample), means.size, least=256):
+        for part in blocks(len(sample), means.size, least=64):
             gaps = np.ascontiguousarray(sample.matrix[part].T) - means[..., None]
             if tilted:
                 spreads += (gaps * chances[:, None, part]) @ gaps.mT

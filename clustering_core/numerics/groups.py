@@ -18,11 +18,16 @@ def numbers_by_size(groups: Ints, sizes: Floats | Ints) -> Ints:
     return (np.argsort(order) + 1).astype(np.int32)
 
 
-def group_means(matrix: Floats, groups: Ints, count: int) -> Floats:
-    """Shape (count, d). An empty group's mean means nothing."""
+def group_sums(matrix: Floats, groups: Ints, count: int, weights: Floats) -> Floats:
+    """Shape (count, d)."""
     from scipy.sparse import csc_array
 
     rows = len(groups)
-    members = csc_array((np.ones(rows), groups, np.arange(rows + 1)), shape=(count, rows))
+    members = csc_array((weights, groups, np.arange(rows + 1)), shape=(count, rows))
+    return np.asarray(members @ matrix)
+
+
+def group_means(matrix: Floats, groups: Ints, count: int) -> Floats:
+    """Shape (count, d). An empty group's mean means nothing."""
     sizes = np.maximum(np.bincount(groups, minlength=count), 1)
-    return np.asarray(members @ matrix / sizes[:, None])
+    return np.asarray(group_sums(matrix, groups, count, np.ones(len(groups))) / sizes[:, None])

@@ -1,7 +1,7 @@
 """Trees as SciPy's linkage matrices, over leaves that may each stand for many rows."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, Literal
 
@@ -28,7 +28,7 @@ def link(leaves: Floats, weights: Ints, linkage: Linkage, metric: Metric) -> Flo
     if len(leaves) == 1:
         return np.empty((0, 4))
     if linkage == "ward":
-        return _ward(leaves, weights)
+        return copies_first(leaves, weights, ward_joins)
     import fastcluster
 
     measure = _MEASURES.get(metric, "sqeuclidean")
@@ -50,11 +50,13 @@ def link(leaves: Floats, weights: Ints, linkage: Linkage, metric: Metric) -> Flo
     return merges
 
 
-def _ward(leaves: Floats, weights: Ints) -> Floats:
-    """Equal leaves, which lie side by side, join first and count as one."""
+def copies_first(
+    leaves: Floats, weights: Ints, joins: Callable[[Floats, Floats], tuple[Ints, Floats]]
+) -> Floats:
+    """Equal leaves, which lie side by side, join first. `joins` gets them as one weighted leaf."""
     is_copy = np.r_[False, (leaves[1:] == leaves[:-1]).all(axis=1)]
     copies, originals = np.flatnonzero(is_copy), np.flatnonzero(~is_copy)
-    pairs, heights = ward_joins(leaves[originals], np.add.reduceat(weights, originals, dtype=float))
+    pairs, heights = joins(leaves[originals], np.add.reduceat(weights, originals, dtype=float))
     return _from_joins(
         np.r_[np.column_stack([copies - 1, copies]), originals[pairs]],
         np.r_[np.zeros(len(copies)), heights],
@@ -104,7 +106,7 @@ def _from_joins(pairs: Ints, heights: Floats) -> Floats:
         parent.append(len(parent))
         sizes.append(sizes[first] + sizes[second])
         merges.append((first, second, height, sizes[-1]))
-    return np.array(merges, float)
+    return np.array(merges, float).reshape(-1, 4)
 
 
 def _all_pairs(leaves: Floats, measure: Any) -> Floats:

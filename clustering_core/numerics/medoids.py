@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.distances import blocks, by_differences
+from clustering_core.numerics.distances import blocks, by_differences, steady
 from clustering_core.numerics.summaries import Sample
 
 TASK = "Choosing the medoids"
@@ -26,7 +26,7 @@ def apart(rows: Floats, others: Floats, metric: Straight) -> Floats:
 def medoids(between: Floats, weights: Floats, k: int, seed: int) -> Ints:
     """Positions of k rows that no swap with another row improves on, from all distances."""
     if k == 1:
-        return np.array([(between @ weights).argmin()])
+        return np.array([steady(between @ weights).argmin()])
     random = np.random.default_rng(seed)
     starts = int(np.clip(WORK // between.size, 1, MOST_STARTS))
     found = [
@@ -34,7 +34,7 @@ def medoids(between: Floats, weights: Floats, k: int, seed: int) -> Ints:
         for start in range(starts)
     ]
     totals = np.array([between[each].min(axis=0) @ weights for each in found])
-    return found[int(np.argmax(totals <= totals.min() * (1 + 1e-12)))]
+    return found[steady(totals).argmin()]
 
 
 def refined(sample: Sample, centres: Floats, metric: Straight) -> Floats:
@@ -50,7 +50,7 @@ def refined(sample: Sample, centres: Floats, metric: Straight) -> Floats:
             middle = np.average(rows, axis=0, weights=weights)
             nearness = gaps[own, group] + apart(middle[None], rows, metric)[0]
             tried = np.vstack([centres[group], rows[np.argsort(nearness)[:CANDIDATES]]])
-            centres[group] = tried[(apart(tried, rows, metric) @ weights).argmin()]
+            centres[group] = tried[steady(apart(tried, rows, metric) @ weights).argmin()]
     return centres
 
 
@@ -62,7 +62,7 @@ def _spread(
     for _ in range(k):
         drawn = random.choice(len(gaps), tries, p=gaps * weights / (gaps @ weights))
         left = np.minimum(between[drawn], gaps)
-        best = (left @ weights).astype(np.float32).argmin()
+        best = steady(left @ weights).argmin()
         chosen.append(drawn[best])
         gaps = left[best]
     return np.array(chosen)
@@ -87,7 +87,7 @@ def _swap(between: Floats, weights: Floats, chosen: Ints) -> Ints:
         staying = np.minimum(between[part], first) @ members
         leaving = np.minimum(between[part], second) @ members
         totals = staying.sum(axis=1, keepdims=True) - staying + leaving
-        newcomer, gone = np.unravel_index(totals.argmin(), totals.shape)
+        newcomer, gone = np.unravel_index(steady(totals).argmin(), totals.shape)
         quiet, turn = quiet + 1, turn + 1
         if totals[newcomer, gone] < total * (1 - 1e-10):
             chosen[gone], quiet = part.start + newcomer, 0

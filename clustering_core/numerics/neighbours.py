@@ -87,4 +87,4 @@ def _nearest_first(squares: Floats, width: int) -> Ints:
     keys &= np.iinfo(np.int64).max - mask  # drops the sign too, which only rounding can set
     keys |= np.arange(squares.shape[1])
     keys.partition(width - 1, axis=1)
-    return np.sort(keys[:, :width], axis=1) & mask
+    return np.asarray(np.sort(keys[:, :width], axis=1) & mask)

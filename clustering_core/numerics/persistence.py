@@ -82,7 +82,8 @@ def _grow(
             leader[other] = other = leader[leader[other]]
         if size[one] < size[other]:
             one, other = other, one
-        parts, older, arriving = [], [], 0.0
+        parts: list[_Group] = []
+        older, arriving = [], 0.0
         for side in (one, other):
             if (own := group[side]) and own.formed < height:
                 settle(side)

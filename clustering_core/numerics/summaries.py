@@ -61,18 +61,22 @@ def micro_clusters(points: Points, size: int, seed: int) -> Ints:
     anchors = weighted_sample(points, size, seed)
     if anchors.whole:
         return np.cumsum(points.first_of_kind) - 1
-    # A row looks only at its own region's anchors: far fewer distances, much the same groups.
-    capitals = anchors.matrix[:: round(len(anchors) ** 0.5)]
+    groups = roughly_nearest(points.matrix, anchors.matrix)
+    return first_rows(groups, len(anchors)).argsort().argsort()[groups]
+
+
+def roughly_nearest(rows: Floats, anchors: Floats) -> Ints:
+    """A row looks only at its own region's anchors: far fewer distances, much the same answer."""
+    capitals = anchors[:: round(len(anchors) ** 0.5)]
     with progress.part("Summarising the rows", 0, 2):
-        region_of_anchor = nearest(anchors.matrix, capitals)
-        region_of_row = nearest(points.matrix, capitals)
-    groups = np.empty(len(points), np.intp)
+        region_of_anchor, region_of_row = nearest(anchors, capitals), nearest(rows, capitals)
+    found = np.empty(len(rows), np.intp)
     for region in range(len(capitals)):
         with progress.part("Summarising the rows", len(capitals) + region, 2 * len(capitals)):
-            rows, own = (np.flatnonzero(of == region) for of in (region_of_row, region_of_anchor))
-            if len(rows):
-                groups[rows] = own[nearest(points.matrix[rows], anchors.matrix[own])]
-    return first_rows(groups, len(anchors)).argsort().argsort()[groups]
+            here, own = (np.flatnonzero(of == region) for of in (region_of_row, region_of_anchor))
+            if len(here):
+                found[here] = own[nearest(rows[here], anchors[own])]
+    return found
 
 
 def _runs(points: Points) -> tuple[Ints, Floats]:

@@ -91,7 +91,7 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
         matrix, rows = _regrouped(projection.apply(matrix), rows)
     matrix.flags.writeable = False
     tallies = {f.column.name: _tally(f, v) for f, v in zip(fitted.columns, values, strict=True)}
-    points = Points(digest(table, preparation), matrix)
+    points = Points(digest(table, preparation), matrix, _shares(matrix, fitted))
     return Outcome(points, rows, left_out, fitted, tallies, flat_rows)
 
 
@@ -136,6 +136,20 @@ def _take(whole: Sequence[Values], rows: Ints, preparation: Preparation) -> list
 def _regrouped(matrix: Floats, rows: Ints) -> tuple[Floats, Ints]:
     order = regrouping(matrix)
     return (matrix, rows) if order is None else (matrix.take(order, axis=0), rows[order])
+
+
+def _shares(matrix: Floats, fitted: Fitted) -> Floats:
+    """Each matrix column's part in Gower distance. Two categories differ in two matrix columns."""
+    if fitted.projection:  # components keep their sizes, or the last would count like the first
+        ranges = np.ptp(matrix, axis=0)
+        return np.asarray(ranges / ranges.sum())
+    total = sum(each.column.weight for each in fitted.columns)
+    shares = [
+        each.column.weight / (2 if isinstance(each, Categories) else 1)
+        for each in fitted.columns
+        for _ in each.names
+    ]
+    return np.asarray(np.divide(shares, total))
 
 
 def _principal_components(matrix: Floats, share: float) -> Projection:

@@ -13,6 +13,7 @@ from clustering_core.arrays import Floats
 from clustering_core.judging import Sweep
 from clustering_core.wording import count, number
 
+OUTCOMES = {"clusters": "Clusters found", "noise": "Noise (% of rows)"}
 SCORES = {
     "inertia": "Inertia (spread within clusters)",
     "silhouette": "Silhouette (higher is better)",
@@ -26,8 +27,7 @@ FROM_LOWEST = {"bic"}  # only differences in it mean anything
 
 def offered(algorithm: Algorithm) -> Mapping[str, str]:
     """Titles by the sweep's columns. The first is the one to start with."""
-    found = {} if algorithm.tuned == "k" else {"clusters": "Clusters found"}
-    return {**algorithm.curves, **found, **SCORES}
+    return {**algorithm.curves, **({} if algorithm.tuned == "k" else OUTCOMES), **SCORES}
 
 
 def setting_title(algorithm: Algorithm) -> str:

@@ -44,7 +44,7 @@ def test_a_setting_displaces_its_rival(name, before, change, after):
 
 def test_ward_offers_only_euclidean_distance():
     assert list(algorithm_named("agglomerative").choices("metric")) == ["euclidean"]
-    assert len(algorithm_named("agglomerative", linkage="average").choices("metric")) == 4
+    assert len(algorithm_named("agglomerative", linkage="average").choices("metric")) == 5
 
 
 @pytest.mark.parametrize("name", ["kmeans", "agglomerative"])

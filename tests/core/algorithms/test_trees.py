@@ -10,7 +10,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 from clustering_core import progress
-from clustering_core.algorithms import agglomerative, algorithm_named, fit
+from clustering_core.algorithms import algorithm_named, fit, hierarchical
 from clustering_core.numerics import linkage as linking
 from clustering_core.problems import Problem
 from tests.core.algorithms.tables import (
@@ -53,7 +53,7 @@ def test_ward_is_the_librarys_on_awkward_tables(table):
 @pytest.mark.parametrize(("linkage", "metric"), METHODS)
 @pytest.mark.parametrize("exact_rows", [1_000, 100], ids=["a leaf a row", "weighted leaves"])
 def test_every_method_is_the_librarys_with_duplicates(linkage, metric, exact_rows, monkeypatch):
-    monkeypatch.setattr(agglomerative, "EXACT_ROWS", exact_rows)
+    monkeypatch.setattr(hierarchical, "EXACT_ROWS", exact_rows)
     points = points_of(np.repeat(blobs(80), np.arange(80) % 5 + 1, axis=0))
     tree = grow(points, linkage=linkage, metric=metric).tree
     assert tree.exact
@@ -129,8 +129,8 @@ def test_rows_that_point_the_same_way_are_never_split(rows):
 def test_summarised_ward_is_within_three_percent_of_the_exact(matrix, monkeypatch):
     points = points_of(matrix)
     exact = grow(points).tree
-    monkeypatch.setattr(agglomerative, "EXACT_ROWS", 1_000)
-    monkeypatch.setattr(agglomerative, "LEAVES", 1_500)
+    monkeypatch.setattr(hierarchical, "EXACT_ROWS", 1_000)
+    monkeypatch.setattr(hierarchical, "LEAVES", 1_500)
     rough = grow(points).tree
     assert (exact.exact, rough.exact) == (True, False)
     assert np.array_equal(pd.factorize(rough.leaf_of_row)[0], rough.leaf_of_row)

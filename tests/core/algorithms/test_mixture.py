@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from sklearn.mixture import GaussianMixture
+
+from clustering_core.algorithms import algorithm_named, fit
+from clustering_core.judging import settle, sweep
+from tests.core.algorithms.tables import blobs, normal, points_of, same_partition
+
+
+def mixture(points, **settings):
+    return fit(points, algorithm_named("mixture", **settings))
+
+
+def overlapping():
+    stretched = normal(300, 2, seed=1) @ [[2, 1], [0, 0.5]]
+    return np.r_[normal(400, 2) + np.array([0, 4]), stretched, 0.5 * normal(200, 2, seed=2) + 5]
+
+
+@pytest.mark.parametrize("covariance", ["full", "tied", "diag", "spherical"])
+def test_bic_and_probabilities_are_those_of_scikit_learn(covariance):
+    points = points_of(overlapping())
+    ours = mixture(points, k=3, covariance=covariance)
+    theirs = GaussianMixture(3, covariance_type=covariance, tol=1e-7, n_init=3, random_state=0)
+    theirs.fit(points.matrix)
+    assert ours.measures["bic"] == pytest.approx(theirs.bic(points.matrix), abs=1)
+    expected = theirs.predict_proba(points.matrix).max(axis=1)
+    assert np.abs(ours.probabilities - expected).mean() < 0.01
+    assert expected.min() < 0.7
+    sure = expected > 0.8
+    assert same_partition(ours.labels[sure], theirs.predict(points.matrix)[sure])
+
+
+def test_repeated_rows_count_as_often_as_they_occur():
+    points = points_of(np.repeat(blobs(200, 2, 2), np.arange(200) % 5 + 1, axis=0))
+    theirs = GaussianMixture(2, random_state=0).fit(points.matrix)
+    assert mixture(points, k=2).measures["bic"] == pytest.approx(theirs.bic(points.matrix), abs=0.1)
+
+
+@pytest.mark.parametrize(("matrix", "k"), [(overlapping(), 3), (normal(500), 1)])
+def test_an_open_k_is_the_lowest_point_of_the_bic_curve(matrix, k):
+    points, algorithm = points_of(matrix), algorithm_named("mixture")
+    assert settle(points, algorithm).k == sweep(points, algorithm).frame["bic"].idxmin() == k
+
+
+def test_the_steps_of_a_rating_scale_are_not_taken_for_groups():
+    answers = np.clip(np.round(3 + normal(600, 3)), 1, 5)
+    assert mixture(points_of(answers)).k == 1
+
+
+def test_a_shift_or_a_change_of_unit_changes_nothing():
+    points = points_of(overlapping())
+    moved = type(points)("moved", 1e9 + 1e3 * points.matrix)
+    assert np.array_equal(mixture(points, k=3).labels, mixture(moved, k=3).labels)
