@@ -35,7 +35,7 @@ rows, readers, again = st.columns(3)
 
 with rows, st.card("Labelled rows", height="stretch"):
     text.line(
-        "Every row with its cluster, or the reason it has none. Excel adds names, fits and profiles."
+        "Every row with its cluster, or why it has none. Excel adds names, fits and profiles."
     )
     with st.container(horizontal=True):
         try:

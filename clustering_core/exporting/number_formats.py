@@ -20,7 +20,7 @@ def average_format(variable: Variable) -> str:
         return "0" if variable.kind == "year" and variable.spread > 3 else "0.0"
     scale = 100 if variable.unit == "%" else 1
     size = scale * min(abs(variable.mean) or math.inf, 10 * variable.spread or math.inf)
-    size = max(size, scale * variable.spread / 3) if size < math.inf else 100
+    size = max(size, scale * variable.spread) if size < math.inf else 100
     if not 1e-8 < size < 1e15:
         return "0.00E+00"
     decimals = max(0, 2 - math.floor(math.log10(size)))

@@ -16,7 +16,7 @@ from clustering_core.wording import quote
 
 FEWEST = 3  # rows behind any figure; of two, either could work out the other
 
-_HIDDEN, _SHOWN = str.maketrans("“”", "\x02\x03"), str.maketrans("\x02\x03", "“”")
+_HIDDEN, _SHOWN = str.maketrans("“:”", "\x02\x03\x04"), str.maketrans("\x02\x03\x04", "“:”")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +63,8 @@ class Screen:
 
 
 def without_cells(message: str, columns: Iterable[str]) -> str:
-    """Whatever a notice quotes, other than a column's name, is taken for a cell."""
-    for name in map(quote, columns):
+    """Whatever a notice quotes, but a column's name or the word missing, is taken for a cell."""
+    for name in map(quote, [*columns, "missing"]):
         message = message.replace(name, name.translate(_HIDDEN))
     # Greedy, since a cell may hold quotation marks of its own.
     message = re.sub(r": [^:“]*“.*”[^.]*", "", message, flags=re.DOTALL)

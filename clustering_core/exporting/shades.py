@@ -1,9 +1,12 @@
-"""The profile's colours as they look on white, for table cells."""
+"""The profile's colours as they look on white, for table cells.
+
+They repeat those in `figures.profile`, so that a workbook needs no Plotly. A test holds them equal.
+"""
 
 import numpy as np
 
 ABOVE, BELOW = (232, 110, 20), (33, 120, 220)
-STRONGEST, OPACITY = 2, 0.7
+STRONGEST, OPACITY = 1.6, 0.8
 STEPS = 20  # a workbook holds a limited number of styles
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from clustering_core.exporting.fitting import wrapped
 from clustering_core.exporting.number_formats import with_unit
 from clustering_core.exporting.row_xml import row_xml
 from clustering_core.exporting.rows import Field
@@ -20,6 +22,7 @@ from clustering_core.wording import quote
 SHEET_ROWS = 1_048_575  # under the header
 SHEET_COLUMNS = 16_384
 CELL_LENGTH = 32_767
+TALLEST_ROW, TALLEST_HEADER = 409, 92  # points
 ADDED_COLUMNS = 8  # at most, with a DataFrame's index
 
 HEADER = {"bold": True, "bg_color": "#E8EEF2", "bottom": 1, "text_wrap": True, "valign": "top"}
@@ -46,6 +49,15 @@ def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None
         sheet.write_string(row, column, text, style)
 
 
+def row_height(texts: Iterable[str], widths: Iterable[float]) -> float:
+    """In points, for wrapped text. Not every program works it out on opening."""
+    lines = (
+        sum(len(wrapped(line, 0.073 * (width - 1), 11)) for line in text.split("\n"))
+        for text, width in zip(texts, widths, strict=False)
+    )
+    return min(15 * max(lines, default=1) + 2, TALLEST_ROW)
+
+
 @dataclass(frozen=True, eq=False)
 class RowSheets:
     """A workbook's first sheets. XlsxWriter lays them out, and `fill` adds their rows."""
@@ -63,14 +75,17 @@ class RowSheets:
         made = {digits: book.add_format({"num_format": digits}) for digits in set(formats)}
         styles = [made[digits] for digits in formats]
         spans = [(first, min(first + SHEET_ROWS, rows)) for first in range(0, rows, SHEET_ROWS)]
+        widths = [_width(field) for field in fields]
+        height = min(row_height((field.name for field in fields), widths), TALLEST_HEADER)
         for number, (first, end) in enumerate(spans, 1):
             sheet = book.add_worksheet("Rows" if number == 1 else f"Rows {number}")
             sheet.freeze_panes(1, 0)
+            sheet.set_row(0, height)
             sheet.repeat_rows(0)
             sheet.set_landscape()
             sheet.autofilter(0, 0, end - first, len(fields) - 1)
             for column, field in enumerate(fields):
-                sheet.set_column(column, column, _width(field), styles[column])
+                sheet.set_column(column, column, widths[column], styles[column])
                 write_text(sheet, 0, column, field.name, header)
         return cls(fields, styles, spans)
 
@@ -90,7 +105,7 @@ class RowSheets:
                 head, closing, tail = source.read(name).partition(b"</sheetData>")
                 corner = xl_rowcol_to_cell(end - first, len(self.fields) - 1)
                 head = re.sub(rb'(<dimension ref=")[^"]*', rb"\1A1:" + corner.encode(), head)
-                # A sheet over 2 GB must say so beforehand; some programs refuse a small one that does.
+                # A sheet over 2 GB must say so first; some programs refuse a small one that does.
                 with target.open(name, "w", force_zip64=self._is_huge(first, end)) as sheet:
                     sheet.write(head)
                     sheet.writelines(row_xml(self.fields, styles, first, end))

@@ -16,6 +16,7 @@ from clustering_core.exporting.privacy import FEWEST, Screen, without_cells
 from clustering_core.exporting.text import printable
 from clustering_core.problems import Notice, Problem
 from clustering_core.run import Run
+from clustering_core.trust.pitfalls import _of_clusters as traps_of_clusters
 from clustering_core.wording import count, quote
 
 if TYPE_CHECKING:
@@ -52,8 +53,9 @@ class Group:
     def stability(self) -> str:
         if self.standing is None:
             return ""
-        figure = "" if self.standing.stability is None else f" ({self.standing.stability:.2f})"
-        return self.standing.reading + figure
+        if self.standing.stability is None or self.standing.group is None:
+            return self.standing.reading
+        return f"{self.standing.reading} ({self.standing.stability:.2f})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,8 +167,7 @@ class Summary:
     @cached_property
     def cautions(self) -> list[str]:
         """Reasons to doubt the result, most important first."""
-        # Any axis will do: the trap of the scatter plot on screen is no warning.
-        traps = trust.traps(self.run, self.run.analysis.preparation.clustered[:1])
+        traps = traps_of_clusters(self.run)  # without that of the screen's scatter plot
         return self.told([n for n in (*traps, *self.run.notices) if n.level == "warning"])
 
     def told(self, notices: Sequence[Notice]) -> list[str]:
@@ -207,10 +208,16 @@ class Summary:
         return self._screen.averages[line]
 
     def telling_lines(self, most: int) -> list[int]:
-        """The profile's lines on which the clusters differ most, in its order."""
+        """The profile's lines on which the clusters differ most, in its order.
+
+        A series is there as its average: a table of 52 weeks says less than their curve.
+        """
         sizes = [self.groups[cluster].size for cluster in self.profile.clusters]
         strength = (self.profile.differences**2 @ np.sqrt(sizes)).round(9)
-        return sorted(np.argsort(-strength, kind="stable")[:most].tolist())
+        variables = [line.variable for line in self.profile.lines]
+        ranked = np.argsort(-strength, kind="stable").tolist()
+        alone = [at for at in ranked if not variables[at].block or variables[at].part != "column"]
+        return sorted(alone[:most])
 
     @cached_property
     def _portraits(self) -> tuple[explaining.Portrait, ...]:

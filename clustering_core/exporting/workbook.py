@@ -1,9 +1,7 @@
 """The Excel workbook: the rows, then sheets for the clusters, profiles, scores and method."""
 
 import io
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,10 +11,11 @@ import xlsxwriter
 from clustering_core import explaining
 from clustering_core.explaining import MOST_DESCRIBED, NOISE
 from clustering_core.exporting.method import method
+from clustering_core.exporting.note_sheet import Cell, NoteSheet
 from clustering_core.exporting.number_formats import average_format
 from clustering_core.exporting.rows import Field, labelled_rows
 from clustering_core.exporting.shades import shade
-from clustering_core.exporting.sheets import HEADER, RowSheets, check_fits_excel, write_text
+from clustering_core.exporting.sheets import RowSheets, check_fits_excel
 from clustering_core.exporting.summary import Summary
 from clustering_core.preparing import decisions
 
@@ -50,50 +49,8 @@ def _name_and_fit(summary: Summary) -> list[Field]:
     return fields
 
 
-@dataclass(frozen=True)
-class _Cell:
-    value: str | float | None
-    num_format: str = "General"
-    bg_color: str | None = None
-
-
-class _Sheet:
-    """Written from the top down. Text wraps, and is never a formula."""
-
-    def __init__(self, book: Any, title: str, widths: Sequence[float]) -> None:
-        self.book, self.sheet, self.row = book, book.add_worksheet(title), 0
-        self.styles: dict[object, Any] = {}
-        self.sheet.set_landscape()
-        self.sheet.fit_to_pages(1, 0)
-        for column, width in enumerate(widths):
-            self.sheet.set_column(column, column, width)
-
-    def header(self, *titles: str, centred_from: int = 99) -> None:
-        self.row += self.row > 0
-        for column, title in enumerate(titles):
-            style = self._style(**HEADER, align="center" if column >= centred_from else "left")
-            write_text(self.sheet, self.row, column, title, style)
-        self.row += 1
-
-    def add(self, cells: Iterable[_Cell | str | float | None]) -> None:
-        for column, given in enumerate(cells):
-            cell = given if isinstance(given, _Cell) else _Cell(given)
-            if isinstance(cell.value, str):
-                write_text(self.sheet, self.row, column, cell.value, self._style(text_wrap=True))
-            elif cell.value is not None and math.isfinite(cell.value):
-                style = self._style(num_format=cell.num_format, bg_color=cell.bg_color)
-                self.sheet.write_number(self.row, column, cell.value, style)
-        self.row += 1
-
-    def _style(self, **properties: Any) -> Any:
-        if (key := tuple(properties.items())) not in self.styles:
-            given = {name: value for name, value in key if value is not None}
-            self.styles[key] = self.book.add_format({"valign": "top", **given})
-        return self.styles[key]
-
-
 def _clusters(book: Any, summary: Summary) -> None:
-    sheet = _Sheet(book, "Clusters", (8, 36, 10, 9, 12, 24, 80))
+    sheet = NoteSheet(book, "Clusters", (10, 38, 12, 10, 14, 26, 70), "<<>>><<")
     sheet.header(
         "Cluster", "Name", "Rows", "Share", "Average fit", "Stability", "What sets it apart"
     )
@@ -101,8 +58,8 @@ def _clusters(book: Any, summary: Summary) -> None:
     labels, fits = summary.run.clustering.labels, explaining.fits(summary.run)
     totals = np.bincount(labels, fits.silhouette)
     for cluster, group in summary.groups.items():
-        size, share = _Cell(group.size, "#,##0"), _Cell(group.share, "0.0%")
-        fit = _Cell(totals[cluster] / group.size, "0.00")
+        size, share = Cell(group.size, "#,##0"), Cell(group.share, "0.0%")
+        fit = Cell(totals[cluster] / group.size, "0.00")
         traits = "\n".join(trait.words for trait in group.traits)
         sheet.add([cluster, group.name, size, share, fit, group.stability or None, traits or None])
 
@@ -111,37 +68,38 @@ def _profiles(book: Any, summary: Summary) -> None:
     profile = summary.profile
     places = [at for at, cluster in enumerate(profile.clusters) if cluster <= MOST_DESCRIBED]
     groups = [summary.groups[profile.clusters[at]] for at in places]
-    sheet = _Sheet(book, "Profiles", (48, 14, *[16] * (len(places) + 1)))
+    across = len(places) + 1
+    sheet = NoteSheet(book, "Profiles", (52, 17, *[18] * across), "<<" + ">" * across)
     titles = (group.title for group in groups)
-    sheet.header("Average, or share of rows", "Role", *titles, "All rows", centred_from=2)
+    sheet.header("Average, or share of rows", "Role", *titles, "All rows")
     sheet.sheet.freeze_panes(1, 1)
     sizes = [*(group.size for group in groups), len(summary.run.features.points)]
-    sheet.add(["Rows", None, *(_Cell(size, "#,##0") for size in sizes)])
+    sheet.add(["Rows", None, *(Cell(size, "#,##0") for size in sizes)])
     for at, line in enumerate(profile.lines):
         variable = line.variable
         offset, digits = DAYS_TO_1970 * (variable.kind == "date"), average_format(variable)
         cells = [
-            _Cell(profile.values[at, place] + offset, digits, shade(profile.differences[at, place]))
+            Cell(profile.values[at, place] + offset, digits, shade(profile.differences[at, place]))
             for place in places
         ]
         title = line.title
         if variable.kind == "ordered":
             title += f" (1 = {variable.levels[0]}, {len(variable.levels)} = {variable.levels[-1]})"
         role = "Clustered on" if variable.clustered else "Describes only"
-        sheet.add([title, role, *cells, _Cell(profile.overall[at] + offset, digits)])
+        sheet.add([title, role, *cells, Cell(profile.overall[at] + offset, digits)])
     sheet.add([])
-    sheet.add(["Orange is above the figure for all rows, and blue below it."])
+    sheet.add(["Orange is above all rows, and blue below."])
     if summary.run.clustering.k > MOST_DESCRIBED:
         sheet.add([f"Shown: the largest {MOST_DESCRIBED} clusters."])
 
 
 def _scores(book: Any, summary: Summary) -> None:
-    sheet = _Sheet(book, "Scores", (28, 13, 100))
+    sheet = NoteSheet(book, "Scores", (30, 14, 100), "<><")
     sheet.header("Check", "Result", "How to read it")
     verdict = summary.verdict
     sheet.add(["Evidence of real groups", verdict.grade.capitalize(), verdict.sentence])
     for score in summary.scores:
-        value = _Cell(score.value, "#,##0" if abs(score.value or 0) >= 100 else "0.000")
+        value = Cell(score.value, "#,##0" if abs(score.value or 0) >= 100 else "0.000")
         sheet.add(
             [score.title, "not defined" if score.reason else value, score.reason or score.reading]
         )
@@ -151,7 +109,7 @@ def _scores(book: Any, summary: Summary) -> None:
 
 def _method(book: Any, summary: Summary) -> None:
     run = summary.run
-    sheet = _Sheet(book, "Method", (40, 110))
+    sheet = NoteSheet(book, "Method", (40, 110), "<<")
     sheet.header("Step", "What was done")
     sheet.add(["Result", summary.headline])
     for step in method(summary, NAMED_COLUMNS).items():

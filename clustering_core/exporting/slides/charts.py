@@ -15,10 +15,11 @@ from pptx.enum.chart import (
     XL_TICK_LABEL_POSITION,
     XL_TICK_MARK,
 )
+from pptx.oxml.ns import qn
 from pptx.util import Pt
 
 from clustering_core.explaining import NOISE
-from clustering_core.exporting.slides.fitting import clipped
+from clustering_core.exporting.fitting import clipped
 from clustering_core.exporting.slides.shapes import INK, QUIET, RULE, Box, rgb
 from clustering_core.exporting.summary import Summary
 from clustering_core.figures.cluster_map import ClusterMap
@@ -37,7 +38,7 @@ def add_bars(
     chosen: int | None = None,
 ) -> None:
     """A bar for each cluster, in its colour. All but the `chosen` one are faded."""
-    data: Any = CategoryChartData(digits)  # type: ignore[no-untyped-call]
+    data: Any = CategoryChartData()  # type: ignore[no-untyped-call]
     data.categories = [str(cluster or NOISE) for cluster in values]
     data.add_series("Value", list(values.values()))
     chart = _chart(slide, box, XL_CHART_TYPE.COLUMN_CLUSTERED, data, title)
@@ -57,6 +58,9 @@ def add_bars(
         colour = colour + (255 - colour) * (0 if chosen in (None, cluster) else FADED)
         point.format.fill.solid()
         point.format.fill.fore_color.rgb = rgb("#" + bytes(colour.astype(np.uint8)).hex())
+    # PowerPoint paints a coloured bar white when it is negative, unless the bar itself says not to.
+    for index in series._element.xpath("c:dPt/c:idx"):
+        index.addnext(index.makeelement(qn("c:invertIfNegative"), val="0"))
 
 
 def add_map(slide: Any, box: Box, summary: Summary, found: ClusterMap) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from pptx import Presentation
@@ -9,7 +10,7 @@ from pptx.dml.color import RGBColor
 from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
 from pptx.util import Inches, Pt
 
-from clustering_core.exporting.slides.fitting import clipped, height_of
+from clustering_core.exporting.fitting import clipped, height_of
 from clustering_core.exporting.text import printable
 
 INK, QUIET, PALE, RULE = "#12171d", "#56616c", "#f2f5f7", "#d9dfe5"
@@ -54,6 +55,7 @@ def new_deck(title: str) -> Any:
     """python-pptx starts from a 4:3 deck; this widens it and keeps one layout."""
     deck: Any = Presentation()
     deck.slide_width, deck.slide_height = Inches(40 / 3), Inches(7.5)
+    del deck.element.sldSz.attrib["type"]
     for layout in list(deck.slide_layouts):
         if layout.name != TITLE_ONLY:
             deck.slide_layouts.remove(layout)
@@ -69,6 +71,7 @@ def new_deck(title: str) -> Any:
         )
     about = deck.core_properties
     about.title, about.author, about.last_modified_by, about.comments = title[:255], "", "", ""
+    about.created = about.modified = datetime.now(UTC)
     return deck
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
-from clustering_core.exporting import export, export_bytes, sheets
+from clustering_core.exporting import export, export_bytes, row_xml, sheets
 from clustering_core.reading import Source, read
 
 MESSY = """Customers
@@ -72,7 +72,7 @@ def test_csv_has_every_row_and_column_and_loses_nothing_typed(run):
 def test_the_workbook_keeps_types(run):
     sheet = book(run)["Rows"]
     header, *rows = sheet.values
-    assert list(header) == csv_rows(run)[0]
+    assert [*header[:10], header[-1]] == csv_rows(run)[0]
     assert rows[0][:6] == ("007", -1.5, 10, datetime.datetime(2024, 1, 31), 0.45, "Yes")
     assert [row[2] for row in rows[:4]] == [10, "ask Bob", None, "125 b"]
     assert rows[3][3] == "1850-01-01"
@@ -112,7 +112,7 @@ def test_row_names_in_an_index_are_written():
 def test_rows_past_a_sheet_go_on_in_the_next(run, monkeypatch):
     _, *whole = book(run)["Rows"].values
     monkeypatch.setattr(sheets, "SHEET_ROWS", 4)
-    monkeypatch.setattr(sheets, "BATCH_CELLS", 33)
+    monkeypatch.setattr(row_xml, "BATCH_CELLS", 39)
     split = book(run)
     assert split.sheetnames[:2] == ["Rows", "Rows 2"]
     assert [row for sheet in split.worksheets[:2] for row in list(sheet.values)[1:]] == whole

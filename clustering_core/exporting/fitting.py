@@ -1,4 +1,4 @@
-"""Making text fit its box. PowerPoint shrinks text only once someone edits it."""
+"""Making text fit a box or a cell, which Office does only once someone edits it."""
 
 import unicodedata
 

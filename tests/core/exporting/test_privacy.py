@@ -1,0 +1,91 @@
+"""Unless asked to, the report and the slides give no row away."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import clustering_core as cc
+from clustering_core.exporting.privacy import without_cells
+from clustering_core.figures.cluster_map import ClusterMap
+from clustering_core.run import apply
+
+
+def everything(found):
+    """Hover text and the data behind charts too."""
+    if hasattr(found, "charts"):
+        return f"{found.words} {found.tags} {json.dumps(found.charts)}"
+    return f"{found.words} {[list(book.active.values) for book in found.books]}"
+
+
+@pytest.fixture(scope="module")
+def staff():
+    """Few enough rows for a leaf each. One is a cluster alone, and one has the only bonus."""
+    random = np.random.default_rng(1)
+    frame = pd.DataFrame(
+        {
+            "who": [f"Person {letter}" for letter in "ABCDEFGHIJKLMNOPQRSTU"],
+            "pay": [*random.normal([3000] * 10 + [6000] * 10, 200).round(2), 987_654],
+            "age": [*random.normal([30] * 10 + [55] * 10, 2).round(2), 44.44],
+            "town": ["Leeds"] * 10 + ["York"] * 9 + ["Hamlet", "Manor"],
+            "bonus": [76_543, *[np.nan] * 20],
+        }
+    )
+    run = cc.cluster(frame, ["pay", "age"], algorithm="agglomerative", k=3)
+    preparation = run.analysis.preparation.with_role(["town", "bonus"], "describe")
+    preparation = preparation.with_columns(["town"], treat_as="categories")
+    return apply(run.analysis.with_step(preparation.with_role(["who"], "row_name")), run.table)
+
+
+@pytest.mark.parametrize("suffix", [".html", ".pptx"])
+def test_single_rows_show_only_when_asked_for(staff, opened, suffix):
+    assert staff.clustering.sizes.tolist() == [10, 10, 1]
+    secrets = ["Person ", "987,654", "44.4", "76,543", "Manor"]
+    private, full = (everything(opened(staff, suffix, include_rows=r)) for r in (False, True))
+    assert [secret for secret in [*secrets, "Hamlet"] if secret in private] == []
+    assert [secret for secret in secrets if secret not in full] == []
+    assert "Leeds" in private
+    numbers = np.array(re.findall(r"\d+\.\d\d+|\d{6}", private), float)
+    assert not np.isin(staff.table.frame["pay"], numbers).any()
+
+
+def test_a_tiny_cluster_keeps_only_a_name_it_was_given(staff, opened):
+    assert "Very small cluster" in opened(staff, ".html").texts
+    assert "The boss" in opened(staff, ".html", names={3: "The boss"}).texts
+
+
+def test_ticking_lists_the_rows_and_names_the_leaves(staff, opened):
+    report = opened(staff, ".html", include_rows=True)
+    assert ["21", "3", "Person U", "987654", "44.44"] in report.rows
+    leaves = report.charts["Dendrogram"]["layout"]["xaxis"]["ticktext"]
+    assert sorted(leaves) == staff.table.frame["who"].tolist()
+
+
+def test_notices_keep_their_cells_back(shop, opened):
+    assert "Ms Secret" not in opened(shop, ".html").words
+    assert "Ms Secret" in opened(shop, ".html", include_rows=True).words
+
+
+@pytest.mark.parametrize(
+    ("message", "told"),
+    [
+        ("Filled 2 cells of “a: b”.", "Filled 2 cells of “a: b”."),
+        ("Lost 2 cells: 2 in “a: b” (“x” y. z”, “w”). Mend it.", "Lost 2 cells. Mend it."),
+        ("“1,234” in “a: b” reads two ways.", "A value in “a: b” reads two ways."),
+        ("Took -1 to mean “missing”.", "Took -1 to mean “missing”."),
+    ],
+)
+def test_only_column_names_stay_quoted(message, told):
+    assert without_cells(message, ["a: b"]) == told
+
+
+def test_a_dot_is_the_average_of_three_rows_or_more_of_one_cluster(staff):
+    found = ClusterMap.of(staff, fewest=3, most_dots=100)
+    assert (found.titles, list(found.dots)) == (("pay", "age"), [1, 2])
+    values = staff.table.frame[["pay", "age"]].to_numpy()[staff.features.rows]
+    for cluster, dots in found.dots.items():
+        assert sorted(map(len, dots.rows)) == [3, 3, 4]
+        assert {*np.concatenate(dots.rows)} == {*np.flatnonzero(staff.clustering.labels == cluster)}
+        assert np.allclose(dots.places, [values[rows].mean(axis=0) for rows in dots.rows])
