@@ -1,0 +1,1 @@
+"""Links in the dashboard: creating, opening and revoking them."""

@@ -1,0 +1,123 @@
+"""The Share page's card: say what a link gives away, then create it."""
+
+import streamlit as st
+
+from clustering_core.cache import digest
+from clustering_core.problems import Problem
+from clustering_core.run import Run
+from clustering_core.wording import count, listing, quote
+from cutline.dashboard import controls, names, state, text
+from cutline.dashboard.sharing import own
+from cutline.dashboard.sharing.opening import RESULT_PAGES, VIEW
+from cutline.links import Shared, Store, rows
+from cutline.samples import SAMPLES
+
+WITH_ROWS, SETTINGS_ONLY = "Data and settings", "Settings only"
+
+
+def show(run: Run) -> None:
+    with st.card("Link", icon=":material/link:"):
+        making, made = st.columns([2, 1], gap="large")
+        with making:
+            try:
+                _make(run)
+            except Problem as problem:
+                text.problem(problem, key="link")
+        with made:
+            own.show()
+
+
+def _make(run: Run) -> None:
+    sample, with_rows, columns = _sample(), False, list(run.table.kinds)
+    choices = st.container(horizontal=True, vertical_alignment="bottom")
+    with choices:
+        page = controls.preference(
+            st.selectbox,
+            "Opens on",
+            key="link-page",
+            default="cluster",
+            options=("data", "features", *RESULT_PAGES),
+            format_func=str.capitalize,
+            width=150,
+        )
+    if sample:
+        text.line(
+            "Anyone with the link can see this sample with your settings and cluster names. "
+            "They are all in the link itself: nothing is stored, and it never expires."
+        )
+    else:
+        store = Store.configured()
+        with choices:
+            with_rows, columns = _contents(run)
+        text.line(_disclosure(run, with_rows, columns, store.days))
+
+    view = {key: value for key in VIEW if (value := state.preference(key, None)) is not None}
+    shared = Shared.describing(run, names.of(run), view, columns)
+    wanted = digest(run, shared, page, with_rows)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        if st.button("Create link", type="primary"):
+            if sample:
+                query = f"sample={sample}&settings={shared.for_address()}"
+            else:
+                content = shared.packed(rows.pack(run.table, shared) if with_rows else b"")
+                holds = count(len(columns), "column") if with_rows else "settings only"
+                title = f"{shared.file}: {count(run.clustering.k, 'cluster')}, {holds}"
+                query = f"link={store.add(content, title, own.secret())}"
+            home = (st.context.url or "").removesuffix("/share")
+            state.prefer("link-made", (wanted, f"{home}/{page.removesuffix('data')}?{query}"))
+        # A link is shown only under the words that describe it.
+        made_for, address = state.preference("link-made", None) or ("", "")
+        if made_for == wanted:
+            st.code(address, language=None)
+
+
+def _sample() -> str | None:
+    source = state.work().source
+    alike = (name for name, sample in SAMPLES.items() if sample.file == source.name)
+    return next((name for name in alike if SAMPLES[name].source().key == source.key), None)
+
+
+def _contents(run: Run) -> tuple[bool, list[str]]:
+    """Whether rows go, and which columns. Those clustered on always do."""
+    holds = controls.preference(
+        st.segmented_control,
+        "Holds",
+        key="link-holds",
+        default=WITH_ROWS,
+        options=[WITH_ROWS, SETTINGS_ONLY],
+        required=True,
+    )
+    preparation = run.analysis.preparation
+    roles = {c.name: c.role for c in preparation.columns if c.name in run.table.kinds}
+    optional = [name for name, role in roles.items() if role != "cluster"]
+    # By column, so that one the analyst took out stays out when other roles change.
+    chosen: dict[tuple[str, str], bool] = state.preference("link-columns", {})
+    going = [n for n in optional if chosen.get((n, roles[n]), roles[n] != "ignore")]
+    if optional:
+        controls.bound(
+            st.multiselect,
+            "Columns besides those clustered on",
+            key="link-others",
+            value=going,
+            on_change=lambda new: state.prefer(
+                "link-columns", chosen | {(n, roles[n]): n in new for n in optional}
+            ),
+            options=optional,
+            placeholder="None",
+        )
+    kept = {*preparation.clustered, *going}
+    return holds == WITH_ROWS, [name for name in run.table.kinds if name in kept]
+
+
+def _disclosure(run: Run, with_rows: bool, columns: list[str], days: float) -> str:
+    listed = listing(map(quote, columns), most=len(columns))
+    seen = (
+        f"Anyone with the link can see the data: all {count(len(run.table.frame), 'row')} of"
+        if with_rows
+        else "The link holds no rows, and asks for the file. Anyone with it can see the names of"
+    )
+    return (
+        f"{seen} {listed}. Your settings, the clusters' names and the names of the file and "
+        f"sheet go too; nothing else in the file does. It expires after {days:g} "
+        f"day{'s' * (days != 1)}."
+    )

@@ -1,0 +1,52 @@
+"""The links that this tabor created, each with its Revoke button."""
+
+from functools import partial
+
+import streamlit as st
+
+from clustering_core.problems import Problem
+from cutline.dashboard import controls, sign_in, state, tab, text
+from cutline.dashboard.sharing import creator
+from cutline.links import Store
+
+MOST_UNFOLDED = 4
+
+
+def secret() -> str:
+    """The person signed in; else the browser; else, without cookies, this visit."""
+    return sign_in.secret() or creator.of_browser() or tab.workspace().owner
+
+
+def show() -> None:
+    try:
+        store = Store.configured()
+        entries = store.made_by(secret())
+    except Problem as problem:
+        text.line(problem.message, quiet=True)
+        return
+    if not entries:
+        return
+    text.line("Your links", strong=True)
+    height = 230 if len(entries) > MOST_UNFOLDED else "content"
+    with st.container(height=height, border=False, gap="xsmall"):
+        for entry in entries:
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                with st.container(gap=None):
+                    text.line(entry.title)
+                    text.line(
+                        f"Created {entry.created:%d %b %Y, %H:%M} UTC. "
+                        f"Expires {entry.expires:%d %b %Y}.",
+                        quiet=True,
+                    )
+                st.button(
+                    "Revoke",
+                    key=f"revoke-{entry.token_hash}",
+                    on_click=controls.guarded(partial(_revoke, store, entry.token_hash)),
+                    size="small",
+                )
+
+
+def _revoke(store: Store, token_hash: str) -> None:
+    store.revoke(token_hash, secret())
+    state.prefer("link-made", None)
+    st.toast("The link is revoked, and what it held is deleted.")

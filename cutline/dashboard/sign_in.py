@@ -1,0 +1,86 @@
+"""Optional sign-in. Once any part of it is set up, only allowed people get any further."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from cutline.dashboard import text
+
+NEEDED = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
+
+# Streamlit returns from the provider to the first page; the tab remembers where it was going.
+_REMEMBER = "<script>sessionStorage.cutlineReturn = location.href</script>"
+_RETURN = """<span id="cl-return" hidden></span><script>{
+const address = sessionStorage.cutlineReturn;
+delete sessionStorage.cutlineReturn;
+if (address && address !== location.href) location.replace(address);
+}</script>"""
+_STYLE = """<style>
+div:has(> .st-key-cl-account) { position: fixed; z-index: 1000000; top: 0.9rem; right: 3.5rem; width: auto; }
+.st-key-cl-account > div:has(.stHtml) { display: none; }
+</style>"""
+
+
+def guard() -> None:
+    """Ends the run unless sign-in is off or the visitor is allowed in."""
+    auth = _auth()  # first: this also copies the secrets' settings to the environment
+    allow = os.environ.get("CUTLINE_ALLOW")
+    if auth is None and allow is None:
+        return
+    allowed = re.findall(r"[^\s,;]+", allow or "")
+    missing = [f"auth.{key}" for key in NEEDED if not (auth or {}).get(key)]
+    if missing := missing + ["CUTLINE_ALLOW"] * (not allowed):
+        logging.getLogger(__name__).error("Sign-in lacks: %s", ", ".join(missing))
+        _turn_away("Sign-in is not fully set up on this server. Its log says what is missing.")
+    elif not st.user.get("is_logged_in"):
+        _turn_away("Sign in to use Cutline.")
+        st.button("Sign in", on_click=st.login, type="primary")
+        st.html(_REMEMBER, unsafe_allow_javascript=True)
+    elif not is_allowed(st.user, allowed):
+        _turn_away(
+            f"{st.user.get('email') or 'This account'} may not use this server. The address must "
+            "be verified by the sign-in provider, and on the server's list."
+        )
+        st.button("Use another account", on_click=st.logout)
+    else:
+        with st.container(key="cl-account", width="content"):
+            st.button("Sign out", on_click=st.logout, type="tertiary", size="small")
+            st.html(_STYLE + _RETURN, unsafe_allow_javascript=True)
+        return
+    st.stop()
+
+
+def is_allowed(claims: Mapping[str, Any], allowed: list[str]) -> bool:
+    """Whole addresses and whole domains match; subdomains don't."""
+    email = claims.get("email")
+    # Outside ASCII, other letters lower to ours: the Kelvin sign becomes k.
+    if not (isinstance(email, str) and email.isascii() and re.fullmatch(r"[^@]+@[^@]+", email)):
+        return False
+    # Some providers write true as text. Microsoft's has a claim of its own.
+    verified = claims.get("email_verified", claims.get("xms_edov")) in (True, "true")
+    email, domain = email.lower(), email.lower().partition("@")[2]
+    return verified and any(entry.lower() in (email, domain, f"@{domain}") for entry in allowed)
+
+
+def secret() -> str | None:
+    """Stands for the person signed in, in any browser. The database alone can't work it out."""
+    auth = _auth()
+    return f"{auth['cookie_secret']} {str(st.user['email']).lower()}" if auth else None
+
+
+def _auth() -> Mapping[str, Any] | None:
+    """None where nothing asks for sign-in. Secrets that can't be read may be asking for it."""
+    if st.secrets.load_if_toml_exists():
+        auth = st.secrets.get("auth")
+        return auth if auth is None or isinstance(auth, Mapping) else {}
+    return {} if any(Path(file).exists() for file in st.get_option("secrets.files")) else None
+
+
+def _turn_away(message: str) -> None:
+    st.html('<header class="cl-heading"><h1>Cutline</h1></header>')
+    text.line(message)

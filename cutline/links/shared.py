@@ -1,0 +1,112 @@
+"""What a link carries. Links stored by any release must open in every later one.
+
+Stored: one line of JSON (`Shared`), then the rows as Parquet if they go too.
+"""
+
+import base64
+import hashlib
+import json
+import zlib
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Literal, Self
+
+import numpy as np
+
+from clustering_core import assigning, explaining
+from clustering_core.analysis import Analysis
+from clustering_core.problems import Problem
+from clustering_core.preparing import propose
+from clustering_core.reading import Source, read
+from clustering_core.run import Run, apply
+from clustering_core.settings import Settings
+from cutline.links.store import GONE
+
+VERSION = 1
+MOST_IN_ADDRESS = 2**20  # bytes, once unpacked
+
+Plain = bool | int | float | str
+
+
+class Shared(Settings):
+    version: Literal[1] = 1
+    file: str
+    analysis: Analysis
+    names: tuple[str, ...]  # of clusters 1 to k
+    labels_hash: str  # tells whether the recipient has the very result that was named
+    view: Mapping[str, Plain]  # the axes, and the like
+
+    @classmethod
+    def describing(
+        cls, run: Run, names: tuple[str, ...], view: Mapping[str, Plain], columns: Collection[str]
+    ) -> Self:
+        """With no word of any column but `columns` and those clustered on."""
+        reading, preparation = run.analysis.reading, run.analysis.preparation
+        kept = {*columns, *preparation.clustered}
+        analysis = run.analysis.changed(
+            reading=reading.changed(types={n: k for n, k in run.table.kinds.items() if n in kept}),
+            preparation=preparation.changed(
+                columns=[column for column in preparation.columns if column.name in kept],
+                by_shape=preparation.shapes,
+            ),
+        )
+        withheld = run.table.written.keys() - kept
+        view = {name: value for name, value in view.items() if value not in withheld}
+        return cls(
+            file=run.table.name, analysis=analysis, names=names, labels_hash=_hash(run), view=view
+        )
+
+    def applied_to(self, source: Source) -> Run:
+        """To the sender's file exactly as it was applied there; to another, as well as it fits."""
+        with suppress(Problem):
+            table, own = read(source, self.analysis.reading), self.analysis.preparation
+            others = (column.changed(role="ignore") for column in propose(table).columns)
+            preparation = own.changed(columns=[own.by_name.get(c.name, c) for c in others])
+            run = apply(
+                self.analysis.changed(reading=table.reading, preparation=preparation), table
+            )
+            if self.is_result(run):
+                return run
+        return assigning.reopen(self.analysis, source)
+
+    def is_result(self, run: Run) -> bool:
+        return _hash(run) == self.labels_hash
+
+    def names_for(self, run: Run) -> explaining.Given:
+        """On other rows, cluster 2 need not be the group that was named."""
+        given: explaining.Given = ()
+        if self.is_result(run):
+            for cluster, name in enumerate(self.names, 1):
+                if name != explaining.proposed_names(run)[cluster - 1]:
+                    with suppress(Problem):  # too long to have been typed
+                        given = explaining.with_name(given, run, cluster, name)
+        return given
+
+    def packed(self, rows: bytes = b"") -> bytes:
+        return self.model_dump_json().encode() + b"\n" + rows
+
+    @classmethod
+    def unpacked(cls, content: bytes) -> tuple[Self, bytes]:
+        line, _, rows = content.partition(b"\n")
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            if json.loads(line)["version"] > VERSION:
+                message = "A newer Cutline made this link. Ask to have this server upgraded."
+                raise Problem("newer_link", message)
+            return cls.model_validate_json(line), rows
+        raise Problem("no_link", GONE)
+
+    def for_address(self) -> str:
+        """A sample is no secret, so its link holds everything and nothing is stored."""
+        return base64.urlsafe_b64encode(zlib.compress(self.packed(), 9)).decode().rstrip("=")
+
+    @classmethod
+    def from_address(cls, text: str) -> Self:
+        content = b""
+        with suppress(ValueError, zlib.error):
+            packed = base64.urlsafe_b64decode(text + "==")
+            content = zlib.decompressobj().decompress(packed, MOST_IN_ADDRESS)
+        return cls.unpacked(content)[0]
+
+
+def _hash(run: Run) -> str:
+    return hashlib.sha256(run.labels.to_numpy(np.dtype("<i8"), na_value=-1).tobytes()).hexdigest()
