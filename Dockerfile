@@ -1,6 +1,6 @@
 FROM python:3.12-slim
 
-ENV PYTHONUNBUFFERED=1
+ENV PYTHONUNBUFFERED=1 CUTLINE_DATA_DIR=/data
 
 COPY requirements.txt /src/
 RUN pip install --no-cache-dir --requirement /src/requirements.txt
@@ -8,10 +8,13 @@ RUN pip install --no-cache-dir --requirement /src/requirements.txt
 COPY . /src
 # The project is a folder here, so there is no version to pin.
 # hadolint ignore=DL3013
-RUN pip install --no-cache-dir --no-deps /src && useradd --create-home --uid 10001 cutline
+RUN pip install --no-cache-dir --no-deps /src \
+    && useradd --create-home --uid 10001 cutline \
+    && install --directory --owner cutline --mode 700 /data
 
 USER 10001
 WORKDIR /home/cutline
+VOLUME /data
 EXPOSE 8501
 
 HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \
