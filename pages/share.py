@@ -8,6 +8,7 @@ from clustering_core.cache import keeping
 from clustering_core.exporting import FEWEST, Summary, check_fits_excel, export_bytes
 from clustering_core.problems import Problem
 from cutline.dashboard import controls, names, saved, shell, state, tables, text
+from cutline.dashboard.sharing import card
 
 shell.enter()
 run = state.run()
@@ -74,5 +75,6 @@ with again, st.card("Use it again", height="stretch"):
         download("Download script", ".py")
     saved.model_button(run, stem)
 
+card.show(run)
 st.subheader("Sizes and centres", anchor=False)
 tables.centres(run)

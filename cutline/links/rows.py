@@ -11,7 +11,7 @@ from pyarrow import parquet
 
 from clustering_core.arrays import Ints
 from clustering_core.cache import digest
-from clustering_core.problems import Notice
+from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Reading, Source, Table
 from clustering_core.reading.column import NO_CELLS
 from clustering_core.wording import count, quote
@@ -23,6 +23,12 @@ _DTYPES = {pa.bool_(): pd.BooleanDtype()}
 @dataclass(frozen=True)
 class Copy(Source):
     """Rows that came by link. The file they were read from didn't."""
+
+    NOT_READ_AGAIN = Problem(
+        "linked_copy",
+        "This table came by link, already read. To read it another way, ask the sender for the "
+        "file or for a new link.",
+    )
 
 
 def pack(table: Table, shared: Shared) -> bytes:
