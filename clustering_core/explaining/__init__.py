@@ -7,7 +7,6 @@ from clustering_core.explaining.fits import Fits, Outline, fits, outlines
 from clustering_core.explaining.given import LONGEST_NAME, Given, cluster_names, with_name
 from clustering_core.explaining.members import MOST_DESCRIBED
 from clustering_core.explaining.naming import NOISE, proposed_names
-from clustering_core.explaining.outliers import outliers, outliers_note
 from clustering_core.explaining.portraits import Portrait, portraits
 from clustering_core.explaining.profile import Profile, profile
 from clustering_core.explaining.rows import row_fits, rows_matching
@@ -18,6 +17,7 @@ from clustering_core.explaining.spreads import Curves, Spread, curves, spread
 from clustering_core.explaining.traits import Trait
 from clustering_core.explaining.variable import Variable, day, in_units, percent
 from clustering_core.explaining.variables import all_variables
+from clustering_core.preparing.outliers import outliers_note
 
 __all__ = [
     "LONGEST_NAME",
@@ -44,7 +44,6 @@ __all__ = [
     "day",
     "fits",
     "in_units",
-    "outliers",
     "outliers_note",
     "outlines",
     "overall_summary",

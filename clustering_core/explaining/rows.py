@@ -6,7 +6,7 @@ import pandas as pd
 from clustering_core.arrays import Flags
 from clustering_core.cache import cached
 from clustering_core.explaining.fits import fits
-from clustering_core.explaining.outliers import outliers
+from clustering_core.preparing.outliers import outliers
 from clustering_core.reading import Table
 from clustering_core.run import Run
 
@@ -24,6 +24,7 @@ def row_fits(run: Run) -> pd.DataFrame:
     columns = {
         "cluster": run.labels.array,
         "silhouette": np.append(found.silhouette, np.nan)[place],
+        "probability": pd.Series(run.clustering.probabilities, features.rows, float),
         "runner_up": pd.arrays.IntegerArray(runner_up, mask=runner_up == 0),
         "outlier": np.append(outliers(features.points), False)[place],
         "left_out": features.left_out,

@@ -41,7 +41,7 @@ def silhouette_plot(outlines: Sequence[Outline], legend: Legend) -> go.Figure:
     layout = {
         "xaxis": {"tickvals": middles, "ticktext": ticks, "tickangle": 0, "showgrid": False},
         "yaxis": {"title": "Silhouette", "rangemode": "tozero"},
-        "margin": {"t": 8},
+        "margin": {"t": 8, "r": 56},
         "height": 190,
         "showlegend": False,
         "hovermode": "x",
@@ -50,5 +50,5 @@ def silhouette_plot(outlines: Sequence[Outline], legend: Legend) -> go.Figure:
     return go.Figure(traces, layout).add_hline(
         mean,
         line={"color": NOISE_COLOUR, "dash": "dot", "width": 1.5},
-        annotation_text=f"Average {mean:.2f}",
+        annotation={"text": f"Average<br>{mean:.2f}", "xanchor": "left", "yanchor": "middle"},
     )

@@ -26,6 +26,8 @@ def distributions(spread: Spread, legend: Legend) -> go.Figure:
     traces, layout = (
         _stacks(spread, clusters) if spread.counted else _boxes(spread, clusters, legend)
     )
+    if len(clusters) > 15 and not spread.counted:  # below, it would be off the screen
+        layout["xaxis"]["side"] = "top"
     layout |= {
         "yaxis": named_axis([legend.label(cluster, 50) for cluster in clusters])
         | {"range": [len(clusters) - 0.5, -0.5]},

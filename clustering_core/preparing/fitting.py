@@ -20,6 +20,7 @@ from clustering_core.preparing.fitted import (
 )
 from clustering_core.preparing.learning import fit_bounds, fit_scale
 from clustering_core.preparing.ordering import regrouping, value_order
+from clustering_core.preparing.outliers import OUTLIER, outliers
 from clustering_core.preparing.preparation import Preparation
 from clustering_core.preparing.values import Values, values_of
 from clustering_core.problems import Problem
@@ -54,7 +55,10 @@ class Outcome:
 def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
     """For a preparation that lists clustered columns only. Time and memory are linear in cells."""
     whole = [values_of(table, column) for column in preparation.columns]
-    left_out = incomplete_rows(whole, preparation.empty_cells)
+    if preparation.outlier_rounds:
+        left_out = _with_outliers(table, preparation)
+    else:
+        left_out = incomplete_rows(whole, preparation.empty_cells)
     # Sums round differently in another order, so the rows are ordered before anything is summed.
     rows = _without(value_order([column.numbers for column in whole]), left_out, table)
     values = _take(whole, rows, preparation)
@@ -102,6 +106,15 @@ def extreme_rows(whole: Sequence[Values], preparation: Preparation) -> int:
     strict = preparation.changed(extremes="set_aside")
     columns = _bounds([column.take(rows) for column in whole], strict)
     return len(with_extreme_rows(left_out, columns, whole)) - len(left_out)
+
+
+def _with_outliers(table: Table, preparation: Preparation) -> "pd.Series[str]":
+    """The rows that the round before left out, and the outliers among those it kept."""
+    before = fit_and_apply(
+        table, preparation.changed(outlier_rounds=preparation.outlier_rounds - 1)
+    )
+    found = pd.Series(OUTLIER, before.rows[outliers(before.points)], dtype="str")
+    return pd.concat([before.left_out, found]).sort_index()
 
 
 def _bounds(values: Sequence[Values], preparation: Preparation) -> list[Measure]:

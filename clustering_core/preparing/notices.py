@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from clustering_core.preparing.fitted import Categories, Measure
 from clustering_core.preparing.fitting import Outcome
+from clustering_core.preparing.outliers import OUTLIER
 from clustering_core.preparing.preparation import Preparation
 from clustering_core.problems import Notice, Remedy
 from clustering_core.wording import count, listing, number, quote
@@ -25,7 +26,8 @@ def _left_out(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
     if not len(outcome.left_out):
         return
     extreme = int(outcome.left_out.str.startswith("Extreme").sum())
-    empty = len(outcome.left_out) - extreme
+    alone = int((outcome.left_out == OUTLIER).sum())
+    empty = len(outcome.left_out) - extreme - alone
     worrying = WORRYING_SHARE * (len(outcome.rows) + len(outcome.left_out))
     if empty:
         by_choice = preparation.empty_cells == "leave_out"
@@ -43,6 +45,13 @@ def _left_out(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
             f"Set aside {count(extreme, 'row')} with an extreme value.",
             "warning" if extreme > worrying else "info",
             (Remedy("Bring them back", preparation.changed(extremes="keep")),),
+        )
+    if alone:
+        yield Notice(
+            "outliers_set_aside",
+            f"Set aside {count(alone, 'outlier')}, far from the other rows.",
+            "warning" if alone > worrying else "info",
+            (Remedy("Bring them back", preparation.changed(outlier_rounds=0)),),
         )
 
 

@@ -49,6 +49,7 @@ EXTREMES: dict[Extremes, str] = {"keep": "Keep", "cap": "Cap", "set_aside": "Set
 # Only one column at a time can have one of these roles.
 SINGLE_ROLES: tuple[Role, ...] = ("row_name", "known_label")
 HEAVIEST = 100.0
+MOST_OUTLIER_ROUNDS = 5
 
 
 class Column(Settings):
@@ -97,6 +98,14 @@ class Preparation(Settings):
         title="Extreme values",
         description="A few far-off values can take a cluster to themselves. Capping pulls them "
         "in. Rows set aside stay in the download, with the reason.",
+    )
+    outlier_rounds: int = Field(
+        default=0,
+        ge=0,
+        le=MOST_OUTLIER_ROUNDS,
+        title="Outliers set aside",
+        description="How many times the rows with almost no others near them are found and set "
+        "aside. They stay in the download, with the reason.",
     )
     by_shape: tuple[tuple[str, ...], ...] = Field(
         default=(), description="Blocks of like columns in which each row is scaled on its own."

@@ -33,9 +33,12 @@ def test_a_given_name_shows_everywhere_as_typed_and_follows_its_group(visitor):
         show(visitor, view)
         expect(visitor.page.get_by_role("figure", name=chart)).to_contain_text("<b>Big</b>")
     visitor.go_to("Cluster")
-    visitor.type_number("Number of clusters", 4)
-    named = visitor.page.get_by_role("region", name="Sizes and centres").get_by_role("row")
-    expect(named.filter(has_text=MARKUP)).to_contain_text(f"1 · {MARKUP}123")
+    table = visitor.page.get_by_role("region", name="Sizes and centres")
+    visitor.type_number("Clusters (k)", 4)  # which halves the Gentoo
+    expect(table.get_by_role("row")).to_have_count(5)
+    expect(table).not_to_contain_text(MARKUP)
+    visitor.type_number("Clusters (k)", 2)
+    expect(table).to_contain_text(f"2 · {MARKUP}123")
 
 
 def test_a_block_gets_a_banded_curve_for_each_cluster(visitor):

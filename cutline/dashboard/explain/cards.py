@@ -53,9 +53,10 @@ def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
 
 def add_stability(run: Run, feet: list[DeltaGenerator]) -> None:
     for foot, standing in zip(feet, trust.verdict(run).clusters, strict=False):
-        if standing.stability is not None:
-            with foot:
-                text.line(f"Stability: {standing.reading} ({standing.stability:.2f})", quiet=True)
+        judged = standing.stability is not None and standing.group is not None
+        figure = f" ({standing.stability:.2f})" if judged else ""
+        with foot:
+            text.line(f"Stability: {standing.reading}{figure}", quiet=True)
 
 
 def _name(run: Run, cluster: int, name: str, colour: str) -> None:

@@ -7,9 +7,10 @@ import streamlit as st
 from clustering_core import explaining, figures
 from clustering_core.arrays import Ints
 from clustering_core.figures import MOST_DRAWN, Legend
+from clustering_core.preparing.preparation import MOST_OUTLIER_ROUNDS
 from clustering_core.run import Run
 from clustering_core.wording import count
-from cutline.dashboard import controls, text
+from cutline.dashboard import controls, state, text
 from cutline.dashboard.explain import shared
 
 MOST_CELLS = 100_000
@@ -43,6 +44,8 @@ def show(run: Run) -> None:
             width=300,
         )
         _outliers(run, int(fits["outlier"].sum()))
+    done = [notice for notice in run.features.notices if notice.code == "outliers_set_aside"]
+    text.notices(done, key="outliers")
     places = _listed(run, fits, kind)
     places = places[explaining.rows_matching(run.table, query)[places]]
     most = min(MOST_ROWS, max(MOST_CELLS // len(run.table.kinds), 100))
@@ -61,7 +64,17 @@ def show(run: Run) -> None:
 
 
 def _outliers(run: Run, flagged: int) -> None:
-    text.line(count(flagged, "outlier"), quiet=True)
+    preparation = run.analysis.preparation
+    rounds = preparation.outlier_rounds + 1
+    if flagged and rounds <= MOST_OUTLIER_ROUNDS:
+        st.button(
+            f"Set {count(flagged, 'more outlier' if rounds > 1 else 'outlier')} aside",
+            on_click=lambda: state.change(preparation.changed(outlier_rounds=rounds)),
+            help="Cluster again without them. They stay in the downloads, with the reason.",
+        )
+    else:
+        words = count(flagged, "outlier") if flagged else "No row stands alone as an outlier."
+        text.line(words, quiet=True)
 
 
 def _listed(run: Run, fits: pd.DataFrame, kind: str | int) -> Ints:
@@ -90,6 +103,7 @@ def _table(run: Run, fits: pd.DataFrame, places: Ints, legend: Legend) -> None:
     added = {
         "Row": places + 1 if numbers is None else numbers[places],
         "Cluster": titles(shown["cluster"]).fillna("Left out: " + shown["left_out"]),
+        **shown[["probability"]].dropna(axis=1, how="all").round(3).rename(columns=str.title),
         "Silhouette": shown["silhouette"].round(2),
         "Runner-up": titles(shown["runner_up"]),
         "Outlier": np.where(shown["outlier"], "Outlier", ""),

@@ -91,3 +91,27 @@ def test_search_finds_text_numbers_and_dates_literally(shoppers):
     assert set(found(f"{shoppers['Income'][3]:,.0f}")["Income"]) == {shoppers["Income"][3]}
     assert len(found("2024-01")) == (shoppers["Last visit"] < "2024-02").sum()
     assert (len(found("")), len(found(".*")), len(found("("))) == (300, 0, 0)
+
+
+def test_setting_outliers_aside_is_a_rule_that_finds_next_months_own(prepared):
+    def month(seed, far):
+        values = np.random.default_rng(seed).uniform(size=(200, 2))
+        values[::2] += 3
+        values[far] = 12, -9
+        values[199] = np.nan
+        return pd.DataFrame(values, columns=["a", "b"])
+
+    first = cc.cluster(month(0, 7), ["a", "b"], k=2)
+    run = prepared(first, first.analysis.preparation.changed(outlier_rounds=1))
+    assert np.flatnonzero(explaining.row_fits(first)["outlier"]).tolist() == [7]
+    assert explaining.row_fits(run)["left_out"].dropna().str[:7].to_dict() == {
+        7: "Outlier",
+        199: "Over ha",
+    }
+    without = cc.cluster(month(0, 7).drop(7), ["a", "b"], k=2)
+    np.testing.assert_array_equal(run.features.points.matrix, without.features.points.matrix)
+    (notice,) = (notice for notice in run.notices if notice.code == "outliers_set_aside")
+    assert notice.remedies[0].step == first.analysis.preparation
+
+    later = cc.repeat(cc.Analysis.from_json(run.analysis.to_json()), month(1, 42))
+    assert later.labels.index[later.labels.isna()].tolist() == [42, 199]

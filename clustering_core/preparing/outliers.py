@@ -8,6 +8,7 @@ from clustering_core.numerics.distances import Ruler, blocks, by_differences
 from clustering_core.numerics.summaries import even_sample
 from clustering_core.points import Points
 
+OUTLIER = "Outlier, far from the other rows"  # the reason that a row set aside gets
 NEIGHBOURS = 5
 MEASURED_ROWS = 1_500
 COMPARED_ROWS = 20_000
@@ -50,9 +51,9 @@ def outliers_note(points: Points) -> str:
 
 
 def _reach(rows: Floats, neighbours: int) -> float:
-    """Well past the distance at which nine rows in ten have found their neighbours."""
+    """Well past the distance at which most rows have found their neighbours."""
     squares = np.sort(by_differences(rows, rows), axis=1)
-    usual, wide = np.quantile(np.sqrt(squares[:, neighbours]), [0.5, 0.9])
+    usual, wide = np.quantile(np.sqrt(squares[:, neighbours]), [0.5, 0.75])
     across = np.sqrt(np.median(squares[:, len(rows) // 2]))
     # On a grid of ratings the two are equal, and along one column both are tiny: hence the floors.
-    return float(max(wide + 4 * (wide - usual), 1.6 * usual, 0.6 * across))
+    return float(max(usual + 6 * (wide - usual), 1.6 * usual, 0.75 * across))
