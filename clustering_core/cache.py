@@ -7,7 +7,7 @@ and the Python API one for the length of a call.
 import hashlib
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import is_dataclass
@@ -57,6 +57,7 @@ class Cache:
 
     def __init__(self, max_bytes: int = 2**30, seconds: float = 3600) -> None:
         self._results: TTLCache[str, Any] = TTLCache(max_bytes, seconds, getsizeof=size_of)
+        self._owners: dict[str, set[str]] = {}
         self._lock = threading.Lock()
 
     @property
@@ -71,10 +72,33 @@ class Cache:
             result = compute()
             with self._lock, suppress(ValueError):  # raised for a result larger than the cache
                 self._results[key] = result
+        if owner := _owner.get():
+            with self._lock:
+                self._owners.setdefault(key, set()).add(owner)
         return cast(T, result)
+
+    def keep_only(self, owners: Set[str]) -> None:
+        """Drop every result that none of these has asked for."""
+        with self._lock:
+            self._results.expire()
+            kept = {key: self._owners.get(key, set()) & owners for key in self._results}
+            self._owners = {key: who for key, who in kept.items() if who}
+            for key in kept.keys() - self._owners.keys():
+                self._results.pop(key, None)
 
 
 _cache: ContextVar[Cache | None] = ContextVar("cache", default=None)
+_owner: ContextVar[str | None] = ContextVar("owner", default=None)
+
+
+@contextmanager
+def owning(owner: str) -> Iterator[None]:
+    """Results used inside count as this owner's, for `Cache.keep_only`."""
+    token = _owner.set(owner)
+    try:
+        yield
+    finally:
+        _owner.reset(token)
 
 
 @contextmanager

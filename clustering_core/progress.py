@@ -10,10 +10,16 @@ from contextvars import ContextVar
 Listener = Callable[[str, float], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_pacer: ContextVar[Listener | None] = ContextVar("pacer", default=None)
 
 
 def report(task: str, done: float) -> None:
-    """Say that `task` (fixed words such as "Building the tree") is `done` of the way, 0 to 1."""
+    """Say that `task` (fixed words such as "Building the tree") is `done` of the way, 0 to 1.
+
+    A task that only waits for other work starts with "Waiting".
+    """
+    if pacer := _pacer.get():
+        pacer(task, done)
     if listener := _listener.get():
         listener(task, min(max(done, 0.0), 1.0))
 
@@ -25,6 +31,16 @@ def listening(listener: Listener | None) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def pacing(pacer: Listener) -> Iterator[None]:
+    """`pacer` hears every report first, whoever listens. It may hold the work up, or stop it."""
+    token = _pacer.set(pacer)
+    try:
+        yield
+    finally:
+        _pacer.reset(token)
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """What the server process does once, before any visitor arrives."""
 
+import asyncio
 import gc
 import importlib
 import importlib.resources
 import os
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -19,8 +21,12 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import net_util
 
+from cutline.dashboard import logs, sessions
+from cutline.dashboard.sharing import creator
+
 # The browser refuses to contact any other host, whatever ends up on a page.
 CONTENT_POLICY = "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'"
+SWEEP_SECONDS = 5
 
 
 def set_up() -> dict[str, Any]:
@@ -30,6 +36,8 @@ def set_up() -> dict[str, Any]:
         os.environ.setdefault(variable, "1")
     # Streamlit would ask an outside service for this machine's address, and has no setting for it.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    # Each time a light job wants the interpreter back from a heavy one, it waits this long.
+    sys.setswitchinterval(0.0005)
 
     plotly = importlib.resources.files("plotly") / "package_data"
     scripts = Path(__file__).parent / "components"
@@ -38,8 +46,9 @@ def set_up() -> dict[str, Any]:
             Mount(f"{_prefix()}/assets/plotly", StaticFiles(directory=str(plotly))),
             Mount(f"{_prefix()}/assets", StaticFiles(directory=scripts)),
         ],
-        "middleware": [Middleware(_with_headers)],
+        "middleware": [Middleware(_with_headers), Middleware(creator.middleware)],
         "lifespan": _lifespan,
+        "on_script_error": lambda error: _late("shell").apologise(error),
     }
 
 
@@ -63,11 +72,28 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
 
 @asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
-    importlib.import_module("cutline.dashboard.shell")
+    logs.keep_data_out()
+    _late("shell")
+    sessions.attach(_late("jobs").download)
+    importlib.import_module("cutline.links").start_sweeping()
     gc.freeze()  # Streamlit collects garbage after every run; spare it the libraries' objects
     if not st.get_option("server.headless"):
         host = st.get_option("server.address")
         host = "localhost" if host in (None, "0.0.0.0", "::") or ":" in host else host
         url = f"http://{host}:{st.get_option('server.port')}{_prefix()}/"
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    sweeping = asyncio.create_task(_sweep())
     yield
+    sweeping.cancel()
+
+
+async def _sweep() -> None:
+    while True:
+        await asyncio.sleep(SWEEP_SECONDS)
+        sessions.close_disconnected()
+        await asyncio.to_thread(_late("jobs").tidy_up)
+
+
+def _late(name: str) -> Any:
+    """These modules load NumPy, which must come after the thread limits."""
+    return importlib.import_module(f"cutline.dashboard.{name}")

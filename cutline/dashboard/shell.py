@@ -1,25 +1,23 @@
 """The frame around every page: navigation, the open file, progress and messages."""
 
-import os
 import time
 from contextvars import ContextVar
-from html import escape
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import progress
-from clustering_core.cache import Cache, keeping
-from clustering_core.problems import Problem
-from clustering_core.wording import count
-from cutline.dashboard import state, text
+from clustering_core.cache import keeping
+from clustering_core.problems import Notice, Problem
+from cutline.dashboard import heading, jobs, sign_in, state, tab, text, workspaces
+from cutline.dashboard.sharing import opening
 from cutline.paths import HOME
 
 PAGES = ("data", "features", "cluster", "dendrogram", "explain", "compare", "new_rows", "share")
 HERE = Path(__file__).parent
 
-# Keyed on content, so sharing it shows no visitor anything they didn't upload themselves.
-CACHE = Cache(max_bytes=int(os.environ.get("CUTLINE_CACHE_MB", "2048")) * 2**20)
+CACHE = workspaces.CACHE
 
 _inside = ContextVar("inside", default=False)
 
@@ -36,27 +34,43 @@ def main() -> None:
     st.set_page_config(f"{page.title} · Cutline", str(HERE / "icon.svg"), layout="wide")
     st.logo(str(HERE / "logo.svg"))
     st.html(HERE / "style.css")
+    sign_in.guard()
+    if not tab.connect():
+        return
     state.begin_run(page.title)
-    heading, refusal = st.empty(), st.empty()
+    top, refusal = st.empty(), st.empty()
     token = _inside.set(True)
     try:
-        with keeping(CACHE), progress.listening(_progress_bar()):
+        with jobs.running(tab.workspace(), _progress_bar()):
+            opening.follow()
             state.catch_up()
             if page.url_path:
                 state.drop_failed_upload()
-            heading.html(_heading(page.title))
-            page.run()
+            with top:
+                heading.show(page.title)
+            _messages(refusal)
+            if not opening.stands_in_for(page.url_path):
+                page.run()
     except Problem as problem:
         text.problem(problem, key="page")
         _way_on(page.url_path)
-    except MemoryError:
-        message = "The server ran out of memory. Choose fewer columns, or use a smaller file."
-        text.problem(Problem("out_of_memory", message), key="page")
+    except jobs.Stopped as stopped:
+        state.refuse(jobs.problem_of(stopped))
+        if state.give_up():
+            st.rerun()
     finally:
         _inside.reset(token)
-    if problem_ := state.take_refusal():
-        with refusal:
-            text.problem(problem_, key="refusal")
+    _refusal(refusal, "late")
+
+
+def apologise(_: Exception) -> bool:
+    """Takes the place of Streamlit's message for an uncaught error."""
+    message = (
+        "Something went wrong in Cutline. Your file and settings are kept: undo the last change "
+        "or refresh the page. The server’s log has the place of the fault."
+    )
+    text.problem(Problem("fault", message), key="fault")
+    return True
 
 
 def link(name: str, label: str) -> None:
@@ -73,15 +87,17 @@ def _page(name: str) -> "st.Page":
     return st.Page(HOME / "pages" / f"{name}.py", title=title, default=name == PAGES[0])
 
 
-def _heading(title: str) -> str:
-    file = ""
-    if work := state.current_work():
-        facts = [
-            count(len(work.table.frame), "row"),
-            f"clustering on {count(len(work.preparation.clustered), 'column')}",
-        ]
-        file = f"<p><b>{escape(work.source.name)}</b> · {' · '.join(facts)}</p>"
-    return f'<header class="cl-heading"><h1>{title}</h1>{file}</header>'
+def _messages(place: DeltaGenerator) -> None:
+    if loss := tab.workspace().loss:
+        with place:
+            text.notices([Notice("work_gone", loss)], key="gone")
+    _refusal(place, "early")
+
+
+def _refusal(place: DeltaGenerator, when: str) -> None:
+    if problem := state.take_refusal():
+        with place:
+            text.problem(problem, key=f"refusal-{when}")
 
 
 def _way_on(page: str) -> None:

@@ -1,70 +1,25 @@
-"""One visitor's work. No other module touches `session_state` or `query_params`."""
+"""One visitor's work, as the pages read and change it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 import streamlit as st
 from pydantic import BaseModel
 
 from clustering_core.algorithms import Algorithm, algorithm_named
-from clustering_core.analysis import Analysis
-from clustering_core.preparing import Features, Preparation, carry_over, prepare, propose
+from clustering_core.preparing import Preparation, carry_over, propose
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, read
-from clustering_core.run import Run, apply
+from clustering_core.run import Run
+from cutline.dashboard import sessions, tab, workspaces
+from cutline.dashboard.tab import workspace as _session
+from cutline.dashboard.workspace import History, Step, Workspace
+from cutline.dashboard.workspace import Upload as Upload
+from cutline.dashboard.workspace import Work as Work
+from cutline.links.rows import Copy
 from cutline.samples import SAMPLES
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Work:
-    """The open file and what the analyst has chosen for it."""
-
-    source: Source
-    table: Table
-    preparation: Preparation
-    algorithm: Algorithm
-
-    def features(self) -> Features:
-        return prepare(self.table, self.preparation)
-
-    def run(self) -> Run:
-        analysis = Analysis.of(
-            reading=self.table.reading, preparation=self.preparation, algorithm=self.algorithm
-        )
-        return apply(analysis, self.table)
-
-
-@dataclass(frozen=True)
-class Upload:
-    """The file on the Data page. While it has a problem, it doesn't replace the work."""
-
-    source: Source
-    reading: Reading  # only what the analyst overrode
-    table: Table | None = None
-    problem: Problem | None = None
-
-
-@dataclass
-class _Session:
-    work: Work | None = None
-    last_good: Work | None = None  # the latest work that gave a result
-    upload: Upload | None = None  # the file of the work
-    attempt: Upload | None = None  # a file not read yet, or one with a problem
-    refusal: Problem | None = None
-    sample_in_link: str | None = None
-    algorithms: dict[str, Algorithm] = field(default_factory=dict)
-    preferences: dict[str, Any] = field(default_factory=dict)
-    page: str = ""
-    widgets_before: set[str] = field(default_factory=set)  # drawn by this page's previous run
-    widgets: set[str] = field(default_factory=set)
-
-
-def _session() -> _Session:
-    if "cutline" not in st.session_state:
-        st.session_state["cutline"] = _Session()
-    return cast(_Session, st.session_state["cutline"])
 
 
 # Opening a file
@@ -83,27 +38,41 @@ def upload() -> Upload | None:
 def catch_up() -> None:
     """Open the sample named in the link, or the file just chosen."""
     session = _session()
-    name = st.query_params.get("sample")
-    if name and name != session.sample_in_link:
-        session.sample_in_link = name
+    if name := tab.new_in_address("sample"):
         if name in SAMPLES:
             session.attempt = Upload(SAMPLES[name].source(), Reading())
         else:
             known = ", ".join(SAMPLES)
             refuse(Problem("unknown_sample", f"The link names no sample. Choose from: {known}."))
-    attempt = session.attempt
-    if attempt is None or attempt.problem:
-        return
+    if session.attempt and not session.attempt.problem:
+        _read(session.attempt)
+    _record()
+
+
+def _read(attempt: Upload) -> None:
+    session = _session()
+    sessions.drop_leftovers()
     try:
+        _make_room(attempt)
         attempt = replace(attempt, table=read(attempt.source, attempt.reading))
+        _make_room(attempt)
         candidate = _work_on(attempt)
         candidate.features()
     except Problem as problem:
+        if problem.code == "server_full":
+            session.attempt = None
+            refuse(problem)
+            return
         session.attempt = replace(attempt, problem=problem)
         if attempt.table and session.work is None:
             accept_upload()
     else:
         _adopt(attempt, candidate)
+
+
+def _make_room(upload: Upload) -> None:
+    """Another file takes the place of the open one, so only the new one counts."""
+    workspaces.make_room(_session(), Workspace(upload=upload).holdings())
 
 
 def accept_upload() -> None:
@@ -130,7 +99,9 @@ def _adopt(upload: Upload, work: Work) -> None:
     if session.work is None or session.work.source.key != work.source.key:
         session.algorithms.clear()
         session.preferences.clear()
+        session.history = History()
     session.work, session.upload, session.attempt, session.last_good = work, upload, None, None
+    session.loss = ""
 
 
 # The work
@@ -150,7 +121,10 @@ def change(step: BaseModel) -> None:
     """Use this `Reading`, `Preparation` or `Algorithm` from now on."""
     session = _session()
     if isinstance(step, Reading) and (shown := upload()):
-        open_file(shown.source, step)
+        if isinstance(shown.source, Copy):
+            refuse(Copy.NOT_READ_AGAIN)
+        else:
+            open_file(shown.source, step)
     elif isinstance(step, Preparation):
         session.work = replace(work(), preparation=step)
     elif isinstance(step, Algorithm):
@@ -171,7 +145,9 @@ def open_result(source: Source, result: Run) -> None:
     """Work on this file, as the result read and clustered it."""
     analysis, table = result.analysis, result.table
     opened = Work(source, table, analysis.preparation, analysis.algorithm)
-    _adopt(Upload(source, table.reading, table), opened)
+    upload = Upload(source, table.reading, table)
+    _make_room(upload)
+    _adopt(upload, opened)
     st.query_params.pop("sample", None)
 
 
@@ -193,14 +169,31 @@ def run() -> Run:
     try:
         result = wanted.run()
     except Problem as problem:
-        good = session.last_good
-        if good is None or good is wanted or good.preparation != wanted.preparation:
+        if not _back_to_last_good():
             raise
-        session.work = good
         refuse(problem)
-        return good.run()
+        return work().run()
     session.last_good = wanted
     return result
+
+
+def _back_to_last_good() -> bool:
+    session, good = _session(), _session().last_good
+    if good is None or good is session.work or good.preparation != work().preparation:
+        return False
+    _record()
+    session.work, session.history = good, session.history.retracted()
+    _record()
+    return True
+
+
+def give_up() -> bool:
+    """Take back the file or setting whose job was stopped. False if there is none."""
+    session = _session()
+    if session.attempt and not session.attempt.problem:
+        session.attempt = None
+        return True
+    return _back_to_last_good()
 
 
 def refuse(problem: Problem) -> None:
@@ -213,6 +206,38 @@ def take_refusal() -> Problem | None:
     return problem
 
 
+# Undo, redo and forgetting
+
+
+def history() -> History:
+    return _session().history
+
+
+def step_through_history(by: int) -> None:
+    """-1 is undo and 1 is redo."""
+    session = _record()
+    if session.history.can_move(by):
+        set_aside(work().algorithm)
+        session.history = moved = replace(session.history, at=session.history.at + by)
+        (session.work, session.upload), session.attempt = moved.steps[moved.at], None
+
+
+def _record() -> Workspace:
+    session = _session()
+    if session.work and session.upload:
+        session.history = session.history.recorded(Step(session.work, session.upload))
+    return session
+
+
+def holds_data() -> bool:
+    return bool(_session().holdings())
+
+
+def forget() -> None:
+    st.query_params.clear()
+    workspaces.forget(_session().owner)
+
+
 # Presentation: kept across pages, dropped with the file, never part of the analysis
 
 
@@ -221,7 +246,14 @@ def preference(name: str, default: T) -> T:
 
 
 def prefer(name: str, value: object) -> None:
-    _session().preferences[name] = value
+    session = _session()
+    if isinstance(value, Source):  # a second file, such as new rows
+        try:
+            workspaces.make_room(session, session.holdings() | {id(value): len(value.data)})
+        except Problem as problem:
+            refuse(problem)
+            return
+    session.preferences[name] = value
 
 
 # Widgets

@@ -1,0 +1,34 @@
+"""How much one server takes on. Each figure is a `CUTLINE_*` environment variable."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+MB = 2**20
+
+
+def _memory_mb() -> int:
+    """Of this machine, or of the container if that is less."""
+    total = psutil.virtual_memory().total
+    for file in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):  # no container, or no limit
+            total = min(total, int(Path("/sys/fs/cgroup", file).read_text()))
+    return total // MB
+
+
+def _setting(name: str, default: int) -> int:
+    text = os.environ.get(f"CUTLINE_{name}", "").strip() or str(default)
+    if not text.isdecimal() or int(text) == 0:
+        raise SystemExit(f"Set CUTLINE_{name} to a whole number above 0.")
+    return int(text)
+
+
+IDLE_MINUTES = _setting("IDLE_MINUTES", 60)
+CLOSED_TABS = _setting("CLOSED_TABS", 100)
+MEMORY_MB = _setting("MEMORY_MB", _memory_mb() * 4 // 5)
+UPLOADS_MB = _setting("UPLOADS_MB", min(2048, MEMORY_MB // 4))
+CACHE_MB = _setting("CACHE_MB", min(2048, MEMORY_MB // 4))
+HEAVY_JOBS = _setting("HEAVY_JOBS", 2)
+JOB_SECONDS = _setting("JOB_SECONDS", 600)

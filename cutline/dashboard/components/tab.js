@@ -1,0 +1,18 @@
+// Swaps tokens with the server: the tab keeps the new one, and hands back those it had. They live
+// in sessionStorage, which survives a refresh and is in no address. Sent inline, to save a request.
+
+export default function ({ data, setTriggerValue }) {
+  const name = `cutline ${new URL(".", location.href).pathname}`;
+  let earlier = [];
+  try {
+    earlier = JSON.parse(sessionStorage.getItem(name) ?? "[]").filter((token) => token !== data.token);
+    // Several, since a quick second refresh can come before the server has heard this answer.
+    sessionStorage.setItem(name, JSON.stringify([data.token, ...earlier].slice(0, 8)));
+  } catch {
+    // Storage is blocked: everything works but the refresh.
+  }
+  // Followed or typed, as against refreshed, gone back to or reconnected.
+  const visited = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+  window.cutlineFirstToken ??= data.token;
+  setTriggerValue("answer", { earlier, arrived: visited && window.cutlineFirstToken === data.token });
+}
