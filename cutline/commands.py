@@ -72,11 +72,13 @@ def run(options: Namespace) -> None:
         algorithm = algorithm_named(options.algorithm or "kmeans", **dict(options.set))
 
     with terminal.showing_progress():
-        table = _read(options, saved.reading if saved else Reading())
         if saved and options.columns is None:
+            source = Source.from_path(options.file)
+            saved, table = assigning.reopen(stored, source, dict(options.read))
             scaling = options.scaling or saved.preparation.scaling
             preparation = saved.preparation.changed(scaling=scaling)
         else:
+            table = _read(options, saved.reading if saved else Reading())
             preparation = propose(table, _columns(options.columns, table), options.scaling)
         analysis = Analysis.of(reading=table.reading, preparation=preparation, algorithm=algorithm)
         result = apply(analysis, table)

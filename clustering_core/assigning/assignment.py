@@ -111,7 +111,7 @@ class Assignment:
         if len(filled := empty[empty > 0]):
             yield Notice(
                 "filled_cells",
-                f"Filled {count(int(filled.sum()), 'empty cell')} as the original's would be, in "
+                f"Filled {count(int(filled.sum()), 'empty cell')} with a stand-in value: "
                 f"{listing(map(quote, filled.index))}.",
                 "warning" if filled.max() > kept.sum() / 2 else "info",
             )

@@ -37,11 +37,10 @@ def approximation(model: Model) -> tuple[Notice, ...]:
         return ()
     share = trial.reproduced_as_new / trial.rows
     message = (
-        f"{model.analysis.algorithm.title} has no rule of its own for new rows, so each follows "
-        f"the original rows nearest to it. Tried on {count(trial.rows, 'original row')} as if each "
-        f"were new, that gave the fitted cluster {percent(share)} of the time."
+        "With this method, a new row follows the original rows nearest to it. Treated as new, "
+        f"{percent(share)} of {count(trial.rows, 'original row')} got their fitted cluster back."
     )
     if trial.reproduced < trial.rows:
         same = percent(trial.reproduced / trial.rows)
-        message += f" Assigning the original file itself gives back {same} of its labels."
+        message += f" Assigning the original file itself gives back {same}."
     return (Notice("approximate_rule", message, "info" if share >= RELIABLE else "warning"),)

@@ -71,8 +71,8 @@ def drift(assigned: Assignment) -> Drift:
         (NOISE, *model.names), model.sizes, trial.labels, counts[1:], strict=True
     ):
         share = _change(f"In {quote(name)}", size, fitted, now, kept, chance)
-        # An approximate rule moves the shares a little by itself, and that is no drift.
-        if share.grade != "steady" and not trial.exact:
+        # Fitted rows flatter their clusters, and a rule may be approximate: neither is drift.
+        if share.grade != "steady":
             share = replace(share, grade=_change("", tried, trial.rows, now, kept, chance).grade)
         shares.append(share)
     far_now = int(assigned.far.sum())

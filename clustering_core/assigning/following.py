@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clustering_core.algorithms import Rule
-from clustering_core.algorithms.rules import Reaching, Stretched
+from clustering_core.algorithms.rules import Likeliest, Reaching, Stretched
 from clustering_core.arrays import Flags, Floats, Ints
-from clustering_core.numerics.distances import embed, nearest, squares_to_own
+from clustering_core.assigning.searching import nearest_anchor
+from clustering_core.numerics.distances import embed, squares_to_own
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,17 +21,24 @@ class Followed:
 
 
 def follow(rule: Rule, matrix: Floats) -> Followed:
-    # With a number of its own for each anchor, one pass finds the anchor and so the label.
-    numbered = replace(rule, clusters=np.arange(1, len(rule.anchors) + 1))
-    anchors = numbered.assign(matrix) - 1 if len(matrix) else np.empty(0, int)
-    labels = np.append(rule.clusters, 0)[anchors]
-    clustered = np.flatnonzero(rule.clusters)
-    if not len(clustered) or not len(matrix):
-        return Followed(labels, labels, np.zeros(len(matrix)))
+    """The labels of `rule.assign`. One search for each row's anchor gives its gap as well."""
+    if not len(matrix) or not rule.clusters.any():
+        nowhere = np.zeros(len(matrix), np.int32)
+        return Followed(nowhere, nowhere, np.zeros(len(matrix)))
     rows = placed(rule, matrix)
-    if len(noise := np.flatnonzero(labels == 0)):
-        anchors[noise] = clustered[nearest(rows[noise], rule.anchors[clustered], rule.metric)]
-    return Followed(labels, rule.clusters[anchors], gaps_to(rule, rows, anchors))
+    if isinstance(rule, Likeliest):
+        anchors = rule.model.likeliest(rows)[0]
+    else:
+        anchors = nearest_anchor(rows, rule.anchors, rule.metric)
+    labels, gaps = rule.clusters[anchors], gaps_to(rule, rows, anchors)
+    if len(strays := np.flatnonzero(labels == 0)):  # their anchor is itself noise
+        clustered, some = np.flatnonzero(rule.clusters), rows[strays]
+        anchors[strays] = clustered[nearest_anchor(some, rule.anchors[clustered], rule.metric)]
+        gaps[strays] = gaps_to(rule, some, anchors[strays])
+    reach = rule.reaches[anchors] if isinstance(rule, Reaching) else rule.reach
+    if reach is not None:
+        labels[gaps > reach] = 0
+    return Followed(labels, rule.clusters[anchors], gaps)
 
 
 def placed(rule: Rule, matrix: Floats) -> Floats:

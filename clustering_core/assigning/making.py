@@ -39,9 +39,10 @@ def _named(run: Run, names: tuple[str, ...], colours: tuple[int, ...]) -> Model:
 
     some = even_sample(len(matrix), TRIED_ROWS)
     sample, labels = matrix[some], clustering.labels[some]
-    tried = as_if_new(rule, sample, len(matrix) / len(sample), copies, exact)
+    plain = follow(rule, sample)
+    tried = as_if_new(rule, sample, plain, len(matrix) / len(sample), copies)
     radii, limits = extents(tried, k, usual_gap(rule, sample))
-    reproduced = np.count_nonzero(follow(rule, sample).labels == labels)
+    reproduced = np.count_nonzero(plain.labels == labels)
     trial = Trial.of(
         rows=len(sample),
         exact=exact and reproduced == len(sample),

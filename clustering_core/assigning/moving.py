@@ -14,6 +14,7 @@ from clustering_core.assigning.matching import found_columns
 from clustering_core.assigning.refitting import Refit
 from clustering_core.comparing import LEFT_OUT
 from clustering_core.comparing.agreement import labels_on
+from clustering_core.comparing.overlap import counterparts
 from clustering_core.problems import Problem
 from clustering_core.reading import Table, digits
 from clustering_core.run import Run
@@ -30,6 +31,7 @@ class Moves:
     before: Ints
     after: Ints
     moved: Ints  # places in the three above
+    renamed: int  # rows that stayed together in a cluster that no longer has its name
     joined: int
     gone: int
     unclear: int  # new rows with no ID, or with one that repeats in either table
@@ -38,8 +40,10 @@ class Moves:
     def sentence(self) -> str:
         words = (
             f"{len(self.moved):,} of the {count(len(self.rows), 'row')} in both files moved to "
-            f"another group. New: {self.joined:,}. Gone: {self.gone:,}."
+            f"another group. New IDs: {self.joined:,}. Gone: {self.gone:,}."
         )
+        if self.renamed:
+            words += f" Together still, but under a new name: {self.renamed:,}."
         if self.unclear:
             words += f" Not counted: {count(self.unclear, 'row')} with an empty or repeated ID."
         return words
@@ -75,13 +79,19 @@ def who_moved(earlier: Run | Assignment, refitted: Refit, column: str) -> Moves:
     if not len(rows):
         message = f"No value of {quote(column)} stands once in both files. Choose another column."
         raise Problem("no_shared_rows", message)
-    # A new cluster continues no old one, so whoever is in it has moved.
     continues = np.array([0, *(source or LEFT_OUT for source in refitted.sources)])
+    stayed = continues[after] == before
+    # Clusters that lost their names are paired by the IDs that they share.
+    unnamed = (continues[after] == LEFT_OUT) & ~np.isin(before, continues)
+    if unnamed.any():
+        was, is_now = before[unnamed], after[unnamed]
+        stayed[unnamed] = counterparts(was, is_now)[was] == is_now
     return Moves(
         rows,
         before,
         after,
-        moved=np.flatnonzero(continues[after] != before),
+        moved=np.flatnonzero(~stayed),
+        renamed=int((stayed & unnamed).sum()),
         joined=int((~known & ~unclear).sum()),
         gone=int((~once.isin(new.dropna())).sum()),
         unclear=int(unclear.sum()),

@@ -18,8 +18,10 @@ def ranges_of(fitted: Measure | Categories, bins: int) -> tuple[Ints, Ints]:
     if isinstance(fitted, Categories):
         return np.arange(bins), np.arange(bins) + 1
     starts, ends = np.triu_indices(bins, 1)
-    # Of a stretch and its complement the first is reported, so the upper ones come first.
-    part = np.flatnonzero(ends - starts < bins - 1)[::-1]
+    # Of a stretch and its complement the first is reported, so "above" and "after" lead.
+    part = np.flatnonzero(ends - starts < bins - 1)[
+        :: 1 if fitted.column.treat_as == "date" else -1
+    ]
     return np.r_[starts[part], bins - 1], np.r_[ends[part], bins]
 
 
@@ -34,7 +36,9 @@ def usual_values(fitted: Measure | Categories, baseline: Baseline) -> str:
         return "such as 2024-01-31"
     if column.treat_as != "number" or len(edges) < 2:
         return ""
-    return f"mostly {in_units(edges[0], baseline.unit)} to {in_units(edges[-1], baseline.unit)}"
+    # An edge such as 9.5 lies just above a whole number.
+    low, high = (edge - 0.5 if edge % 1 == 0.5 else edge for edge in (edges[0], edges[-1]))
+    return f"mostly {_figure(fitted, baseline, low)} to {_figure(fitted, baseline, high)}"
 
 
 def known_answers(fitted: Measure | Categories) -> tuple[str, ...]:
@@ -62,14 +66,15 @@ def _stretch(fitted: Measure | Categories, baseline: Baseline, start: int, end: 
     )
     dated = column.treat_as == "date"  # dates count back, so a larger number is earlier
     if not start:
-        return f"is {'after' if dated else 'below'} {high}"
+        return f"is {'after' if dated else 'up to'} {high}"
     if end > len(edges):
         return f"is {'up to' if dated else 'above'} {low}"
     return f"is between {high} and {low}" if dated else f"is between {low} and {high}"
 
 
-def _figure(fitted: Measure, baseline: Baseline, edge: float) -> str:
+def _figure(fitted: Measure | Categories, baseline: Baseline, edge: float) -> str:
     if fitted.column.treat_as == "date" and fitted.column.days_before:
         with suppress(OverflowError):
-            return str(fitted.column.days_before - timedelta(math.ceil(edge)))
-    return in_units(edge, baseline.unit, 7)
+            return str(fitted.column.days_before - timedelta(math.floor(edge) + 1))
+    digits = len(np.format_float_scientific(abs(edge)).partition("e")[0]) - 1
+    return in_units(edge, baseline.unit, max(digits, 5 if abs(edge) < 10_000 else 3))

@@ -1,7 +1,10 @@
 """Running a saved analysis on a file again, and carrying a model's names to the new clusters."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from clustering_core.assigning.assignment import Assignment, assign
 from clustering_core.assigning.locating import locate
 from clustering_core.assigning.matching import found_columns, required_columns
 from clustering_core.assigning.model import Model
+from clustering_core.assigning.settling import settled
 from clustering_core.cache import cached
 from clustering_core.comparing.overlap import overlap
 from clustering_core.explaining import proposed_names
@@ -33,6 +37,10 @@ class Refit:
 def refit(assigned: Assignment) -> Refit:
     """The model's columns, treatment and settings, learnt afresh from the new rows alone."""
     analysis = adapted(assigned.model.analysis, assigned.table)
+    if analysis.algorithm.grows_tree:  # a tree's heights depend on how many rows there are
+        analysis = analysis.with_step(
+            analysis.algorithm.with_setting("k", len(assigned.model.clusters))
+        )
     return carried(assigned, apply(analysis, assigned.table))
 
 
@@ -46,14 +54,14 @@ def carried(assigned: Assignment, run: Run) -> Refit:
     rows, new = run.features.rows, run.clustering.labels
     old = np.where(assigned.far, 0, np.maximum(assigned.labels, 0))[rows]
     radii = np.array([0, *(cluster.radius for cluster in model.clusters)])
-    central = overlap(old * (assigned.gaps[rows] <= radii[old]), new).todok()
+    central = np.where(assigned.gaps[rows] <= radii[old], old, 0)
     shared = overlap(old, new).tocoo()
     either = np.bincount(old)[shared.row] + np.bincount(new)[shared.col] - shared.data
     same = (shared.data > SAME_GROUP * either) & (shared.row > 0) & (shared.col > 0)
-    sources = [0] * k
-    for source, cluster in zip(shared.row[same].tolist(), shared.col[same].tolist(), strict=True):
-        if 2 * central.get((source, cluster), 0) >= run.clustering.sizes[cluster - 1]:
-            sources[cluster - 1] = source
+    matched = np.zeros(k + 1, int)
+    matched[shared.col[same]] = shared.row[same]
+    in_place = np.bincount(new, central == matched[new], minlength=k + 1)[1:]
+    sources = (matched[1:] * (2 * in_place >= run.clustering.sizes)).tolist()
     kept = {at: model.names[source - 1] for at, source in enumerate(sources) if source}
     # A proposed name must not pass for one of the model's that found no cluster.
     proposed = numbered(proposed_names(run), taken=model.names)
@@ -72,19 +80,24 @@ def analysis_of(saved: Model | Analysis) -> Analysis:
     return saved.analysis if isinstance(saved, Model) else saved
 
 
-def reopen(saved: Model | Analysis, source: Source) -> Run:
+def reopen(
+    saved: Model | Analysis, source: Source, overrides: Mapping[str, Any] | None = None
+) -> tuple[Analysis, Table]:
     """Read as recorded; a file that is laid out or saved another way is searched instead."""
-    analysis = analysis_of(saved)
+    analysis, overrides = analysis_of(saved), overrides or {}
+    recorded = analysis.reading.changed(**overrides)
     with suppress(Problem):
-        table = read(source, analysis.reading)
+        table = read(source, recorded)
         if table.kinds.keys() == analysis.preparation.by_name.keys():
-            return apply(analysis.with_step(table.reading), table)
-    table = locate(source, analysis, Reading())
-    found = required_columns(analysis.preparation.clustered, table)
-    kinds = {own: analysis.reading.types.get(name) for name, own in found.items()}
-    types = {**table.reading.types, **{own: kind for own, kind in kinds.items() if kind}}
-    table = read(source, table.reading.changed(types=types))
-    return apply(adapted(analysis, table), table)
+            return analysis.with_step(table.reading), table
+    table = locate(source, analysis, Reading.of(**overrides))
+    if isinstance(saved, Model):
+        table = settled(saved, table, partial(read, source))
+    else:
+        found = required_columns(analysis.preparation.clustered, table)
+        kinds = {own: recorded.types[name] for name, own in found.items() if name in recorded.types}
+        table = read(source, table.reading.changed(types={**table.reading.types, **kinds}))
+    return adapted(analysis, table), table
 
 
 def adapted(analysis: Analysis, table: Table) -> Analysis:

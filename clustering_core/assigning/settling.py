@@ -62,7 +62,7 @@ def retyped(table: Table, reading: Reading) -> Table:
         key=digest(table, reading),
         frame=frame,
         kinds={**table.kinds, **part.kinds},
-        notices=tuple(dict.fromkeys([*notices, *(n for n in part.notices if not n.remedies)])),
+        notices=(*notices, *(replace(n, remedies=()) for n in part.notices if n not in notices)),
         reading=reading.changed(**typed.settled),
         in_effect=table.in_effect.changed(**typed.assumed, **typed.settled),
         written={**table.written, **part.written},

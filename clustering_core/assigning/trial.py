@@ -7,6 +7,7 @@ So each row is measured against what would be left without it.
 import numpy as np
 
 from clustering_core.algorithms import Rule
+from clustering_core.algorithms.rules import Likeliest
 from clustering_core.arrays import Floats, Ints
 from clustering_core.assigning.following import Followed, follow, gaps_to, placed, with_only
 from clustering_core.numerics.distances import middle, nearest
@@ -28,20 +29,21 @@ def copies_of_anchors(rule: Rule, matrix: Floats) -> Ints:
     return ends - np.searchsorted(along, anchors - slack)
 
 
-def as_if_new(rule: Rule, sample: Floats, scale: float, copies: Ints, exact: bool) -> Followed:
-    """Each row of `sample` stands for `scale` fitted rows. An `exact` rule is the method itself."""
-    plain = follow(rule, sample)
+def as_if_new(rule: Rule, sample: Floats, plain: Followed, scale: float, copies: Ints) -> Followed:
+    """Each row of `sample` stands for `scale` fitted rows."""
     if not rule.clusters.any():
         return plain
     rows = placed(rule, sample)
     own = nearest(rows, rule.anchors, rule.metric)
     gaps = gaps_to(rule, rows, own)
     # Without one of its m rows, a mean is m / (m - 1) times as far from that row.
-    members = np.maximum(np.bincount(own)[own] * scale, 2)
-    stretch = np.where(copies[own] > 0, 1, members / (members - 1))
-    labels, closest, found = plain.labels, plain.closest, plain.gaps * stretch
-    if exact:
+    members = np.maximum(np.bincount(own, plain.labels > 0)[own] * scale, 2)
+    stretch = np.where((copies[own] > 0) | (plain.labels == 0), 1, members / (members - 1))
+    labels, closest, found = plain.labels.copy(), plain.closest.copy(), plain.gaps * stretch
+    if isinstance(rule, Likeliest):  # no row is tied to the anchor nearest to it
         return Followed(labels, closest, found)
+    if rule.reach is not None:
+        labels[found > rule.reach] = 0
     alone = (copies[own] == 1) & (gaps <= SAME * np.abs(rows).max(axis=1))
     folds = np.arange(len(rule.anchors)) % FOLDS
     for fold in np.unique(folds[own]):
@@ -65,7 +67,7 @@ def extents(tried: Followed, k: int, across: float) -> tuple[Floats, Floats]:
     if not k or not len(gaps):
         return np.zeros(k), np.zeros(k)
     # On a grid of ratings most gaps are equal, and along one column all are tiny: hence the floors.
-    radius, limit = _extent(gaps)
+    radius, limit = _extent(gaps)[0], _extent(tried.gaps)[1]  # noise too shows what is usual
     radii, limits = np.full(k, radius), np.full(k, max(limit, 0.25 * across))
     for cluster in np.flatnonzero(np.bincount(labels) >= FEW_ROWS):
         radii[cluster - 1], limit = _extent(gaps[labels == cluster])

@@ -8,7 +8,7 @@ from clustering_core import assigning
 from clustering_core.explaining import MOST_DESCRIBED
 from clustering_core.problems import Problem
 from clustering_core.reading import Source
-from clustering_core.run import Run
+from clustering_core.run import Run, apply
 from cutline.dashboard import names, shell, state, text
 
 
@@ -49,7 +49,7 @@ def reopen(source: Source) -> None:
             return
         try:
             stored = assigning.load(Source(file.name, file.getvalue()))
-            run = assigning.reopen(stored, source)
+            run = apply(*assigning.reopen(stored, source))
         except Problem as problem:
             text.problem(Problem(problem.code, problem.message), key="reopen")
             return

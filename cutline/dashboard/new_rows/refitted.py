@@ -70,7 +70,7 @@ def _moves(assigned: Assignment, refit: Refit, original: Run | None) -> None:
         )
     moves = assigning.who_moved(earlier, refit, column)
     with summary:
-        text.line(moves.sentence, strong=True)
+        text.line(moves.sentence)
     if len(listed := moves.moved[: MOST_LISTED + 1]):
         old, new = (NOISE, *assigned.model.names), (NOISE, *refit.names)
         rows = {

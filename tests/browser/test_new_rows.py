@@ -1,0 +1,43 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+import clustering_core as cc
+from cutline.samples import SAMPLES
+
+
+def give(visitor, key, path):
+    visitor.page.locator(f".st-key-{key} input[type=file]").set_input_files(path)
+
+
+def test_a_downloaded_model_places_a_file_and_a_typed_row_in_a_new_visit(visitor, tmp_path):
+    run, page = cc.cluster(cc.reading.read(SAMPLES["penguins"].source())), visitor.page
+    rows = run.table.frame[::3]
+    rows[rows.columns[::-1]].to_csv(new := tmp_path / "new.csv", sep=";", decimal=",", index=False)
+    visitor.open("/share?sample=penguins")
+    model = visitor.download("Download model", tmp_path)
+
+    visitor.open("/new_rows")
+    give(visitor, "new-rows-model", model)
+    give(visitor, "new-rows-file", new)
+    expect(page.get_by_text("No need to refit")).to_be_in_viewport()
+    expect(page.get_by_role("region", name="Shares")).to_be_in_viewport(ratio=1)
+    back = pd.read_excel(visitor.download("Download Excel", tmp_path), engine="openpyxl")
+    assert back["cluster"].astype("Int64").tolist() == run.labels[::3].tolist()
+
+    page.get_by_text("Type one row").click()
+    for number, name in enumerate(run.analysis.preparation.clustered, 1):
+        field = page.get_by_label(f"Value {number}", exact=True)
+        field.fill(str(run.table.frame[name][200]))
+        field.press("Enter")
+    visitor.settle()
+    expect(page.locator("p[role=status]")).to_contain_text(f"{run.labels[200]} · ")
+
+
+def test_a_saved_analysis_reopens(visitor, tmp_path):
+    run = cc.cluster(cc.reading.read(SAMPLES["penguins"].source()), algorithm="agglomerative", k=5)
+    (saved := tmp_path / "analysis.json").write_text(run.analysis.to_json(), encoding="utf-8")
+    visitor.open("/?sample=penguins")
+    visitor.page.get_by_role("button", name="Reopen an analysis").click()
+    give(visitor, "data-analysis", saved)
+    visitor.expect_clusters(5)
+    assert visitor.legend_sizes() == run.clustering.sizes.tolist()

@@ -1,0 +1,197 @@
+"""However a new file was saved, it gives the same points as the original."""
+
+import io
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import clustering_core as cc
+from clustering_core import assigning
+from clustering_core.exporting.assigned import assigned_bytes
+from clustering_core.reading import Reading, Source, from_frame, read
+
+
+@pytest.fixture(scope="module")
+def model(shoppers_run, saved):
+    return saved(shoppers_run)
+
+
+def csv(rows, encoding="utf-8", above="", **options):
+    options = {"date_format": "%d/%m/%Y", **options}
+    return (above + rows.to_csv(index=False, **options)).encode(encoding)
+
+
+def workbook(**sheets):
+    stream = io.BytesIO()
+    with pd.ExcelWriter(stream) as book:
+        for name, rows in sheets.items():
+            rows.to_excel(book, sheet_name=name, index=False, startrow=2)
+    return stream.getvalue()
+
+
+def grouped(rows, mark):
+    return rows.assign(Spend=[f"{value:,.0f}".replace(",", mark) for value in rows.Spend])
+
+
+def assigned(model, text, **chosen):
+    data = text.encode() if isinstance(text, str) else text
+    return assigning.assign(model, Source("new.csv", data), Reading.of(**chosen))
+
+
+def model_from(text, saved, **reading):
+    data = text.encode() if isinstance(text, str) else text
+    table = read(Source("old.csv", data), Reading.of(**reading))
+    return saved(cc.cluster(table, columns=list(table.frame), k=2))
+
+
+SAVES = {
+    "the same": csv,
+    "semicolons and commas": lambda rows: csv(rows, sep=";", decimal=","),
+    "grouped thousands": lambda rows: csv(grouped(rows, ",")),
+    "German thousands": lambda rows: csv(grouped(rows, "."), sep=";", decimal=","),
+    "tabs in UTF-16": lambda rows: csv(rows, "utf-16", sep="\t"),
+    "Windows": lambda rows: csv(rows, "cp1252"),
+    "titles": lambda rows: csv(rows, above="Shoppers, March\nExported on Monday\n\n"),
+    "reversed capitals": lambda rows: csv(rows[rows.columns[::-1]].rename(columns=str.upper)),
+    "other columns": lambda rows: csv(rows.drop(columns="id").assign(note="x", cluster=9)),
+    "zeros lost": lambda rows: csv(rows.assign(Branch=rows.Branch.astype(int))),
+    "ones for yes": lambda rows: csv(rows.assign(Member=(rows.Member == "yes").astype(int))),
+    "other spellings": lambda rows: csv(rows.assign(Region=rows.Region.str.lower() + ".")),
+    "NA beside gaps": lambda rows: csv(rows.assign(age=["NA", 4, 5] * 40 if len(rows) > 9 else 1)),
+    "workbook": lambda rows: workbook(Other=pd.DataFrame(np.eye(30)), March=rows),
+    "Parquet": lambda rows: rows.to_parquet(),
+}
+
+
+@pytest.mark.parametrize("size", [120, 2, 1])
+@pytest.mark.parametrize("way", SAVES)
+def test_a_file_saved_another_way_gives_the_same_points(way, size, model, shoppers, shoppers_run):
+    # A short file starts at a date that reads either way.
+    first = int(np.argmax(shoppers.Joined.dt.day <= 12)) if size < 120 else 0
+    data, rows = SAVES[way](shoppers[first : first + size]), slice(first, first + size)
+    expected = model.fitted.replay(shoppers_run.table).matrix[rows]
+    found = assigned(model, data)
+    np.testing.assert_array_equal(model.fitted.replay(found.columns).matrix, expected)
+    assert found.labels.tolist() == shoppers_run.labels[rows].tolist()
+    assert not found.any_unseen.any()
+    if way != "workbook":  # read beforehand, with no model to help
+        again = assigning.assign(model, read(Source("new.csv", data)))
+        np.testing.assert_array_equal(model.fitted.replay(again.columns).matrix, expected)
+
+
+def test_the_files_own_evidence_beats_the_stored_decision(model, shoppers):
+    assert model.analysis.reading.date_order == "day_first"
+    found = assigned(model, csv(shoppers, date_format="%m/%d/%Y"))
+    assert found.columns.frame["Joined"].tolist() == shoppers.Joined.tolist()
+
+
+def test_an_open_date_order_is_the_stored_one_and_can_be_overridden(saved):
+    model = model_from("n,when\n1,01/20/2024\n2,02/21/2024\n9,03/22/2024\n8,04/01/2024\n", saved)
+    text = "n;when\n1;03/04/2024\n"
+    assert assigned(model, text).columns.frame["when"][0].month == 3
+    assert assigned(model, text).notices[0].code == "ambiguous_date_order"
+    assert assigned(model, text, date_order="day_first").columns.frame["when"][0].month == 4
+
+
+@pytest.mark.parametrize(("cell", "value"), [("1,250", 1.25), ("1.250", 1.25), ("0,5", 0.5)])
+def test_an_open_decimal_mark_follows_the_size_of_the_originals_values(cell, value, saved):
+    model = model_from("a,b\n1.5,1\n2.5,2\n1.25,8\n3.5,9\n", saved)
+    assert assigned(model, f"a;b\n{cell};3\n").columns.frame["a"].tolist() == [value]
+    assert assigning.assign_typed(model, {"a": cell, "b": "3"}).columns.frame["a"][0] == value
+
+
+def test_a_stored_code_page_applies_only_to_a_file_that_is_not_unicode(saved):
+    text = "město,n\n" + "Plzeň,1\nČáslav,9\n" * 3
+    model = model_from(text.encode("cp1250"), saved, encoding="cp1250")
+    for encoding in ("cp1250", "utf-8", "utf-16"):
+        found = assigned(model, text.encode(encoding))
+        assert found.columns.frame["město"].tolist() == ["Plzeň", "Čáslav"] * 3
+
+
+def test_a_stored_range_of_rows_cuts_nothing_off(saved):
+    text = "a,b\n" + "".join(f"{n},{n * n % 7}\n" for n in range(30))
+    assert len(assigned(model_from(text, saved, first_row=5, last_row=20), text).labels) == 30
+
+
+def test_the_stored_sheet_is_preferred_and_named(saved, shoppers):
+    rows = shoppers[["Spend", "Größe"]]
+    data = workbook(Jan=rows[:50], Feb=rows[50:])
+    model = model_from(data, saved, sheet="Feb")
+    assert "70 of 70 rows from “new.csv”, sheet “Feb”" in assigned(model, data).sentence
+    assert len(assigned(model, data, sheet="Jan").labels) == 50
+
+
+def test_columns_without_names_match_by_place_only_if_equally_many(saved):
+    model = model_from("1.5,2.5\n1.7,2.1\n9.5,8.5\n9.1,8.8\n9.3,8.1\n", saved)
+    assert assigned(model, "9.4,8.4\n1.6,2.2\n").labels.tolist() == [1, 2]
+    with pytest.raises(cc.Problem, match="another number of them"):
+        assigned(model, "7.5,9.4,8.4\n3.5,1.6,2.2\n")
+
+
+def test_percentages_are_never_a_hundredfold_out(saved):
+    signs = model_from("a,b\n10%,1\n12%,2\n60%,8\n65%,9\n", saved)
+    bare = model_from("a,b\n10,1\n12,2\n60,8\n65,9\n", saved)
+    for cell in ("45%", "45", "0.45"):
+        assert assigned(signs, f"a,b\n{cell},3\n").columns.frame["a"][0] == 0.45
+    assert assigned(bare, "a,b\n45%,3\n").columns.frame["a"][0] == 45
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("weight\n4\n", "lacks a column that the clusters were made from: “Length”"),
+        ("weight,lenght\n4,5\n", "If “lenght” is “Length”, rename it"),
+        ("x,y\n4,5\n", "“Weight” and “Length”. It has “x” and “y”"),
+        ("WEIGHT,weight,Length\n4,5,6\n", "could each be the column “Weight”"),
+        ("Weight,Length\nheavy,5\nlight,6\n", "“Weight” holds cells such as “heavy”"),
+        ("Weight,Length\n500 g,5\n", "is in “g”, but the original was in “kg”"),
+        ("Weight,Length\n", "no rows|no data"),
+        ("%PDF-1.4\n", "is a PDF"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_refused_with_the_cause(text, words, saved):
+    model = model_from("Weight,Length\n1 kg,1\n2 kg,2\n8 kg,8\n9 kg,9\n", saved)
+    with pytest.raises(cc.Problem, match=words):
+        assigned(model, text)
+
+
+def test_unseen_categories_and_empty_columns_are_flagged(model, shoppers):
+    rows = shoppers[:3].assign(
+        Region=["Ost", "Nord", "Ost"], Spend=[90_000, 1_500, 1_500], Größe=""
+    )
+    found = assigned(model, csv(rows))
+    assert found.frame["unseen_category"].tolist() == [True, False, True]
+    assert found.frame["reason"][0] == "Far from every cluster; “Ost” never seen in “Region”"
+    warnings = [notice.code for notice in found.notices if notice.level == "warning"]
+    assert warnings == ["unseen_categories", "filled_cells"]
+
+
+def test_a_typed_row_gets_the_cluster_of_the_same_row_in_the_file(model, shoppers, shoppers_run):
+    for at in range(5):
+        typed = shoppers.astype("str").iloc[at].to_dict()
+        assert assigning.assign_typed(model, typed).labels[0] == shoppers_run.labels[at]
+    assert assigning.assign_typed(model, {"Spend": "12"}).frame["left_out"][0]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "reader"),
+    [(".csv", pd.read_csv), (".xlsx", partial(pd.read_excel, engine="openpyxl"))],
+)
+def test_written_rows_keep_every_cell_and_run_nothing(
+    suffix, reader, shoppers_run, shoppers, saved
+):
+    model = saved(shoppers_run, ("=1+1", "東京", 'a"b'))
+    rows = shoppers.assign(cluster="mine", note="=HYPERLINK(1)", change=-1.5)
+    back = reader(
+        io.BytesIO(assigned_bytes(assigning.assign(model, from_frame(rows)), suffix)),
+        dtype={"Branch": str},
+    )
+    guard = "'" * (suffix == ".csv")
+    assert list(back)[:11] == [*rows, "cluster (2)"]
+    assert back["cluster (2)"].tolist() == shoppers_run.labels.tolist()
+    assert set(back["cluster_name"]) == {f"{guard}=1+1", "東京", 'a"b'}
+    assert set(back["note"]) == {f"{guard}=HYPERLINK(1)"}
+    assert back["Branch"].tolist() == rows.Branch.tolist()
+    assert set(back["change"]) == {-1.5}

@@ -1,0 +1,133 @@
+"""What a model's file holds, and what opening a bad one says."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import clustering_core as cc
+from clustering_core import assigning
+from clustering_core.reading import Source, from_frame
+
+XYZ = list("xyz")
+
+
+def opened(data):
+    return assigning.load(Source("saved.json", data))
+
+
+@pytest.mark.parametrize(
+    ("settings", "held"),
+    [
+        ({"k": 3}, 0),
+        ({"algorithm": "mixture", "k": 3}, 0),
+        ({"algorithm": "kmedoids", "k": 3}, 3),
+        ({"algorithm": "kmedoids", "k": 3, "metric": "gower"}, 3),
+        ({"algorithm": "agglomerative", "k": 3}, 150),
+        ({"algorithm": "agglomerative", "linkage": "average", "metric": "cosine"}, 150),
+    ],
+)
+def test_rows_in_a_model_are_counted_and_disclosed(settings, held, groups, saved):
+    model = saved(cc.cluster(groups(150), columns=XYZ, **settings))
+    notice = assigning.disclosure(model)
+    assert model.rows_held == held
+    assert (f"{held} rows" if held else "no rows") in notice.message
+    assert notice.level == ("warning" if held else "info")
+
+
+def test_the_centre_of_a_cluster_of_one_is_a_row(groups, saved):
+    rows = groups(150)
+    rows.loc[0, XYZ] = 90.123, 70.456, 80.789
+    run = cc.cluster(rows, columns=XYZ, k=2)
+    assert (run.clustering.sizes[-1], saved(run).rows_held) == (1, 1)
+
+
+def test_summaries_hold_no_cell_and_no_id(groups, saved):
+    rows = groups(151).assign(who=[f"person-{n}" for n in range(151)])
+    model = saved(cc.cluster(rows, columns=XYZ, k=3))
+    assert b"person-" not in model.stored
+    for name, baseline in zip(XYZ, model.baselines, strict=True):
+        assert not np.isin([*baseline.edges, baseline.magnitude], rows[name]).any()
+        assert min(baseline.counts[0], baseline.counts[-2]) > 1
+
+
+def test_names_and_colours_are_those_of_the_export(shoppers_run, tmp_path):
+    names = ['=1+1 "x"', "<b>東京</b>", "a\nb\x00"]
+    cc.export(shoppers_run, tmp_path / "m.json", names=names)
+    model = assigning.load_model(tmp_path / "m.json")
+    assert list(model.names) == names
+    assert model.analysis == shoppers_run.analysis
+    assert "every category of “Region” and “Branch”" in assigning.disclosure(model).message
+    found = cc.assign(tmp_path / "m.json", shoppers_run.table)
+    assert found["cluster_name"].tolist() == [names[label - 1] for label in shoppers_run.labels]
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (lambda data: data[: len(data) // 2], "damaged"),
+        (lambda data: data.replace(b'"version":1', b'"version":2', 1), "newer_version"),
+        (lambda data: data.replace(b'"version":1', b'"version":"x"', 1), "damaged"),
+        (lambda data: data.replace(b'"anchors":[[', b'"anchors":[[NaN,'), "damaged"),
+        (lambda data: data + b" " * 2**20 * assigning.MOST_MB, "saved_too_big"),
+        (lambda _: b"", "not_an_analysis"),
+        (lambda _: b"a,b\n1,2\n", "not_an_analysis"),
+        (lambda _: b"\x80\x04\x95 a pickle", "not_an_analysis"),
+        (lambda _: b'{"version": 1, "name": "a package"}', "not_an_analysis"),
+        (lambda _: b"[" * 100_000, "not_an_analysis"),
+    ],
+)
+def test_a_bad_file_gets_its_own_message(change, code, shoppers_run, saved):
+    with pytest.raises(cc.Problem) as raised:
+        opened(change(saved(shoppers_run).stored))
+    assert raised.value.code == code
+    assert "“saved.json”" in raised.value.message
+
+
+def test_an_analysis_opens_but_places_no_rows(shoppers_run):
+    data = shoppers_run.analysis.to_json().encode("utf-8-sig")
+    assert opened(data) == shoppers_run.analysis
+    for bad, code in (
+        (data[:-40], "damaged"),
+        (data.replace(b'"kmeans"', b"5"), "damaged"),
+        (data.replace(b'"version": 1', b'"version": 7'), "newer_version"),
+    ):
+        with pytest.raises(cc.Problem, check=lambda problem, code=code: problem.code == code):
+            opened(bad)
+    with pytest.raises(cc.Problem, match="holds settings, but no clusters"):
+        assigning.load_model(Source("a.json", data))
+
+
+def places(value):
+    """Each container and key, taking only the ends of a list."""
+    keys = value if isinstance(value, dict) else sorted({0, len(value) - 1}) if value else ()
+    for key in list(keys):
+        yield value, key
+        if isinstance(value[key], dict | list) and key != "analysis":
+            yield from places(value[key])
+
+
+@pytest.mark.parametrize("algorithm", ["mixture", "dbscan", "kmedoids"])
+def test_any_one_wrong_value_is_refused_or_harmless(algorithm, shoppers, saved):
+    rows = shoppers[:40][["Spend", "Region", "Joined"]]
+    analysis = cc.cluster(rows, columns=list(rows), algorithm=algorithm).analysis
+    preparation = analysis.preparation.changed(variance_kept=0.9, extremes="cap")
+    stored = json.loads(saved(cc.repeat(analysis.with_step(preparation), rows)).stored)
+    table, refused = from_frame(rows), 0
+    parts = stored if algorithm == "mixture" else stored["rule"]
+    for holder, key in list(places(parts)):
+        right = holder[key]
+        for wrong in (None, -1, 0, 1e308, [], *([right[:-1]] if isinstance(right, list) else [])):
+            holder[key] = wrong
+            try:
+                model = opened(json.dumps(stored).encode())
+            except cc.Problem:
+                refused += 1
+                continue
+            assigned = assigning.assign(model, table)
+            assert isinstance(assigned.frame, pd.DataFrame)
+            assert assigned.labels.max() <= len(model.clusters)
+            assert assigning.drift(assigned).message
+        holder[key] = right
+    assert refused > 30
