@@ -35,8 +35,9 @@ def _message(level: str, message: str, remedies: tuple[Remedy, ...], key: str) -
     role = "alert" if level == "problem" else "note"
     with st.container(horizontal=True, vertical_alignment="center", key=f"cl-{level}-{key}"):
         st.html(f'<p class="cl-line" role="{role}">{escape(message)}</p>')
+        buttons = st.container(horizontal=True, width="content", gap="xsmall") if remedies else st
         for number, remedy in enumerate(remedies):
-            st.button(
+            buttons.button(
                 remedy.label,
                 key=f"remedy-{key}-{number}",
                 on_click=state.change,

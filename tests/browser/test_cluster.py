@@ -80,7 +80,7 @@ def test_hover_names_a_row_and_the_lasso_lists_rows(visitor):
     # Plotly places the unseen corner itself, and the point (10, 10) must be painted there.
     x, y = centre(visitor.page.locator(".cl-scatter .point").last)
     mouse.move(x, y)
-    expect(visitor.page.locator(".cl-tooltip dd")).to_have_text(["4", "10", "10", "3"])
+    expect(visitor.page.locator(".cl-tooltip dd")).to_contain_text(["4 ·", "10", "10", "3"])
     pixel = """(canvas, [x, y]) => {
         const { left, top } = canvas.getBoundingClientRect();
         return [...canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data];

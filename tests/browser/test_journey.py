@@ -29,10 +29,10 @@ def test_from_upload_to_labelled_rows(visitor, outside_data, tmp_path):
     x, y = centre(visitor.cut_line)
     page.mouse.move(x, y)
     page.mouse.down()
-    page.mouse.move(x, y + 130, steps=8)
+    page.mouse.move(x, y + 170, steps=8)
     page.mouse.up()
     k = int(visitor.cut_line.get_attribute("aria-valuetext").split()[0])
-    assert k > 3
+    assert k > 4  # neither where the line started nor the k typed before
     expect(visitor.number("Clusters (k)")).to_have_value(str(k))
 
     visitor.go_to("Share")
