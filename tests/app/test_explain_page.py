@@ -81,7 +81,7 @@ def test_a_noise_column_can_be_dropped_and_brought_back(planted):
     assert "hardly differ in “Shoe”" in page.words
     assert page.click("Drop").work.preparation.described == ["Shoe"]
     assert names(view(page, "Groups"))[1] == "Big spenders"
-    assert view(page, "Columns").click("Undo").work.preparation == before
+    assert view(page, "Columns").click("Bring back").work.preparation == before
 
 
 def test_rows_can_be_searched_and_filtered(planted):

@@ -66,5 +66,5 @@ def _dropped(run: Run) -> None:
             f"Dropped {count(len(dropped), 'column')}: {listing(map(quote, dropped))}. "
             "A dropped column still describes the clusters."
         )
-        undo = Remedy("Undo", preparation.with_role(dropped, "cluster"))
+        undo = Remedy("Bring back", preparation.with_role(dropped, "cluster"))
         text.notices([Notice("columns_dropped", message, remedies=(undo,))], key="dropped")
