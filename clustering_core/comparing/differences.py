@@ -44,7 +44,7 @@ def method_of(algorithm: Algorithm) -> str:
     """Such as "Agglomerative (Ward), k = 7": a tree's kind, unusual choices, the main number."""
     fields = type(algorithm).model_fields
     chosen = [
-        algorithm.labels[value]
+        algorithm.labels[value].rpartition("(")[2].rstrip(")")  # of "Round (spherical)", the term
         for at, (name, value) in enumerate(_choices(algorithm))
         if value != fields[name].default or (at == 0 and algorithm.grows_tree)
     ]
@@ -89,6 +89,7 @@ def _preparation(preparation: Preparation, shared: set[str]) -> Facts:
         "scaling": SCALINGS[preparation.scaling],
         "empty_cells": EMPTY_CELLS[preparation.empty_cells],
         "extremes": EXTREMES[preparation.extremes],
+        "outlier_rounds": count(preparation.outlier_rounds, "time"),
         "variance_kept": f"Keep {kept:.0%}" if kept else "Off",
     }
     return {

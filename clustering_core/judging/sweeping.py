@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from clustering_core import progress
@@ -17,6 +18,7 @@ from clustering_core.points import Points
 from clustering_core.problems import Notice, Problem
 
 TASK = "Trying several settings"
+FEWEST_ROWS, SMALLEST_SHARE = 5, 0.01
 COLUMNS = {
     "clusters": "Int64",
     "noise": "float",  # as a percentage of the rows
@@ -58,8 +60,19 @@ def settle(points: Points, algorithm: Algorithm) -> Algorithm:
         used = fit(points, algorithm).used
         return algorithm.with_setting(algorithm.tuned, used[algorithm.tuned])
     swept = sweep(points, algorithm)
-    chosen = swept.elbow or swept.best_silhouette or swept.frame.index[-1]
-    return algorithm.with_setting(algorithm.tuned, chosen)
+    chosen = swept.elbow or _best_without_handfuls(swept) or swept.best_silhouette
+    return algorithm.with_setting(algorithm.tuned, chosen or swept.frame.index[-1])
+
+
+def _best_without_handfuls(swept: Sweep) -> float | None:
+    """Splitting off a few extreme rows flatters the silhouette, and makes a poor first result."""
+    silhouettes = swept.frame["silhouette"].dropna().sort_values(ascending=False, kind="stable")
+    values: list[float] = silhouettes.index.tolist()
+    for value in values:
+        sizes = np.bincount(swept.labelings[value])[1:]
+        if sizes.min() >= max(FEWEST_ROWS, SMALLEST_SHARE * sizes.sum()):
+            return value
+    return None
 
 
 @cached

@@ -89,3 +89,11 @@ print(clustering_core.cluster(__import__("pandas").DataFrame({"a": [1.5, 2.5, 9.
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == "[1, 1, 2]", done.stderr
+
+
+def test_without_an_elbow_a_few_extreme_rows_are_not_proposed_as_a_cluster(outside_data):
+    cereals = cc.read_table(outside_data / "reference" / "cereals.xlsx")
+    swept = cc.sweep(cereals)
+    assert swept.elbow is None
+    assert cc.cluster(cereals, k=swept.best_silhouette).clustering.sizes.min() < 5
+    assert cc.cluster(cereals).clustering.sizes.min() >= 5

@@ -101,7 +101,8 @@ def _is_label(column: Summary) -> bool:
 
 def _of_whole_numbers(column: Summary) -> Nature | None:
     words, last = set(column.words), set(column.words[-1:])
-    if words & _CALENDAR and words <= _CALENDAR | _MAYBE_ID | {"of"}:
+    one_period = any(map(str.isdigit, column.name))  # "Week 12" holds that week's figures
+    if words & _CALENDAR and words <= _CALENDAR | _MAYBE_ID | {"of"} and not one_period:
         return Nature.CALENDAR
     unique = column.distinct == column.filled
     low, high = float(column.ascending[0]), float(column.ascending[-1])

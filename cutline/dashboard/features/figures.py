@@ -9,7 +9,8 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from clustering_core.figures import literal
+from clustering_core.explaining import percent
+from clustering_core.figures import literal, named_axis
 from clustering_core.preparing import Distribution
 from cutline.dashboard import charts, text
 
@@ -30,7 +31,7 @@ def shares(frame: pd.DataFrame) -> None:
                 marker_color=colour,
                 customdata=[literal(name, 70) for name in names],
                 hovertemplate="%{customdata}<br>%{x:.1%}",
-                text=[_percent(share) for share in shown[stage]],
+                text=[percent(share) for share in shown[stage]],
                 textposition="outside" if len(names) <= 9 else "none",
                 cliponaxis=False,
             )
@@ -52,10 +53,6 @@ def shares(frame: pd.DataFrame) -> None:
     charts.plot(figure, key="shares", height=height, label="Each column's share of the distance")
     if len(frame) > MOST_BARS:
         text.line(f"The {MOST_BARS} largest shares of {len(frame):,}.", quiet=True)
-
-
-def _percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def distribution(before: Distribution, after: Distribution | None) -> None:
@@ -144,11 +141,5 @@ def _told_apart(names: Sequence[str], longest: int) -> list[str]:
 
 
 def _named_axis(names: Sequence[str], longest: int, most: int) -> dict[str, Any]:
-    places = list(range(0, len(names), -(-len(names) // most) or 1))
     ticks = [literal(name, longest) for name in _told_apart(names, longest)]
-    return {
-        "tickvals": places,
-        "ticktext": [ticks[place] for place in places],
-        "showgrid": False,
-        "ticklabelstandoff": 4,
-    }
+    return named_axis(ticks, every=-(-len(names) // most) or 1)

@@ -51,6 +51,7 @@ def column_for(name, cells):
         ("Why", [" ".join(RNG.choice(WORDS, 12)) for _ in range(N)], "ignore"),
         ("Number of children", COUNTS, "cluster"),
         ("Rooms number", COUNTS, "cluster"),
+        ("Week 12", COUNTS, "cluster"),
         ("Amount paid", RNG.integers(1, 10**6, N), "cluster"),
         ("Price index", RNG.integers(80, 140, N), "cluster"),
         ("Population", RNG.lognormal(16, 1.5, N).astype(int), "cluster"),
