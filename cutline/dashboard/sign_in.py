@@ -21,7 +21,9 @@ delete sessionStorage.cutlineReturn;
 if (address && address !== location.href) location.replace(address);
 }</script>"""
 _STYLE = """<style>
-div:has(> .st-key-cl-account) { position: fixed; z-index: 1000000; top: 0.9rem; right: 3.5rem; width: auto; }
+div:has(> .st-key-cl-account) {
+  position: fixed; z-index: 1000000; top: 0.9rem; right: 3.5rem; width: auto;
+}
 .st-key-cl-account > div:has(.stHtml) { display: none; }
 </style>"""
 

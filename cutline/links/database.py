@@ -2,6 +2,7 @@
 
 import logging
 import ssl
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from clustering_core.problems import Problem
 VERSION = 1
 PATIENCE = 15  # seconds to wait for a connection or for another writer
 
+_CREATING = threading.Lock()
 _TABLES = sql.MetaData()
 LINKS = sql.Table(
     "cutline_links",
@@ -64,6 +66,9 @@ class Database:
         options: dict[str, Any] = {"timeout": PATIENCE}
         if isinstance(self._place, Path):
             self._place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with _CREATING:  # closing the file would drop another thread's SQLite lock on it
+                if not self._place.exists():
+                    self._place.touch(mode=0o600)
             url = sql.URL.create("sqlite", database=str(self._place))
         else:
             url = sql.make_url(self._place)

@@ -15,8 +15,8 @@ import numpy as np
 
 from clustering_core import assigning, explaining
 from clustering_core.analysis import Analysis
-from clustering_core.problems import Problem
 from clustering_core.preparing import propose
+from clustering_core.problems import Problem
 from clustering_core.reading import Source, read
 from clustering_core.run import Run, apply
 from clustering_core.settings import Settings
@@ -67,7 +67,7 @@ class Shared(Settings):
             )
             if self.is_result(run):
                 return run
-        return assigning.reopen(self.analysis, source)
+        return apply(*assigning.reopen(self.analysis, source))
 
     def is_result(self, run: Run) -> bool:
         return _hash(run) == self.labels_hash

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -115,16 +114,12 @@ class Store:
                 connection.execute(LINKS.delete().where(*conditions))
 
 
-def start_sweeping() -> None:
-    """Delete expired links for as long as this process runs, visited or not."""
-
-    def sweep_for_ever() -> None:
-        while True:
-            with suppress(Problem):  # it was logged, and the next round tries again
-                Store(_configured_database()).sweep()
-            time.sleep(SWEEP_SECONDS)
-
-    threading.Thread(target=sweep_for_ever, name="cutline-links", daemon=True).start()
+def sweep_for_ever() -> None:
+    """For a thread of its own, so that links expire on a server that nobody visits."""
+    while True:
+        with suppress(Problem):  # it was logged, and the next round tries again
+            Store(_configured_database()).sweep()
+        time.sleep(SWEEP_SECONDS)
 
 
 def _configured_database() -> Database:

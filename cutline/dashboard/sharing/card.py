@@ -1,5 +1,7 @@
 """The Share page's card: say what a link gives away, then create it."""
 
+from typing import Any
+
 import streamlit as st
 
 from clustering_core.cache import digest
@@ -51,7 +53,8 @@ def _make(run: Run) -> None:
             with_rows, columns = _contents(run)
         text.line(_disclosure(run, with_rows, columns, store.days))
 
-    view = {key: value for key in VIEW if (value := state.preference(key, None)) is not None}
+    view: dict[str, Any] = {key: state.preference(key, None) for key in VIEW}
+    view = {key: value for key, value in view.items() if value is not None}
     shared = Shared.describing(run, names.of(run), view, columns)
     wanted = digest(run, shared, page, with_rows)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -117,7 +120,7 @@ def _disclosure(run: Run, with_rows: bool, columns: list[str], days: float) -> s
         else "The link holds no rows, and asks for the file. Anyone with it can see the names of"
     )
     return (
-        f"{seen} {listed}. Your settings, the clusters' names and the names of the file and "
+        f"{seen} {listed}. Your settings, the clusters’ names and the names of the file and "
         f"sheet go too; nothing else in the file does. It expires after {days:g} "
         f"day{'s' * (days != 1)}."
     )

@@ -27,8 +27,8 @@ def show() -> None:
     if not entries:
         return
     text.line("Your links", strong=True)
-    height = 230 if len(entries) > MOST_UNFOLDED else "content"
-    with st.container(height=height, border=False, gap="xsmall"):
+    long = len(entries) > MOST_UNFOLDED
+    with st.container(height=230 if long else "content", border=False, gap="xsmall"):
         for entry in entries:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 with st.container(gap=None):

@@ -1,0 +1,71 @@
+"""Debian's PostgreSQL and nginx on loopback, unprivileged, each in a temporary folder."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from cutline.paths import HOME
+from tests.browser.driver import PATIENCE, Server
+
+IS_ROOT = os.name == "posix" and os.geteuid() == 0
+UNPRIVILEGED = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"] * IS_ROOT
+
+
+@contextmanager
+def _folder():
+    with tempfile.TemporaryDirectory() as name:
+        if IS_ROOT:
+            shutil.chown(name, "nobody")
+        yield Path(name)
+
+
+@contextmanager
+def postgresql(absent):
+    """Gives the URL of an empty database."""
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if not initdb:
+        absent("Install Debian's postgresql package.")
+    with _folder() as folder:
+        (folder / "password").write_text("open-sesame")
+        options = ["--no-sync", "--username=cutline", "--auth=scram-sha-256", "--pwfile=password"]
+        create = [*UNPRIVILEGED, initdb, "data", "--encoding=UTF8", "--locale=C", *options]
+        subprocess.run(create, cwd=folder, check=True, capture_output=True)
+        serve = [initdb.with_name("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", "{port}"]
+        with Server([*UNPRIVILEGED, *serve, "-k", "", "-F"], cwd=folder) as server:
+            try:
+                ready = [initdb.with_name("pg_isready"), "-qh", "127.0.0.1", "-p", str(server.port)]
+                deadline = time.monotonic() + PATIENCE
+                while subprocess.run(ready).returncode and time.monotonic() < deadline:
+                    time.sleep(0.05)
+                yield f"postgresql://cutline:open-sesame@127.0.0.1:{server.port}/postgres"
+            finally:
+                server.process.send_signal(signal.SIGQUIT)  # takes its children along
+                server.process.wait()
+
+
+@contextmanager
+def nginx(absent, replicas):
+    """The shipped configuration, with only its addresses and its log's place changed."""
+    program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
+    if not program:
+        absent("Install Debian's nginx package.")
+    with _folder() as folder:
+        proxy = Server([*UNPRIVILEGED, program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"])
+        site = (HOME / "deploy" / "nginx.conf").read_text()
+        site = site.replace("listen 8080", f"listen 127.0.0.1:{proxy.port}")
+        proxy.access_log = folder / "access.log"
+        site = site.replace("/var/log/nginx/access.log", str(proxy.access_log))
+        for number, replica in enumerate(replicas, 1):
+            site = site.replace(f"replica-{number}:8501", f"127.0.0.1:{replica.port}")
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        paths = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+        (folder / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid pid; events {{}} http {{ {paths}\n{site} }}"
+        )
+        with proxy:
+            yield proxy
