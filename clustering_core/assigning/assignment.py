@@ -117,23 +117,22 @@ class Assignment:
             )
 
 
-def new_table(model: Model, rows: Source | Table, chosen: Reading | None = None) -> Table:
-    """`chosen` overrides what is found out about a file."""
-    if isinstance(rows, Table):
-        return settled(model, rows, partial(retyped, rows))
-    with keeping():
-        table = locate(rows, model.analysis, chosen or Reading())
-        return settled(model, table, partial(read, rows))
-
-
 def assign(model: Model, rows: Source | Table, chosen: Reading | None = None) -> Assignment:
-    return _assigned(model, new_table(model, rows, chosen))
+    """`chosen` overrides what is found out about a file."""
+    chosen = chosen or Reading()
+    with keeping():
+        if isinstance(rows, Table):
+            return _assigned(model, settled(model, rows, partial(retyped, rows), chosen))
+        table = locate(rows, model.analysis, chosen)
+        return _assigned(model, settled(model, table, partial(read, rows), chosen))
 
 
 def assign_typed(model: Model, typed: Mapping[str, str]) -> Assignment:
     """One row, from the text typed for each of the model's columns."""
-    frame = pd.DataFrame({name: [typed.get(name, "")] for name in model.columns}, dtype="str")
-    return assign(model, replace(from_frame(frame), name="The row"))
+    cells = pd.DataFrame({name: [typed.get(name, "")] for name in model.columns}, dtype="category")
+    table = from_frame(cells)  # as text, to be typed by the model
+    # As if pasted from a spreadsheet, where 1.234 can be a thousand and more.
+    return assign(model, replace(table, in_effect=table.in_effect.changed(separator="\t")))
 
 
 @cached

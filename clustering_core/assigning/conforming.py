@@ -29,7 +29,7 @@ def conformed(model: Model, table: Table) -> Table:
         cells = table.frame[own].reset_index(drop=True)
         if baseline.kind in ("text", "code"):
             cells = _respelled(cells, table.written[own], known_answers(fitted))
-        elif (unit := table.units.get(own, "")) != baseline.unit:
+        elif (unit := table.units.get(own, "")).casefold() != baseline.unit.casefold():
             factor = _factor(own, cells, unit, baseline)
             if factor != 1 and fitted.column.treat_as == "number":
                 coded = cells.isin(fitted.column.missing_codes)
@@ -65,14 +65,15 @@ def _respelled(
     strange = [level for level in cells.dropna().unique() if level not in exact]
     if not strange:
         return cells
-    usual = {"na": None} | {spelling(level): level for level in reversed(known)}
-    changes = {level: usual[key] for level in strange if (key := spelling(level)) in usual}
+    usual = {spelling(level): level for level in reversed(known)}
+    changes: dict[str, str | None] = {"NA": None} if "NA" in strange else {}
+    changes |= {level: usual[key] for level in strange if (key := spelling(level)) in usual}
     return cells.mask(cells.isin(changes), cells.map(changes)) if changes else cells
 
 
 def spelling(level: str) -> str:
     """The same for "North." and "north", and for what a spreadsheet makes of 007 and 1.50."""
     text = re.sub(r"\s+|\.$", "", unicodedata.normalize("NFKD", level).casefold())
-    if number := re.fullmatch(r"0*(\d+?)(?:[.,](\d*?)0*)?", text):
+    if number := re.fullmatch(r"0*(\d+?)(?:[.,](?!\d{3}$)(\d*?)0*)?", text):
         return f"{number[1]}.{number[2] or ''}"
     return text

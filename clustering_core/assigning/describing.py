@@ -12,7 +12,7 @@ RELIABLE = 0.9
 def disclosure(model: Model) -> Notice:
     """What somebody who is given the file can learn from it."""
     anchors, held = len(model.rule.anchors), model.rows_held
-    words = "The model holds no rows, only settings and summary figures."
+    words = "The model holds no rows, only settings and figures such as averages and medians."
     if held:
         words = (
             f"The model holds the clustered values of {count(held, 'row')}, which it needs for "
@@ -24,6 +24,8 @@ def disclosure(model: Model) -> Notice:
         words = (
             f"The model holds no rows, but the average of {count(pairs, 'cluster')} of only two."
         )
+    if model.fitted.scaling == "minmax" and not held:
+        words += " Min-max scaling keeps each column’s lowest and highest value in it."
     listed = [each.column.name for each in model.fitted.columns if isinstance(each, Categories)]
     if listed:
         words += f" It lists every category of {listing(map(quote, listed))}."

@@ -5,7 +5,7 @@ import numpy as np
 from clustering_core import views
 from clustering_core.algorithms.rules import Reaching
 from clustering_core.assigning.baselines import baseline
-from clustering_core.assigning.following import follow
+from clustering_core.assigning.following import follow, with_only
 from clustering_core.assigning.model import Cluster, Model, Trial
 from clustering_core.assigning.stored_rule import StoredRule
 from clustering_core.assigning.trial import as_if_new, copies_of_anchors, extents, usual_gap
@@ -34,6 +34,8 @@ def plain_model(run: Run) -> Model:
 def _named(run: Run, names: tuple[str, ...], colours: tuple[int, ...]) -> Model:
     features, clustering, table = run.features, run.clustering, run.table
     matrix, rule, k = features.points.matrix, clustering.rule, clustering.k
+    if not k:  # all is noise, and it takes no rows to say so
+        rule = with_only(rule, np.zeros(len(rule.anchors), bool))
     exact = not (run.analysis.algorithm.grows_tree or isinstance(rule, Reaching))
     copies = copies_of_anchors(rule, matrix)
 

@@ -90,9 +90,10 @@ def reopen(
         table = read(source, recorded)
         if table.kinds.keys() == analysis.preparation.by_name.keys():
             return analysis.with_step(table.reading), table
-    table = locate(source, analysis, Reading.of(**overrides))
+    chosen = Reading.of(**overrides)
+    table = locate(source, analysis, chosen)
     if isinstance(saved, Model):
-        table = settled(saved, table, partial(read, source))
+        table = settled(saved, table, partial(read, source), chosen)
     else:
         found = required_columns(analysis.preparation.clustered, table)
         kinds = {own: recorded.types[name] for name, own in found.items() if name in recorded.types}

@@ -21,24 +21,30 @@ from clustering_core.reading import DATE_ORDERS, KINDS, Reading, Table
 from clustering_core.reading.building import assemble
 from clustering_core.reading.cells import Cells
 from clustering_core.reading.columns import type_columns
+from clustering_core.reading.kinds import MOST_UNREADABLE
 from clustering_core.reading.vocabulary import no_number
 from clustering_core.wording import quote
 
+SIZED_ROWS = 20_000
 
-def settled(model: Model, table: Table, reread: Callable[[Reading], Table]) -> Table:
-    """`reread` gives the same rows under another reading."""
+
+def settled(
+    model: Model, table: Table, reread: Callable[[Reading], Table], chosen: Reading
+) -> Table:
+    """`reread` gives the same rows under another reading. `chosen` is the analyst's word."""
     names = required_columns(model.columns, table).values()
     baselines = dict(zip(names, model.baselines, strict=True))
     kinds = {name: baseline.kind for name, baseline in baselines.items()}
     if any(table.kinds.get(name) != kind for name, kind in kinds.items()):
         table = reread(table.reading.changed(types={**table.reading.types, **kinds}))
     stored = model.analysis.reading
-    if table.in_effect.decimal and not table.reading.decimal:
+    if table.in_effect.decimal and not chosen.decimal:
         table = _with_decimal(table, reread, baselines, stored.decimal)
     if table.in_effect.date_order and not table.reading.date_order and stored.date_order:
         table = _with_date_order(table, reread, stored)
-    for name in kinds:
-        _check_readable(table, name)
+    for name, baseline in baselines.items():
+        if baseline.counts[-1] < MOST_UNREADABLE * sum(baseline.counts):  # else gaps are usual
+            _check_readable(table, name)
     return table
 
 
@@ -85,12 +91,20 @@ def _with_decimal(
     stored: str | None,
 ) -> Table:
     """The two readings of 1,234 are a thousandfold apart, so the original's sizes tell which."""
-    amounts = {name: baseline for name, baseline in baselines.items() if baseline.magnitude}
+
+    def misfits(read: Table) -> float:
+        numbers = (name for name, baseline in baselines.items() if baseline.kind == "number")
+        return sum(misfit(read.frame[name].head(SIZED_ROWS), baselines[name]) for name in numbers)
+
+    shown = table.reading.decimal
+    if shown:
+        # The reader takes 1.234 between commas for a decimal, but the original may know better.
+        if stored in (None, shown) or misfits(table) < 2:
+            return table
+        other = reread(table.reading.changed(decimal=stored))
+        return other if misfits(other) <= misfits(table) - 1 else table
     tables = {mark: reread(table.reading.changed(decimal=mark)) for mark in ".,"}
-    point, comma = (
-        sum(misfit(each.frame[n], b) for n, b in amounts.items() if b.kind == "number")
-        for each in tables.values()
-    )
+    point, comma = map(misfits, tables.values())
     if abs(point - comma) >= 1:
         return tables["." if point < comma else ","]
     # Where the sizes can't tell, the reader's question stands.

@@ -14,6 +14,7 @@ from cutline.dashboard import controls, state, text
 from cutline.dashboard.new_rows import placed
 
 MOST_FIELDS = 60
+MOST_CHOICES = 500
 ACROSS = 4
 
 
@@ -31,7 +32,8 @@ def show(model: Model) -> None:
 def _field(model: Model, at: int) -> str:
     """The column's name is users' text, so it stands above the widget and not in its label."""
     fitted, baseline = model.fitted.columns[at], model.baselines[at]
-    answers = assigning.known_answers(fitted)
+    if len(answers := assigning.known_answers(fitted)) > MOST_CHOICES:
+        answers = ()
     widget = partial(st.text_input, placeholder=assigning.usual_values(fitted, baseline))
     if answers:
         widget = partial(st.selectbox, options=answers, index=None, placeholder="")

@@ -102,6 +102,20 @@ def test_an_open_decimal_mark_follows_the_size_of_the_originals_values(cell, val
     assert assigning.assign_typed(model, {"a": cell, "b": "3"}).columns.frame["a"][0] == value
 
 
+def test_a_decimal_mark_that_the_analyst_had_to_choose_is_kept(saved):
+    text = "a,b\n1.250,1\n1.300,2\n8.100,8\n9.400,9\n"
+    model = model_from(text, saved, decimal=",")
+    assert assigned(model, text).columns.frame["a"].tolist() == [1250, 1300, 8100, 9400]
+    assert assigned(model, text, decimal=".").columns.frame["a"][0] == 1.25
+    assert assigned(model, "a,b\n1250.5,1\n1.300,2\n").columns.frame["a"].tolist() == [1250.5, 1.3]
+    assert assigning.assign_typed(model, {"a": "8.100", "b": "8"}).columns.frame["a"][0] == 8100
+
+
+def test_a_column_that_was_mostly_words_in_the_original_may_be_so_again(saved):
+    text = "a,b,c\n1,1,1\nlater,2,2\nsoon,8,8\nnever,9,9\n7,9,7\n"
+    assert len(assigned(model_from(text, saved, types={"a": "number"}), text).labels) == 5
+
+
 def test_a_stored_code_page_applies_only_to_a_file_that_is_not_unicode(saved):
     text = "město,n\n" + "Plzeň,1\nČáslav,9\n" * 3
     model = model_from(text.encode("cp1250"), saved, encoding="cp1250")

@@ -22,6 +22,8 @@ def opened(data):
     [
         ({"k": 3}, 0),
         ({"algorithm": "mixture", "k": 3}, 0),
+        ({"algorithm": "hdbscan", "min_cluster_size": 140}, 0),
+        ({"algorithm": "hdbscan"}, 150),
         ({"algorithm": "kmedoids", "k": 3}, 3),
         ({"algorithm": "kmedoids", "k": 3, "metric": "gower"}, 3),
         ({"algorithm": "agglomerative", "k": 3}, 150),
