@@ -125,7 +125,7 @@ def _rows(summary: Summary) -> dict[str, Any]:
         "body": list(
             zip(
                 np.arange(len(labels)) + 1 if numbers is None else numbers,
-                labels.to_numpy(object, na_value=None),
+                labels.fillna(-1).tolist(),
                 zip(*columns, strict=True),
                 strict=False,
             )

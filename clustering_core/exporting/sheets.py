@@ -52,7 +52,7 @@ def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None
 def row_height(texts: Iterable[str], widths: Iterable[float]) -> float:
     """In points, for wrapped text. Not every program works it out on opening."""
     lines = (
-        sum(len(wrapped(line, 0.073 * (width - 1), 11)) for line in text.split("\n"))
+        sum(len(wrapped(line, 0.08 * (width - 1), 11)) for line in text.split("\n"))
         for text, width in zip(texts, widths, strict=False)
     )
     return min(15 * max(lines, default=1) + 2, TALLEST_ROW)
@@ -141,5 +141,7 @@ def _width(field: Field) -> float:
     else:
         lengths = map(len, map(str, field.values.iloc[:200].tolist()))
         cells = min(max(lengths), 16 if field.kind == "number" else 48)
+    if field.written is not None and len(field.written):
+        cells = max(cells, min(int(field.written.iloc[:200].str.len().median()), 48))
     # The filter button takes room in the header.
     return max(cells + len(field.unit) + 2, min(len(field.name), 28) + 4)

@@ -33,7 +33,7 @@ class ClusterMap:
     def of(cls, run: Run, fewest: int, most_dots: int) -> Self:
         """No dot stands for under `fewest` rows, so a smaller cluster has none."""
         titles, places = _plane(run)
-        drawable = ~np.isnan(places).any(axis=1)
+        drawable = ~np.isnan(places.sum(axis=1))
         scaled = places / np.maximum(np.ptp(places[drawable], axis=0), 1e-300)
         dots = {}
         for cluster, own in sorted(members(run).items()):

@@ -49,6 +49,7 @@ def test_a_given_name_reaches_every_download(visitor, tmp_path):
 
 def test_the_dendrogram_saves_with_its_current_cut(visitor):
     visitor.open("/dendrogram?sample=penguins")
+    visitor.expect_clusters(2)
     visitor.type_number("Clusters (k)", 4)
     visitor.expect_clusters(4)
     saved = {}

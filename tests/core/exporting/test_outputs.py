@@ -97,7 +97,7 @@ def test_the_slides_have_native_tables_and_charts(shop):
     deck = pptx.Presentation(io.BytesIO(export_bytes(shop, ".pptx", NAMES)))
     slides = {slide.shapes.title.text: slide.shapes for slide in deck.slides}
     titles = [f"{cluster} · {name}" for cluster, name in enumerate(NAMES, 1)]
-    assert [*slides][0] == "Clusters in shop.csv"
+    assert next(iter(slides)) == "Clusters in shop.csv"
     assert [*slides][2:] == [
         *titles,
         f"Evidence of real groups: {cc.verdict(shop).grade}",

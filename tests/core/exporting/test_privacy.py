@@ -22,7 +22,7 @@ def everything(found):
 
 @pytest.fixture(scope="module")
 def staff():
-    """Few enough rows for a leaf each. One is a cluster alone, and one has the only bonus."""
+    """Few enough rows for a leaf each. One is a cluster alone, and one has its cluster's only bonus."""
     random = np.random.default_rng(1)
     frame = pd.DataFrame(
         {
@@ -30,7 +30,7 @@ def staff():
             "pay": [*random.normal([3000] * 10 + [6000] * 10, 200).round(2), 987_654],
             "age": [*random.normal([30] * 10 + [55] * 10, 2).round(2), 44.44],
             "town": ["Leeds"] * 10 + ["York"] * 9 + ["Hamlet", "Manor"],
-            "bonus": [76_543, *[np.nan] * 20],
+            "bonus": [76_543, *[np.nan] * 9, 100, 200, 300, *[np.nan] * 8],
         }
     )
     run = cc.cluster(frame, ["pay", "age"], algorithm="agglomerative", k=3)
