@@ -48,7 +48,7 @@ class Words:
 
 
 def rgb(colour: str) -> Any:
-    return RGBColor.from_string(colour[1:])
+    return RGBColor.from_string(colour[1:])  # type: ignore[no-untyped-call]
 
 
 def new_deck(title: str) -> Any:

@@ -22,7 +22,7 @@ def everything(found):
 
 @pytest.fixture(scope="module")
 def staff():
-    """Few enough rows for a leaf each. One is a cluster alone, and one has its cluster's only bonus."""
+    """A leaf for each row. One is a cluster alone, and one has its cluster's only bonus."""
     random = np.random.default_rng(1)
     frame = pd.DataFrame(
         {
