@@ -12,7 +12,7 @@ COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
 
 
 def of_browser() -> str | None:
-    return st.context.cookies.get(COOKIE)
+    return st.context.cookies.get(COOKIE) if st.context.url else None  # AppTest has no browser
 
 
 def middleware(app: ASGIApp) -> ASGIApp:
