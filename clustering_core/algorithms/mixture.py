@@ -10,7 +10,6 @@ from clustering_core import progress
 from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering
 from clustering_core.algorithms.rules import Likeliest
-from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.numerics import lloyd
 from clustering_core.numerics.distances import nearest, steady
@@ -21,6 +20,7 @@ from clustering_core.numerics.gaussians import (
     Gaussians,
     least_variances,
     parameters,
+    thinnest_variances,
 )
 from clustering_core.numerics.groups import numbers_by_size
 from clustering_core.numerics.summaries import Sample, weighted_sample
@@ -77,11 +77,10 @@ class Mixture(Algorithm):
         if self.k is None:
             return min(self.fits(points), key=lambda each: each.measures["bic"])
         self.check_cluster_count(self.k, points.distinct)
-        fitter = Fitter(self._shape(points), _floors(points, self.seed))
-        model, sample = self._fit(points, fitter, self.k)
+        model, sample = self._fit(points, self.k)
         with progress.part(TASK, 2, 3):
             groups, sureness, likelihood = model.likeliest(points.matrix)
-        spent = parameters(fitter.covariance, self.k, points.matrix.shape[1])
+        spent = parameters(self._shape(points), self.k, points.matrix.shape[1])
         bic = spent * np.log(len(points)) - 2 * likelihood
         if len(kept := np.flatnonzero(np.bincount(groups))) < len(model.means):
             model = model.only(kept)
@@ -104,27 +103,33 @@ class Mixture(Algorithm):
         enough = len(points) >= ROWS_PER_PARAMETER * parameters("full", 1, columns)
         return "full" if enough and columns <= MOST_TILTED_COLUMNS else "diag"
 
-    def _fit(self, points: Points, fitter: Fitter, k: int) -> tuple[Gaussians, Sample]:
+    def _fit(self, points: Points, k: int) -> tuple[Gaussians, Sample]:
         """Starts from k-means race on a small sample, and the best goes on to a large one."""
-        heat = weighted_sample(points, max(HEAT_ROWS, 30 * k), self.seed)
-        ruler, weights, random = heat.ruler, heat.weights, np.random.default_rng(self.seed)
+        heat, final = (
+            _fitter(points, self._shape(points), rows, self.seed)
+            for rows in (max(HEAT_ROWS, 30 * k), FINAL_ROWS)
+        )
+        ruler, weights = heat.sample.ruler, heat.sample.weights
         with progress.part(TASK, 0, 3):
+            random = np.random.default_rng(self.seed)
             starts = lloyd.spread_starts(ruler, weights, 2 * self.starts, k, random)
             starts, inertia = lloyd.descend(ruler, weights, starts, 50, 1e-3)
             different = np.unique(steady(inertia), return_index=True)[1]
             climbs = [
-                fitter.climb(heat, fitter.around(heat, nearest(ruler.rows, centres)), LOOSE)
+                heat.climb(heat.around(nearest(ruler.rows, centres)), LOOSE)
                 for centres in starts[different[: self.starts]]
             ]
         best = max(climbs, key=lambda climb: round(climb[1], 9))[0]
-        final = weighted_sample(points, FINAL_ROWS, self.seed)
         with progress.part(TASK, 1, 3):
-            return fitter.climb(final, best, TIGHT)[0], final
+            return final.climb(best, TIGHT)[0], final.sample
 
 
 @cached
-def _floors(points: Points, seed: int) -> Floats:
-    return least_variances(weighted_sample(points, FINAL_ROWS, seed).matrix)
+def _fitter(points: Points, covariance: Covariance, rows: int, seed: int) -> Fitter:
+    sample, fullest = (weighted_sample(points, size, seed) for size in (rows, FINAL_ROWS))
+    thinnest = thinnest_variances(weighted_sample(points, HEAT_ROWS, seed))
+    floors = np.maximum(least_variances(sample.matrix, fullest.matrix), thinnest)
+    return Fitter(covariance, sample, floors)
 
 
 def _notices(unused: int, sample: Sample, rows: int) -> tuple[Notice, ...]:

@@ -7,11 +7,13 @@ import numpy as np
 
 from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.distances import blocks
+from clustering_core.numerics import lloyd
+from clustering_core.numerics.distances import blocks, nearest
 from clustering_core.numerics.summaries import Sample
 
 TASK = "Fitting the mixture"
 MOST_STEPS = 200
+PATCHES, THINNEST = 10, 0.15
 
 Covariance = Literal["full", "tied", "diag", "spherical"]
 
@@ -62,42 +64,59 @@ def parameters(covariance: Covariance, k: int, columns: int) -> int:
     return spreads[covariance] + k * columns + k - 1
 
 
-def least_variances(matrix: Floats) -> Floats:
-    """For each column, the variance at which a Gaussian puts all its weight on one step.
+def thinnest_variances(sample: Sample) -> Floats:
+    """For each column, a small share of its spread within patches of like rows, whatever k is.
 
-    Anything narrower would fit ratings, counts and categories infinitely well.
+    Where one column is computed from others, ever flatter Gaussians would fit ever better.
     """
-    steps = np.ones(matrix.shape[1])
-    for at, column in enumerate(matrix.T):
-        if len(levels := np.unique(column)) > 1:
-            low, high = np.quantile(levels, [0.25, 0.75])
-            steps[at] = max(np.median(np.diff(levels)), 1e-3 * (high - low))
+    ruler, weights, patches = sample.ruler, sample.weights, min(PATCHES, len(sample))
+    starts = lloyd.spread_starts(ruler, weights, 1, patches, np.random.default_rng(0))
+    centres = lloyd.descend(ruler, weights, starts, 10, 1e-3)[0][0]
+    gaps = np.abs(ruler.rows - centres[nearest(ruler.rows, centres)])
+    return np.asarray((THINNEST * np.median(gaps, axis=0)) ** 2)
+
+
+def least_variances(rows: Floats, table: Floats) -> Floats:
+    """For each cell of `rows`, the variance at which a Gaussian puts all its weight on one step.
+
+    Anything narrower would fit ratings, counts and categories infinitely well. A step is the
+    usual one in that column of `table`, or wider around a repeated value, such as a logged count.
+    """
+    steps = np.ones(rows.shape)
+    for at, column in enumerate(table.T):
+        levels, counts = np.unique(column, return_counts=True)
+        if len(gaps := np.diff(levels)):
+            usual = max(np.median(gaps), 1e-3 * np.ptp(np.quantile(levels, [0.25, 0.75])))
+            own = np.minimum(np.r_[np.inf, gaps], np.r_[gaps, np.inf]) * (counts > 1)
+            steps[:, at] = np.interp(rows[:, at], levels, np.maximum(own, usual))
     return steps**2 / (2 * np.pi)
 
 
 @dataclass(frozen=True, eq=False)
 class Fitter:
     covariance: Covariance
-    floors: Floats  # from `least_variances`
+    sample: Sample
+    floors: Floats  # for each cell of the sample, the least variance of a Gaussian around it
 
-    def around(self, sample: Sample, groups: Ints) -> Gaussians:
+    def around(self, groups: Ints) -> Gaussians:
         """One Gaussian for each group."""
-        return self._maximise(sample, (groups == np.unique(groups)[:, None]).astype(float))
+        return self._maximise((groups == np.unique(groups)[:, None]).astype(float))
 
-    def climb(self, sample: Sample, model: Gaussians, tolerance: float) -> tuple[Gaussians, float]:
+    def climb(self, model: Gaussians, tolerance: float) -> tuple[Gaussians, float]:
         """Until a step adds under `tolerance` to the mean log-likelihood, which is returned too."""
         before = -np.inf
         for step in range(MOST_STEPS):
             progress.report(TASK, step / (step + 10))
-            chances, logs = model.memberships(sample.matrix)
-            likelihood = float(np.average(logs, weights=sample.weights))
-            model = self._maximise(sample, chances)
+            chances, logs = model.memberships(self.sample.matrix)
+            likelihood = float(np.average(logs, weights=self.sample.weights))
+            model = self._maximise(chances)
             if likelihood - before < tolerance:
                 break
             before = likelihood
         return model, likelihood
 
-    def _maximise(self, sample: Sample, chances: Floats) -> Gaussians:
+    def _maximise(self, chances: Floats) -> Gaussians:
+        sample = self.sample
         chances *= sample.weights
         sizes = chances.sum(axis=1)
         chances /= sizes[:, None]
@@ -110,24 +129,25 @@ class Fitter:
                 spreads += (gaps * chances[:, None, part]) @ gaps.mT
             else:
                 spreads += (np.square(gaps, out=gaps) @ chances[:, part, None])[..., 0]
-        shares = sizes / sizes.sum()
+        shares, floors = sizes / sizes.sum(), chances @ self.floors
         if self.covariance == "tied":
-            spreads[:] = np.average(spreads, axis=0, weights=shares)
-        whitening, log_volumes = self._tilted(spreads) if tilted else self._upright(spreads)
+            spreads[:], floors[:] = np.average(spreads, axis=0, weights=shares), shares @ floors
+        if self.covariance == "spherical":
+            spreads[:], floors[:] = spreads.mean(axis=1)[:, None], floors.min(axis=1)[:, None]
+        whitening, log_volumes = (_tilted if tilted else _upright)(spreads, floors)
         log_peaks = np.log(shares) - (log_volumes + columns * np.log(2 * np.pi)) / 2
         return Gaussians(means, whitening, log_peaks)
 
-    def _tilted(self, covariances: Floats) -> tuple[Floats, Floats]:
-        """The whitening and the log-determinants, with no direction narrower than the floors."""
-        units = np.sqrt(self.floors)
-        variances, axes = np.linalg.eigh(covariances / np.outer(units, units))
-        variances = np.maximum(variances, 1)
-        whitening = axes.mT / units / np.sqrt(variances)[..., None]
-        return whitening, np.log(variances).sum(axis=1) + np.log(self.floors).sum()
 
-    def _upright(self, variances: Floats) -> tuple[Floats, Floats]:
-        if self.covariance == "spherical":
-            variances[:] = np.maximum(variances.mean(axis=1, keepdims=True), self.floors.min())
-        else:
-            variances = np.maximum(variances, self.floors)
-        return variances**-0.5, np.log(variances).sum(axis=1)
+def _tilted(covariances: Floats, floors: Floats) -> tuple[Floats, Floats]:
+    """The whitening and the log-determinants, with no direction narrower than the floors."""
+    units = np.sqrt(floors)[:, None]
+    variances, axes = np.linalg.eigh(covariances / units / units.mT)
+    variances = np.maximum(variances, 1)
+    whitening = axes.mT / units / np.sqrt(variances)[..., None]
+    return whitening, (np.log(variances) + np.log(floors)).sum(axis=1)
+
+
+def _upright(variances: Floats, floors: Floats) -> tuple[Floats, Floats]:
+    variances = np.maximum(variances, floors)
+    return variances**-0.5, np.log(variances).sum(axis=1)

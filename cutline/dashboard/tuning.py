@@ -28,11 +28,12 @@ def sweep_for(run: Run) -> Sweep:
 
 def dial(run: Run, swept: Sweep) -> None:
     algorithm = run.analysis.algorithm
+    below = run.clustering.used[swept.setting] < swept.frame.index[0]
     data = {
         "label": f"{curves.setting_title(algorithm)} slider",
         "values": swept.frame.index.tolist(),
         "ticks": curves.ticks(swept),
-        "position": _position(run, swept),
+        "position": 0 if below else _position(run, swept),
     }
     bridge.mount("dial", data, key="dial", on_event=_choose)
 

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from sklearn.mixture import GaussianMixture
 
+import clustering_core as cc
 from clustering_core.algorithms import algorithm_named, fit
+from clustering_core.algorithms.mixture import Mixture
 from clustering_core.judging import settle, sweep
+from cutline.paths import HOME
 from tests.core.algorithms.tables import blobs, normal, points_of, same_partition
 
 
@@ -51,3 +54,31 @@ def test_a_shift_or_a_change_of_unit_changes_nothing():
     points = points_of(overlapping())
     moved = type(points)("moved", 1e9 + 1e3 * points.matrix)
     assert np.array_equal(mixture(points, k=3).labels, mixture(moved, k=3).labels)
+
+
+def test_nor_are_the_wide_first_steps_of_a_logged_count():
+    counts = np.ceil(np.exp(1.3 + normal(900, 1)))
+    assert mixture(points_of(np.c_[np.log(counts), normal(900, 2, seed=1)])).k <= 2
+
+
+def test_a_column_computed_from_others_makes_no_groups():
+    parts = normal(900, 2)
+    assert mixture(points_of(np.c_[parts, parts.sum(axis=1)])).k == 1
+    # The sample has four kinds of customer, whose spend is their orders times their basket.
+    run = cc.cluster(cc.read_table(HOME / "data" / "customers.xlsx"), algorithm="mixture")
+    assert (run.clustering.k, run.analysis.algorithm.covariance) == (4, "full")
+
+
+def test_a_gaussian_that_wins_no_row_is_dropped_with_a_notice(monkeypatch):
+    points, fit_two = points_of(overlapping()), Mixture._fit
+    expected = mixture(points, k=2)
+
+    def with_a_twin(self, points, k):
+        model, sample = fit_two(self, points, 2)
+        return model.only([0, 0, 1]), sample
+
+    monkeypatch.setattr(Mixture, "_fit", with_a_twin)
+    found = mixture(points, k=3)
+    assert [notice.code for notice in found.notices] == ["fewer_clusters"]
+    assert np.array_equal(found.assign(points.matrix), expected.labels)
+    assert np.array_equal(found.probabilities, expected.probabilities)
