@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench requirements
+.PHONY: run test lint bench screenshots requirements
 
 run: .venv/run-ready
 	$(BIN)/cutline $(ARGS)
@@ -18,6 +18,9 @@ lint: .venv/dev-ready
 bench: .venv/dev-ready
 	$(BIN)/python -m pip install --quiet -c requirements.txt -e ".[bench]"
 	$(BIN)/python -m benchmarks $(ARGS)
+
+screenshots: .venv/dev-ready
+	$(BIN)/python -m docs.screenshots
 
 # Pins for every platform and every supported Python.
 requirements: .venv/dev-ready

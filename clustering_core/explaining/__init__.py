@@ -2,6 +2,7 @@
 
 from clustering_core.explaining.amounts import amount_unit, amounts, overall_summary, summary_table
 from clustering_core.explaining.blocks import Span, spans
+from clustering_core.explaining.centres import centres
 from clustering_core.explaining.contrasts import Line
 from clustering_core.explaining.fits import Fits, Outline, fits, outlines
 from clustering_core.explaining.given import LONGEST_NAME, Given, cluster_names, with_name
@@ -39,6 +40,7 @@ __all__ = [
     "all_variables",
     "amount_unit",
     "amounts",
+    "centres",
     "cluster_names",
     "curves",
     "day",

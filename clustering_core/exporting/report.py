@@ -14,7 +14,6 @@ from plotly.offline import get_plotlyjs
 
 from clustering_core import explaining, figures
 from clustering_core.exporting.method import method
-from clustering_core.exporting.shades import shade
 from clustering_core.exporting.summary import FEW, WITHHELD, Summary
 from clustering_core.exporting.text import printable
 from clustering_core.figures import MOST_DRAWN
@@ -22,6 +21,7 @@ from clustering_core.figures.cluster_map import ClusterMap, map_figure
 from clustering_core.figures.dendrogram import dendrogram
 from clustering_core.preparing import decisions
 from clustering_core.preparing.values import spelled
+from clustering_core.views.shades import shade
 from clustering_core.wording import number
 
 MOST_DOTS = 2_500

@@ -16,7 +16,6 @@ from clustering_core.exporting.privacy import FEWEST, Screen, without_cells
 from clustering_core.exporting.text import printable
 from clustering_core.problems import Notice, Problem
 from clustering_core.run import Run
-from clustering_core.trust.pitfalls import _of_clusters as traps_of_clusters
 from clustering_core.wording import count, quote
 
 if TYPE_CHECKING:
@@ -167,7 +166,7 @@ class Summary:
     @cached_property
     def cautions(self) -> list[str]:
         """Reasons to doubt the result, most important first."""
-        traps = traps_of_clusters(self.run)  # without that of the screen's scatter plot
+        traps = trust.traps_of_clusters(self.run)  # without that of the screen's scatter plot
         return self.told([n for n in (*traps, *self.run.notices) if n.level == "warning"])
 
     def told(self, notices: Sequence[Notice]) -> list[str]:

@@ -9,15 +9,9 @@ from clustering_core.explaining import Line, Profile, Separation
 from clustering_core.figures.legend import Legend
 from clustering_core.figures.text import literal, named_axis
 from clustering_core.views import NOISE_COLOUR
+from clustering_core.views.shades import SCALE, STRONGEST
 
-# See-through in the middle, so that the page's own text colour reads on light and on dark.
-SCALE = [
-    [0, "rgba(33,120,220,0.8)"],
-    [0.5, "rgba(138,147,157,0.06)"],
-    [1, "rgba(232,110,20,0.8)"],
-]
 MOST_NAMED = 12  # more clusters are headed by their numbers
-STRONGEST = 1.6  # standard deviations
 
 
 def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> go.Figure:

@@ -2,6 +2,6 @@
 
 from clustering_core.trust.findings import Standing
 from clustering_core.trust.grading import Grade, Verdict, verdict
-from clustering_core.trust.pitfalls import traps
+from clustering_core.trust.pitfalls import traps, traps_of_clusters
 
-__all__ = ["Grade", "Standing", "Verdict", "traps", "verdict"]
+__all__ = ["Grade", "Standing", "Verdict", "traps", "traps_of_clusters", "verdict"]

@@ -32,7 +32,7 @@ def traps(run: Run, axes: Sequence[views.AxisName] | None = None) -> tuple[Notic
     with keeping():
         if axes is None:
             axes = views.default_axes(run.table, run.features, run.analysis.preparation.clustered)
-        return (*_of_clusters(run), *_of_view(run, tuple(axes)))
+        return (*traps_of_clusters(run), *_of_view(run, tuple(axes)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class _Contrast:
 
 
 @cached
-def _of_clusters(run: Run) -> tuple[Notice, ...]:
+def traps_of_clusters(run: Run) -> tuple[Notice, ...]:
     found = [*_one_holds_all(run), *_outliers(run)]
     rows = _some_rows(run)
     rows = rows[run.clustering.labels[rows] > 0]
@@ -167,7 +167,9 @@ def _of_view(run: Run, axes: tuple[views.AxisName, ...]) -> tuple[Notice, ...]:
     rows = _some_rows(run)
     matrix = run.features.points.matrix[rows]
     matrix = matrix - matrix.mean(axis=0)
+    matrix /= np.abs(matrix).max() or 1  # squares of huge or tiny values leave the range of floats
     plot = pd.DataFrame({name: views.axis(run.features, name).values[rows] for name in axes})
+    plot /= plot.abs().max()
     places = ((plot - plot.mean()) / plot.std()).fillna(0).to_numpy()
     shown, total = np.sum((places @ np.linalg.lstsq(places, matrix)[0]) ** 2), np.sum(matrix**2)
     if shown >= LITTLE_SHOWN * total:

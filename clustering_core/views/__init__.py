@@ -1,9 +1,9 @@
 """The numbers behind every chart and table, so that all interfaces show the same ones."""
 
 from clustering_core.views.axes import Axis, AxisName, axis, axis_names, axis_title, default_axes
-from clustering_core.views.centres import centre_table, cluster_means
 from clustering_core.views.colours import NOISE_COLOUR, PALETTE, colour_slots, founders
 from clustering_core.views.leaves import leaf_profiles
+from clustering_core.views.means import cluster_means
 from clustering_core.views.plotted import plotted_rows, rows_inside
 from clustering_core.views.rows import row_names, row_table
 
@@ -15,7 +15,6 @@ __all__ = [
     "axis",
     "axis_names",
     "axis_title",
-    "centre_table",
     "cluster_means",
     "colour_slots",
     "default_axes",

@@ -5,7 +5,7 @@ import numpy as np
 from clustering_core.algorithms import Tree
 from clustering_core.arrays import Floats
 from clustering_core.preparing import Features
-from clustering_core.views.centres import cluster_means
+from clustering_core.views.means import cluster_means
 
 MOST_FEATURES = 60
 

@@ -2,6 +2,7 @@
 
 from html import escape
 
+import pandas as pd
 import streamlit as st
 
 from clustering_core import views
@@ -18,7 +19,7 @@ def show(run: Run) -> None:
     slots = views.colour_slots(run.features.points, run.analysis.algorithm)
     body = [
         [tables.cluster_tag(cluster, views.PALETTE[slot % len(views.PALETTE)]), escape(name)]
-        + [escape(tables.cell(value)) for value in values]
+        + [escape(_cell(value)) for value in values]
         for name, values, cluster, slot in zip(
             views.row_names(run, rows), cells, tables.numbered_names(run), slots, strict=False
         )
@@ -26,3 +27,11 @@ def show(run: Run) -> None:
     st.subheader("Medoids", anchor=False)
     tables.html_table("Medoids", ["Cluster", "Medoid", *columns], body)
     text.line("A medoid is the real row to which the rest of its cluster is closest.", quiet=True)
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):  # type: ignore[call-overload]
+        return "–"
+    if isinstance(value, pd.Timestamp):
+        return value.date().isoformat()
+    return f"{value:.10g}" if isinstance(value, float) else str(value)

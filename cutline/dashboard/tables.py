@@ -6,33 +6,35 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
-from clustering_core import views
+from clustering_core import explaining, views
 from clustering_core.run import Run
 from clustering_core.wording import number
 from cutline.dashboard import names, text
 
-MOST_CLUSTERS = 100
+MOST_CLUSTERS = explaining.MOST_DESCRIBED
 MOST_COLUMNS = 60
 
 
 def centres(run: Run) -> None:
     """Each cluster's size and centre."""
-    table, total = views.centre_table(run), len(run.features.points)
-    shown = table.iloc[:MOST_CLUSTERS, :MOST_COLUMNS]
+    table, total = explaining.centres(run), len(run.features.points)
+    columns = list(table)[:MOST_COLUMNS]
     slots = views.colour_slots(run.features.points, run.analysis.algorithm)
     body = [
         [cluster_tag(name, views.PALETTE[slot % len(views.PALETTE)]), *_size(size, total)]
-        + [escape(cell(value)) for value in values]
-        for name, values, slot, size in zip(
-            numbered_names(run), shown.to_numpy(object), slots, run.clustering.sizes, strict=False
+        + [escape(table[column][place]) for column in columns]
+        for place, name, slot, size in zip(
+            range(MOST_CLUSTERS), numbered_names(run), slots, run.clustering.sizes, strict=False
         )
     ]
     if noise := total - run.clustering.sizes.sum():
         body.append([cluster_tag("Noise", views.NOISE_COLOUR), *_size(noise, total)])
-    html_table("Sizes and centres", ["Cluster", "Rows", "Share", *shown.columns], body)
+    html_table("Sizes and centres", ["Cluster", "Rows", "Share", *columns], body)
     words = "A centre is the average of the cluster's rows, or its commonest category."
-    if shown.shape != table.shape:
-        words += f" Shown: the largest {len(shown)} clusters on the first {shown.shape[1]} columns."
+    if run.clustering.k > MOST_CLUSTERS:
+        words += f" The largest {MOST_CLUSTERS} clusters are listed."
+    if len(table) > MOST_COLUMNS:
+        words += f" The first {MOST_COLUMNS} columns are shown."
     text.line(words, quiet=True)
 
 
@@ -63,14 +65,6 @@ def html_table(
 
 def cluster_tag(name: str, colour: str) -> str:
     return f'<i class="cl-dot" style="background:{colour}"></i>{escape(name)}'
-
-
-def cell(value: object) -> str:
-    if pd.isna(value):  # type: ignore[call-overload]
-        return "–"
-    if isinstance(value, pd.Timestamp):
-        return value.date().isoformat()
-    return number(value) if isinstance(value, float | int) else str(value)
 
 
 def _size(size: int, total: int) -> list[str]:

@@ -133,3 +133,13 @@ def test_names_and_cells_stay_text_on_every_page(visitor, server, tmp_path):
     visitor.go_to("Cluster")
     expect(visitor.page.locator(".cl-scatter .ytitle")).to_have_text("<i>b</i> %{y}")
     assert not [url for url in fetched if "fetched" in url]
+
+
+def test_a_change_made_while_plotly_loads_still_gets_its_charts(visitor):
+    held = []
+    visitor.page.route("**/plotly.min.js", lambda route: held.append(route))
+    visitor.open("/cluster?sample=penguins")
+    visitor.type_number("Clusters (k)", 5)
+    held[0].continue_()
+    visitor.expect_clusters(5)
+    expect(visitor.page.locator(".cl-tuning")).to_contain_text("elbow")

@@ -9,7 +9,6 @@ from typing import Any
 from clustering_core.explaining import NOISE, Trait, percent
 from clustering_core.exporting.method import method
 from clustering_core.exporting.number_formats import average_format
-from clustering_core.exporting.shades import shade
 from clustering_core.exporting.slides.charts import add_bars, add_map
 from clustering_core.exporting.slides.shapes import (
     BOTTOM,
@@ -29,6 +28,7 @@ from clustering_core.exporting.slides.shapes import (
 from clustering_core.exporting.summary import FEW, WITHHELD, Group, Summary
 from clustering_core.figures import MOST_DRAWN
 from clustering_core.figures.cluster_map import ClusterMap
+from clustering_core.views.shades import shade
 from clustering_core.wording import number
 
 MOST_COMPARED = 12  # clusters side by side

@@ -17,10 +17,11 @@ export function unpack(bytes) {
 const bulks = new Map();
 const mounted = new Map();
 
+// Returns the function that withdraws it.
 export function offerBulk(owner, bulk) {
-  if (bulk) bulks.set(owner, bulk);
-  else bulks.delete(owner);
+  bulks.set(owner, bulk);
   for (const instance of mounted.values()) if (instance.waiting) deliver(instance);
+  return () => bulks.get(owner) === bulk && bulks.delete(owner);
 }
 
 function deliver(instance) {
@@ -44,12 +45,12 @@ export function component(create) {
       };
       mounted.set(parentElement, { root, view: create(root, send) });
     }
-    const instance = Object.assign(mounted.get(parentElement), {
-      data: unpack(data),
-      trigger: setTriggerValue,
-    });
+    const own = unpack(data);
+    const instance = Object.assign(mounted.get(parentElement), { data: own, trigger: setTriggerValue });
     deliver(instance);
     return () => {
+      // Streamlit also cleans up after a call that newer data overtook while the script loaded.
+      if (mounted.get(parentElement)?.data !== own) return;
       instance.view.destroy?.();
       instance.root.remove();
       mounted.delete(parentElement);

@@ -2,6 +2,5 @@
 import { offerBulk, unpack } from "./bridge.js";
 
 export default function ({ key, data }) {
-  offerBulk(key, unpack(data));
-  return () => offerBulk(key, null);
+  return offerBulk(key, unpack(data));
 }

@@ -105,7 +105,7 @@ export default component((root, send) => {
     const figure = new Figure(unseen);
     figure.draw(data.picture.data, data.picture.layout);
     await figure.drawing;
-    figure.save(format, { layout: { font: { family: "Arial, sans-serif" } } }); // a file can't use the page's font
+    figure.save(format);
     figure.destroy();
     unseen.remove();
   }

@@ -68,9 +68,10 @@ export class Figure {
     this.drawing = Plotly.react(this.node, traces, themed, config);
   }
 
-  save(format, { data = this.node.data, layout = {} }) {
+  save(format, { data = this.node.data, layout = {} } = {}) {
     const paper_bgcolor = themeOf(this.node).background;
-    const figure = { data, layout: { ...this.node.layout, ...layout, paper_bgcolor } };
+    const font = { ...this.node.layout.font, family: "Arial, sans-serif" }; // a file can't use the page's
+    const figure = { data, layout: { ...this.node.layout, ...layout, paper_bgcolor, font } };
     const size = { width: Math.max(800, this.node.layout.width), height: Math.max(500, this.node.layout.height) };
     Plotly.downloadImage(figure, { format, filename: "cutline-chart", scale: format === "png" ? 2 : 1, ...size });
   }

@@ -6,7 +6,7 @@ import { grouping, tuning } from "./live.js";
 const MARGIN = { l: 58, r: 10, t: 26, b: 40 };
 
 export default component((root, send) => {
-  const figure = new Figure(root);
+  const figure = new Figure(root, () => ({ layout: { title: { text: data.label }, margin: { ...MARGIN, t: 70 } } }));
   const band = element("div", { className: "cl-band" }, root);
   const surface = element("div", { className: "cl-surface" }, root);
   for (const { style } of [surface, band]) {

@@ -13,9 +13,8 @@ from sklearn.metrics import silhouette_samples
 
 import clustering_core as cc
 from clustering_core import explaining, views
-from clustering_core.exporting import export_bytes, shades
+from clustering_core.exporting import export_bytes
 from clustering_core.exporting.fitting import clipped, wrapped
-from clustering_core.figures import profile
 from clustering_core.run import apply
 from clustering_core.wording import number
 
@@ -202,12 +201,6 @@ def test_names_are_a_list_or_a_dict_and_are_checked(shop, opened):
     for wrong in ("abc", ["a", "b"], {4: "a"}, ["a", " ", "c"], [1, 2, 3], 3):
         with pytest.raises(cc.Problem, match="name"):
             export_bytes(shop, ".xlsx", wrong)
-
-
-def test_cells_are_shaded_as_the_screen_is():
-    ends = [f"rgba({r},{g},{b},{shades.OPACITY})" for r, g, b in (shades.BELOW, shades.ABOVE)]
-    assert ends == [profile.SCALE[0][1], profile.SCALE[-1][1]]
-    assert (shades.STRONGEST, shades.shade(0)) == (profile.STRONGEST, "#ffffff")
 
 
 def test_tables_load_no_drawing_library(shop_file):

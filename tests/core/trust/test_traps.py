@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.decomposition import PCA
 
 import clustering_core as cc
@@ -81,3 +82,13 @@ def test_the_share_shown_is_that_of_the_axes_in_use(random, run_on):
 def test_two_columns_that_stand_for_the_rest_show_enough(random, run_on):
     table = np.repeat(random.normal(size=(200, 2)), 4, axis=1) + random.normal(size=(200, 8)) / 5
     assert "view_shows_little" not in by_code(run_on(table, k=2), ["x0", "x7"])
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e300])
+def test_a_columns_unit_changes_no_trap(random, unit):
+    frame = pd.DataFrame(random.normal(size=(200, 8)), columns=list("abcdefgh"))
+    plain, extreme = (
+        by_code(cc.cluster(table, list(table), k=2), ("a", "b"))["view_shows_little"].message
+        for table in (frame, frame.assign(a=frame.a * unit))
+    )
+    assert extreme == plain

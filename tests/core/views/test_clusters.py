@@ -36,15 +36,6 @@ def test_a_cluster_that_persists_keeps_its_colour(blobs, algorithm):
     assert all(before[1] == after[1] for before, after in kept)
 
 
-def test_centres_are_in_the_files_units(blobs):
-    frame = blobs.assign(a=blobs.a * 1000, side=np.where(blobs.b > 0, "up", "down"))
-    frame.loc[::9, "b"] = np.nan
-    run = cc.cluster(frame, columns=["a", "b", "side"], k=4)
-    table, by_cluster = views.centre_table(run), frame.groupby(run.labels)
-    assert table[["a", "b"]].to_numpy() == pytest.approx(by_cluster[["a", "b"]].mean().to_numpy())
-    assert table["side"].str.split().str[0].tolist() == [s.mode()[0] for _, s in by_cluster.side]
-
-
 def test_rows_are_listed_in_file_order_with_their_clusters(blobs):
     run = cc.cluster(blobs.assign(Cluster="mine"), columns=["a", "b"], k=3)
     table = views.row_table(run, np.arange(len(blobs))[::-1]).reset_index()
