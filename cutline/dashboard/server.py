@@ -4,6 +4,7 @@ import asyncio
 import gc
 import importlib
 import importlib.resources
+import logging
 import os
 import sys
 import threading
@@ -75,7 +76,8 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
     logs.keep_data_out()
     _late("shell")
     sessions.attach(_late("jobs").download)
-    importlib.import_module("cutline.links").start_sweeping()
+    links = importlib.import_module("cutline.links")
+    threading.Thread(target=links.sweep_for_ever, daemon=True).start()
     gc.freeze()  # Streamlit collects garbage after every run; spare it the libraries' objects
     if not st.get_option("server.headless"):
         host = st.get_option("server.address")
@@ -90,8 +92,11 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
 async def _sweep() -> None:
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
-        sessions.close_disconnected()
-        await asyncio.to_thread(_late("jobs").tidy_up)
+        try:
+            await asyncio.to_thread(_late("jobs").tidy_up)
+            sessions.close_disconnected()
+        except Exception:  # one bad round must not end the forgetting
+            logging.getLogger(__name__).exception("Idle work could not be cleared")
 
 
 def _late(name: str) -> Any:

@@ -61,7 +61,8 @@ def redraw_or_close(session_id: str) -> None:
         else:
             runtime.close_session(session_id)
 
-    if _server:
+    running = get_script_run_ctx(suppress_warning=True)
+    if _server and not (running and running.session_id == session_id):
         _server[1].call_soon_threadsafe(act, _server[0])
 
 

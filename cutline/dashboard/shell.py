@@ -38,7 +38,7 @@ def main() -> None:
     if not tab.connect():
         return
     state.begin_run(page.title)
-    top, refusal = st.empty(), st.empty()
+    top, refusal = heading.row(), st.empty()
     token = _inside.set(True)
     try:
         with jobs.running(tab.workspace(), _progress_bar()):

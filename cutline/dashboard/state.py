@@ -63,7 +63,8 @@ def _read(attempt: Upload) -> None:
             session.attempt = None
             refuse(problem)
             return
-        session.attempt = replace(attempt, problem=problem)
+        # A copy, since a traceback would keep everything that the reading had in hand.
+        session.attempt = replace(attempt, problem=Problem(*problem.args))
         if attempt.table and session.work is None:
             accept_upload()
     else:

@@ -93,6 +93,7 @@ def sweep() -> None:
                     _wipe(workspace, IDLE)  # it stays for another idle time, to say so
                 else:
                     del _held[workspace.token]
+                    _wipe(workspace, workspace.loss)  # an upload box may hold a refused file
         for workspace in _closed(0)[capacity.CLOSED_TABS :]:
             _wipe(workspace, CROWDED)
         _drop_results()

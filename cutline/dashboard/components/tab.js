@@ -13,6 +13,16 @@ export default function ({ data, setTriggerValue }) {
   }
   // Followed or typed, as against refreshed, gone back to or reconnected.
   const visited = performance.getEntriesByType("navigation")[0]?.type === "navigate";
-  window.cutlineFirstToken ??= data.token;
+  if (!window.cutlineFirstToken) {
+    window.cutlineFirstToken = data.token;
+    runOnReconnecting(() => setTriggerValue("reconnected", true));
+  }
   setTriggerValue("answer", { earlier, arrived: visited && window.cutlineFirstToken === data.token });
+}
+
+// Streamlit would wait for the next click, and lose it if the server had begun a new session.
+function runOnReconnecting(run) {
+  const app = document.querySelector("[data-test-connection-state]");
+  new MutationObserver(() => app.dataset.testConnectionState === "CONNECTED" && run())
+    .observe(app, { attributeFilter: ["data-test-connection-state"] });
 }

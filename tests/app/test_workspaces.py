@@ -1,0 +1,130 @@
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+from clustering_core.cache import keeping
+from cutline.dashboard import capacity, jobs, sessions, workspaces
+
+
+@pytest.fixture(autouse=True)
+def _empty_server(monkeypatch):
+    monkeypatch.setattr(workspaces, "_held", {})
+
+
+def numbers(seed, rows=60):
+    values = np.random.default_rng(seed).normal(size=(rows, 2))
+    return ("a,b\n" + "\n".join(f"{a:.6f},{b:.6f}" for a, b in values)).encode()
+
+
+def workspace(opened):
+    return opened.app.session_state["cutline"]
+
+
+def k(opened):
+    return opened.app.get_by_key("kmeans-k").value
+
+
+def can(opened):
+    return [key for key in ("undo", "redo") if not opened.app.get_by_key(key).disabled]
+
+
+def test_undo_and_redo_step_through_the_settings_that_gave_a_result(dashboard):
+    opened = dashboard("cluster", "twelve-points")
+    first = k(opened)
+    assert can(opened) == []
+    opened.set("kmeans-k", 5).set("kmeans-k", 13).set("algorithm", "agglomerative")
+    assert k(opened.click("Undo")) == 5
+    assert k(opened.click("Undo")) == first
+    assert can(opened) == ["redo"]
+    assert k(opened.click("Redo")) == 5
+    assert can(opened.set("kmeans-k", 2)) == ["undo"]
+    assert can(opened.upload("other.csv", numbers(0))) == []
+
+
+def test_undo_brings_back_how_the_file_was_read(dashboard):
+    opened = dashboard().upload("f.csv", numbers(0))
+    mine = workspace(opened)
+    reread = mine.upload.reading.with_types(["b"], "text")
+    mine.attempt = type(mine.upload)(mine.work.source, reread)
+    assert opened.run().work.table.kinds["b"] == "text"
+    assert opened.click("Undo").work.table.kinds["b"] == "number"
+    assert not mine.upload.reading.types
+
+
+def test_forgetting_frees_ones_own_data_and_results_and_nobody_elses(dashboard):
+    def watched(opened):
+        with keeping(workspaces.CACHE):
+            work = opened.go_to("cluster").work
+            held = (work.source, work.table, work.table.frame, work.run().clustering)
+        return [weakref.ref(each) for each in held]
+
+    me, other = (dashboard().upload("f.csv", numbers(seed)) for seed in (1, 2))
+    mine, theirs = watched(me), watched(other)
+    assert workspaces.FORGOTTEN in me.click("Forget it now").words
+    gc.collect()
+    assert [each() for each in mine] == [None] * 4
+    assert all(each() is not None for each in theirs)
+
+
+def test_idle_work_is_removed_and_the_page_says_so(dashboard):
+    idle, active = (dashboard().upload("f.csv", numbers(seed)) for seed in (1, 2))
+    table = weakref.ref(idle.work.table)
+    workspace(idle).seen -= capacity.IDLE_MINUTES * 60 + 1
+    workspace(active).seen -= capacity.IDLE_MINUTES * 60 - 60
+    workspaces.sweep()
+    assert "after 60 minutes without use" in idle.run().words
+    gc.collect()
+    assert table() is None
+    assert "f.csv" in active.run().words
+
+
+def test_a_full_server_refuses_a_newcomer_until_someone_has_left(dashboard, monkeypatch):
+    monkeypatch.setattr(capacity, "UPLOADS_MB", 1)
+    first = dashboard().upload("first.csv", numbers(1, 20_000))
+    second = dashboard().upload("second.csv", numbers(2, 20_000))
+    assert "as many files as it has room for" in second.words
+    assert second.work is None
+    assert first.upload("mine.csv", numbers(3, 20_000)).work.source.name == "mine.csv"
+    assert "more than the 1 MB" in first.upload("huge.csv", numbers(4, 40_000)).words
+
+    monkeypatch.setattr(sessions, "is_connected", lambda _: False)
+    workspace(first).seen -= workspaces.UPLOAD_GRACE + 1
+    assert second.upload("again.csv", numbers(2, 20_000)).work.source.name == "again.csv"
+    assert workspaces.CROWDED in first.run().words
+
+
+def test_only_the_latest_closed_tabs_are_kept(dashboard, monkeypatch):
+    tabs = [dashboard().upload("f.csv", numbers(seed)) for seed in range(3)]
+    monkeypatch.setattr(capacity, "CLOSED_TABS", 2)
+    workspaces.sweep()
+    assert all(tab.work for tab in tabs)
+    monkeypatch.setattr(sessions, "is_connected", lambda _: False)
+    workspaces.sweep()
+    assert [bool(tab.work) for tab in tabs] == [False, True, True]
+
+
+def test_work_is_handed_back_only_for_its_token_and_to_the_same_person(dashboard):
+    mine = workspace(dashboard().upload("f.csv", numbers(1)))
+    mine.user = "a@example.org"
+    assert workspaces.reclaim(["gone", mine.token], "a@example.org").work is mine.work
+    assert workspaces.reclaim([mine.token], "b@example.org").work is None
+    assert workspaces.reclaim(["gone"], "a@example.org").loss == workspaces.UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("cap", "words"), [("JOB_SECONDS", "stopped after"), ("MEMORY_MB", "ran out of memory")]
+)
+def test_a_job_past_a_cap_is_taken_back_and_fails_alone(dashboard, monkeypatch, cap, words):
+    light = dashboard().upload("light.csv", numbers(5)).go_to("cluster")
+    heavy = dashboard().upload("heavy.csv", numbers(6, 200)).go_to("cluster")
+    work = heavy.work
+    monkeypatch.setattr(jobs, "LIGHT_BYTES", 6_000)
+    monkeypatch.setattr(capacity, cap, 0)
+    assert words in heavy.set("kmeans-seed", 99).words
+    assert heavy.work is work
+    assert words in heavy.upload("next.csv", numbers(7, 400)).words
+    assert heavy.work is work
+    assert 'role="alert"' not in light.set("kmeans-seed", 99).words
+    assert light.work.algorithm.seed == 99
