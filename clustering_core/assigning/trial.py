@@ -25,8 +25,8 @@ def copies_of_anchors(rule: Rule, matrix: Floats) -> Ints:
     direction = np.random.default_rng(0).uniform(1, 2, rows.shape[1])
     along, anchors = np.sort(rows @ direction), rule.anchors @ direction
     slack = 1e-13 * (np.abs(rule.anchors) + np.abs(middle(rows))) @ direction
-    ends: Ints = along.searchsorted(anchors + slack, "right")
-    return ends - np.searchsorted(along, anchors - slack)
+    ends = along.searchsorted(anchors + slack, "right")
+    return np.asarray(ends - along.searchsorted(anchors - slack))
 
 
 def as_if_new(rule: Rule, sample: Floats, plain: Followed, scale: float, copies: Ints) -> Followed:

@@ -3,18 +3,20 @@ from playwright.sync_api import expect
 
 import clustering_core as cc
 from cutline.samples import SAMPLES
+from tests.browser.driver import Visitor
 
 
 def give(visitor, key, path):
     visitor.page.locator(f".st-key-{key} input[type=file]").set_input_files(path)
 
 
-def test_a_downloaded_model_places_a_file_and_a_typed_row_in_a_new_visit(visitor, tmp_path):
+def test_somebody_elses_model_places_a_file_and_a_typed_row(visitor, browser, tmp_path):
     run, page = cc.cluster(cc.reading.read(SAMPLES["penguins"].source())), visitor.page
     rows = run.table.frame[::3]
     rows[rows.columns[::-1]].to_csv(new := tmp_path / "new.csv", sep=";", decimal=",", index=False)
-    visitor.open("/share?sample=penguins")
-    model = visitor.download("Download model", tmp_path)
+    with Visitor(browser, visitor.url) as colleague:
+        colleague.open("/share?sample=penguins")
+        model = colleague.download("Download model", tmp_path)
 
     visitor.open("/new_rows")
     give(visitor, "new-rows-model", model)
