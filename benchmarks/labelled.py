@@ -35,6 +35,13 @@ def unequal(random: Random) -> Labelled:
     return centres + random.normal(size=centres.shape) * spreads[group, None], group
 
 
+def families(random: Random) -> Labelled:
+    """Some groups are far closer to each other than to the rest."""
+    centres, group = _layout(random, True, (5, 8))
+    apart = random.normal(0, 4, (3, centres.shape[1]))
+    return centres + apart[group % 3] + random.normal(size=centres.shape), group
+
+
 def correlated(random: Random) -> Labelled:
     centres, group = _layout(random, random.random() < 0.5, (3.5, 7))
     loadings = random.normal(size=(group.max() + 1, 2, centres.shape[1])) * 0.6
@@ -125,4 +132,5 @@ MAKERS: dict[str, Callable[[Random], Labelled]] = {
     "2-D, up to 31 blobs": many_blobs,
     "2-D, curved shapes": shapes,
     "2-D to 4-D, uneven blobs": uneven_blobs,
+    "near and far groups": families,
 }

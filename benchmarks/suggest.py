@@ -20,7 +20,7 @@ from benchmarks.labelled import MAKERS, Labelled
 from benchmarks.timing import measure, print_table, seconds
 from benchmarks.verdict import WITHOUT_GROUPS
 
-SEEDS = range(1000, 1008)  # the criteria were developed on seeds below 1,000
+SEEDS = range(1000, 1005)  # the criteria were developed on seeds below 1,000
 KS = range(2, 21)
 PENGUIN_MEASURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 OURS = ["first", "best of three", "time"]

@@ -29,4 +29,4 @@ def bell_fit(matrix: Floats, owners: Ints) -> float:
             (np.linalg.slogdet(shapes)[1], d * (d + 1) / 2),
         ):
             costs.append(weights @ volumes + np.log(rows) * (len(shapes) * parameters + k * d + k))
-    return float(sizes @ np.log(sizes / rows) - min(costs) / 2) / rows
+    return float((sizes @ np.log(sizes / rows) - min(costs) / 2) / rows)

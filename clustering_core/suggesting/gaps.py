@@ -46,18 +46,17 @@ class Cuts:
 
 
 def clearance(survey: Survey, grouping: Grouping) -> Floats:
-    """For each cluster, how empty the strip around it is: 0 if it touches another, 1 if far off."""
-    owners, reach = grouping.owners, survey.reach
-    order = np.lexsort((reach, owners))
-    usual = reach[order[grouping.sizes.cumsum() - (grouping.sizes + 1) // 2]]
-    row, place = np.nonzero(owners[survey.neighbours] != owners[:, None])
-    other = survey.neighbours[row, place]
-    inside = np.maximum(usual[owners[row]], usual[owners[other]])
-    across = np.maximum(reach[row], reach[other])
+    """For each cluster, 1 less its rows' usual reach over its shortest way to another cluster."""
+    owners, passes = grouping.owners, survey.passes
+    order = np.lexsort((passes.cores, owners))
+    usual = passes.cores[order[grouping.sizes.cumsum() - (grouping.sizes + 1) // 2]]
+    ends = owners[passes.pairs]
+    crossing = ends[:, 0] != ends[:, 1]
+    ends, across = ends[crossing], passes.heights[crossing]
+    inside = usual[ends].max(axis=1)
     depths = 1 - np.divide(inside, across, np.ones_like(inside), where=across > inside)
     found = np.ones(grouping.k)
-    for side in (row, other):
-        np.minimum.at(found, owners[side], depths)
+    np.minimum.at(found, ends.ravel(), depths.repeat(2))
     return found
 
 

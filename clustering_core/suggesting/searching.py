@@ -15,7 +15,7 @@ from clustering_core.points import Points
 from clustering_core.problems import Problem
 from clustering_core.suggesting.merit import Judge
 from clustering_core.suggesting.survey import Grouping, Survey
-from clustering_core.suggesting.trials import USUAL_CLUSTERS, Trial, centre_trials, first_trials
+from clustering_core.suggesting.trials import USUAL_CLUSTERS, Trial, compact_trials, first_trials
 
 TASK = "Trying methods and settings"
 OFFERED = 3
@@ -36,14 +36,16 @@ def search(points: Points, survey: Survey) -> tuple[list[Entry], int]:
     """The best results that differ, best first, and the number of trials."""
     heat = _Heat(survey)
     with keeping(Cache()):  # what is learnt on the sample must not crowd out the analyst's results
+        with progress.listening(None):
+            trials = first_trials(survey.points, len(points))
         with progress.part(TASK, 0, 2):
-            heat.run(first_trials(survey.points, len(points)))
+            heat.run(trials)
         if not heat.found:
             return [], len(heat.tried)
         judge, entries = heat.ranked()
-        # Where the leader has many clusters, k-means has not yet had its chance.
-        while more := [t for t in centre_trials(_beyond(entries[0])) if t not in heat.tried]:
-            with progress.part(TASK, 9, 20):
+        # Where the leader has many clusters, the counts around its own have not been tried.
+        while more := [t for t in compact_trials(_beyond(entries[0])) if t not in heat.tried]:
+            with progress.part("Trying more clusters", 0, 1):
                 heat.run(more)
             judge, entries = heat.ranked()
     with progress.part(TASK, 1, 2):
@@ -59,7 +61,8 @@ class _Heat:
     def run(self, trials: Sequence[Trial]) -> None:
         self.tried.update(trials)
         for index, trial in enumerate(trials):
-            with progress.part(TASK, index, len(trials)):
+            progress.report(TASK, index / len(trials))
+            with progress.listening(None):
                 labels = _labels(self.survey.points, trial.quick)
             split = np.r_[pd.factorize(labels)[0], labels.argmin(), labels.min()].tobytes()
             if split not in self.found and (grouping := self.survey.grouping(labels)):
@@ -115,6 +118,6 @@ def _best_first(entries: Sequence[Entry]) -> list[Entry]:
 def _labels(points: Points, algorithm: Algorithm) -> Ints:
     """A method that can't cluster these rows leaves them all as noise."""
     try:
-        return fit(points, algorithm).labels
+        return fit(points, algorithm.specified(points)).labels
     except Problem:
         return np.zeros(len(points), np.int32)

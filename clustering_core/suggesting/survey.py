@@ -9,7 +9,9 @@ import numpy as np
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import digest
 from clustering_core.numerics.distances import Ruler
-from clustering_core.numerics.summaries import even_sample
+from clustering_core.numerics.neighbours import neighbourhoods
+from clustering_core.numerics.reachability import Links, links
+from clustering_core.numerics.summaries import Sample, even_sample
 from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.trust.borders import condensed
@@ -48,7 +50,7 @@ class Survey:
     points: Points
     view: Floats  # as the verdict sees them: the steps of ratings and categories are no gaps
     squares: Floats  # the squared distance between every two rows of the view
-    neighbours: Ints  # each row's nearest other rows, the nearest first
+    links: tuple[Ints, Ints]  # from each row to each of its nearest few
 
     @classmethod
     def of(cls, features: Features) -> Self:
@@ -59,21 +61,16 @@ class Survey:
         ruler = Ruler.to(view)
         squares = ruler.squares(ruler.rows).clip(0)
         np.fill_diagonal(squares, np.inf)
-        count = int(np.clip(2 * np.log(len(rows)), 1, max(len(rows) // 4, 1)).round())
+        count = _fitting(LINKS, len(rows))
         near = np.argpartition(squares, count - 1, axis=1)[:, :count]
-        order = np.take_along_axis(squares, near, axis=1).argsort(axis=1)
-        return cls(rows, points, view, squares, np.take_along_axis(near, order, axis=1))
+        return cls(rows, points, view, squares, (np.arange(near.size) // count, near.ravel()))
 
     @cached_property
-    def links(self) -> tuple[Ints, Ints]:
-        """From each row to its nearest few."""
-        nearest = self.neighbours[:, :LINKS]
-        return np.repeat(np.arange(len(nearest)), nearest.shape[1]), nearest.ravel()
-
-    @cached_property
-    def reach(self) -> Floats:
-        """How far each row must look to find its neighbours."""
-        return np.sqrt(self.squares[np.arange(len(self.rows)), self.neighbours[:, -1]])
+    def passes(self) -> Links:
+        """The shortest ways between rows, where no step is shorter than its rows' reach."""
+        sample = Sample.of(self.view, np.ones(len(self.view)), whole=True)
+        count = _fitting(round(2 * np.log(len(sample))), len(sample)) + 1  # with the row itself
+        return links(sample, neighbourhoods(sample, [count]), count)
 
     def grouping(self, labels: Ints) -> Grouping | None:
         """None unless there are two clusters or more to judge."""
@@ -86,3 +83,8 @@ class Survey:
         if loose.any():
             owners[loose] = owners[np.where(loose, np.inf, self.squares[loose]).argmin(axis=1)]
         return Grouping(labels, owners, sizes[kept], int(np.count_nonzero(sizes[1:]) - kept.sum()))
+
+
+def _fitting(neighbours: int, rows: int) -> int:
+    """A tiny table can't spare so many."""
+    return max(min(neighbours, rows // 4), 1)

@@ -1,6 +1,6 @@
 """What is tried. Of trials that group the rows alike, the first is offered."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from clustering_core.algorithms import Algorithm, algorithm_named
@@ -27,8 +27,8 @@ def first_trials(surveyed: Points, rows: int) -> list[Trial]:
     ks = range(2, min(USUAL_CLUSTERS, len(surveyed) // 2, surveyed.distinct) + 1) or [2]
     fine = [k for k in FINE_CUTS if k * ROWS_PER_FINE_CLUSTER < len(surveyed)]
     return [
-        *centre_trials(ks),
-        *_cuts("ward", [*ks, *fine]),
+        *compact_trials(ks),
+        *_cuts("ward", fine),
         *(_restarted("mixture", k) for k in ks[:7]),
         *_dense(surveyed, rows / len(surveyed)),
         *_cuts("average", ks),
@@ -36,8 +36,8 @@ def first_trials(surveyed: Points, rows: int) -> list[Trial]:
     ]
 
 
-def centre_trials(ks: Iterable[int]) -> list[Trial]:
-    return [_restarted("kmeans", k) for k in ks]
+def compact_trials(ks: Sequence[int]) -> list[Trial]:
+    return [*(_restarted("kmeans", k) for k in ks), *_cuts("ward", ks)]
 
 
 def _restarted(name: str, k: int) -> Trial:

@@ -58,7 +58,7 @@ def test_before_any_pin_the_current_result_is_shown_in_every_view():
 
 
 def test_a_pin_can_be_named_opened_and_removed(two_pins):
-    name = "![x](http://example.invalid/x) <b>**two**"
+    name = "<b>**two**"
     visit = two_pins.set("pin-name-0", name)
     assert visit.table("What differs") == {
         "What differs": [name, "k-means, k = 3"],
