@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,7 +31,7 @@ def test_a_cluster_that_persists_keeps_its_colour(blobs, algorithm):
         cuts = [colours_by_members(k) for k in range(1, 12)]
     kept = [
         (before[members], after[members])
-        for before, after in zip(cuts, cuts[1:], strict=False)
+        for before, after in pairwise(cuts)
         for members in before.keys() & after.keys()
     ]
     assert any(before[0] != after[0] for before, after in kept), "no cluster was renumbered"
