@@ -16,6 +16,7 @@ from typing import Any
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
+from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
@@ -37,6 +38,7 @@ def set_up() -> dict[str, Any]:
         os.environ.setdefault(variable, "1")
     # Streamlit would ask an outside service for this machine's address, and has no setting for it.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    MultiPartParser.spool_max_size = sys.maxsize  # or an upload past 1 MB would go through the disk
     # Each time a light job wants the interpreter back from a heavy one, it waits this long.
     sys.setswitchinterval(0.0005)
 

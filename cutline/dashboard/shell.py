@@ -8,7 +8,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import progress
-from clustering_core.cache import keeping
 from clustering_core.problems import Notice, Problem
 from cutline.dashboard import heading, jobs, sign_in, state, tab, text, workspaces
 from cutline.dashboard.sharing import opening
@@ -42,18 +41,7 @@ def main() -> None:
     token = _inside.set(True)
     try:
         with jobs.running(tab.workspace(), _progress_bar()):
-            opening.follow()
-            state.catch_up()
-            if page.url_path:
-                state.drop_failed_upload()
-            with top:
-                heading.show(page.title)
-            _messages(refusal)
-            if not opening.stands_in_for(page.url_path):
-                page.run()
-    except Problem as problem:
-        text.problem(problem, key="page")
-        _way_on(page.url_path)
+            _draw(page, top, refusal)
     except jobs.Stopped as stopped:
         state.refuse(jobs.problem_of(stopped))
         if state.give_up():
@@ -63,8 +51,25 @@ def main() -> None:
     _refusal(refusal, "late")
 
 
+def _draw(page: "st.Page", top: DeltaGenerator, refusal: DeltaGenerator) -> None:
+    try:
+        opening.follow()
+        state.catch_up()
+        if page.url_path:
+            state.drop_failed_upload()
+        with top:
+            heading.show(page.title)
+        _messages(refusal)
+        if not opening.stands_in_for(page.url_path):
+            page.run()
+    except Problem as problem:
+        text.problem(problem, key="page")
+        _way_on(page.url_path)
+
+
 def apologise(_: Exception) -> bool:
     """Takes the place of Streamlit's message for an uncaught error."""
+    state.drop_failed_upload()  # or a file that trips the reader would do so on every page
     message = (
         "Something went wrong in Cutline. Your file and settings are kept: undo the last change "
         "or refresh the page. The server’s log has the place of the fault."
@@ -105,8 +110,7 @@ def _way_on(page: str) -> None:
     mend = "data"
     if work := state.current_work():
         try:
-            with keeping(CACHE):
-                work.features()
+            work.features()
             mend = "cluster"
         except Problem:
             mend = "features"

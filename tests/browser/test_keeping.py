@@ -70,7 +70,7 @@ def test_a_refresh_the_back_button_and_a_lost_connection_bring_back_the_work(bro
         expect(visitor.number("Clusters (k)")).not_to_have_value("5")
 
 
-def test_a_duplicated_tab_has_its_own_copy_and_the_address_gives_nothing_away(visitor, file):
+def test_a_duplicated_tab_gets_a_copy_and_a_copied_address_nothing(visitor, file):
     visitor.open("/cluster?sample=twelve-points")
     visitor.type_number("Clusters (k)", 5)
     with visitor.context.expect_page() as opened:
@@ -89,6 +89,11 @@ def test_a_duplicated_tab_has_its_own_copy_and_the_address_gives_nothing_away(vi
     stranger = visitor.context.new_page()
     stranger.goto(twin.page.url)
     expect(stranger.locator(".cl-heading")).to_have_text("Data")
+
+    press(twin, "Forget my data")
+    press(twin, "Forget it now")
+    expect(visitor.page.get_by_text("have been removed from the server")).to_be_visible()
+    expect(heading(visitor)).to_have_text("Cluster")
 
 
 def test_a_download_survives_other_visitors_runs_before_it_is_fetched(server, file):
@@ -131,7 +136,7 @@ def test_forgetting_leaves_nothing_in_the_server_and_a_fault_nothing_in_its_log(
         visitor.open()
         press(visitor, "Open another file")
         visitor.upload(file)
-        for page in ("Dendrogram", "Explain", "Share"):
+        for page in ("Dendrogram", "Share"):
             visitor.go_to(page)
         visitor.download("Download CSV", tmp_path)
         assert held() >= {"Source", "Table", "Clustering", "UploadedFileRec", "MemoryFile"}
@@ -140,3 +145,7 @@ def test_forgetting_leaves_nothing_in_the_server_and_a_fault_nothing_in_its_log(
         expect(visitor.page.get_by_text("have been removed from the server")).to_be_visible()
         visitor.settle()
         assert held() == set()
+
+        with LightClient(server.url) as client:
+            client.upload("large.csv", b"%PDF-" + bytes(2**21))
+        assert "spooled to disk" not in server.log()

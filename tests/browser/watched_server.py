@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import tempfile
 import threading
 import time
 import warnings
@@ -40,5 +41,6 @@ def faulty(run, sound=scores.internal):
 
 if __name__ == "__main__":
     server.SWEEP_SECONDS, scores.internal = 0.5, faulty
+    tempfile.SpooledTemporaryFile.rollover = lambda _: print("spooled to disk", flush=True)
     threading.Thread(target=take_census, args=[Path(sys.argv[1])], daemon=True).start()
     cli.main(sys.argv[2:])
