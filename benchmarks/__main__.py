@@ -4,7 +4,7 @@ import os
 import platform
 from importlib.metadata import version
 
-SUITES = ("peers", "python", "command_line", "browser", "verdict", "suggest", "load")
+SUITES = ("peers", "python", "command_line", "browser", "new_rows", "verdict", "suggest", "load")
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy", "fastcluster", "streamlit")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown tables.")

@@ -43,7 +43,7 @@ def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
     shared.footnote(
         run,
         MOST_CARDS,
-        "Click a name to change it.",
+        "Click a name to change it." if portraits else "",
         shared.how_to_read([trait.line for portrait in portraits for trait in portrait.traits]),
         f"Shares don’t count the {count(left_out, 'row')} left out." if left_out else "",
         "This amount has no positive total to share out." if amount and not shares else "",
