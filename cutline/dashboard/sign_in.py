@@ -14,8 +14,10 @@ from cutline.dashboard import text
 NEEDED = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
 
 # Streamlit returns from the provider to the first page; the tab remembers where it was going.
-_REMEMBER = "<script>sessionStorage.cutlineReturn = location.href</script>"
-_RETURN = """<span id="cl-return" hidden></span><script>{
+_REMEMBER = """<script>
+if (location.search || !sessionStorage.cutlineReturn) sessionStorage.cutlineReturn = location.href;
+</script>"""
+_RETURN = """<script>{
 const address = sessionStorage.cutlineReturn;
 delete sessionStorage.cutlineReturn;
 if (address && address !== location.href) location.replace(address);

@@ -1,4 +1,4 @@
-"""Debian's PostgreSQL and nginx on loopback, unprivileged, each in a temporary folder."""
+"""PostgreSQL, nginx and a sign-in provider on loopback. The first two run unprivileged."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
 from cutline.paths import HOME
@@ -69,3 +70,24 @@ def nginx(absent, replicas):
         )
         with proxy:
             yield proxy
+
+
+@contextmanager
+def oidc_provider(patch, users):
+    """Gives the issuer's URL. `users` has each one's claims, by name."""
+    from authlib.oauth2.rfc6749 import OAuth2Request
+    from authlib.oidc.core import OpenIDCode
+    from oidc_provider_mock import User, run_server_in_thread
+
+    # The mock's last release for Python 3.11 needs what Authlib 1.10 dropped.
+    for name in ("redirect_uri", "data"):
+        patch.setattr(OAuth2Request, name, property(attrgetter(f"payload.{name}")), raising=False)
+    for name, part in {
+        "get_client_claims": lambda config: {"iss": config["iss"]},
+        "resolve_client_private_key": itemgetter("key"),
+    }.items():
+        patch.setattr(OpenIDCode, name, lambda self, _, part=part: part(self.get_jwt_config(None)))
+
+    users = [User(sub=name, claims=claims) for name, claims in users.items()]
+    with run_server_in_thread(user_claims=users) as running:
+        yield f"http://127.0.0.1:{running.server_port}"

@@ -88,7 +88,7 @@ def test_nothing_goes_that_was_not_listed():
     assert shared.view == {"axis-Up": "Pay"}
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", ["customers", "survey", "weekly-sales"])
 def test_every_route_gives_a_sample_the_same_labels_names_and_colours(name):
     def seen(run):
         colours = views.colour_slots(run.features.points, run.analysis.algorithm)

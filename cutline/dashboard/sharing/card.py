@@ -1,6 +1,7 @@
 """The Share page's card: say what a link gives away, then create it."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 import streamlit as st
 
@@ -72,6 +73,8 @@ def _make(run: Run) -> None:
         made_for, address = state.preference("link-made", None) or ("", "")
         if made_for == wanted:
             st.code(address, language=None)
+    if made_for == wanted and urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1"):
+        text.line("At this address, the link opens only on this computer.", quiet=True)
 
 
 def _sample() -> str | None:
