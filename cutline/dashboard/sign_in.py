@@ -24,7 +24,7 @@ if (address && address !== location.href) location.replace(address);
 }</script>"""
 _STYLE = """<style>
 div:has(> .st-key-cl-account) {
-  position: fixed; z-index: 1000000; top: 0.9rem; right: 3.5rem; width: auto;
+  position: fixed; z-index: 1000000; top: 1.1rem; right: 10rem; width: auto;
 }
 .st-key-cl-account > div:has(.stHtml) { display: none; }
 </style>"""

@@ -89,7 +89,7 @@ class Store:
 
     def made_by(self, creator: str) -> list[Entry]:
         """Newest first."""
-        wanted = sql.select(LINKS.c["token_hash", "title", "created", "expires"])
+        wanted = sql.select(LINKS.c.token_hash, LINKS.c.title, LINKS.c.created, LINKS.c.expires)
         wanted = wanted.where(LINKS.c.creator_hash == fingerprint(creator))
         return [
             Entry(key, unseal(creator, title).decode(), _moment(created), _moment(expires))
