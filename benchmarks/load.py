@@ -16,7 +16,7 @@ from tests.browser.light_client import LightClient
 
 VISITORS = 20
 CYCLES = 200
-KS = [4, 5, 3, 4, 5]
+KS = [4, 5, 4, 5]
 THINKING = 0.05  # seconds between a light visitor's changes
 MOST_SECONDS = 60  # for any one loop
 
@@ -85,7 +85,7 @@ def million(server: Server) -> Rows:
         tune(light, [], [])
         idle: tuple[list[float], list[float]] = [], []
         busy: tuple[list[float], list[float]] = [], []
-        for _ in range(8):
+        for _ in range(6):
             tune(light, *idle)
         with ThreadPoolExecutor(1) as pool:
             job, deadline = pool.submit(heavy_job), time.monotonic() + MOST_SECONDS

@@ -1,5 +1,6 @@
 """What the server holds for one browser tab."""
 
+import math
 import secrets
 import time
 from dataclasses import dataclass, field, replace
@@ -87,7 +88,8 @@ class Workspace:
     owner: str = field(default_factory=_unguessable, repr=False)  # shared by a tab's duplicates
     user: object = None  # who was signed in
     session_id: str = ""
-    seen: float = field(default_factory=time.monotonic)
+    seen: float = field(default_factory=time.monotonic)  # last used
+    connected: float = -math.inf  # when a sweep last found the tab open
     loss: str = ""  # why the work is gone, until another file is opened
     wiped: bool = False  # Streamlit has yet to drop its own copies
 

@@ -12,8 +12,8 @@ from cutline.dashboard.workspace import Workspace
 
 CACHE = Cache(max_bytes=capacity.CACHE_MB * capacity.MB)
 
-# A tab that is disconnected but was used this recently may be refreshing, or between networks.
-RESULTS_GRACE = 30  # seconds
+# A tab that went this recently may be refreshing, or between networks.
+RESULTS_GRACE = 15  # seconds
 UPLOAD_GRACE = 300
 
 IDLE_TIME = count(capacity.IDLE_MINUTES, "minute")
@@ -88,6 +88,8 @@ def sweep() -> None:
     """Run by a timer, so that a server forgets even when nobody visits."""
     with _lock:
         for workspace in list(_held.values()):
+            if sessions.is_connected(workspace.session_id):
+                workspace.connected = time.monotonic()
             if _idle_for(workspace) > capacity.IDLE_MINUTES * 60:
                 if workspace.holdings():
                     _wipe(workspace, IDLE)  # it stays for another idle time, to say so
@@ -106,7 +108,8 @@ def _closed(seconds: float) -> list[Workspace]:
 
 
 def _is_away(workspace: Workspace, seconds: float) -> bool:
-    return _idle_for(workspace) > seconds and not sessions.is_connected(workspace.session_id)
+    gone_for = time.monotonic() - max(workspace.seen, workspace.connected)
+    return gone_for > seconds and not sessions.is_connected(workspace.session_id)
 
 
 def _idle_for(workspace: Workspace) -> float:
