@@ -167,6 +167,7 @@ def test_a_link_made_on_one_replica_opens_on_the_other_once_the_first_is_killed(
             "STREAMLIT_SERVER_BASE_URL_PATH": "team/cutline",
         }
         replicas = [stack.enter_context(Server(env=env)) for _ in range(2)]
+        stack.callback(lambda: print(*(each.log() for each in replicas)))  # shown on a failure
         proxy = stack.enter_context(services.nginx(absent, replicas))
         url = f"{proxy.url}/team/cutline"
 
