@@ -1,7 +1,8 @@
 // The features under the tree's leaves: red above the average, blue below.
 
 const [LOW, HIGH] = [[33, 102, 205], [214, 56, 44]];
-const TALLEST = 120;
+const TALLEST = 150;
+const LABEL_ROOM = 10;
 
 export class HeatMap {
   // A profile has a value from -127 to 127 for each leaf.
@@ -28,7 +29,7 @@ export class HeatMap {
     pen.drawImage(this.image, left, top, right - left, this.height);
 
     pen.fillStyle = theme.text;
-    const every = Math.ceil(11 / this.rowHeight);
+    const every = Math.ceil(LABEL_ROOM / this.rowHeight);
     this.names.forEach((name, row) => {
       if (row % every === 0) pen.fillText(fitted(pen, name, left - 8), left - 6, top + (row + 0.5) * this.rowHeight);
     });
