@@ -156,8 +156,7 @@ class Summary:
 
     def colour(self, cluster: int) -> str:
         """As "#rrggbb"."""
-        channels = self.legend.colour(cluster).removeprefix("rgba(").split(",")[:3]
-        return "#" + bytes(map(int, channels)).hex()
+        return self.legend.code(cluster)
 
     @cached_property
     def verdict(self) -> trust.Verdict:

@@ -89,7 +89,6 @@ def map_figure(run: Run, found: ClusterMap, legend: Legend) -> go.Figure:
         rows = np.array([dots.rows[at][0] for at in single], int)
         for at, name in zip(single, views.row_names(run, rows), strict=True):
             words[at] = literal(name, 70)
-        repeats = cluster and legend.slots[cluster - 1] // len(views.PALETTE) % 2
         traces.append(
             go.Scatter(
                 x=dots.places[:, 0].tolist(),
@@ -102,7 +101,7 @@ def map_figure(run: Run, found: ClusterMap, legend: Legend) -> go.Figure:
                 marker={
                     "color": legend.colour(cluster, 0.8),
                     "size": 5 if total > 1000 else 7 if total > 100 else 10,
-                    "symbol": "square" if repeats else "circle",
+                    "symbol": "square" if legend.is_square(cluster) else "circle",
                 },
                 text=words,
                 hovertemplate=f"{legend.label(cluster, 70)}<br>%{{text}}<extra></extra>",

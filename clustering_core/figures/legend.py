@@ -36,11 +36,17 @@ class Legend:
         wrapped = wrap(self.title(cluster), width, max_lines=lines, placeholder="…")
         return "<br>".join(map(literal, wrapped))
 
+    def code(self, cluster: int) -> str:
+        """The colour as "#rrggbb"."""
+        return views.colour(self.slots[cluster - 1]) if cluster else views.NOISE_COLOUR
+
     def colour(self, cluster: int, opacity: float = 1) -> str:
-        palette = views.PALETTE
-        code = palette[self.slots[cluster - 1] % len(palette)] if cluster else views.NOISE_COLOUR
-        red, green, blue = bytes.fromhex(code[1:])
+        red, green, blue = bytes.fromhex(self.code(cluster)[1:])
         return f"rgba({red},{green},{blue},{opacity})"
+
+    def is_square(self, cluster: int) -> bool:
+        """Every second time round the palette, dots change their shape."""
+        return bool(cluster and self.slots[cluster - 1] // len(views.PALETTE) % 2)
 
     def drawn(self, clusters: Iterable[int]) -> list[int]:
         """The largest of these clusters, and the noise."""

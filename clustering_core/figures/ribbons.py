@@ -132,4 +132,4 @@ def _name(label: int) -> str:
 def _colour(stage: Stage, label: int) -> str:
     if label in _SPECIAL:
         return views.NOISE_COLOUR
-    return views.PALETTE[int(stage.slots[label - 1]) % len(views.PALETTE)]
+    return views.colour(int(stage.slots[label - 1]))

@@ -55,7 +55,7 @@ def _sample(labelings: Sequence[Ints]) -> Ints:
 
 def _traces(run: Run, labels: Ints, across: Floats, up: Floats) -> list[go.Scatter]:
     slots = views.colour_slots(run.features.points, run.analysis.algorithm)
-    colours = np.array([views.NOISE_COLOUR, *np.take(views.PALETTE, slots, mode="wrap")])
+    colours = np.array([views.NOISE_COLOUR, *map(views.colour, slots)])
     drawn = labels != LEFT_OUT
     painted = colours[labels[drawn]]
     size = 4 if len(labels) > 400 else 6

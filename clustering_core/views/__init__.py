@@ -1,7 +1,7 @@
 """The numbers behind every chart and table, so that all interfaces show the same ones."""
 
 from clustering_core.views.axes import Axis, AxisName, axis, axis_names, axis_title, default_axes
-from clustering_core.views.colours import NOISE_COLOUR, PALETTE, colour_slots, founders
+from clustering_core.views.colours import NOISE_COLOUR, PALETTE, colour, colour_slots, founders
 from clustering_core.views.leaves import leaf_profiles
 from clustering_core.views.means import cluster_means
 from clustering_core.views.plotted import plotted_rows, rows_inside
@@ -16,6 +16,7 @@ __all__ = [
     "axis_names",
     "axis_title",
     "cluster_means",
+    "colour",
     "colour_slots",
     "default_axes",
     "founders",

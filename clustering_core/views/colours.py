@@ -23,6 +23,11 @@ NOISE_COLOUR = "#8a939d"
 MOST_MATCHED = 100
 
 
+def colour(slot: int) -> str:
+    """As "#rrggbb"."""
+    return PALETTE[slot % len(PALETTE)]
+
+
 @cached
 def colour_slots(points: Points, algorithm: Algorithm) -> Ints:
     """The slot of each cluster, 1 to k."""

@@ -20,7 +20,7 @@ def picture(run: Run, figure: go.Figure, *, key: str, height: int) -> None:
     charts.plot(figure, key=key, height=height, label=f"Scatter plot of {clusters}")
     slots = views.colour_slots(points, run.analysis.algorithm)
     tags = [
-        tables.cluster_tag(f"{size:,}", views.PALETTE[slot % len(views.PALETTE)])
+        tables.cluster_tag(f"{size:,}", views.colour(slot))
         for size, slot in zip(clustering.sizes[:MOST_SIZES], slots, strict=False)
     ]
     if clustering.k > MOST_SIZES:

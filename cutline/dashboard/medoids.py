@@ -18,7 +18,7 @@ def show(run: Run) -> None:
     cells = run.table.frame[columns].iloc[run.features.rows[rows]].to_numpy(object)
     slots = views.colour_slots(run.features.points, run.analysis.algorithm)
     body = [
-        [tables.cluster_tag(cluster, views.PALETTE[slot % len(views.PALETTE)]), escape(name)]
+        [tables.cluster_tag(cluster, views.colour(slot)), escape(name)]
         + [escape(_cell(value)) for value in values]
         for name, values, cluster, slot in zip(
             views.row_names(run, rows), cells, tables.numbered_names(run), slots, strict=False

@@ -21,7 +21,7 @@ def centres(run: Run) -> None:
     columns = list(table)[:MOST_COLUMNS]
     slots = views.colour_slots(run.features.points, run.analysis.algorithm)
     body = [
-        [cluster_tag(name, views.PALETTE[slot % len(views.PALETTE)]), *_size(size, total)]
+        [cluster_tag(name, views.colour(slot)), *_size(size, total)]
         + [escape(table[column][place]) for column in columns]
         for place, name, slot, size in zip(
             range(MOST_CLUSTERS), numbered_names(run), slots, run.clustering.sizes, strict=False

@@ -38,7 +38,7 @@ def details(run: Run) -> None:
     verdict = trust.verdict(run)
     slots = views.colour_slots(run.features.points, run.analysis.algorithm)
     body = [
-        _row(verdict, standing, views.PALETTE[slot % len(views.PALETTE)])
+        _row(verdict, standing, views.colour(slot))
         for standing, slot in zip(verdict.clusters[:MOST_CLUSTERS], slots, strict=False)
     ]
     if verdict.by_chance:

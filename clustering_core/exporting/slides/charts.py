@@ -23,7 +23,6 @@ from clustering_core.exporting.fitting import clipped
 from clustering_core.exporting.slides.shapes import INK, QUIET, RULE, Box, rgb
 from clustering_core.exporting.summary import Summary
 from clustering_core.figures.cluster_map import ClusterMap
-from clustering_core.views import PALETTE
 
 FADED = 0.65  # the white in the bars of other clusters
 
@@ -76,9 +75,9 @@ def add_map(slide: Any, box: Box, summary: Summary, found: ClusterMap) -> None:
     _axis(chart.category_axis, found.titles[0], box.width - 2)
     _axis(chart.value_axis, found.titles[1], box.height - 1)
     for series, cluster in zip(chart.series, found.dots, strict=True):
-        repeats = cluster and summary.legend.slots[cluster - 1] // len(PALETTE) % 2
+        square = summary.legend.is_square(cluster)
         marker = series.marker
-        marker.style, marker.size = XL_MARKER_STYLE.SQUARE if repeats else XL_MARKER_STYLE.CIRCLE, 6
+        marker.style, marker.size = XL_MARKER_STYLE.SQUARE if square else XL_MARKER_STYLE.CIRCLE, 6
         marker.format.fill.solid()
         marker.format.fill.fore_color.rgb = rgb(summary.colour(cluster))
         marker.format.line.fill.background()

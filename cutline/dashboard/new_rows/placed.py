@@ -93,5 +93,5 @@ def tag(model: Model, label: int) -> str:
     if not label:
         return tables.cluster_tag(NOISE, views.NOISE_COLOUR)
     cluster = model.clusters[label - 1]
-    colour = views.PALETTE[cluster.colour % len(views.PALETTE)]
+    colour = views.colour(cluster.colour)
     return tables.cluster_tag(f"{label} · {cluster.name}", colour)

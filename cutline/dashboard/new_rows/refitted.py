@@ -40,7 +40,7 @@ def _clusters(assigned: Assignment, refit: Refit) -> None:
     slots = views.colour_slots(run.features.points, run.analysis.algorithm)
     body = [
         [
-            tables.cluster_tag(f"{at + 1} · {name}", views.PALETTE[slots[at] % len(views.PALETTE)]),
+            tables.cluster_tag(f"{at + 1} · {name}", views.colour(slots[at])),
             f"{run.clustering.sizes[at]:,}",
             f"cluster {refit.sources[at]}" if refit.sources[at] else "new",
         ]
