@@ -72,6 +72,12 @@ class Algorithm(Settings):
         """What a sweep tries by default, whichever value is in use."""
         return list(range(1, min(SWEPT_CLUSTERS, points.distinct) + 1))
 
+    @classmethod
+    def marked(cls, mark: str) -> list[str]:
+        """The settings that are "advanced", or those that "counts_rows" marks."""
+        extras = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
+        return [name for name, extra in extras.items() if isinstance(extra, dict) and mark in extra]
+
     def choices(self, field: str) -> Mapping[str, str]:
         """The values open to `field` given the other settings, each with its label."""
         values = get_args(type(self).model_fields[field].annotation)
@@ -81,6 +87,10 @@ class Algorithm(Settings):
         """A copy with one setting changed, and whatever that displaces cleared."""
         displaced = self.rivals if name in self.rivals and value is not None else ()
         return self.changed(**{**dict.fromkeys(displaced), name: value})
+
+    def pinned(self, clustering: Clustering) -> Self:
+        """With the tuned setting as it took effect: a quantile's bandwidth, or a height's k."""
+        return self.with_setting(self.tuned, clustering.used[self.tuned])
 
     def check_cluster_count(self, k: int, most: int, what: str = "different row") -> None:
         if k > most:

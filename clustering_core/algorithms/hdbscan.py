@@ -11,7 +11,7 @@ from clustering_core.algorithms import density
 from clustering_core.algorithms.base import ADVANCED, Algorithm
 from clustering_core.algorithms.clustering import Clustering
 from clustering_core.arrays import Ints
-from clustering_core.numerics.agreement import Agreement
+from clustering_core.numerics.agreement import adjusted_rand
 from clustering_core.numerics.neighbours import counted
 from clustering_core.numerics.persistence import lasting_groups
 from clustering_core.numerics.summaries import even_sample
@@ -107,4 +107,4 @@ def _support(labels: Ints, all_sizes: list[Ints]) -> float:
         return 0
     alone = len(labels) + np.arange(len(labels))
     own, *others = (np.where(each > 0, each, alone) for each in (labels, *all_sizes))
-    return sum(Agreement.between(own, other).adjusted_rand() for other in others)
+    return sum(adjusted_rand(own, other) for other in others)

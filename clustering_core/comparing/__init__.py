@@ -1,9 +1,13 @@
 """Results side by side: what differs, how they score, and who moved. See docs/comparing.md."""
 
 from clustering_core.comparing.agreement import LEFT_OUT, Agreement, agreement, labels_on
-from clustering_core.comparing.differences import Difference, differences, method_of
+from clustering_core.comparing.differences import (
+    Difference,
+    differences,
+    method_of,
+    spelled_setting,
+)
 from clustering_core.comparing.flows import OTHERS, Flows, Stage, moves, splits
-from clustering_core.comparing.overlap import adjusted_rand
 from clustering_core.comparing.pins import MOST_PINS, Pin, Pins
 from clustering_core.comparing.scoreboard import Line, Scoreboard, scoreboard
 
@@ -19,12 +23,12 @@ __all__ = [
     "Pins",
     "Scoreboard",
     "Stage",
-    "adjusted_rand",
     "agreement",
     "differences",
     "labels_on",
     "method_of",
     "moves",
     "scoreboard",
+    "spelled_setting",
     "splits",
 ]

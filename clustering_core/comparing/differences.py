@@ -59,11 +59,6 @@ def _choices(algorithm: Algorithm) -> list[tuple[str, str]]:
     return [(n, v) for n, v in algorithm if n != "name" and v in algorithm.labels]
 
 
-def _is_advanced(algorithm: Algorithm, name: str) -> bool:
-    extra = type(algorithm).model_fields[name].json_schema_extra
-    return isinstance(extra, dict) and bool(extra.get("advanced"))
-
-
 def _differing(facts: Sequence[Facts]) -> Iterator[Difference]:
     for title in dict.fromkeys(title for each in facts for title in each):
         values = tuple(each.get(title, ABSENT) for each in facts)
@@ -75,9 +70,9 @@ def _method(algorithm: Algorithm) -> Facts:
     facts = {"Method": algorithm.title}
     for name, field in type(algorithm).model_fields.items():
         value = getattr(algorithm, name)
-        minor = _is_advanced(algorithm, name) or isinstance(value, bool)
+        minor = name in algorithm.marked("advanced") or isinstance(value, bool)
         if field.title and value is not None and not (minor and value == field.default):
-            facts[field.title] = algorithm.labels.get(value) or _spelled(value)
+            facts[field.title] = algorithm.labels.get(value) or spelled_setting(value)
     return facts
 
 
@@ -110,15 +105,15 @@ def _types(run: Run, shared: set[str]) -> Facts:
 
 def _reading(run: Run) -> Facts:
     return {
-        str(Reading.model_fields[name].title): _spelled(value)
+        str(Reading.model_fields[name].title): spelled_setting(value)
         for name, value in run.table.in_effect
         if name != "types" and value is not None
     }
 
 
-def _spelled(value: object) -> str:
+def spelled_setting(value: object) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
     if isinstance(value, tuple):
-        return listing(map(_spelled, value)) or "None"
+        return listing(map(spelled_setting, value)) or "None"
     return number(value, 4) if isinstance(value, int | float) else quote(value)

@@ -17,23 +17,6 @@ def overlap(first: Ints, second: Ints) -> "csr_array[np.int64]":
     return coo_array((np.ones(len(first), np.int64), (first, second))).tocsr()
 
 
-def adjusted_rand(first: Ints, second: Ints) -> float:
-    """As scikit-learn's, in a tenth of its time: Suggest needs hundreds."""
-    both, one, other, total = (
-        float(np.sum(counts * (counts - 1.0)))
-        for counts in (
-            overlap(first, second).data,
-            np.bincount(first),
-            np.bincount(second),
-            np.array([len(first)]),
-        )
-    )
-    if one == both == other:
-        return 1.0
-    chance = one * other / total
-    return (both - chance) / ((one + other) / 2 - chance)
-
-
 def counterparts(first: Ints, second: Ints) -> Ints:
     """For each label of `first`, its own in `second` or -1, so that most rows stay where they are.
 

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.numerics.groups import group_means
-from clustering_core.preparing import Features
-from clustering_core.preparing.values import values_of
 from clustering_core.run import Run
+from clustering_core.trust.grain import encoded
 
 NOISE_BELOW = 0.05
 STRONG_FROM = 0.4
@@ -42,7 +40,7 @@ def separating_columns(run: Run) -> tuple[Separation, ...]:
     rows, k = int(sizes.sum()), len(sizes)
     if not 1 < k < rows:
         return ()
-    matrix = _before_pca(run.features)[labels > 0]
+    matrix = encoded(run.features, np.flatnonzero(labels))
     matrix -= matrix[0].copy()  # so that a constant column is exactly zero
     matrix -= matrix.mean(axis=0)
     total = np.einsum("ij,ij->j", matrix, matrix)
@@ -57,11 +55,3 @@ def separating_columns(run: Run) -> tuple[Separation, ...]:
         marks = (shares * rows > np.maximum(sizes, 16)).any()
         found.append(Separation(name, float(explained), bool(marks)))
     return tuple(sorted(found, key=lambda separation: -round(separation.explained, 9)))
-
-
-def _before_pca(features: Features) -> Floats:
-    fitted = features.fitted
-    if not fitted.projection:
-        return features.points.matrix
-    cells = [values_of(features.table, own.column).take(features.rows) for own in fitted.columns]
-    return fitted.encode(cells)

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
 
+from clustering_core.comparing import spelled_setting
 from clustering_core.exporting.summary import Summary
 from clustering_core.preparing import decisions
 from clustering_core.reading import describe
 from clustering_core.run import Run
-from clustering_core.wording import count, listing, number, quote
+from clustering_core.wording import count, listing, quote
 
 PACKAGES = ("cutline", "numpy", "pandas", "scipy", "scikit-learn", "fastcluster")
 SCALED = {
@@ -83,18 +84,13 @@ def _settings(run: Run) -> str:
     values = {**dict(algorithm), **run.clustering.used}
     fields = sorted(type(algorithm).model_fields.items(), key=lambda item: item[0] == "seed")
     settings = [
-        f"{str(field.title).lower()}: {_spelled(algorithm.labels.get(value, value))}"
+        f"{str(field.title).lower()}: "
+        f"{algorithm.labels.get(value) or spelled_setting(value).lower()}"
         for name, field in fields
         if name != "name" and (value := values[name]) is not None
     ]
     rows = count(len(run.features.points), "row")
     return f"{algorithm.title} on {rows} ({'; '.join(settings)})."
-
-
-def _spelled(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return number(value, 4) if isinstance(value, float) else str(value)
 
 
 def _checks(summary: Summary) -> Iterator[str]:

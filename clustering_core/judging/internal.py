@@ -57,7 +57,7 @@ def scores_of_each(points: Points, algorithms: Sequence[Algorithm]) -> list[list
     found = []
     for index, (algorithm, clustering) in enumerate(zip(algorithms, fits, strict=True)):
         # A quantile and its bandwidth, or a height and its k, are the same clustering.
-        same = algorithm.with_setting(algorithm.tuned, clustering.used[algorithm.tuned])
+        same = algorithm.pinned(clustering)
         found.append(_remember(_Share(digest(points, same), together, index)))
     return found
 

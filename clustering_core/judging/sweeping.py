@@ -57,8 +57,7 @@ def settle(points: Points, algorithm: Algorithm) -> Algorithm:
     if not algorithm.is_open:
         return algorithm
     if algorithm.grows_tree or algorithm.chosen_by:
-        used = fit(points, algorithm).used
-        return algorithm.with_setting(algorithm.tuned, used[algorithm.tuned])
+        return algorithm.pinned(fit(points, algorithm))
     swept = sweep(points, algorithm)
     chosen = swept.elbow or _best_without_handfuls(swept) or swept.best_silhouette
     return algorithm.with_setting(algorithm.tuned, chosen or swept.frame.index[-1])

@@ -24,8 +24,10 @@ class Agreement:
 
     def adjusted_rand(self) -> float:
         one, other = _pairs(self.classes), _pairs(self.clusters)
+        if one == (both := _pairs(self.cells)) == other:  # even where the formula divides by zero
+            return 1.0
         chance = one * other / _pairs(self.cells.sum(keepdims=True))
-        return (_pairs(self.cells) - chance) / ((one + other) / 2 - chance)
+        return (both - chance) / ((one + other) / 2 - chance)
 
     def fowlkes_mallows(self) -> float:
         return _pairs(self.cells) / float(np.sqrt(_pairs(self.classes) * _pairs(self.clusters)))
@@ -74,6 +76,11 @@ class Agreement:
             odds = np.exp(odds - log_ways(rows, sizes[of]))
             total += times * (repeats[of] * odds * shared / rows * np.log(shared / usual[of])).sum()
         return total
+
+
+def adjusted_rand(first: Ints, second: Ints) -> float:
+    """For labels from 0. As scikit-learn's, but quicker: Suggest needs hundreds."""
+    return Agreement.between(first, second).adjusted_rand()
 
 
 def _pairs(counts: Ints) -> float:

@@ -10,7 +10,7 @@ from clustering_core import progress
 from clustering_core.algorithms import Algorithm, fit
 from clustering_core.arrays import Ints
 from clustering_core.cache import Cache, keeping
-from clustering_core.comparing import adjusted_rand
+from clustering_core.numerics.agreement import adjusted_rand
 from clustering_core.points import Points
 from clustering_core.problems import Problem
 from clustering_core.suggesting.merit import Judge

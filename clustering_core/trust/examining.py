@@ -15,7 +15,7 @@ from clustering_core.trust.borders import Borders, borders, condensed
 from clustering_core.trust.findings import DEEP, Findings, Standing
 from clustering_core.trust.grain import smoothed
 from clustering_core.trust.lookalikes import lookalikes
-from clustering_core.trust.refitting import RESAMPLED, overlaps, pinned, refit, resamples, scaled
+from clustering_core.trust.refitting import RESAMPLED, overlaps, refit, resamples, scaled
 from clustering_core.trust.samples import HANDFUL
 from clustering_core.wording import count
 
@@ -33,7 +33,8 @@ def examine(run: Run) -> Findings:
     features, algorithm, clustering = run.features, run.analysis.algorithm, run.clustering
     labels, k = clustering.labels, clustering.k
     rows = samples.witnesses(features)
-    case = _Case(features, pinned(algorithm, clustering), labels, k, rows)
+    # Pinned, since a tree's height means less on fewer rows.
+    case = _Case(features, algorithm.pinned(clustering), labels, k, rows)
     groups = samples.members(rows, labels)
 
     with progress.part(TASK, 0, 4):

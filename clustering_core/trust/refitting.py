@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clustering_core.algorithms import Algorithm, Clustering
+from clustering_core.algorithms import Algorithm
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import Cache, keeping
 from clustering_core.numerics.distances import by_differences
@@ -17,22 +17,13 @@ _LEAST_OF_A_CLUSTER = 12
 _FEWEST_COUNTED = 5
 
 
-def pinned(algorithm: Algorithm, clustering: Clustering) -> Algorithm:
-    """With the tuned setting as it took effect: a tree's height means less on fewer rows."""
-    return algorithm.with_setting(algorithm.tuned, clustering.used[algorithm.tuned])
-
-
 def scaled(algorithm: Algorithm, share: float, matrix: Floats) -> Algorithm:
     """The settings that mean the same on `matrix`, which has that share of the rows.
 
     A setting marked `counts_rows` shrinks with the rows, but not to nothing. Where it is held up,
     a tuned radius widens until it takes in that many rows.
     """
-    counts = [
-        name
-        for name, field in type(algorithm).model_fields.items()
-        if isinstance(field.json_schema_extra, dict) and field.json_schema_extra.get("counts_rows")
-    ]
+    counts = algorithm.marked("counts_rows")
     excess = 1.0
     for name in counts:
         if rows := getattr(algorithm, name):
