@@ -7,8 +7,8 @@ import numpy as np
 from clustering_core.algorithms import Rule
 from clustering_core.algorithms.rules import Likeliest, Reaching, Stretched
 from clustering_core.arrays import Flags, Floats, Ints
-from clustering_core.assigning.searching import nearest_anchor
 from clustering_core.numerics.distances import embed, squares_to_own
+from clustering_core.numerics.searching import nearest_anchor
 
 
 @dataclass(frozen=True, eq=False)
