@@ -32,6 +32,7 @@ LARGEST = 1e101
 class Assignment:
     """The arrays have one value for each row of the table."""
 
+    key: str
     model: Model
     table: Table  # as the new file has it
     columns: Table  # the clustered ones, in the model's terms
@@ -40,10 +41,6 @@ class Assignment:
     far: Flags
     unseen: Mapping[str, Flags]  # by column, for those with a category never seen
     left_out: "pd.Series[str]"  # the reasons, by position
-
-    @cached_property
-    def key(self) -> str:
-        return digest(self.model, self.table)
 
     @cached_property
     def any_unseen(self) -> Flags:
@@ -135,8 +132,13 @@ def assign_typed(model: Model, typed: Mapping[str, str]) -> Assignment:
     return assign(model, replace(table, in_effect=table.in_effect.changed(separator="\t")))
 
 
-@cached
 def _assigned(model: Model, table: Table) -> Assignment:
+    # A guess and the same choice made by hand share a table's key, but not its notices.
+    return _placed(digest(model, table, table.reading, table.notices), model, table)
+
+
+@cached
+def _placed(key: str, model: Model, table: Table) -> Assignment:
     total, fitted = len(table.frame), model.fitted
     if total * max(len(fitted.sources), len(fitted.names)) > MOST_CELLS:
         message = f"{count(total, 'row')} of so many columns are too much for memory at once."
@@ -155,7 +157,7 @@ def _assigned(model: Model, table: Table) -> Assignment:
     limits = np.array([0, *(cluster.limit for cluster in model.clusters)])
     far[rows] = followed.gaps > limits[followed.closest]
     unseen = {name: _among(columns, name, levels) for name, levels in replayed.unseen.items()}
-    return Assignment(model, table, columns, labels, gaps, far, unseen, left_out)
+    return Assignment(key, model, table, columns, labels, gaps, far, unseen, left_out)
 
 
 def _among(columns: Table, name: str, levels: tuple[str, ...]) -> Flags:

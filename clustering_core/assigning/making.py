@@ -4,6 +4,7 @@ import numpy as np
 
 from clustering_core import views
 from clustering_core.algorithms.rules import Reaching
+from clustering_core.analysis import Analysis
 from clustering_core.assigning.baselines import baseline
 from clustering_core.assigning.following import follow, with_only
 from clustering_core.assigning.model import Cluster, Model, Trial
@@ -22,21 +23,22 @@ SUMMARISED_ROWS = 20_000
 def model_of(run: Run, names: tuple[str, ...]) -> Model:
     """With these names for clusters 1 to k, and the colours that the screen shows."""
     slots = views.colour_slots(run.features.points, run.analysis.algorithm)
-    return _named(run, names, tuple(slots.tolist()))
+    return _named(run, run.analysis, names, tuple(slots.tolist()))
 
 
 def plain_model(run: Run) -> Model:
     """For labels alone: finding the screen's colours can take a whole sweep."""
-    return _named(run, proposed_names(run), tuple(range(run.clustering.k)))
+    return _named(run, run.analysis, proposed_names(run), tuple(range(run.clustering.k)))
 
 
 @cached
-def _named(run: Run, names: tuple[str, ...], colours: tuple[int, ...]) -> Model:
+def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[int, ...]) -> Model:
+    """`analysis` is the run's. Its key tells a guessed reading from one set by hand."""
     features, clustering, table = run.features, run.clustering, run.table
     matrix, rule, k = features.points.matrix, clustering.rule, clustering.k
     if not k:  # all is noise, and it takes no rows to say so
         rule = with_only(rule, np.zeros(len(rule.anchors), bool))
-    exact = not (run.analysis.algorithm.grows_tree or isinstance(rule, Reaching))
+    exact = not (analysis.algorithm.grows_tree or isinstance(rule, Reaching))
     copies = copies_of_anchors(rule, matrix)
 
     some = even_sample(len(matrix), TRIED_ROWS)
@@ -66,7 +68,7 @@ def _named(run: Run, names: tuple[str, ...], colours: tuple[int, ...]) -> Model:
         noise=len(matrix) - int(clustering.sizes.sum()),
         left_out=len(features.left_out),
         trial=trial,
-        analysis=run.analysis,
+        analysis=analysis,
         fitted=features.fitted,
         baselines=baselines,
         rule=StoredRule.from_rule(rule, matrix.shape[1]),

@@ -9,6 +9,7 @@ import pytest
 
 import clustering_core as cc
 from clustering_core import assigning
+from clustering_core.cache import keeping
 from clustering_core.exporting.assigned import assigned_bytes
 from clustering_core.reading import Reading, Source, from_frame, read
 
@@ -100,6 +101,14 @@ def test_an_open_decimal_mark_follows_the_size_of_the_originals_values(cell, val
     model = model_from("a,b\n1.5,1\n2.5,2\n1.25,8\n3.5,9\n", saved)
     assert assigned(model, f"a;b\n{cell};3\n").columns.frame["a"].tolist() == [value]
     assert assigning.assign_typed(model, {"a": cell, "b": "3"}).columns.frame["a"][0] == value
+
+
+def test_answering_a_question_ends_it_even_if_the_guess_was_right(saved):
+    model = model_from("a,b\n1,1\n2,2\n1000,8\n2000,9\n", saved)
+    with keeping():
+        guessed, told = (assigned(model, "a\tb\n40.250\t3\n", decimal=d) for d in (None, "."))
+    assert [notice.code for notice in guessed.notices] == ["ambiguous_decimal"]
+    assert (told.notices, told.table.reading.decimal) == ((), ".")
 
 
 def test_a_decimal_mark_that_the_analyst_had_to_choose_is_kept(saved):
