@@ -1,17 +1,20 @@
 """The one value that says what to compute."""
 
-import json
-from typing import Literal, Self
+import codecs
+from collections.abc import Mapping
+from typing import Literal, Self, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, StrictInt, ValidationError
 
 from clustering_core.algorithms import AnyAlgorithm
 from clustering_core.preparing import Preparation
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading
 from clustering_core.settings import Settings
+from clustering_core.wording import quote
 
-VERSION = 1
+Saved = TypeVar("Saved", bound=Settings)
+_AGAIN = "Download it again from the dashboard's Share page."
 
 
 class Analysis(Settings):
@@ -35,16 +38,37 @@ class Analysis(Settings):
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
-        try:
-            stored = json.loads(text)
-            newer = stored["version"] > VERSION
-        except (ValueError, TypeError, KeyError, RecursionError):
-            raise Problem(
-                "not_an_analysis",
-                "This is not a Cutline analysis. Save one on the dashboard's Share page.",
-            ) from None
-        if newer:
-            raise Problem(
-                "newer_analysis", "A newer Cutline saved this analysis. Upgrade Cutline to open it."
-            )
-        return cls.of(**stored)
+        data = text.encode(errors="replace") if isinstance(text, str) else text
+        return parsed(data, "This file", {None: cls})
+
+
+class _Heading(BaseModel):
+    format: str | None = None  # an analysis has none
+    version: StrictInt
+
+
+def parsed(data: bytes, name: str, kinds: Mapping[str | None, type[Saved]]) -> Saved:
+    """A saved file, as the one of `kinds` that its format names. It only parses and checks."""
+    data = data.removeprefix(codecs.BOM_UTF8)
+    ours = any(sign in data[:200] for sign in (b'"cutline-', b'"reading"', b'"preparation"'))
+    what = " or ".join(kind.__name__.lower() for kind in kinds.values())
+    foreign = f"{name} is not a Cutline {what}. Save one on the dashboard's Share page."
+    try:
+        heading = _Heading.model_validate_json(data)
+    except ValidationError:
+        damaged = f"{name} is damaged, cut short or changed by hand. {_AGAIN}"
+        raise Problem("not_an_analysis", damaged if ours else foreign) from None
+    if not (kind := kinds.get(heading.format)):
+        raise Problem("not_an_analysis", foreign)
+    if heading.version > kind.model_fields["version"].default:
+        message = f"{name} was saved by a newer Cutline. Upgrade Cutline to open it."
+        raise Problem("newer_analysis", message)
+    try:
+        return kind.model_validate_json(data)
+    except ValidationError as error:
+        faults = error.errors()
+    if not ours and any(fault["type"] == "extra_forbidden" for fault in faults):
+        raise Problem("not_an_analysis", foreign)
+    fields = [part for part in faults[0]["loc"] if isinstance(part, str)]
+    where = f", at {quote(fields[-1])}" if fields else ""
+    raise Problem("bad_setting", f"{name} is damaged or changed by hand{where}. {_AGAIN}")

@@ -1,6 +1,6 @@
 """The saved model: all that it takes to give new rows their clusters, as plain data.
 
-Every later release must open these fields. Add one only with a default, and raise `VERSION`.
+Every later release must open these fields. Add one only with a default, and raise `version`.
 """
 
 import hashlib
@@ -18,7 +18,6 @@ from clustering_core.preparing.values import TREATMENTS_OF
 from clustering_core.settings import Settings
 
 FORMAT = "cutline-model"
-VERSION = 1
 MOST_LEVELS = 1_000
 
 

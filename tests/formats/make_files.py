@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 import clustering_core as cc
-from clustering_core.assigning.model import VERSION
+from clustering_core import assigning
 from clustering_core.reading import read
 from cutline.samples import SAMPLES
 
@@ -43,7 +43,7 @@ def runs():
 
 
 def main():
-    folder = Path(__file__).with_name(f"v{VERSION}")
+    folder = Path(__file__).with_name(f"v{assigning.Model.model_fields['version'].default}")
     folder.mkdir(exist_ok=True)
     labels = {}
     for sample, algorithm, run in runs():

@@ -8,9 +8,11 @@ import pytest
 
 import clustering_core as cc
 from clustering_core import assigning
-from clustering_core.reading import Source, from_frame
+from clustering_core.cache import keeping
+from clustering_core.reading import Reading, Source, from_frame, read
 
 XYZ = list("xyz")
+FOREIGN = "not a Cutline analysis or model"
 
 
 def opened(data):
@@ -54,6 +56,14 @@ def test_summaries_hold_no_cell_and_no_id(groups, saved):
         assert min(baseline.counts[0], baseline.counts[-2]) > 1
 
 
+def test_a_model_holds_its_own_reading_of_a_file_that_was_read_before():
+    file = Source("old.csv", b"a,b\n1,1\n2,2\n8,8\n9,9\n")
+    with keeping():
+        for last_row in (5, None):
+            run = cc.cluster(read(file, Reading(last_row=last_row)), ["a", "b"], k=2)
+            assert assigning.plain_model(run).analysis.reading.last_row == last_row
+
+
 def test_names_and_colours_are_those_of_the_export(shoppers_run, tmp_path):
     names = ['=1+1 "x"', "<b>東京</b>", "a\nb\x00"]
     cc.export(shoppers_run, tmp_path / "m.json", names=names)
@@ -66,22 +76,30 @@ def test_names_and_colours_are_those_of_the_export(shoppers_run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "code"),
+    ("change", "code", "words"),
     [
-        (lambda data: data[: len(data) // 2], "damaged"),
-        (lambda data: data.replace(b'"version":1', b'"version":2', 1), "newer_version"),
-        (lambda data: data.replace(b'"version":1', b'"version":"x"', 1), "damaged"),
-        (lambda data: data.replace(b'"anchors":[[', b'"anchors":[[NaN,'), "damaged"),
-        (lambda data: data + b" " * 2**20 * assigning.MOST_MB, "saved_too_big"),
-        (lambda _: b"", "not_an_analysis"),
-        (lambda _: b"a,b\n1,2\n", "not_an_analysis"),
-        (lambda _: b"\x80\x04\x95 a pickle", "not_an_analysis"),
-        (lambda _: b'{"version": 1, "name": "a package"}', "not_an_analysis"),
-        (lambda _: b"[" * 100_000, "not_an_analysis"),
+        (lambda data: data[: len(data) // 2], "not_an_analysis", "cut short"),
+        (lambda data: data.replace(b'"version":1', b'"version":2', 1), "newer_analysis", "newer"),
+        (
+            lambda data: data.replace(b'"version":1', b'"version":"x"', 1),
+            "not_an_analysis",
+            "damaged",
+        ),
+        (
+            lambda data: data.replace(b'"anchors":[[', b'"anchors":[[NaN,'),
+            "bad_setting",
+            "at “anchors”",
+        ),
+        (lambda data: data + b" " * 2**20 * assigning.MOST_MB, "saved_too_big", "larger than"),
+        (lambda _: b"", "not_an_analysis", FOREIGN),
+        (lambda _: b"a,b\n1,2\n", "not_an_analysis", FOREIGN),
+        (lambda _: b"\x80\x04\x95 a pickle", "not_an_analysis", FOREIGN),
+        (lambda _: b'{"version": 1, "name": "a package"}', "not_an_analysis", FOREIGN),
+        (lambda _: b"[" * 100_000, "not_an_analysis", FOREIGN),
     ],
 )
-def test_a_bad_file_gets_its_own_message(change, code, shoppers_run, saved):
-    with pytest.raises(cc.Problem) as raised:
+def test_a_bad_file_gets_its_own_message(change, code, words, shoppers_run, saved):
+    with pytest.raises(cc.Problem, match=words) as raised:
         opened(change(saved(shoppers_run).stored))
     assert raised.value.code == code
     assert "“saved.json”" in raised.value.message
@@ -89,14 +107,16 @@ def test_a_bad_file_gets_its_own_message(change, code, shoppers_run, saved):
 
 def test_an_analysis_opens_but_places_no_rows(shoppers_run):
     data = shoppers_run.analysis.to_json().encode("utf-8-sig")
-    assert opened(data) == shoppers_run.analysis
-    for bad, code in (
-        (data[:-40], "damaged"),
-        (data.replace(b'"kmeans"', b"5"), "damaged"),
-        (data.replace(b'"version": 1', b'"version": 7'), "newer_version"),
-    ):
-        with pytest.raises(cc.Problem, check=lambda problem, code=code: problem.code == code):
-            opened(bad)
+    for opening in (opened, cc.Analysis.from_json):
+        assert opening(data) == shoppers_run.analysis
+        for bad, code, words in (
+            (data[:-40], "not_an_analysis", "cut short"),
+            (data.replace(b'"kmeans"', b"5"), "bad_setting", "by hand, at “algorithm”"),
+            (data.replace(b'"version": 1', b'"version": 7'), "newer_analysis", "Upgrade"),
+        ):
+            with pytest.raises(cc.Problem, match=words) as raised:
+                opening(bad)
+            assert raised.value.code == code
     with pytest.raises(cc.Problem, match="holds settings, but no clusters"):
         assigning.load_model(Source("a.json", data))
 
