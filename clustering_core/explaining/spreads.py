@@ -39,6 +39,7 @@ class Curves:
     low: pd.DataFrame
     high: pd.DataFrame
     overall: Floats
+    filled: pd.DataFrame  # how many cells stand behind each figure
 
 
 @cached
@@ -80,12 +81,17 @@ def curves(run: Run, span: Span) -> Curves:
         columns = list(shapes(np.array(columns), run.analysis.preparation.scaling))
     groups = members(run)
     found = np.array([[_band(values[rows]) for values in columns] for rows in groups.values()])
-    mean, low, high = (
+    mean, low, high, filled = (
         pd.DataFrame(part, list(groups), list(span.names)) for part in found.transpose(2, 0, 1)
     )
-    return Curves(span, mean, low, high, pd.DataFrame(dict(enumerate(columns))).mean().to_numpy())
+    overall = pd.DataFrame(dict(enumerate(columns))).mean().to_numpy()
+    return Curves(span, mean, low, high, overall, filled)
 
 
 def _band(values: Floats) -> list[float]:
     present = values[~np.isnan(values)]
-    return [present.mean() if len(present) else np.nan, *quantiles(present, (0.1, 0.9))]
+    return [
+        present.mean() if len(present) else np.nan,
+        *quantiles(present, (0.1, 0.9)),
+        len(present),
+    ]

@@ -8,13 +8,14 @@ from typing import Self
 import numpy as np
 
 from clustering_core.arrays import Floats
-from clustering_core.explaining import Line, Profile, Rule
+from clustering_core.explaining import Curves, Line, Profile, Rule
 from clustering_core.explaining.conditions import Among
 from clustering_core.explaining.contrasts import full_contrast
 from clustering_core.run import Run
 from clustering_core.wording import quote
 
 FEWEST = 3  # rows behind any figure; of two, either could work out the other
+FEWEST_FOR_BAND = 10 * FEWEST
 
 _HIDDEN, _SHOWN = str.maketrans("“:”", "\x02\x03\x04"), str.maketrans("\x02\x03\x04", "“:”")
 
@@ -60,6 +61,18 @@ class Screen:
             differences=np.where(np.isnan(values), 0, whole.differences[kept]),
             overall=whole.overall[kept],
         )
+
+
+def without_few(curves: Curves) -> Curves:
+    """A band's edges lie among its outer tenths, so each of those must have enough rows too."""
+    filled = curves.filled
+    return replace(
+        curves,
+        mean=curves.mean.where(filled >= FEWEST).dropna(how="all"),
+        low=curves.low.where(filled >= FEWEST_FOR_BAND),
+        high=curves.high.where(filled >= FEWEST_FOR_BAND),
+        overall=np.where(filled.sum() >= FEWEST, curves.overall, np.nan),
+    )
 
 
 def without_cells(message: str, columns: Iterable[str]) -> str:

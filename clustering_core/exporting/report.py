@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import jinja2
@@ -14,6 +14,7 @@ from plotly.offline import get_plotlyjs
 
 from clustering_core import explaining, figures
 from clustering_core.exporting.method import method
+from clustering_core.exporting.privacy import FEWEST_FOR_BAND, without_few
 from clustering_core.exporting.summary import FEW, WITHHELD, Summary
 from clustering_core.exporting.text import printable
 from clustering_core.figures import MOST_DRAWN
@@ -94,13 +95,15 @@ def _charts(summary: Summary) -> Iterator[Chart]:
         )
     for span in list(explaining.spans(run.features))[:MOST_BLOCKS]:
         curves = explaining.curves(run, span)
-        shown = [at for at in curves.mean.index if not summary.groups[at].withheld]
-        if span.is_series and legend.drawn(shown):
+        curves = curves if summary.include_rows else without_few(curves)
+        if span.is_series and legend.drawn(curves.mean.index):
             yield Chart(
                 f"Along {span.title}",
                 "The line is a cluster’s average, the band holds 8 in 10 of its rows, and the "
-                "dotted line is all rows." + " Each row is scaled on its own." * span.by_shape,
-                figures.block_curves(replace(curves, mean=curves.mean.loc[shown]), legend),
+                "dotted line is all rows."
+                + " Each row is scaled on its own." * span.by_shape
+                + f" A band needs {FEWEST_FOR_BAND} rows." * (not summary.include_rows),
+                figures.block_curves(curves, legend),
             )
     if len(columns := explaining.separating_columns(run)) > 1:
         reading = "The longer the bar, the more the clusters differ in that column."

@@ -155,7 +155,7 @@ def _panel(curves: Curves, cluster: int, legend: Legend, panel: dict[str, str]) 
     )
     words = [
         f"{literal(name, 90)}<br>Average {in_units(average, '', 3)}"
-        f"<br>8 in 10 rows: {in_units(least, '', 3)} to {in_units(most, '', 3)}"
+        + f"<br>8 in 10 rows: {in_units(least, '', 3)} to {in_units(most, '', 3)}" * (least <= most)
         for name, least, average, most in zip(curves.span.names, low, mean, high, strict=True)
     ]
     quiet = {"hoverinfo": "skip", **panel}

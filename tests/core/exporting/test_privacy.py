@@ -89,3 +89,20 @@ def test_a_dot_is_the_average_of_three_rows_or_more_of_one_cluster(staff):
         assert sorted(map(len, dots.rows)) == [3, 3, 4]
         assert {*np.concatenate(dots.rows)} == {*np.flatnonzero(staff.clustering.labels == cluster)}
         assert np.allclose(dots.places, [values[rows].mean(axis=0) for rows in dots.rows])
+
+
+def test_curves_show_no_lone_cell_and_no_band_of_a_few_rows(opened):
+    levels = np.repeat([10, 50], [30, 11])[:, None]
+    weeks = pd.DataFrame(np.random.default_rng(0).normal(levels, 2, (41, 12))).add_prefix("W")
+    weeks.loc[31:, "W3"] = np.nan
+    run = cc.cluster(weeks, list(weeks), k=2)
+
+    def drawn(**options):
+        traces = opened(run, ".html", **options).charts["Along W0–W11"]["data"]
+        return np.array([trace["y"] for trace in traces], float)
+
+    private, full = drawn(), drawn(include_rows=True)
+    assert not np.isin(private, weeks).any()
+    assert np.isin([weeks.W3[30], np.sort(weeks.W5[30:])[1]], full).all()
+    # For each cluster: the band's two edges, all rows, and its average.
+    assert np.isfinite(private).sum(axis=1).tolist() == [12, 12, 12, 12, 0, 0, 12, 11]
