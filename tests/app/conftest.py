@@ -12,6 +12,13 @@ class Dashboard:
 
     app: AppTest
 
+    @classmethod
+    def start(cls, page="data", secrets=None, **query):
+        app = AppTest.from_file(HOME / "app.py", default_timeout=120)
+        app.query_params.update(query)
+        app.secrets.update(secrets or {})
+        return cls(app).go_to(page)
+
     def run(self):
         self.app.run()
         assert not self.app.exception
@@ -45,9 +52,6 @@ class Dashboard:
 @pytest.fixture
 def dashboard():
     def start(page="data", sample=None):
-        app = AppTest.from_file(HOME / "app.py", default_timeout=120)
-        if sample:
-            app.query_params["sample"] = sample
-        return Dashboard(app).go_to(page)
+        return Dashboard.start(page, sample=sample) if sample else Dashboard.start(page)
 
     return start

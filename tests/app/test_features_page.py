@@ -3,41 +3,15 @@ from datetime import date
 
 import pandas as pd
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from clustering_core.preparing import decisions, propose
-from cutline.paths import HOME
 from cutline.samples import SAMPLES, Sample
+from tests.app.conftest import Dashboard
 
 VIEWS = ["Scaling", "Column", "Empty and extreme", "Correlation"]
 
 
-class Page:
-    def __init__(self, sample):
-        self.app = AppTest.from_file(HOME / "app.py", default_timeout=60)
-        self.app.query_params["sample"] = sample
-        self.app.switch_page("pages/features.py")
-        self.run(self.app)
-
-    def run(self, changed):
-        changed.run()
-        assert not self.app.exception
-        return self
-
-    def set(self, key, value):
-        return self.run(self.app.get_by_key(key).set_value(value))
-
-    def click(self, label):
-        return self.run(next(b for b in self.app.button if b.label == label).click())
-
-    @property
-    def work(self):
-        return self.app.session_state["cutline"].work
-
-    @property
-    def words(self):
-        return " ".join(element.proto.body for element in self.app.get("html"))
-
+class Page(Dashboard):
     @property
     def listed(self):
         """What the list of columns is told to draw."""
@@ -48,19 +22,23 @@ class Page:
         return json.loads(packed[4:])["columns"]
 
 
+def page_of(sample):
+    return Page.start("features", sample=sample)
+
+
 @pytest.fixture
 def page_on(tmp_path, monkeypatch):
     def open_page(columns):
         pd.DataFrame(columns).to_csv(tmp_path / "mine.csv", index=False)
         monkeypatch.setitem(SAMPLES, "mine", Sample(str(tmp_path / "mine.csv"), "", "", ""))
-        return Page("mine")
+        return page_of("mine")
 
     return open_page
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_the_page_lists_the_cores_decisions_in_every_view(sample):
-    page = Page(sample)
+    page = page_of(sample)
     for view in page.app.get_by_key("features-view").options:
         page.set("features-view", view)
     made = decisions(page.work.table, propose(page.work.table))
@@ -71,7 +49,7 @@ def test_the_page_lists_the_cores_decisions_in_every_view(sample):
 
 
 def test_settings_reach_the_preparation():
-    page = Page("penguins")
+    page = page_of("penguins")
     assert "Left out 2 rows" in page.words
     page.set("scaling", "robust").set("known-label", "sex")
     page.set("features-view", "Empty and extreme").set("empty_cells", "leave_out")
@@ -83,10 +61,11 @@ def test_settings_reach_the_preparation():
 
 
 def test_a_range_of_columns_is_edited_at_once():
-    page = Page("weekly-sales").set("find-columns", "W10 to W19")
+    page = page_of("weekly-sales").set("find-columns", "W10 to W19")
     weeks = [f"W{week}" for week in range(10, 20)]
     assert [column["name"] for column in page.listed] == weeks
-    page.run(page.app.get_by_key("change-all").click("Cluster on these only"))
+    page.app.get_by_key("change-all").click("Cluster on these only")
+    page.run()
     assert page.work.preparation.clustered == weeks
 
     page.set("features-view", "Column").set("column-weight", 2.0)
@@ -95,18 +74,18 @@ def test_a_range_of_columns_is_edited_at_once():
 
 
 def test_shape_or_size():
-    page = Page("weekly-sales").set("block-0", "Shape")
+    page = page_of("weekly-sales").set("block-0", "Shape")
     assert page.work.preparation.by_shape == (tuple(f"W{week}" for week in range(52)),)
     assert "flat shape to 4 rows" in page.words
     assert page.set("block-0", "Size").work.preparation.by_shape == ()
 
 
 def test_a_wide_table_is_offered_pca():
-    assert "Reduced 52 columns to" in Page("weekly-sales").click("Reduce with PCA").words
+    assert "Reduced 52 columns to" in page_of("weekly-sales").click("Reduce with PCA").words
 
 
 def test_each_guess_is_one_click_to_undo():
-    page = Page("customers").click("Undo the log").click("Keep as numbers")
+    page = page_of("customers").click("Undo the log").click("Keep as numbers")
     assert not any(c.log or c.missing_codes for c in page.work.preparation.columns)
 
 
@@ -129,7 +108,7 @@ def test_a_columns_treatment_is_edited(page_on):
 
 
 def test_a_wrong_value_is_refused_and_the_work_stays():
-    page = Page("penguins").set("features-view", "Column")
+    page = page_of("penguins").set("features-view", "Column")
     before = page.work.preparation
     page.set("column-missing_codes", "none")
     assert "semicolons" in page.words
@@ -140,7 +119,8 @@ def test_with_nothing_to_cluster_on_the_controls_stay(page_on):
     page = page_on({"ID": range(20), "Fee": 5})
     for view in VIEWS:
         assert "no column to cluster on" in page.set("features-view", view).words
-    page.run(page.app.get_by_key("change-all").click("Cluster on these only"))
+    page.app.get_by_key("change-all").click("Cluster on these only")
+    page.run()
     assert "no column to cluster on" not in page.words
 
 

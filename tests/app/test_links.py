@@ -2,10 +2,8 @@
 
 import pytest
 from streamlit import config
-from streamlit.testing.v1 import AppTest
 
 from cutline.dashboard import shell, sign_in
-from cutline.paths import HOME
 from tests.app.conftest import Dashboard
 
 FILE = b"Who,Pay,Hours,Team,Note\n" + b"".join(
@@ -23,10 +21,7 @@ def folder(tmp_path, monkeypatch):
 
 def follow(link, secrets=None):
     page, _, query = link.lstrip("/").partition("?")
-    app = AppTest.from_file(HOME / "app.py", default_timeout=120)
-    app.query_params.update(pair.split("=") for pair in query.split("&"))
-    app.secrets.update(secrets or {})
-    return Dashboard(app).go_to(page or "data")
+    return Dashboard.start(page or "data", secrets, **dict(p.split("=") for p in query.split("&")))
 
 
 def link_of(sender):
