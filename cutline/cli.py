@@ -21,6 +21,8 @@ def _serve(options: argparse.Namespace) -> int:
     from streamlit.web.cli import main as streamlit
 
     flags = [f"--server.address={options.host}", f"--server.headless={options.no_browser}"]
+    if options.host not in ("0.0.0.0", "::"):
+        flags.append(f"--browser.serverAddress={options.host}")
     if options.port is not None:
         flags.append(f"--server.port={options.port}")
     streamlit(["run", str(HOME / "app.py"), *flags], prog_name="cutline")

@@ -1,10 +1,10 @@
 """Take the result away. Each file is built when its button is clicked."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from clustering_core.cache import keeping
 from clustering_core.exporting import FEWEST, Summary, check_fits_excel, export_bytes
 from clustering_core.problems import Problem
 from cutline.dashboard import controls, names, saved, shell, state, tables, text
@@ -17,13 +17,9 @@ stem = f"{Path(state.work().source.name).stem} clusters"
 
 
 def download(label: str, suffix: str, *, include_rows: bool = False, primary: bool = False) -> None:
-    def build() -> bytes:
-        with keeping(shell.CACHE):  # this runs on another thread, outside the shell
-            return export_bytes(run, suffix, called, include_rows)
-
     st.download_button(
         label,
-        build,
+        partial(export_bytes, run, suffix, called, include_rows),
         file_name=stem + " with rows" * include_rows + suffix,
         on_click="ignore",
         type="primary" if primary else "secondary",

@@ -9,14 +9,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import progress
 from clustering_core.problems import Notice, Problem
-from cutline.dashboard import heading, jobs, sign_in, state, tab, text, workspaces
+from cutline.dashboard import heading, jobs, sign_in, state, tab, text
 from cutline.dashboard.sharing import opening
 from cutline.paths import HOME
 
 PAGES = ("data", "features", "cluster", "dendrogram", "explain", "compare", "new_rows", "share")
 HERE = Path(__file__).parent
-
-CACHE = workspaces.CACHE
 
 _inside = ContextVar("inside", default=False)
 

@@ -5,10 +5,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import progress, suggesting, views
-from clustering_core.cache import keeping
+from clustering_core.cache import keeping, owning
 from clustering_core.comparing import method_of
 from clustering_core.figures.thumbnail import thumbnails
-from cutline.dashboard import cards, controls, pins, shell, state, text, verdict
+from cutline.dashboard import cards, controls, pins, shell, state, tab, text, verdict, workspaces
 
 
 def button() -> None:
@@ -20,7 +20,7 @@ def button() -> None:
 @st.dialog("Suggestions", width="large")
 def _offer() -> None:
     """A click in here runs this function alone, outside the shell, so it brings its own cache."""
-    with keeping(shell.CACHE):
+    with keeping(workspaces.CACHE), owning(tab.workspace().owner):
         features, bar = state.work().features(), st.progress(0.0, "Working")
         with progress.listening(_in_steps(bar)):
             advice = suggesting.suggest(features)

@@ -3,6 +3,7 @@ import sys
 import sysconfig
 import venv
 from pathlib import Path
+from urllib.request import urlopen
 
 import psutil
 import pytest
@@ -12,7 +13,7 @@ from websockets.sync.client import connect
 
 from cutline.paths import HOME
 from cutline.samples import SAMPLES
-from tests.browser.driver import Server, Visitor
+from tests.browser.driver import PATIENCE, Server, Visitor
 
 STREAMLIT = [sys.executable, "-m", "streamlit", "run", HOME / "app.py", "--server.port={port}"]
 
@@ -37,7 +38,11 @@ def test_streamlit_run_serves_a_cold_deep_link_and_keeps_to_this_machine(browser
     command = [*STREAMLIT, "--server.headless=true"]
     with Server(command, {"PYTHONPATH": str(tmp_path)}, tmp_path) as server:
         with pytest.raises(InvalidStatus):
-            connect(f"ws://127.0.0.1:{server.port}/_stcore/stream", origin="http://other.invalid")
+            connect(
+                f"ws://127.0.0.1:{server.port}/_stcore/stream",
+                origin="http://other.invalid",
+                open_timeout=PATIENCE,
+            )
         with Visitor(browser, server.url) as visitor:
             visitor.open("/dendrogram?sample=twelve-points")
             expect(visitor.cut_line).to_be_visible()
@@ -47,6 +52,15 @@ def test_streamlit_run_serves_a_cold_deep_link_and_keeps_to_this_machine(browser
         assert "watching" in server.log()
         assert "reached for" not in server.log()
     assert visitor.errors == visitor.outside_requests == []
+
+
+def test_a_start_on_all_interfaces_asks_nobody_for_its_address(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(WATCHER.replace('"::1",', '"0.0.0.0",'))
+    command = [sys.executable, "-m", "cutline", "--host=0.0.0.0", "--port={port}", "--no-browser"]
+    with Server(command, {"PYTHONPATH": str(tmp_path)}) as server:
+        urlopen(f"{server.url}/_stcore/health", timeout=PATIENCE).close()
+        assert "watching" in server.log()
+        assert "reached for" not in server.log()
 
 
 def test_charts_load_under_a_path_prefix(browser):
