@@ -1,14 +1,12 @@
 """What every algorithm promises."""
 
-import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 from pydantic import TypeAdapter
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import clustering_core as cc
 from clustering_core import progress
@@ -145,24 +143,17 @@ def test_visitors_in_threads_get_what_one_alone_gets(algorithm):
     assert all(np.array_equal(labels, result(points, algorithm).labels) for labels in together)
 
 
-def test_labels_do_not_depend_on_the_number_of_blas_threads(pytestconfig):
-    script = """
-import zlib
-from clustering_core.algorithms import ALGORITHMS, fit
-from tests.core.algorithms.tables import points_of, ratings
-points = points_of(ratings(300, 10))
-for kind in ALGORITHMS.values():
-    print(zlib.crc32(fit(points, kind(k=7) if kind.tuned == "k" else kind()).labels))
-"""
-    one, two = (
-        subprocess.check_output(
-            [sys.executable, "-c", script],
-            env=os.environ | {"OPENBLAS_NUM_THREADS": threads},
-            cwd=pytestconfig.rootpath,
-        )
-        for threads in "12"
-    )
-    assert one == two
+def test_labels_do_not_depend_on_the_number_of_blas_threads(algorithm):
+    points = points_of(ratings(300, 10))
+    chosen = algorithm.with_setting("k", 7) if algorithm.tuned == "k" else algorithm
+
+    def labels(threads):
+        with threadpool_limits(threads, "blas"):
+            pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+            assert all(pool["num_threads"] == threads for pool in pools)
+            return fit(points, chosen).labels
+
+    assert np.array_equal(labels(1), labels(2))
 
 
 def test_settings_describe_themselves_and_survive_json(algorithm):

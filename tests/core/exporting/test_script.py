@@ -24,17 +24,23 @@ def run_script(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_every_algorithm_gives_the_same_labels(shop_file, tmp_path, algorithm):
-    run = cc.cluster(cc.read_table(shop_file), algorithm=algorithm, seed=7)
-    assert run.clustering.k > 1
-    cc.export(run, tmp_path / "repeat.py")
-    done = subprocess.run(
-        [sys.executable, tmp_path / "repeat.py"], cwd=shop_file.parent, capture_output=True
-    )
+def test_every_algorithm_gives_the_same_labels(shop_file, tmp_path):
+    """One fresh process runs them all: starting Python takes far longer than a script does."""
+    table, expected = cc.read_table(shop_file), []
+    for algorithm in ALGORITHMS:
+        run = cc.cluster(table, algorithm=algorithm, seed=7)
+        assert run.clustering.k > 1
+        cc.export(run, tmp_path / f"{algorithm}.py")
+        expected.append(run.labels.tolist())
+    scripts = [str(tmp_path / f"{algorithm}.py") for algorithm in ALGORITHMS]
+    each = f"import runpy\nfor script in {scripts!r}: runpy.run_path(script, run_name='__main__')"
+    done = subprocess.run([sys.executable, "-c", each], cwd=shop_file.parent, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
-    labels = pd.read_csv(io.BytesIO(done.stdout), skip_blank_lines=False, dtype="Int64")
-    assert labels["cluster"].tolist() == run.labels.tolist()
+    printed = [
+        pd.read_csv(io.BytesIO(b"cluster" + part), skip_blank_lines=False, dtype="Int64")
+        for part in done.stdout.split(b"cluster")[1:]
+    ]
+    assert [labels["cluster"].tolist() for labels in printed] == expected
 
 
 def test_it_holds_the_whole_analysis_and_the_names(shop, shop_file, tmp_path, run_script):
