@@ -46,7 +46,8 @@ def default_axes(table: Table, features: Features, clustered: list[str]) -> tupl
     if len(clustered) > 2 or not own:
         return 1, names[min(1, len(names) - 1)]
     others = [name for name in names if name not in own and isinstance(name, str)]
-    return (*own, *others, 1)[:2]
+    ranked: list[AxisName] = [*own, *others, 1]
+    return tuple(ranked[:2])
 
 
 def axis_title(features: Features, name: AxisName) -> str:

@@ -11,4 +11,4 @@ def cluster_means(values: Floats, labels: Ints) -> Floats:
     groups = labels.max() + 1
     totals = np.bincount(labels, np.where(filled, values, 0), groups)[1:]
     counts = np.bincount(labels, filled, groups)[1:]
-    return np.divide(totals, counts, out=np.full(len(counts), np.nan), where=counts > 0)
+    return np.asarray(totals / np.where(counts > 0, counts, np.nan))
