@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from clustering_core.arrays import Ints
 from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.reading import notices
 from clustering_core.reading.cells import Grid, Mask, stretch
@@ -30,14 +31,8 @@ def from_grid(name: str, grid: Grid, reading: Reading, separator: str | None) ->
     kept[layout.repeats] = False
     if not kept.any():
         raise _no_rows(reading)
-    typed, unread = _type_rows(grid, layout, kept, reading, separator)
-    totals = np.empty(0, np.int64)
-    if not reading.keep_totals:
-        totals = np.flatnonzero(kept)[total_rows(list(typed.columns.values()))]
-    if len(totals):
-        # A total's label may have made a column of numbers look like text.
-        kept[totals] = False
-        typed, unread = _type_rows(grid, layout, kept, reading, separator)
+    typed, unread, totals = _type_data(grid, layout, kept, reading, separator)
+    kept[totals] = False
     if not typed.columns:
         raise _no_rows(reading)
     limits().check_shape(int(kept.sum()), len(typed.columns))
@@ -88,7 +83,8 @@ def assemble(
 
 def chosen_kinds(names: list[str], reading: Reading) -> dict[str, Kind]:
     """The types that the reading gives for these columns, whatever the case of their names."""
-    folded = {name.casefold(): kind for name, kind in reading.types.items()}
+    present = set(names)
+    folded = {name.casefold(): kind for name, kind in reading.types.items() if name not in present}
     kinds = {n: kind for n in names if (kind := reading.types.get(n) or folded.get(n.casefold()))}
     if reading.types and not kinds:
         raise Problem(
@@ -98,6 +94,28 @@ def chosen_kinds(names: list[str], reading: Reading) -> dict[str, Kind]:
             (Remedy("Guess how to read it", Reading()),),
         )
     return kinds
+
+
+def _type_data(
+    grid: Grid, layout: Layout, rows: Mask, reading: Reading, separator: str | None
+) -> tuple[Typed, dict[str, "pd.Series[str]"], Ints]:
+    """As `_type_rows` without the total rows, and then their positions."""
+    whole, unread = _type_rows(grid, layout, rows, reading, separator)
+    totals = np.empty(0, np.int64)
+    if not reading.keep_totals:
+        totals = np.flatnonzero(rows)[total_rows(list(whole.columns.values()))]
+    if not len(totals):
+        return whole, unread, totals
+    # A total's label may have made a column of numbers look like text.
+    data = rows.copy()
+    data[totals] = False
+    typed, unread = _type_rows(grid, layout, data, reading, separator)
+    kinds = {name: column.kind for name, column in typed.columns.items()}
+    if any(whole.columns[n].kind != kind for n, kind in kinds.items()):
+        # These types are recorded, so the totals must be those that a replay finds with them.
+        recorded = reading.changed(types={**reading.types, **kinds})
+        return _type_data(grid, layout, rows, recorded, separator)
+    return typed, unread, totals
 
 
 def _type_rows(

@@ -23,7 +23,11 @@ from clustering_core.reading.table import Table
 
 def from_frame(frame: pd.DataFrame) -> Table:
     """Numbers, dates and booleans are taken as they are; text is read as a file's would be."""
-    table = _typed("DataFrame", frame, None)
+    try:
+        table = _typed("DataFrame", frame, None)
+    except UnicodeEncodeError:
+        message = "The DataFrame holds broken text. Read its file again in the right encoding."
+        raise Problem("wrong_encoding", message) from None
     content = hashlib.sha256()
     _feed(content, table.frame.index)
     for _, values in table.frame.items():

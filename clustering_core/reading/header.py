@@ -45,6 +45,8 @@ class Top:
         header += [row for row in range(names + 1, start) if self._adds_to_names(row, names)]
         while self._groups(header[0] - 1, header):
             header.insert(0, header[0] - 1)
+        if self._names_the_index(start, header):
+            return [*header, start], start + 1
         return header, start
 
     def start_below(self, names: int, first: int | None = None) -> int:
@@ -57,6 +59,13 @@ class Top:
         ):
             start += 1
         return start
+
+    def _names_the_index(self, row: int, header: list[int]) -> bool:
+        """Under several rows of names, pandas gives the first column's name a row of its own."""
+        if len(header) < 2 or row >= len(self.rows) - 1 or any(self.rows[r][0] for r in header):
+            return False
+        alone = self.patch.widths[row:] == 1
+        return bool(alone[0] and self.patch.looks[row, 0] == WORD and not alone[1:].any())
 
     def _first_data(self) -> int:
         data = np.flatnonzero(self.data)
@@ -109,7 +118,12 @@ class Top:
         # Weeks 1, 2, 3, wavelengths 400, 410, 420, or what pandas calls nameless columns.
         counting = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
         by_pandas = counting and numbers[0] == 0 and not self.rows[row][0]
-        return above is None and bool(by_pandas or (series and (counting or len(numbers) > 4)))
+        # Doses or depths 10, 20, 50, over measurements that are seldom whole.
+        rising = (np.diff(numbers) > 0).all() and (numbers % 1 == 0).all()
+        enough = len(numbers) > 2 or (len(numbers) == 2 and counting)
+        steps = rising and enough and numbers[0] >= 0 and ((below % 1 > 0).mean(axis=0) > 0.8).all()
+        numbered = by_pandas or steps or (series and (counting or len(numbers) > 4))
+        return above is None and bool(numbered)
 
     def _is_complete(self, row: int) -> bool:
         """Whether it has a different name for nearly every column of values."""

@@ -57,7 +57,7 @@ def _guessed(name: str, cells: Cells, habits: Habits) -> Column:
         dates = as_dates(cells, habits)
         if _fits(dates):
             return dates
-    if matches(sample, r"^\d+$").any() and is_code(cells):
+    if matches(sample, r"^'?(?:\d+|\+[\d ]+)$").any() and is_code(cells):
         return as_codes(cells)
     if len(sample) and _readable(as_numbers(Cells(sample), habits)) < len(sample) / 3:
         return as_text(cells, name, habits)
@@ -74,7 +74,8 @@ def _readable(column: Column) -> int:
 
 def _fits(column: Column) -> bool:
     """Few cells can't be read, or they all say the same, as "refused" does."""
-    read, lost = _readable(column), len(column.unreadable)
+    infinite = column.unreadable.str.fullmatch(r"(?i)[-+]?(?:inf|infinity|∞)")
+    read, lost = _readable(column), len(infinite) - int(infinite.sum())
     few = lost <= (read + lost) * MOST_UNREADABLE
     return read > 0 and (few or (lost < read and column.unreadable.nunique() == 1))
 

@@ -69,7 +69,7 @@ def as_numbers(cells: Cells, habits: Habits) -> Column:
     unit, odd = _unit(parsed.unit, places, values)
     values[odd | np.isinf(values)] = np.nan
     marked = np.append(no_number(distinct), False)[places]
-    says_more = parsed.flagged | matches(distinct, r"^0\d+$")
+    says_more = parsed.flagged | matches(distinct, r"^'?0\d+$")
     undecided = points == commas and either.any()
     return Column(
         "number",
@@ -84,9 +84,12 @@ def as_numbers(cells: Cells, habits: Habits) -> Column:
 
 
 def is_code(cells: Cells) -> bool:
-    """Whether the digits are padded with zeros, or too many for a number."""
+    """Whether the digits are padded with zeros, too many for a number, or phone numbers."""
     text = cells.as_text().drop_null()
-    text = text.filter(~no_number(text))
+    # Shops put an apostrophe before a code, so that a spreadsheet keeps its zeros.
+    text = pc.ascii_ltrim(text.filter(~no_number(text)), "'")
+    if matches(text, r"^\+(?: ?\d){10,15}$").sum() > len(text) * 0.8:
+        return True
     bare = text.filter(matches(text, r"^\d+$"))
     if len(bare) <= len(text) / 2 or matches(text, r"^-?\d+[.,]\d+$").any():
         return False

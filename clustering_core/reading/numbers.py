@@ -42,6 +42,8 @@ def parse_numbers(text: Texts) -> Numbers:
     text = pc.replace_substring_regex(_plain_characters(text), r"(Rs|Rp|Fr|kr)\.", r"\1 ")
     # Excel's accounting format shows zero as a dash beside the currency.
     text = pc.replace_substring_regex(text, r"^([$€£¥]) *-$|^- *([$€£¥])$", r"\1\2 0")
+    # A price of 12.- has no cents; it isn't negative.
+    text = pc.replace_substring_regex(text, r"(\d[.,])--?(\D*)$", r"\100\2")
     # A million amounts have a handful of shapes, so the costly pattern runs on those alone.
     shapes, shape_of = levels(pc.replace_substring_regex(text, _DIGITS, "0", max_replacements=1))
     parts = pc.extract_regex(shapes, _SHAPE)
@@ -59,8 +61,10 @@ def parse_numbers(text: Texts) -> Numbers:
     power = pc.if_else(percent, "e-2", power.fill_null(""))
     exponent = pc.binary_join_element_wise(part("exponent"), power, "")
     valid = (negative | _among(signs, "", "+")) & ~matches(exponent, "[eE].*e")
-    # Without a currency, 2B is a seat and 5M could be anything.
-    valid &= ~(_among(scale, "M", "B") & _among(unit, ""))
+    # Without a currency, 2B is a seat and 5M could be anything, unless a 1.2M stands beside them.
+    doubtful = _among(scale, "M", "B") & _among(unit, "")
+    if doubtful.any() and not matches(text, r"\d[.,]\d+[kKMB]$").any():
+        valid &= ~doubtful
     digits = pc.struct_field(pc.extract_regex(text, f"(?P<digits>{_DIGITS})"), "digits")
     sign, exponent = np.where(negative, -1, 1)[shape_of], exponent.take(shape_of)
     point, comma = (

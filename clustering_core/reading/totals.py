@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.reading.cells import Mask, mask, matches
-from clustering_core.reading.column import Column
+from clustering_core.reading.column import NO_CELLS, Column
 from clustering_core.reading.vocabulary import TOTALS
 
 MOST_COLUMNS = 30
@@ -21,7 +21,19 @@ def total_rows(columns: Sequence[Column]) -> Ints:
     numbers = [column.values for column in columns if column.kind == "number"][:MOST_COLUMNS]
     if not numbers or (rows := len(numbers[0])) < 3:
         return np.empty(0, np.int64)
-    labelled, unnamed = _labelled(columns, rows), _unnamed(columns, rows)
+    labels, unnamed = _labels(columns), _unnamed(columns, rows)
+    found = _adding_up(numbers, labels.index, unnamed)
+    # Where most rows that say "Average" are none, it is a category, and the rest fit by chance.
+    shares = pd.Series(labels.index.isin(found)).groupby(labels.to_numpy()).transform("mean")
+    doubted = ((shares > 0) & (shares < 0.5)).to_numpy()
+    if doubted.any():
+        return _adding_up(numbers, labels.index[(shares >= 0.5).to_numpy()], unnamed)
+    return found
+
+
+def _adding_up(numbers: Sequence[Floats], with_label: "pd.Index[int]", unnamed: Mask) -> Ints:
+    labelled = np.zeros(len(unnamed), bool)
+    labelled[with_label] = True
     suspects = labelled | (unnamed if unnamed.sum() <= MOST_UNLABELLED else False)
     suspects[[0, -1]] = True
     positions = np.flatnonzero(suspects)
@@ -79,15 +91,18 @@ def _adds_up(row: Floats, span: Floats, labelled: bool, unnamed: bool, follows: 
     return bool(summed.sum() >= telling.sum() * 0.6 and digits >= 5)
 
 
-def _labelled(columns: Sequence[Column], rows: int) -> Mask:
-    labelled = np.zeros(rows, bool)
+def _labels(columns: Sequence[Column]) -> "pd.Series[str]":
+    """The cells that say "Total" or the like, by position."""
+    labels = [NO_CELLS]
     for column in columns[:MOST_COLUMNS]:
         if column.kind in ("text", "code"):
             text = pa.array(column.values)
-            labelled |= matches(text, TOTALS) & mask(pc.less(pc.binary_length(text), 60))
+            short = mask(pc.less(pc.binary_length(text), 60))
+            positions = np.flatnonzero(matches(text, TOTALS) & short)
+            labels.append(pd.Series(column.values[positions], positions))
         elif len(lost := column.unreadable):
-            labelled[lost.index[matches(pa.array(lost), TOTALS)]] = True
-    return labelled
+            labels.append(lost[matches(pa.array(lost), TOTALS)])
+    return pd.concat(labels)
 
 
 def _unnamed(columns: Sequence[Column], rows: int) -> Mask:

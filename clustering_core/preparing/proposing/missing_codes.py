@@ -5,12 +5,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from clustering_core.arrays import Floats
+from clustering_core.arrays import Floats, Ints
 
 _NINES = frozenset(10.0**digits - less for digits in range(2, 10) for less in (1, 2, 3))
 _SMALL = frozenset({-1.0, -2.0, -7.0, -8.0, -9.0})
 _LOW = _SMALL | {-n for n in _NINES} | {-66, -77, -88, -200, -777, -888, -99.9, -99.99, -999.9}
 _HIGH = _NINES | {999.9, 9999.9}
+# Surveys put these under a 99 or 999, for "refused" and "don't know".
+_UNDER_NINES = frozenset({77, 88, 777, 888, 7777, 8888})
 _SIGNED_NAME = re.compile(
     r"temp|°|chang|growth|profit|balance|delta|diff|margin|offset|\bnet", re.I
 )
@@ -21,14 +23,14 @@ def find_missing_codes(columns: Mapping[str, Floats]) -> dict[str, tuple[float, 
     found: dict[str, tuple[float, ...]] = {}
     doubtful: dict[str, list[float]] = {}
     for name, numbers in columns.items():
-        if (
-            np.fmin.reduce(numbers, initial=0) in _LOW
-            or np.fmax.reduce(numbers, initial=0) in _HIGH
-        ):
+        highest = np.fmax.reduce(numbers, initial=0)
+        if np.fmin.reduce(numbers, initial=0) in _LOW or highest in _HIGH or highest == 9:
             values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
             signed = bool(_SIGNED_NAME.search(name))
             low = _far_off(values, _LOW, 1) or _among_positives(values, counts.tolist(), signed)
-            high = _far_off(values[len(low) :][::-1], _HIGH, 3)
+            rest = values[len(low) :]
+            high = _far_off(rest[::-1], _HIGH | _UNDER_NINES, 3) if highest in _HIGH else []
+            high = high or _past_a_short_scale(rest, counts[len(low) :])
             if low or high:
                 found[name] = tuple(sorted(low + high))
             elif not signed:
@@ -52,6 +54,16 @@ def _far_off(values: Floats, usual: frozenset[float], ranges: int) -> list[float
     # 99 is an ordinary price or score, unless all the rest are on a short scale.
     ordinary = values[0] > 0 and values[end] > values[0] / 4
     return values[:end].tolist() if far and not ordinary else []
+
+
+def _past_a_short_scale(values: Floats, counts: Ints) -> list[float]:
+    """The 9, or 8 and 9, of a question answered from 1 to 5 at most."""
+    coded = values > 5
+    scale, codes = values[~coded].tolist(), values[coded].tolist()
+    whole_scale = len(scale) > 1 and scale == list(range(1, len(scale) + 1))
+    # A count's long tail can reach 9 once or twice, but doesn't pile up there.
+    piled_up = 3 <= counts[coded].sum() < counts.sum() / 3
+    return codes if codes in ([9], [8, 9]) and whole_scale and piled_up else []
 
 
 def _only_negatives(values: Floats) -> list[float]:

@@ -1,11 +1,14 @@
 """What a column is, judged on its own: an ID, a measure, a category, free text and so on."""
 
+import re
+from collections.abc import Mapping
 from enum import Enum, auto
 
 import numpy as np
 
 from clustering_core.preparing.learning import MOST_LEVELS
-from clustering_core.preparing.proposing.summary import Summary
+from clustering_core.preparing.proposing import hints
+from clustering_core.preparing.proposing.summary import Summary, words_of
 
 
 class Nature(Enum):
@@ -19,6 +22,7 @@ class Nature(Enum):
     FREE_TEXT = auto()
     CODE = auto()
     LABEL = auto()
+    SURVEY_RECORD = auto()
     CALENDAR = auto()
     DATE = auto()
     RECENCY = auto()
@@ -27,23 +31,6 @@ class Nature(Enum):
     FEW_VALUES = auto()
     ORDERED = auto()
     MEASURE = auto()
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_THINGS = _words("cust customer client user order product item record store emp account")
-_ID = _words("id rowid caseid uid uuid guid sku ean isbn ssn") | {thing + "id" for thing in _THINGS}
-_CODE = _words("code key zip zipcode postcode plz fips phone telephone")
-# These end the names of measures too: "Order number", but "Rooms number".
-_MAYBE_ID = _words("number no nr num # ref")
-_COUNTER = _words("index idx row unnamed")
-_GROUPING = _words("type category region channel status state country district department branch")
-_LABEL = _words("label labels class species target cluster segment group variety truth diagnosis")
-_CALENDAR = _words("year yr quarter month week weekday day")
-_PROSE = _words("comment comments notes remarks")
-_RECENT = _words("last latest recent")
 
 
 def nature_of(column: Summary, ordered: bool) -> Nature:
@@ -58,10 +45,11 @@ def nature_of(column: Summary, ordered: bool) -> Nature:
     if column.filled < column.rows / 2:
         return Nature.MOSTLY_EMPTY
     if column.kind == "date":
-        return Nature.RECENCY if _RECENT.intersection(column.words) else Nature.DATE
+        return Nature.RECENCY if hints.RECENT.intersection(column.words) else Nature.DATE
     if column.whole and (nature := _of_whole_numbers(column)):
         return nature
-    if column.kind == "code" or (column.kind == "text" and _named(column, _ID)):
+    coded = column.kind == "number" and not column.whole and column.words[-1:] == ["code"]
+    if coded or column.kind == "code" or (column.kind == "text" and _named(column, hints.ID)):
         return Nature.ID if _mostly_distinct(column) else Nature.CODE
     if column.commonest_share > 0.9:  # scaled, the few other rows would be far outliers
         return Nature.NEARLY_CONSTANT
@@ -75,6 +63,20 @@ def nature_of(column: Summary, ordered: bool) -> Nature:
     return Nature.MANY_CATEGORIES if many else Nature.CATEGORY
 
 
+def natures_in_context(columns: Mapping[str, Summary]) -> dict[str, Nature]:
+    """Those that only the other columns' names reveal."""
+    natures: dict[str, Nature] = {}
+    for records in hints.SURVEY_RECORDS:
+        if len(found := records.intersection(columns)) > 1:
+            natures |= dict.fromkeys(found, Nature.SURVEY_RECORD)
+    # pandas and R write their index without a name. After a filter or a join it has gaps and ties.
+    first = columns.get("Column A")
+    has_header = not all(name.startswith("Column ") for name in columns)
+    if first and has_header and first.whole and first.distinct > 1:
+        natures[first.name] = Nature.COUNTER
+    return natures
+
+
 def _named(column: Summary, words: frozenset[str]) -> bool:
     return not words.isdisjoint(column.words[:1] + column.words[-1:])
 
@@ -85,7 +87,7 @@ def _mostly_distinct(column: Summary) -> bool:
 
 
 def _is_prose(column: Summary) -> bool:
-    if len(column.words) <= 2 and _named(column, _PROSE):
+    if len(column.words) <= 2 and _named(column, hints.PROSE):
         return True
     spaces = np.mean(column.levels.str.count(" "))
     return bool(spaces > 4) and column.distinct > column.filled / 2
@@ -93,23 +95,28 @@ def _is_prose(column: Summary) -> bool:
 
 def _is_label(column: Summary) -> bool:
     """Named "Species" or "True class", say, but not "Age group"."""
-    words = set(column.words) - _words("true known actual ground id name")
+    words = set(column.words) - hints.BESIDE_LABEL
     discrete = column.whole or column.kind in ("text", "code", "yes_no")
     repeats = column.distinct <= min(column.filled / 2, 100)
-    return len(words) == 1 and words <= _LABEL and discrete and repeats
+    return len(words) == 1 and words <= hints.LABEL and discrete and repeats
 
 
 def _of_whole_numbers(column: Summary) -> Nature | None:
     words, last = set(column.words), set(column.words[-1:])
     one_period = any(map(str.isdigit, column.name))  # "Week 12" holds that week's figures
-    if words & _CALENDAR and words <= _CALENDAR | _MAYBE_ID | {"of"} and not one_period:
+    if (
+        words & hints.CALENDAR
+        and words <= hints.CALENDAR | hints.MAYBE_ID | {"of"}
+        and not one_period
+    ):
         return Nature.CALENDAR
     unique = column.distinct == column.filled
     low, high = float(column.ascending[0]), float(column.ascending[-1])
-    coded = _named(column, _ID) or last & _CODE or (len(words) == 1 and words <= _THINGS)
-    if coded or (last & _MAYBE_ID and _is_numbering(column)):
+    if words & hints.MOMENT and not words & hints.AMOUNT and low >= 19000101:
+        return Nature.CALENDAR
+    if _is_named_as_code(column):
         return Nature.ID if _mostly_distinct(column) else Nature.CODE
-    if unique and words and words <= _COUNTER:
+    if words == {"unnamed"} or (unique and words and words <= hints.COUNTER):
         return Nature.COUNTER
     if unique and column.filled >= 8 and high - low == column.filled - 1:
         return Nature.COUNTER
@@ -117,11 +124,31 @@ def _of_whole_numbers(column: Summary) -> Nature | None:
     repeats = column.filled - column.distinct
     if repeats <= column.filled / 10 and _expected_repeats(column) > 10 * (repeats + 1):
         return Nature.ID
-    if _is_long_number(column):
+    if _is_long_number(column) and not words & hints.AMOUNT:
         return Nature.ID
-    if last & _GROUPING and column.distinct <= min(MOST_LEVELS, column.filled / 2):
+    if last & hints.GROUPING and column.distinct <= min(MOST_LEVELS, column.filled / 2):
         return Nature.CATEGORY
     return None
+
+
+def _is_named_as_code(column: Summary) -> bool:
+    # "Customer ID (CRM)" ends in ID.
+    words = words_of(re.sub(r"(?<=.)\(.*\)$", "", column.name))
+    if not words:
+        return False
+    *before, last = words
+    long = column.ascending[column.filled // 2] >= (1e6 if last in hints.PHONE else 1000)
+    if {words[0], last} & hints.ID or (last in hints.CODE and before[-1:] != ["of"]):
+        return True
+    if last in hints.POSTAL | hints.PHONE:
+        return bool(long)
+    if not before and last in hints.THINGS | hints.NUMBERED:
+        return bool(last in hints.THINGS or long or _mostly_distinct(column))
+    # "Calls #" and "Total cell number" count things.
+    counts = "total" in before or bool(before and re.search(r"[^siu]s$", before[-1]))
+    numbered = last in hints.MAYBE_ID and not (counts and column.distinct < column.filled)
+    foreign = hints.FOREIGN_ID.search(column.name.casefold())
+    return bool(numbered or foreign) and _is_numbering(column)
 
 
 def _is_numbering(column: Summary) -> bool:

@@ -14,7 +14,7 @@ from clustering_core.preparing.proposing.answers import order_of
 from clustering_core.preparing.proposing.blocks import Block, find_blocks
 from clustering_core.preparing.proposing.copies import copied_categories, copied_measures
 from clustering_core.preparing.proposing.missing_codes import find_missing_codes
-from clustering_core.preparing.proposing.natures import Nature, nature_of
+from clustering_core.preparing.proposing.natures import Nature, nature_of, natures_in_context
 from clustering_core.preparing.proposing.roles import COARSE, GRADED, Verdict, roles_of
 from clustering_core.preparing.proposing.summary import Summary, summarise
 from clustering_core.preparing.values import TREATMENTS_OF, values_of
@@ -105,6 +105,7 @@ def proposal_for(table: Table) -> Proposal:
         summaries[name] = summarise(table, column)
     orders = _orders(summaries.values())
     natures = {name: nature_of(summary, name in orders) for name, summary in summaries.items()}
+    natures |= natures_in_context(summaries)
 
     blocks = find_blocks(summaries, natures, orders)
     # In a block, a column with few values or a misleading name is like its neighbours.

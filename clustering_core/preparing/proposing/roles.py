@@ -18,6 +18,7 @@ _ALONE: dict[Nature, Verdict] = {
     Nature.FREE_TEXT: ("ignore", "Free text"),
     Nature.CODE: ("describe", "A code, not a measure"),
     Nature.LABEL: ("describe", "Named like an existing grouping"),
+    Nature.SURVEY_RECORD: ("describe", "Recorded by the survey tool, not an answer"),
     Nature.CALENDAR: ("describe", "A point in time, not a measure"),
     Nature.DATE: ("describe", "A point in time, not a measure"),
     Nature.RECENCY: ("cluster", "Tells how recent each row is"),

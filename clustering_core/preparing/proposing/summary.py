@@ -14,7 +14,7 @@ from clustering_core.preparing.values import values_of
 from clustering_core.reading import Kind, Table
 
 _NO_LEVELS = pd.Index([], dtype="str")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|#")
+_WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*|#")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,12 @@ class Summary:
 
     @cached_property
     def words(self) -> list[str]:
-        """The name in lower case, split also where it changes case: "custID" is cust, id."""
-        return [word.casefold() for word in _WORD.findall(self.name)]
+        return words_of(self.name)
+
+
+def words_of(name: str) -> list[str]:
+    """In lower case, split also where the case changes: "custID" is cust, id."""
+    return [word.casefold() for word in _WORD.findall(name)]
 
 
 def summarise(table: Table, column: Column) -> Summary:

@@ -59,10 +59,40 @@ def column_for(name, cells):
         ("Last order", pd.date_range("2024-01-01", periods=N), "cluster"),
         ("Close to x", BASE["x"] + RNG.normal(0, 0.2, N), "cluster"),
         ("Any feedback", RNG.choice(["Poor", "Fair", "Good", "Excellent"], N), "cluster"),
+        *(
+            (name, RNG.integers(10**4, 10**5, N), "row_name")
+            for name in ("Kundennummer", "N° client", "Invoice", "PATIENTID", "Customer ID (CRM)")
+        ),
+        ("Postleitzahl", RNG.choice(RNG.integers(10000, 99999, 30), N), "describe"),
+        ("Año", RNG.integers(2000, 2020, N), "describe"),
+        ("Order date", RNG.integers(20240101, 20240129, N), "describe"),
+        ("ICD9 code", RNG.choice([250.01, 401.9, 428.0, 38.9], N), "describe"),
+        ("Occupation", RNG.integers(1, 12, N), "describe"),
+        *(
+            (name, RNG.integers(0, 300, N), "cluster")
+            for name in ("Phone", "Calls #", "Lines of code", "Total cell number", "COD mg/L")
+        ),
+        ("Income", RNG.integers(2 * 10**7, 9 * 10**7, N), "cluster"),
     ],
 )
 def test_role(name, cells, role):
     assert column_for(name, cells).role == role
+
+
+@pytest.mark.parametrize("name", ["Column A", "Unnamed: 0"])
+def test_an_index_with_gaps_and_ties_is_no_measure(name, rng, table_of):
+    assert propose(table_of({name: rng.integers(0, 5000, N), **BASE})).clustered == ["x", "y"]
+
+
+def test_without_a_header_the_first_column_is_no_index(table_of):
+    table = table_of({"Column A": COUNTS, "Column C": BASE["x"]})
+    assert propose(table).clustered == ["Column A", "Column C"]
+
+
+def test_what_a_survey_tool_records_is_no_answer(rng, table_of):
+    records = {name: rng.integers(0, 101, N) for name in ("Progress", "Duration (in seconds)")}
+    assert propose(table_of({**records, **BASE})).clustered == ["x", "y"]
+    assert column_for("Progress", records["Progress"]).role == "cluster"
 
 
 def test_a_name_is_preferred_to_an_id_as_the_row_name(table_of):
@@ -123,6 +153,10 @@ def test_the_log_is_for_heavily_skewed_amounts(cells, log):
         ("Result", RNG.normal(100, 300, N).round(), [-200, -999], ()),
         ("Sales", RNG.uniform(5, 900, N), [-37.5], ()),
         ("Score", RNG.integers(30, 80, N), [99], ()),
+        ("Trust", RNG.integers(0, 11, N), [77, 88, 99], (77, 88, 99)),
+        ("Rating", RNG.integers(1, 6, N), [8, 9, 9, 9], (8, 9)),
+        ("Rating", RNG.integers(1, 10, N), [9], ()),
+        ("Household", RNG.integers(1, 6, N), [9], ()),
     ],
 )
 def test_missing_value_codes(name, values, extra, codes):

@@ -144,6 +144,9 @@ def test_headers(table_of, header, names):
         ("a,b,c\n1,2,3\n4,9,6\n", ["a", "b", "c"], 2),
         ("1,2,3\n4,5,6\n7,8,9\n", ["Column A", "Column B", "Column C"], 3),
         ("0,1,2\n5.1,3.5,1.4\n4.9,3.0,1.4\n", ["0", "1", "2"], 2),
+        ("0,1\n5.1,3.5\n4.9,3.2\n", ["0", "1"], 2),
+        ("site,10,20,50\na,5.5,3.1,4.2\nb,2.1,2.2,1.3\n", ["site", "10", "20", "50"], 2),
+        (",a,b\n,sum,sum\nshop,,\nu,1,5\nv,7,9\n", ["shop", "a sum", "b sum"], 2),
         ("x,y\n1,\n2,\n4,\n", ["x"], 3),
         ("full name\nAnn Lee\nBob Ray\nCy Day\n", ["full name"], 3),
         ("Survey\nsex,likes\nf,tea\nm,tea\nf,milk\n", ["sex", "likes"], 3),
@@ -171,6 +174,26 @@ def test_subtotals_and_a_total_on_top(table_of):
     groups = "a,10,1.5\nb,25,2.5\nEast total,35,4\nc,7,3.5\nd,9,1\nWest total,16,4.5\n"
     assert table_of(f"k,n,v\n{groups}Total,51,8.5\n").frame["k"].tolist() == [*"abcd"]
     assert table_of(f"name,age,pay\nAll,193,246.5\n{BODY}").frame.equals(table_of(TABLE).frame)
+
+
+def test_a_category_named_average_loses_no_row_that_lies_near_the_mean(table_of):
+    prices = np.random.default_rng(0).normal(100, 5, 300).round(2)
+    lines = (f"{('Good', 'Average', 'Poor')[at % 3]},{price}" for at, price in enumerate(prices))
+    table = table_of("\n".join(["quality,price", *lines, f"Total,{prices.sum():.2f}"]))
+    assert table.frame["price"].tolist() == prices.tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a;A;n\n;1;2\n;3;5\n;4;1\n",
+        "id;n\n1;10\n2;25\nTotal;35\n",
+        "Sum\n10;date;TRUE;1\n10;007;NA;45000\nA;x;5%;10\n10;Sum;;NA",
+    ],
+)
+def test_the_recorded_reading_gives_the_same_table(table_of, text):
+    table = table_of(text)
+    assert table_of(text, **dict(table.reading)).frame.equals(table.frame)
 
 
 def test_a_total_row_is_named_and_can_be_kept(table_of):

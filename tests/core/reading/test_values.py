@@ -41,6 +41,10 @@ def cells(texts):
         (["125 b", "126 ep", "127*", "128¹", "129 [e]"], [125, 126, 127, 128, 129]),
         (["1e3", "2.5E-2", ".5", "5."], [1000, 0.025, 0.5, 5]),
         (["$1.2M", "$500K", "$3bn"], [1.2e6, 5e5, 3e9]),
+        (["1.2M", "950", "15K", "2B"], [1.2e6, 950, 15e3, 2e9]),
+        (["12.-", "15.50", "Fr. 120.–", "7.25-"], [12, 15.5, 120, -7.25]),
+        (["1.200,-", "3,-- €", "4,5"], [1200, 3, 4.5]),
+        (["inf", "3", "-inf", "6", "Infinity"], [NAN, 3, NAN, 6, NAN]),
         (["12 kg", "3.5kg", "4"], [12, 3.5, 4]),
         ([" $ 1,200.50 ", " $ -   ", "$3"], [1200.5, 0, 3]),
         (["Rs.5", "Rs. 1,200.50"], [5, 1200.5]),
@@ -96,6 +100,14 @@ def test_no_cell_goes_missing_uncounted(texts):
     column = as_numbers(cells(texts), Habits())
     counted = len(column.marked) + len(column.unreadable)
     assert pd.notna(column.values).sum() + counted == cells(texts).filled.sum()
+
+
+@pytest.mark.parametrize(
+    "typed", [["'01067", "'80331", "'04109"], ["+16065079791", "+49 30 1234567", "+442079460000"]]
+)
+def test_guarded_codes_and_phone_numbers_keep_every_character(column_of, typed):
+    table = column_of(*typed)
+    assert (table.kinds["value"], values(table)) == ("code", typed)
 
 
 def test_the_rest_of_the_file_settles_a_column(table_of):
