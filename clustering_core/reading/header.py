@@ -161,7 +161,12 @@ class Top:
         return questions >= 2 or any(cell in NO_PART for cell in cells[1:] if not cells[0])
 
     def _is_rule(self, row: int) -> bool:
-        return all(re.fullmatch(r"[-=_:+ ]{3,}|-?", cell) for cell in self.rows[row])
+        """A line of dashes, or the columns' numbers as statistics offices print them."""
+        cells = self.rows[row]
+        numbered = all(cell.strip("()") == str(at) for at, cell in enumerate(cells, 1))
+        if numbered and len(cells) > 2:
+            return bool(self.pattern.looks[0] == WORD and self.pattern.valued.any())
+        return all(re.fullmatch(r"[-=_:+ ]{3,}|-?", cell) for cell in cells)
 
     def _may_be_data(self, row: int) -> bool:
         """A row with words for numbers is still data if the rest of it is like the rows below."""

@@ -33,7 +33,7 @@ TOTALS = (
 NOTE = re.compile(
     r"(?i)(?:sources?|notes?|footnotes?|quelle|fuente|copyright|generated|exported|printed|created"
     r"|page|confidential|end of|rows|records|filters?|applied|report|table)\b"
-    r"|[*©†#`(\[]|[-_=]{3}|[^:]{1,30}:(?: |$)"
+    r"|[*©†#`(\[]|\d{1,2}\) |[-_=]{3}|[^:]{1,30}:(?: |$)"
 )
 
 # One entry a language: its words for yes, then for no.

@@ -50,7 +50,14 @@ def copied_measures(columns: Mapping[str, Floats], blocks: Sequence[Block]) -> d
         if np.array_equal(ours, theirs, equal_nan=True) or (not strict and _in_line(ours, theirs)):
             copies[name] = copies.get(original, original)
     loose = {name: sample[name] for name in names if name not in block_of}
-    return _repeats(copies) | dict(_block_totals(stacks, loose))
+    totals = dict(_block_totals(stacks, loose))
+    # A pivot table's "Grand Total" sums up all the other measures, alike or not.
+    for name in [name for name in loose if "total" in name.casefold()][-1:]:
+        others = tuple(other for other in names if other != name)
+        if len(others) > 1 and len(rows) >= _FEWEST_ROWS:
+            stack = np.array([sample[other] for other in others])
+            totals = dict(_block_totals({others: stack}, {name: loose[name]})) | totals
+    return _repeats(copies) | totals
 
 
 def _repeats(originals: Mapping[str, str]) -> dict[str, str]:

@@ -44,6 +44,8 @@ def column_for(name, cells):
         ("Patchy", np.where(RNG.random(N) < 0.7, np.nan, COUNTS), "describe"),
         ("Sent", pd.date_range("2024-01-01", periods=N), "describe"),
         ("x in inches", (BASE["x"] / 2.54).round(3), "describe"),
+        ("Grand Total", BASE["x"] + BASE["y"], "describe"),
+        ("Total", BASE["x"] + COUNTS, "cluster"),
         ("Species", RNG.choice(WORDS, N), "known_label"),
         ("class", RNG.integers(0, 4, N), "known_label"),
         ("Fee", np.full(N, 3.5), "ignore"),
