@@ -13,6 +13,7 @@ from clustering_core.explaining.variables import variables
 from clustering_core.run import Run
 
 RAREST_DESCRIBING = 0.01
+FEWEST = 3  # rows behind a figure that is handed over; of two, either could work out the other
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ class Contrast:
         """Whether a random group of the same size would rarely differ as much."""
         total = self.counts.sum(axis=0)
         return np.asarray(self.differences**2 * self.counts * total > 9 * (total - self.counts))
+
+    def shared_by(self, fewest: int) -> Flags:
+        """Lines with this many values or, for a category, this many rows in it."""
+        shares = np.where([line.level is None for line in self.lines], 1, self.overall)
+        return np.asarray(np.round(self.counts.sum(axis=0) * shares) >= fewest)
 
     def telling(self) -> Flags:
         """Lines to speak of. A series' average and stretches stand for its columns if neighbours

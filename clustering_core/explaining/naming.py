@@ -7,7 +7,7 @@ import numpy as np
 
 from clustering_core.arrays import Flags
 from clustering_core.cache import cached
-from clustering_core.explaining.contrasts import Contrast, Line, contrast
+from clustering_core.explaining.contrasts import FEWEST, Contrast, Line, contrast
 from clustering_core.explaining.shortening import shortened
 from clustering_core.explaining.traits import MARKED, Trait, ranked
 from clustering_core.run import Run
@@ -27,6 +27,8 @@ def proposed_names(run: Run) -> tuple[str, ...]:
         return ("All rows",)
     found = contrast(run, True)
     usable = found.telling() & np.array([line.variable.clustered for line in found.lines], bool)
+    # Names are handed over, so none tells of a category that hardly any row has.
+    usable &= found.shared_by(min(FEWEST, len(run.features.points)))
     phrases = [
         _first_phrases(traits) or _middling(cluster, found, usable)
         for cluster, traits in enumerate(ranked(found, usable, 2), 1)
@@ -105,7 +107,9 @@ def _tell_apart(twins: list[int], phrases: list[Phrases], found: Contrast, usabl
     """Add what differs most among them. If that is named already, give its figure."""
     differences = found.differences[twins]
     gaps = np.ptp(differences, axis=0) / np.sqrt(found.variances[twins].mean(axis=0) + 0.01)
-    gaps = np.round(gaps, 9) * (usable & (found.counts[twins] > 0).all(axis=0))
+    counts = found.counts[twins]
+    enough = counts >= counts.max(axis=1, keepdims=True).clip(1, FEWEST)
+    gaps = np.round(gaps, 9) * (usable & enough.all(axis=0))
     if not gaps.any():
         return
     named = np.array([line.variable.name in phrases[twins[0] - 1] for line in found.lines])

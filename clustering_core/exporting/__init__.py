@@ -1,7 +1,7 @@
 """Handing a run over as a file. Every format draws on one `Summary`."""
 
+from clustering_core.explaining.contrasts import FEWEST
 from clustering_core.exporting.formats import FORMATS, export, export_bytes
-from clustering_core.exporting.privacy import FEWEST
 from clustering_core.exporting.sheets import check_fits_excel
 from clustering_core.exporting.summary import Summary
 

@@ -10,11 +10,10 @@ import numpy as np
 from clustering_core.arrays import Floats
 from clustering_core.explaining import Curves, Line, Profile, Rule
 from clustering_core.explaining.conditions import Among
-from clustering_core.explaining.contrasts import full_contrast
+from clustering_core.explaining.contrasts import FEWEST, full_contrast
 from clustering_core.run import Run
 from clustering_core.wording import quote
 
-FEWEST = 3  # rows behind any figure; of two, either could work out the other
 FEWEST_FOR_BAND = 10 * FEWEST
 
 _HIDDEN, _SHOWN = str.maketrans("“:”", "\x02\x03\x04"), str.maketrans("\x02\x03\x04", "“:”")
@@ -29,12 +28,12 @@ class Screen:
     @classmethod
     def of(cls, run: Run, fewest: int) -> Self:
         found = full_contrast(run)
-        filled = found.counts.sum(axis=0)
+        shared = found.shared_by(fewest)
         return cls(
             {
                 line: np.where(found.counts[:, at] >= fewest, found.means[:, at], np.nan)
                 for at, line in enumerate(found.lines)
-                if round(filled[at] * (1 if line.level is None else found.overall[at])) >= fewest
+                if shared[at]
             }
         )
 

@@ -11,8 +11,9 @@ import numpy as np
 from clustering_core import explaining, judging, trust
 from clustering_core.arrays import Floats
 from clustering_core.explaining import NOISE, Line, Profile, Rule, Trait, percent
+from clustering_core.explaining.contrasts import FEWEST
 from clustering_core.explaining.shortening import shortened
-from clustering_core.exporting.privacy import FEWEST, Screen, without_cells
+from clustering_core.exporting.privacy import Screen, without_cells
 from clustering_core.exporting.text import printable
 from clustering_core.problems import Notice, Problem
 from clustering_core.run import Run

@@ -106,3 +106,12 @@ def test_curves_show_no_lone_cell_and_no_band_of_a_few_rows(opened):
     assert np.isin([weeks.W3[30], np.sort(weeks.W5[30:])[1]], full).all()
     # For each cluster: the band's two edges, all rows, and its average.
     assert np.isfinite(private).sum(axis=1).tolist() == [12, 12, 12, 12, 0, 0, 12, 11]
+
+
+@pytest.mark.parametrize(("rows", "named"), [(2, False), (3, True)])
+def test_a_proposed_name_tells_of_no_category_of_two_rows(opened, rows, named):
+    teams = ["Sales", "Ops"] * 20 + ["Audit"] * rows + ["Ops"] * (3 - rows)
+    frame = pd.DataFrame({"pay": [*np.linspace(0, 1, 40), 1.4, 1.6, 1.8], "team": teams})
+    run = cc.cluster(frame, list(frame), k=3)
+    assert run.clustering.sizes.tolist() == [20, 20, 3]
+    assert ("Audit" in everything(opened(run, ".html"))) == named
