@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-
 from benchmarks.inputs import file_of
 from benchmarks.timing import apart, print_table, seconds
 from tests.browser.driver import Server, Visitor, centre, launch
@@ -16,7 +15,6 @@ FILES = [
     ("mixed", 1_000, ".xlsx"),
     ("wide", 5_000, ".csv"),
     ("tied", 20_000, ".csv"),
-    ("mixed", 100_000, ".csv"),
     ("skewed", 1_000_000, ".csv"),
 ]
 KS = [4, 5, 6, 7, 8, 9, 8, 7, 6, 5, 4, 3]
@@ -26,7 +24,8 @@ WATCH = """k => {
     window.repainted = new Promise((done) => {
         let start;
         for (const type of ["keydown", "pointermove"]) {
-            addEventListener(type, (event) => { start ??= event.timeStamp; }, { once: true, capture: true });
+            const note = (event) => { start ??= event.timeStamp; };
+            addEventListener(type, note, { once: true, capture: true });
         }
         const look = () => {
             const shown = document.querySelector(".cl-scatter")?.dataset.clusters
@@ -101,6 +100,7 @@ def responsiveness(browser: object) -> Iterator[list[object]]:
             seconds(time.perf_counter() - start),
         ]
         visitor.go_to("Data")
+        visitor.page.get_by_role("button", name="Open another file").click()
         visitor.upload(apart(lambda: file_of("groups", 10_000, ".csv")))
         visitor.go_to("Cluster")
         visitor.type_number("Clusters (k)", 3)

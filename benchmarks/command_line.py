@@ -11,7 +11,6 @@ from benchmarks.timing import apart, measure, print_table
 FILES = [
     ("mixed", 1_000, ".xlsx"),
     ("wide", 5_000, ".csv"),
-    ("tied", 20_000, ".csv"),
     ("mixed", 100_000, ".csv"),
     ("skewed", 1_000_000, ".csv"),
 ]
@@ -21,7 +20,8 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import scale
 rows = (pd.read_csv if sys.argv[1].endswith("csv") else pd.read_excel)(sys.argv[1])
 numbers = rows.select_dtypes("number")
-rows["cluster"] = KMeans(6, n_init=10, random_state=0).fit_predict(scale(numbers.fillna(numbers.median())))
+points = scale(numbers.fillna(numbers.median()))
+rows["cluster"] = KMeans(6, n_init=10, random_state=0).fit_predict(points)
 rows.to_csv(sys.stdout, index=False)
 """
 CUTLINE = ["-m", "cutline"]

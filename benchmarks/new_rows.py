@@ -28,8 +28,8 @@ def _compared(name: str, shape: str, rows: int) -> list[object]:
 
 def _lines(only: str) -> Iterator[list[object]]:
     for name in filter(lambda name: only in name, ALGORITHMS):
-        yield from (_compared(name, "groups", rows) for rows in ROWS)
-        yield _compared(name, "no_groups", ROWS[-1])
+        sizes = ROWS if name == "kmeans" else ROWS[-1:]
+        yield from (_compared(name, "groups", rows) for rows in sizes)
 
 
 def main(only: str) -> None:

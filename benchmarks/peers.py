@@ -18,7 +18,6 @@ from benchmarks.inputs import SHAPES, file_of
 from benchmarks.timing import Timing, apart, measure, print_table
 
 KS = range(1, 11)
-CUTS = range(2, 21)
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ def same_values(ours: np.ndarray, theirs: np.ndarray) -> str:
 
 
 def races() -> Iterator[Race]:
-    for shape in ("groups", "no_groups", "skewed", "tied"):
+    for shape in ("groups", "skewed", "tied"):
         make = SHAPES[shape]
         yield Race(
             f"mean shift, 1,600 rows, {shape}",

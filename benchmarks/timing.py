@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 MOST_REPEATS = 7
-ENOUGH_SECONDS = 4
+ENOUGH_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def seconds(value: float) -> str:
 
 
 def measure(make_input: Callable[[], Any], job: Callable[[Any], Any]) -> Timing:
-    """The median of up to seven runs, or of as many as fit in four seconds.
+    """The median of up to seven runs, or of as many as begin within 1.5 seconds.
 
     Memory is the peak of the whole process, with libraries and input, or of its largest child.
     """

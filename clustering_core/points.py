@@ -26,7 +26,8 @@ class Points:
     @cached_property
     def first_of_kind(self) -> Flags:
         """True for each row that differs from the one before it."""
-        return np.r_[True, (self.matrix[1:] != self.matrix[:-1]).any(axis=1)]
+        first: Flags = np.r_[True, (self.matrix[1:] != self.matrix[:-1]).any(axis=1)]
+        return first
 
     @property
     def distinct(self) -> int:

@@ -4,20 +4,8 @@ import streamlit as st
 
 from clustering_core import trust
 from clustering_core.problems import Problem
-from cutline.dashboard import (
-    medoids,
-    method,
-    pins,
-    scatter,
-    scores,
-    shell,
-    state,
-    suggestions,
-    tables,
-    text,
-    tuning,
-    verdict,
-)
+from cutline.dashboard import pins, scatter, shell, state, tables, text, verdict
+from cutline.dashboard.cluster import medoids, method, scores, suggestions, tuning
 
 shell.enter()
 state.work().features()  # without features, the shell says what is needed

@@ -4,8 +4,8 @@ import streamlit as st
 
 from clustering_core.reading import file_format
 from clustering_core.wording import quote
-from cutline.dashboard import controls, reading_controls, saved, shell, state, text
-from cutline.dashboard.data import opening, preview
+from cutline.dashboard import controls, saved, shell, state, text
+from cutline.dashboard.data import opening, preview, reading_controls
 
 shell.enter()
 upload = state.upload()

@@ -35,7 +35,7 @@ def from_frame(frame: pd.DataFrame) -> Table:
     for cells in filter(len, table.written.values()):
         _feed(content, cells.index)
         _feed(content, cells)
-    return replace(table, key=digest(dict(table.kinds), content.hexdigest()))
+    return replace(table, key=digest(dict(table.kinds), dict(table.units), content.hexdigest()))
 
 
 def from_parquet(source: Source, reading: Reading) -> Table:

@@ -73,8 +73,9 @@ def bulk(key: str, data: Mapping[str, Any]) -> Bulk:
 
 def _receive(key: str, on_event: Callable[[Any], object] | None) -> None:
     event = state.widget_value(key).get("event")
-    if event and on_event:
-        state.prefer("last_event", max(event["at"], state.preference("last_event", 0)))
+    # A superseded run's thread can get here after a later one's.
+    if event and on_event and event["at"] > state.preference("last_event", 0):
+        state.prefer("last_event", event["at"])
         on_event(event["value"])
 
 

@@ -6,7 +6,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core.wording import count
-from cutline.dashboard import state, text, workspaces
+from cutline.dashboard import state, text
+from cutline.dashboard.visitors import workspaces
 
 
 def row() -> DeltaGenerator:

@@ -23,8 +23,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import net_util
 
-from cutline.dashboard import logs, sessions
 from cutline.dashboard.sharing import creator
+from cutline.dashboard.visitors import logs, sessions
 
 # The browser refuses to contact any other host, whatever ends up on a page.
 CONTENT_POLICY = "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'"
@@ -77,7 +77,7 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
     logs.keep_data_out()
     _late("shell")
-    sessions.attach(_late("jobs").download)
+    sessions.attach(_late("visitors.jobs").download)
     links = importlib.import_module("cutline.links")
     threading.Thread(target=links.sweep_for_ever, daemon=True).start()
     gc.freeze()  # Streamlit collects garbage after every run; spare it the libraries' objects
@@ -95,7 +95,7 @@ async def _sweep() -> None:
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
         try:
-            await asyncio.to_thread(_late("jobs").tidy_up)
+            await asyncio.to_thread(_late("visitors.jobs").tidy_up)
             sessions.close_disconnected()
         except Exception:  # one bad round must not end the forgetting
             logging.getLogger(__name__).exception("Idle work could not be cleared")

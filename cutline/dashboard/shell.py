@@ -9,8 +9,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import progress
 from clustering_core.problems import Notice, Problem
-from cutline.dashboard import heading, jobs, sign_in, state, tab, text
+from cutline.dashboard import heading, state, text
 from cutline.dashboard.sharing import opening
+from cutline.dashboard.visitors import jobs, sign_in, tab
 from cutline.paths import HOME
 
 PAGES = ("data", "features", "cluster", "dendrogram", "explain", "compare", "new_rows", "share")

@@ -11,11 +11,11 @@ from clustering_core.preparing import Preparation, carry_over, propose
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, read
 from clustering_core.run import Run
-from cutline.dashboard import sessions, tab, workspaces
-from cutline.dashboard.tab import workspace as _session
-from cutline.dashboard.workspace import History, Step, Workspace
-from cutline.dashboard.workspace import Upload as Upload
-from cutline.dashboard.workspace import Work as Work
+from cutline.dashboard.visitors import sessions, tab, workspaces
+from cutline.dashboard.visitors.tab import workspace as _session
+from cutline.dashboard.visitors.workspace import History, Step, Workspace
+from cutline.dashboard.visitors.workspace import Upload as Upload
+from cutline.dashboard.visitors.workspace import Work as Work
 from cutline.links.rows import Copy
 from cutline.samples import SAMPLES
 

@@ -6,8 +6,8 @@ import pytest
 
 from clustering_core import progress
 from clustering_core.reading import Reading, Source
-from cutline.dashboard import capacity, jobs
-from cutline.dashboard.workspace import Upload, Workspace
+from cutline.dashboard.visitors import capacity, jobs
+from cutline.dashboard.visitors.workspace import Upload, Workspace
 
 PATIENCE = 30  # seconds
 LARGE = Upload(Source("large.csv", bytes(jobs.LIGHT_BYTES + 1)), Reading())

@@ -3,7 +3,8 @@
 import pytest
 from streamlit import config
 
-from cutline.dashboard import shell, sign_in
+from cutline.dashboard import shell
+from cutline.dashboard.visitors import sign_in
 from tests.app.conftest import Dashboard
 
 FILE = b"Who,Pay,Hours,Team,Note\n" + b"".join(

@@ -97,7 +97,7 @@ def test_bad_files_get_a_message_and_lose_no_work(dashboard, model):
     opened.set("new-rows-from", "Saved model")
     assert "is damaged" in give(opened, "new-rows-model", model[:-99]).words
     newer = model.replace(b'"version":1', b'"version":2', 1)
-    assert "A newer Cutline" in give(opened.go_to("data"), "data-analysis", newer).words
+    assert "saved by a newer Cutline" in give(opened.go_to("data"), "data-analysis", newer).words
     assert opened.work is before
 
 

@@ -9,7 +9,8 @@ from clustering_core import comparing
 from clustering_core.arrays import Ints
 from clustering_core.figures.ribbons import move_diagram, split_diagram
 from clustering_core.wording import count
-from cutline.dashboard import charts, controls, tables, text, tuning
+from cutline.dashboard import charts, controls, tables, text
+from cutline.dashboard.cluster import tuning
 from cutline.dashboard.compare.shown import Result
 
 MOST_LISTED = 5_000

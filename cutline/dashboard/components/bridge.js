@@ -40,8 +40,10 @@ export function component(create) {
     if (!mounted.has(parentElement)) {
       const root = element("div", { className: "cl-component" }, parentElement);
       const send = (value) => {
-        lastEvent = Math.max(Date.now(), lastEvent + 1);
-        mounted.get(parentElement)?.trigger("event", { at: lastEvent, value });
+        const instance = mounted.get(parentElement);
+        if (!instance) return;
+        lastEvent = Math.max(Date.now(), lastEvent + 1, instance.data.answers + 1);
+        instance.trigger("event", { at: lastEvent, value });
       };
       mounted.set(parentElement, { root, view: create(root, send) });
     }

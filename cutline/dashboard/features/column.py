@@ -39,7 +39,7 @@ def show(features: Features | None, found: Sequence[str]) -> str:
             options=preparing.treatments_for(work.table, name),
             format_func=TREATMENTS.get,
         )
-    after = features and preparing.transformed(features, name)
+    after = preparing.transformed(features, name) if features else None
     figures.distribution(preparing.distribution(work.table, column), after)
     _treatment(column)
     if name in found and 1 < len(found) < len(names):

@@ -8,8 +8,9 @@ from clustering_core.problems import Problem
 from clustering_core.reading import SUFFIXES, Source, limits
 from clustering_core.run import Run, apply
 from clustering_core.wording import listing, quote
-from cutline.dashboard import jobs, state, tab, text
+from cutline.dashboard import state, text
 from cutline.dashboard.sharing import own
+from cutline.dashboard.visitors import jobs, tab
 from cutline.links import Shared, Store, rows
 from cutline.links.store import GONE
 from cutline.samples import SAMPLES

@@ -5,8 +5,9 @@ from functools import partial
 import streamlit as st
 
 from clustering_core.problems import Problem
-from cutline.dashboard import controls, sign_in, state, tab, text
+from cutline.dashboard import controls, state, text
 from cutline.dashboard.sharing import creator
+from cutline.dashboard.visitors import sign_in, tab
 from cutline.links import Store
 
 MOST_UNFOLDED = 4

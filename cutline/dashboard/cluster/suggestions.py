@@ -8,7 +8,8 @@ from clustering_core import progress, suggesting, views
 from clustering_core.cache import keeping, owning
 from clustering_core.comparing import method_of
 from clustering_core.figures.thumbnail import thumbnails
-from cutline.dashboard import cards, controls, pins, shell, state, tab, text, verdict, workspaces
+from cutline.dashboard import cards, controls, pins, shell, state, text, verdict
+from cutline.dashboard.visitors import tab, workspaces
 
 
 def button() -> None:

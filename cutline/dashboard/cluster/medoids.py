@@ -1,6 +1,7 @@
 """The real rows that stand at the centres of the clusters, where a method has them."""
 
 from html import escape
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -29,8 +30,8 @@ def show(run: Run) -> None:
     text.line("A medoid is the real row to which the rest of its cluster is closest.", quiet=True)
 
 
-def _cell(value: object) -> str:
-    if pd.isna(value):  # type: ignore[call-overload]
+def _cell(value: Any) -> str:
+    if pd.isna(value):
         return "–"
     if isinstance(value, pd.Timestamp):
         return value.date().isoformat()

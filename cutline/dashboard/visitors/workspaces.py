@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from clustering_core.cache import Cache
 from clustering_core.problems import Problem
 from clustering_core.wording import count
-from cutline.dashboard import capacity, sessions
-from cutline.dashboard.workspace import Workspace
+from cutline.dashboard.visitors import capacity, sessions
+from cutline.dashboard.visitors.workspace import Workspace
 
 CACHE = Cache(max_bytes=capacity.CACHE_MB * capacity.MB)
 

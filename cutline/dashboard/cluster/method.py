@@ -5,7 +5,8 @@ import streamlit as st
 from clustering_core.algorithms import ALGORITHMS
 from clustering_core.judging import Sweep
 from clustering_core.run import Run
-from cutline.dashboard import controls, state, text, tuning
+from cutline.dashboard import controls, state, text
+from cutline.dashboard.cluster import tuning
 
 
 def controls_for(run: Run | None, swept: Sweep | None) -> None:

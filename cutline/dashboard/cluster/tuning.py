@@ -11,7 +11,8 @@ from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.judging import Sweep, sweep
 from clustering_core.run import Run
-from cutline.dashboard import bridge, charts, controls, curves, state, tables, text
+from cutline.dashboard import bridge, charts, controls, state, tables, text
+from cutline.dashboard.cluster import curves
 from cutline.dashboard.scatter import Scatter
 
 MOST_SWEPT = 30

@@ -9,8 +9,8 @@ from typing import cast
 
 import streamlit as st
 
-from cutline.dashboard import sessions, workspaces
-from cutline.dashboard.workspace import Workspace
+from cutline.dashboard.visitors import sessions, workspaces
+from cutline.dashboard.visitors.workspace import Workspace
 
 _SCRIPT = (Path(__file__).parent / "components" / "tab.js").read_text()
 _WORKSPACE, _ASKING = "cutline", "cl-tab"

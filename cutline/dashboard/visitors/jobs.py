@@ -18,8 +18,8 @@ import pyarrow as pa
 from clustering_core import progress
 from clustering_core.cache import keeping, owning
 from clustering_core.problems import Problem
-from cutline.dashboard import capacity, sessions, tab, workspaces
-from cutline.dashboard.workspace import Workspace
+from cutline.dashboard.visitors import capacity, sessions, tab, workspaces
+from cutline.dashboard.visitors.workspace import Workspace
 
 LIGHT_SECONDS = 2.0  # of processor time
 LIGHT_BYTES = 10 * capacity.MB  # of file and table
