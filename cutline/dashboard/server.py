@@ -81,6 +81,9 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
     links = importlib.import_module("cutline.links")
     threading.Thread(target=links.sweep_for_ever, daemon=True).start()
     gc.freeze()  # Streamlit collects garbage after every run; spare it the libraries' objects
+    # These load while the first browser is still fetching Streamlit's own scripts.
+    libraries = importlib.import_module("clustering_core.libraries")
+    threading.Thread(target=libraries.load, daemon=True).start()
     if not st.get_option("server.headless"):
         host = st.get_option("server.address")
         host = "localhost" if host in (None, "0.0.0.0", "::") or ":" in host else host

@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from clustering_core import progress
+from clustering_core import libraries, progress
 from clustering_core.problems import Notice, Problem
 from cutline.dashboard import heading, state, text
 from cutline.dashboard.sharing import opening
@@ -35,6 +35,7 @@ def main() -> None:
     sign_in.guard()
     if not tab.connect():
         return
+    libraries.load()
     state.begin_run(page.title)
     top, refusal = heading.row(), st.empty()
     token = _inside.set(True)

@@ -85,7 +85,8 @@ sys.modules["streamlit"] = sys.modules["cutline"] = None  # makes importing them
 import clustering_core
 for module in pkgutil.walk_packages(clustering_core.__path__, "clustering_core."):
     importlib.import_module(module.name)
-print(clustering_core.cluster(__import__("pandas").DataFrame({"a": [1.5, 2.5, 9.5]}), k=2).labels.tolist())
+import pandas
+print(clustering_core.cluster(pandas.DataFrame({"a": [1.5, 2.5, 9.5]}), k=2).labels.tolist())
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == "[1, 1, 2]", done.stderr

@@ -12,7 +12,7 @@ import streamlit as st
 from cutline.dashboard.visitors import sessions, workspaces
 from cutline.dashboard.visitors.workspace import Workspace
 
-_SCRIPT = (Path(__file__).parent / "components" / "tab.js").read_text()
+_SCRIPT = (Path(__file__).parents[1] / "components" / "tab.js").read_text()
 _WORKSPACE, _ASKING = "cutline", "cl-tab"
 
 

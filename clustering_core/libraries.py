@@ -1,0 +1,22 @@
+"""The slow imports that the steps put off until they need them."""
+
+import importlib
+import threading
+
+_PUT_OFF = (
+    "scipy.cluster.hierarchy",
+    "scipy.optimize",
+    "scipy.sparse.csgraph",
+    "scipy.stats",
+    "sklearn.decomposition",
+    "sklearn.neighbors",
+    "sklearn.tree",
+)
+_loading = threading.Lock()
+
+
+def load() -> None:
+    """For a server: two threads that enter these packages at once can each get half of one."""
+    with _loading:
+        for name in _PUT_OFF:
+            importlib.import_module(name)
