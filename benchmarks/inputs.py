@@ -66,7 +66,8 @@ def file_of(shape: str, rows: int, suffix: str, **options: int) -> Path:
     path = FOLDER / f"{'-'.join(map(str, [shape, rows, *options.values(), SEED]))}{suffix}"
     if not path.exists():
         FOLDER.mkdir(exist_ok=True)
-        frame, partial = SHAPES[shape](rows, **options).round(4), path.with_stem("partial")
+        frame, partial = SHAPES[shape](rows, **options), path.with_stem("partial")
+        frame = frame.round(dict.fromkeys(frame.select_dtypes("number"), 4))
         (frame.to_csv if suffix == ".csv" else frame.to_excel)(partial, index=False)
         partial.rename(path)
     return path

@@ -111,7 +111,9 @@ def races() -> Iterator[Race]:
         )
     sweeps = {
         "scikit-learn, 10 starts, no scores": lambda frame: [
-            KMeans(k, n_init=10, random_state=0).fit(scale(frame)).inertia_ for k in KS
+            KMeans(k, n_init=10, random_state=0).fit(points).inertia_
+            for points in [scale(frame)]
+            for k in KS
         ],
         "faiss, 1 start, no scores": faiss_sweep,
     }

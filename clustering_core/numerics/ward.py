@@ -28,6 +28,7 @@ def ward_joins(leaves: Floats, weights: Floats) -> tuple[Ints, Floats]:
     pairs, costs = [np.empty((0, 2), int)], [np.empty(0)]
     while (count := len(names)) > 1:
         searching = np.flatnonzero(stale)
+        searching = searching[np.argsort(weights[searching], kind="stable")]
         partner[searching], cost[searching] = _cheapest(centres, weights, searching, total)
         places = np.arange(count)
         first = np.flatnonzero((partner[partner] == places) & (places < partner))
@@ -49,7 +50,7 @@ def ward_joins(leaves: Floats, weights: Floats) -> tuple[Ints, Floats]:
 
 
 def _cheapest(centres: Floats, weights: Floats, groups: Ints, total: int) -> tuple[Ints, Floats]:
-    """Each group's best partner and the inertia that joining it adds.
+    """Each group's best partner and the inertia that joining it adds. `groups` go by weight.
 
     Single-precision products draw up a shortlist, wide enough to cover their error, and
     differences decide among it.
@@ -62,11 +63,18 @@ def _cheapest(centres: Floats, weights: Floats, groups: Ints, total: int) -> tup
     error = 6 * blur(centres.shape[1], np.float32)
     slack = (error * probes[:, -2] * weights[groups] + 1e-30).astype(np.float32)
     partner, cost = np.empty(len(groups), int), np.empty(len(groups))
+    weighed_for, weighed = None, targets
     for part in blocks(len(groups), len(centres) + 1000, least=32):
         progress.report(TASK, 1 - len(centres) / total)
         asking = groups[part]
-        rough = probes[part] @ targets
-        rough /= rough_lightness[asking, None] + rough_lightness
+        own = rough_lightness[asking]
+        if own[0] == own[-1]:  # as most are: the product can then take in the weights
+            if weighed_for != own[0]:
+                weighed_for, weighed = own[0], targets / (own[0] + rough_lightness)
+            rough = probes[part] @ weighed
+        else:
+            rough = probes[part] @ targets
+            rough /= own[:, None] + rough_lightness
         rough[np.arange(len(asking)), asking] = np.inf
         least = rough.min(axis=1)
         limit = least + error * np.abs(least) + slack[part]
