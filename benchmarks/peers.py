@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from io import BytesIO
 from typing import Any
 
 import fastcluster
@@ -16,6 +17,7 @@ from sklearn.preprocessing import scale
 import clustering_core as cc
 from benchmarks.inputs import SHAPES, file_of
 from benchmarks.timing import Timing, apart, measure, print_table
+from clustering_core.exporting import export_bytes
 
 KS = range(1, 11)
 
@@ -167,6 +169,16 @@ def races() -> Iterator[Race]:
             lambda path: values(cc.read_table(path).frame),
             lambda path, theirs=theirs: values(theirs(path)),
             same_values,
+        )
+    for rows in (1_000, 100_000):
+        yield Race(
+            f"workbook with verdict and profiles, {rows:,} rows",
+            "pandas.to_excel, rows alone",
+            1,
+            partial(clustered, partial(SHAPES["groups"], rows)),
+            lambda run: len(export_bytes(run, ".xlsx")),
+            lambda run: run.table.frame.assign(cluster=run.labels).to_excel(BytesIO(), index=False),
+            lambda *_: "",
         )
     for shape in ("groups", "skewed"):
         for name, settings in {
