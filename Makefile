@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: .venv/run-ready
 	$(BIN)/cutline $(ARGS)
 
+# One worker for each core, so one thread for each worker.
 test: .venv/dev-ready
-	$(BIN)/pytest -n auto --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check .
