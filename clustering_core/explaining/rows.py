@@ -20,7 +20,7 @@ def row_fits(run: Run) -> pd.DataFrame:
     total = len(run.table.frame)
     place = np.full(total, -1)
     place[features.rows] = np.arange(len(features.rows))
-    runner_up = np.append(found.runner_up, 0)[place].astype(np.int32)
+    runner_up = np.pad(found.runner_up, (0, 1))[place].astype(np.int32)
     columns = {
         "cluster": run.labels.array,
         "silhouette": np.append(found.silhouette, np.nan)[place],

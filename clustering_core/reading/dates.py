@@ -125,7 +125,8 @@ def _clock(parts: Texts) -> NDArray[np.timedelta64]:
     half = pc.struct_field(parts, "half")
     hour = np.where(matches(half, "m"), hour % 12 + 12 * matches(half, "pm"), hour)
     clock = np.round((hour * 3600 + minute * 60 + second) * 1e6).astype("timedelta64[us]")
-    return np.where((hour <= 24) & (minute < 60) & (second < 61), clock, np.timedelta64("NaT"))
+    real = (hour <= 24) & (minute < 60) & (second < 61)
+    return np.where(real, clock, np.timedelta64("NaT", "us"))
 
 
 def _field(parts: Texts, name: str) -> Floats:
