@@ -33,6 +33,24 @@ function deliver(instance) {
 let lastEvent = 0;
 const isStale = ({ data }) => data.answers < lastEvent;
 
+const PATIENCE = 600; // milliseconds
+const MOST_TRIES = 3;
+
+// Streamlit can lose an event that overtakes a run. So the latest event waits a moment for the
+// answer to the one before, and is sent again if the server falls idle without having answered.
+function post(instance) {
+  const { outgoing, data, sent } = instance;
+  clearTimeout(instance.timer);
+  if (data.answers >= outgoing.event.at || outgoing.tries >= MOST_TRIES) return;
+  const clear = !sent || data.answers >= sent.at || Date.now() - sent.time > PATIENCE;
+  if (clear && (!outgoing.tries || document.querySelector("[data-test-script-state=notRunning]"))) {
+    outgoing.tries++;
+    instance.sent = { at: outgoing.event.at, time: Date.now() };
+    instance.trigger("event", outgoing.event);
+  }
+  instance.timer = setTimeout(() => post(instance), 40);
+}
+
 // `create(root, send)` gives a view with `update(data)` and, if it needs one, `destroy()`.
 // `data.stale` is true while the server has yet to answer the latest event.
 export function component(create) {
@@ -43,7 +61,8 @@ export function component(create) {
         const instance = mounted.get(parentElement);
         if (!instance) return;
         lastEvent = Math.max(Date.now(), lastEvent + 1, instance.data.answers + 1);
-        instance.trigger("event", { at: lastEvent, value });
+        instance.outgoing = { event: { at: lastEvent, value }, tries: 0 };
+        post(instance);
       };
       mounted.set(parentElement, { root, view: create(root, send) });
     }
@@ -53,6 +72,7 @@ export function component(create) {
     return () => {
       // Streamlit also cleans up after a call that newer data overtook while the script loaded.
       if (mounted.get(parentElement)?.data !== own) return;
+      clearTimeout(instance.timer);
       instance.view.destroy?.();
       instance.root.remove();
       mounted.delete(parentElement);
