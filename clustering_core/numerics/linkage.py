@@ -9,13 +9,16 @@ import numpy as np
 
 from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.distances import Metric, blocks
+from clustering_core.numerics.chains import chained_joins
+from clustering_core.numerics.distances import Metric
+from clustering_core.numerics.spanning import spanning_joins
 from clustering_core.numerics.ward import TASK, ward_joins
 
 Linkage = Literal["ward", "complete", "average", "single"]
 
-# Complete and average linkage hold every distance: 1.6 GB for 20,000 leaves. Past this many leaves
-# (36 MB) such trees are built one at a time, however many visitors ask.
+# Up to both of these, fastcluster is the quicker, and is done before it would have to be stopped.
+FEW_LEAVES, FEW_CELLS = 3_000, 100_000
+# Past this many leaves, trees that hold distances are built one at a time, however many ask.
 QUEUED_LEAVES = 3_000
 _turn = threading.Lock()
 
@@ -29,21 +32,15 @@ def link(leaves: Floats, weights: Ints, linkage: Linkage, metric: Metric) -> Flo
         return np.empty((0, 4))
     if linkage == "ward":
         return copies_first(leaves, weights, ward_joins)
-    import fastcluster
-
-    measure = _MEASURES.get(metric, "sqeuclidean")
-    merges: Floats
-    if linkage == "single":
-        progress.report(TASK, 0)
-        merges = fastcluster.linkage_vector(leaves, linkage, measure)
+    small = len(leaves) <= FEW_LEAVES and leaves.size <= FEW_CELLS
+    weighted = linkage == "average" and weights.max() > 1  # fastcluster takes no weights
+    if (small and not weighted) or (linkage, metric) == ("single", "manhattan"):
+        merges = _by_fastcluster(leaves, linkage, metric)
+    elif linkage == "single":
+        merges = _from_joins(*spanning_joins(leaves, metric))
     else:
         with _in_turn() if len(leaves) > QUEUED_LEAVES else nullcontext():
-            if linkage == "average" and weights.max() > 1:
-                merges = _from_joins(*_average_joins(_all_pairs(leaves, measure), weights))
-            else:
-                merges = fastcluster.linkage(
-                    _all_pairs(leaves, measure), linkage, preserve_input=False
-                )
+            merges = _from_joins(*chained_joins(leaves, weights, metric, linkage == "average"))
     if metric not in _MEASURES:
         # Rows that point the same way differ only by rounding.
         merges[:, 2] = np.where(merges[:, 2] < 1e-20, 0, merges[:, 2] / 2)
@@ -63,30 +60,12 @@ def copies_first(
     )
 
 
-def _average_joins(distances: Floats, sizes: Ints) -> tuple[Ints, Floats]:
-    """Average linkage by a chain of nearest neighbours; fastcluster's takes no weights."""
-    from scipy.spatial.distance import squareform
+def _by_fastcluster(leaves: Floats, linkage: Linkage, metric: Metric) -> Floats:
+    import fastcluster
 
-    between, weights = squareform(distances), sizes.astype(float)
-    np.fill_diagonal(between, np.inf)
-    pairs: list[tuple[int, int]] = []
-    heights, chain, gone = [], [0], np.zeros(len(weights))
-    while len(pairs) < len(weights) - 1:
-        last = chain[-1]
-        closest = int((between[last] + gone).argmin())
-        if len(chain) == 1 or between[last, closest] < between[last, chain[-2]]:
-            chain.append(closest)
-            continue
-        progress.report(TASK, len(pairs) / len(weights))
-        keep, drop = pair = chain.pop(), chain.pop()
-        pairs.append(pair)
-        heights.append(between[pair])
-        total = weights[keep] * between[keep] + weights[drop] * between[drop]
-        weights[keep] += weights[drop]
-        between[keep] = between[:, keep] = total / weights[keep]
-        gone[drop] = np.inf
-        chain = chain or [keep]
-    return np.array(pairs), np.array(heights)
+    progress.report(TASK, 0)
+    build = fastcluster.linkage_vector if linkage == "single" else fastcluster.linkage
+    return np.asarray(build(leaves, linkage, _MEASURES.get(metric, "sqeuclidean")))
 
 
 def _from_joins(pairs: Ints, heights: Floats) -> Floats:
@@ -107,20 +86,6 @@ def _from_joins(pairs: Ints, heights: Floats) -> Floats:
         sizes.append(sizes[first] + sizes[second])
         merges.append((first, second, height, sizes[-1]))
     return np.array(merges, float).reshape(-1, 4)
-
-
-def _all_pairs(leaves: Floats, measure: Any) -> Floats:
-    """As SciPy's `pdist`, in steps that can be watched and stopped."""
-    from scipy.spatial.distance import cdist
-
-    count, start = len(leaves), 0
-    distances = np.empty(count * (count - 1) // 2)
-    for part in blocks(count, count, "Measuring every pair of rows", least=4):
-        for offset, row in enumerate(cdist(leaves[part], leaves[part.start :], measure), start=1):
-            distances[start : start + len(row) - offset] = row[offset:]
-            start += len(row) - offset
-    progress.report(TASK, 0)
-    return distances
 
 
 @contextmanager

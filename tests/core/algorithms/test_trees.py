@@ -78,6 +78,18 @@ def test_on_tied_data_every_ward_merge_is_a_cheapest_one(matrix):
         assert height**2 == pytest.approx(2 * added)
 
 
+@pytest.mark.parametrize(("linkage", "metric"), METHODS[1:])
+def test_large_trees_are_fastclusters_even_where_rows_tie(linkage, metric, monkeypatch):
+    far_apart = normal(150, 3) + 1e7 * (np.arange(150) % 2)[:, None]
+    for matrix in (ratings(300, 4), far_apart, normal(40, 1) * 1e-30, np.ones((5, 2))):
+        points = points_of(matrix)
+        expected = grow(points, linkage=linkage, metric=metric).tree.merges
+        with monkeypatch.context() as patch:
+            patch.setattr(linking, "FEW_LEAVES", 0)
+            merges = grow(points, linkage=linkage, metric=metric).tree.merges
+        np.testing.assert_allclose(merges, expected, rtol=1e-12)
+
+
 @settings(max_examples=60)
 @given(
     st.lists(st.tuples(*[st.integers(-2, 2)] * 3), min_size=1, max_size=25),
@@ -150,6 +162,7 @@ def test_a_tree_too_big_for_memory_offers_ward(monkeypatch):
 
 
 def test_large_distance_matrices_are_held_one_at_a_time(monkeypatch):
+    monkeypatch.setattr(linking, "FEW_LEAVES", 10)
     monkeypatch.setattr(linking, "QUEUED_LEAVES", 10)
     points, waiting = points_of(blobs(50)), threading.Event()
 
@@ -159,12 +172,12 @@ def test_large_distance_matrices_are_held_one_at_a_time(monkeypatch):
 
     second = threading.Thread(target=second_visitor)
 
-    def while_measuring(task, _):
-        if task.startswith("Measuring"):
+    def while_building(task, done):
+        if (task, done) == (linking.TASK, 0):
             second.start()
             assert waiting.wait(10)
 
-    with progress.listening(while_measuring):
+    with progress.listening(while_building):
         grow(points, linkage="complete")
     second.join(10)
     assert not second.is_alive()
