@@ -8,11 +8,14 @@ import pandas as pd
 
 from clustering_core.algorithms import Clustering, fit
 from clustering_core.analysis import Analysis
+from clustering_core.arrays import Ints
 from clustering_core.cache import digest
 from clustering_core.judging import settle
 from clustering_core.preparing import Features, prepare
 from clustering_core.problems import Notice
 from clustering_core.reading import Table
+
+LEFT_OUT = -1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,12 +31,16 @@ class Run:
     def key(self) -> str:
         return digest(self.features, self.analysis.algorithm)
 
+    def row_labels(self) -> Ints:
+        """`labels` as plain numbers, with `LEFT_OUT` for <NA>."""
+        labels = np.full(len(self.table.frame), LEFT_OUT, np.int32)
+        labels[self.features.rows] = self.clustering.labels
+        return labels
+
     @cached_property
     def labels(self) -> "pd.Series[int]":
         """One per table row: 1 to k by size, 0 for noise, <NA> for a row left out."""
-        labels = np.full(len(self.table.frame), -1)
-        labels[self.features.rows] = self.clustering.labels
-        values = pd.arrays.IntegerArray(labels, mask=labels < 0)
+        values = nullable(self.row_labels())
         return pd.Series(values, index=self.table.frame.index, name="cluster")
 
     @property
@@ -44,6 +51,10 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({self.analysis.algorithm!r}, sizes={self.clustering.sizes.tolist()})"
+
+
+def nullable(labels: Ints) -> "pd.arrays.IntegerArray":
+    return pd.arrays.IntegerArray(labels.astype(np.int64), mask=labels == LEFT_OUT)
 
 
 def apply(analysis: Analysis, table: Table) -> Run:

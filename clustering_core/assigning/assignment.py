@@ -15,12 +15,12 @@ from clustering_core.assigning.locating import locate
 from clustering_core.assigning.model import Model
 from clustering_core.assigning.settling import retyped, settled
 from clustering_core.cache import cached, digest, keeping
-from clustering_core.comparing import LEFT_OUT
 from clustering_core.explaining import NOISE
 from clustering_core.preparing.fitting import MOST_CELLS
 from clustering_core.preparing.values import spelled
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Reading, Source, Table, from_frame, read
+from clustering_core.run import LEFT_OUT, nullable
 from clustering_core.wording import count, listing, quote
 
 FAR = "Far from every cluster"
@@ -50,13 +50,12 @@ class Assignment:
     def frame(self) -> pd.DataFrame:
         """What `cc.assign` returns, with the table's index."""
         names = pd.array([None, NOISE, *self.model.names], dtype="str")
-        left_out = self.labels == LEFT_OUT
         columns = {
-            "cluster": pd.arrays.IntegerArray(self.labels.astype(np.int64), left_out),
+            "cluster": nullable(self.labels),
             "cluster_name": names.take(self.labels - LEFT_OUT),
             "far": self.far,
             "unseen_category": self.any_unseen,
-            "left_out": left_out,
+            "left_out": self.labels == LEFT_OUT,
             "reason": self._reasons(),
         }
         return pd.DataFrame(columns, index=self.table.frame.index, copy=False)

@@ -12,13 +12,13 @@ from typing import Literal
 import numpy as np
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.assigning.assignment import Assignment
+from clustering_core.assigning.assignment import FAR, Assignment
 from clustering_core.assigning.baselines import bin_counts
 from clustering_core.assigning.ranges import ranges_of, words_for
 from clustering_core.cache import cached
-from clustering_core.comparing import LEFT_OUT
 from clustering_core.explaining import NOISE, percent
 from clustering_core.preparing.values import values_of
+from clustering_core.run import LEFT_OUT
 from clustering_core.wording import count, quote
 
 FALSE_ALARMS = 0.01  # the chance of any at all, for rows from the same population
@@ -76,7 +76,7 @@ def drift(assigned: Assignment) -> Drift:
             share = replace(share, grade=_change("", tried, trial.rows, now, kept, chance).grade)
         shares.append(share)
     far_now = int(assigned.far.sum())
-    far = _rise("Far from every cluster", trial.far, trial.rows, far_now, kept, chance)
+    far = _rise(FAR, trial.far, trial.rows, far_now, kept, chance)
     left_out = _rise("Left out", model.left_out, fitted + model.left_out, counts[0], total, chance)
     columns = tuple(_columns(assigned, FALSE_ALARMS / 2 / len(model.columns) if chance else 0))
     grades = {change.grade for change in (far, left_out, *shares, *columns)}

@@ -12,12 +12,10 @@ from clustering_core.arrays import Ints
 from clustering_core.assigning.assignment import Assignment
 from clustering_core.assigning.matching import found_columns
 from clustering_core.assigning.refitting import Refit
-from clustering_core.comparing import LEFT_OUT
-from clustering_core.comparing.agreement import labels_on
 from clustering_core.comparing.overlap import counterparts
 from clustering_core.problems import Problem
 from clustering_core.reading import Table, digits
-from clustering_core.run import Run
+from clustering_core.run import LEFT_OUT, Run
 from clustering_core.wording import count, quote
 
 SAMPLED_IDS = 2_000
@@ -66,8 +64,8 @@ def who_moved(earlier: Run | Assignment, refitted: Refit, column: str) -> Moves:
     """`earlier` has the model's labels: its own run, or any file assigned with it."""
     run = refitted.run
     old, new = _ids(earlier.table, column), _ids(run.table, column)
-    before = labels_on(earlier.table, earlier) if isinstance(earlier, Run) else earlier.labels
-    after = labels_on(run.table, run)
+    before = earlier.row_labels() if isinstance(earlier, Run) else earlier.labels
+    after = run.row_labels()
     once = old[old.notna() & ~old.duplicated(keep=False)]
     known = new.isin(old.dropna())
     places = pd.Index(once).get_indexer(pd.Index(new))

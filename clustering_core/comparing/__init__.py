@@ -1,6 +1,6 @@
 """Results side by side: what differs, how they score, and who moved. See docs/comparing.md."""
 
-from clustering_core.comparing.agreement import LEFT_OUT, Agreement, agreement, labels_on
+from clustering_core.comparing.agreement import Agreement, agreement, labels_on
 from clustering_core.comparing.differences import (
     Difference,
     differences,
@@ -10,6 +10,7 @@ from clustering_core.comparing.differences import (
 from clustering_core.comparing.flows import OTHERS, Flows, Stage, moves, splits
 from clustering_core.comparing.pins import MOST_PINS, Pin, Pins
 from clustering_core.comparing.scoreboard import Line, Scoreboard, scoreboard
+from clustering_core.run import LEFT_OUT
 
 __all__ = [
     "LEFT_OUT",

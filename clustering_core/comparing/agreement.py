@@ -10,10 +10,9 @@ from clustering_core.comparing.overlap import counterparts
 from clustering_core.numerics.agreement import adjusted_rand
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
-from clustering_core.run import Run
+from clustering_core.run import LEFT_OUT, Run
 from clustering_core.wording import count
 
-LEFT_OUT = -1
 READINGS = (
     (0.9, "They are nearly the same"),
     (0.65, "They mostly agree"),
@@ -68,8 +67,7 @@ def agreement(first: Run, second: Run) -> Agreement:
 
 def labels_on(table: Table, run: Run) -> Ints:
     """The run's label for each row of `table`, which may be its file read in another way."""
-    labels = np.full(len(run.table.frame), LEFT_OUT, np.int32)
-    labels[run.features.rows] = run.clustering.labels
+    labels = run.row_labels()
     if run.table.key == table.key:
         return labels
     found = np.full(len(table.frame), LEFT_OUT, np.int32)

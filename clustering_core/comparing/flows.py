@@ -9,10 +9,10 @@ import numpy as np
 from clustering_core import views
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached
-from clustering_core.comparing.agreement import LEFT_OUT, agreement
+from clustering_core.comparing.agreement import agreement
 from clustering_core.comparing.overlap import overlap
 from clustering_core.judging import sweep
-from clustering_core.run import Run
+from clustering_core.run import LEFT_OUT, Run
 from clustering_core.wording import number
 
 MOST_GROUPS = 40
