@@ -1,6 +1,6 @@
 """The functions that scripts call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
@@ -10,72 +10,93 @@ from clustering_core import assigning, judging, suggesting
 from clustering_core.algorithms import algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
-from clustering_core.preparing import prepare, propose
+from clustering_core.preparing import (
+    Preparation,
+    named_columns,
+    prepare,
+    propose,
+    split_options,
+    with_options,
+)
 from clustering_core.problems import Problem
 from clustering_core.reading import Source, Table, from_frame, read
 from clustering_core.run import Run, apply
 from clustering_core.wording import quote
 
-TableLike = Table | pd.DataFrame
 File = str | PathLike[str]
+Rows = Table | pd.DataFrame | File
+Columns = str | Iterable[str] | None
 
 
 def cluster(
-    table: TableLike,
-    columns: Sequence[str] | None = None,
+    table: Rows,
+    columns: Columns = None,
     scaling: str | None = None,
     algorithm: str = "kmeans",
     **settings: Any,
 ) -> Run:
-    """Group the rows. Whatever isn't given is proposed, and recorded in `run.analysis`."""
+    """Group the rows. Whatever isn't given is proposed, and recorded in `run.analysis`.
+
+    `settings` are the algorithm's, such as `k=3`, and the preparation's, such as `by_shape=True`.
+    """
+    options, settings = split_options({"scaling": scaling, **settings})
     chosen = algorithm_named(algorithm, **settings)
     with keeping():
         table = as_table(table)
-        preparation = propose(table, columns, scaling)
+        preparation = preparation_for(table, columns, options)
         analysis = Analysis.of(reading=table.reading, preparation=preparation, algorithm=chosen)
         return apply(analysis, table)
 
 
-def repeat(analysis: Analysis, file: TableLike | str | PathLike[str]) -> Run:
-    """Run a saved analysis: a path is read as the analysis says, a table is taken as it is."""
+def repeat(analysis: Analysis | File, file: Rows) -> Run:
+    """Run a saved analysis again. A path is read as it says; a table is taken as it is."""
+    if not isinstance(analysis, Analysis | str | PathLike):
+        message = "Pass run.analysis, or the path of a saved analysis or model, before the rows."
+        raise Problem("not_an_analysis", message)
     with keeping():
+        saved = analysis if isinstance(analysis, Analysis) else assigning.load(analysis)
         if isinstance(file, str | PathLike):
-            file = read(Source.from_path(file), analysis.reading)
-        return apply(analysis, as_table(file))
+            return apply(*assigning.reopen(saved, Source.from_path(file)))
+        return apply(assigning.analysis_of(saved), as_table(file))
 
 
 def sweep(
-    table: TableLike,
-    columns: Sequence[str] | None = None,
+    table: Rows,
+    columns: Columns = None,
     scaling: str | None = None,
     algorithm: str = "kmeans",
     **settings: Any,
 ) -> judging.Sweep:
     """Fit and score several values of the main setting, given as in `k=range(1, 11)`."""
+    options, settings = split_options({"scaling": scaling, **settings})
     values = settings.pop(algorithm_named(algorithm).tuned, None)
-    if values is not None:
-        values = list(values) if isinstance(values, Iterable) else [values]
     chosen = algorithm_named(algorithm, **settings)
     with keeping():
         table = as_table(table)
-        features = prepare(table, propose(table, columns, scaling))
-        return judging.sweep(features.points, chosen, values)
+        features = prepare(table, preparation_for(table, columns, options))
+        return judging.sweep(features.points, chosen, _listed(values))
 
 
 def suggest(
-    table: TableLike, columns: Sequence[str] | None = None, scaling: str | None = None
+    table: Rows, columns: Columns = None, scaling: str | None = None, **settings: Any
 ) -> list[Run]:
     """Up to three different clusterings, best first. A notice says if there are no clear groups."""
     with keeping():
         table = as_table(table)
-        return suggesting.suggest(prepare(table, propose(table, columns, scaling))).runs
+        preparation = preparation_for(table, columns, {"scaling": scaling, **settings})
+        return suggesting.suggest(prepare(table, preparation)).runs
 
 
 def scores(
-    run: Run, truth: str | None = None, only: Sequence[str] | None = None, beta: float = 1.0
+    run: Run, truth: str | None = None, only: str | Sequence[str] | None = None, beta: float = 1.0
 ) -> dict[str, float | None]:
     """Scores by name, None where undefined. `truth` names a column of known labels."""
-    labels = run.clustering.labels
+    if not isinstance(run, Run):
+        raise Problem("not_a_run", "Pass the run that cluster(table) returns.")
+    if isinstance(truth, Iterable) and not isinstance(truth, str):
+        message = "Give the name of a column as truth: the known labels must be in the table."
+        raise Problem("bad_setting", message)
+    labels, only = run.clustering.labels, _listed(only)
     found = judging.internal_scores(run.features.points, labels, only)
     if truth is not None:
         found += judging.external_scores(labels, run.features.column(truth), beta, only)
@@ -88,25 +109,25 @@ def scores(
     return values
 
 
-def assign(model: Run | File, rows: TableLike | File) -> pd.DataFrame:
+def assign(model: Run | File, rows: Rows) -> pd.DataFrame:
     """Each new row's cluster, by a run or a saved model, with its name and any flags."""
     with keeping():
         return _assigned(model, rows).frame
 
 
-def drift(model: Run | File, rows: TableLike | File) -> assigning.Drift:
+def drift(model: Run | File, rows: Rows) -> assigning.Drift:
     """Whether new rows are still like those that the clusters were made from."""
     with keeping():
         return assigning.drift(_assigned(model, rows))
 
 
-def refit(model: Run | File, rows: TableLike | File) -> assigning.Refit:
+def refit(model: Run | File, rows: Rows) -> assigning.Refit:
     """Cluster new rows afresh with the model's settings, keeping the names that still apply."""
     with keeping():
         return assigning.refit(_assigned(model, rows))
 
 
-def _assigned(model: Run | File, rows: TableLike | File) -> assigning.Assignment:
+def _assigned(model: Run | File, rows: Rows) -> assigning.Assignment:
     if not isinstance(model, Run | str | PathLike):
         raise Problem("not_a_model", "Pass a run, or the path of a saved model, before the rows.")
     return assigning.assign(
@@ -115,9 +136,25 @@ def _assigned(model: Run | File, rows: TableLike | File) -> assigning.Assignment
     )
 
 
-def as_table(table: TableLike) -> Table:
+def as_table(table: Rows) -> Table:
     if isinstance(table, pd.DataFrame):
         return from_frame(table)
+    if isinstance(table, str | PathLike):
+        return read(Source.from_path(table))
     if not isinstance(table, Table):
-        raise Problem("not_a_table", "Pass a DataFrame, or read a file with read_table(path).")
+        raise Problem("not_a_table", "Pass a file's path, a table or a DataFrame.")
     return table
+
+
+def preparation_for(table: Table, columns: Columns, options: Mapping[str, Any]) -> Preparation:
+    names = None if columns is None else named_columns(columns, list(table.kinds))
+    return with_options(propose(table, names), options)
+
+
+def _listed(values: Any) -> list[Any] | None:
+    """One value stands for a list of it."""
+    if values is None:
+        return None
+    return (
+        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    )

@@ -1,28 +1,41 @@
 """What the subcommands do."""
 
-import codecs
-import csv
+import atexit
+import gc
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Mapping
 from pathlib import Path
 
 from clustering_core import assigning
 from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
+from clustering_core.api import preparation_for
 from clustering_core.cache import keeping
 from clustering_core.exporting import export, export_bytes
 from clustering_core.exporting.assigned import assigned_bytes
 from clustering_core.exporting.formats import write_file
-from clustering_core.preparing import decisions, prepare, propose
+from clustering_core.preparing import (
+    Preparation,
+    decisions,
+    named_columns,
+    prepare,
+    propose,
+    split_options,
+    with_options,
+)
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, describe, describe_columns, read
 from clustering_core.run import apply
 from clustering_core.wording import count, listing, quote
 from cutline import terminal
 
+Saved = assigning.Model | Analysis
+
 
 def carry_out(options: Namespace) -> int:
+    atexit.register(gc.freeze)  # else Python combs the libraries for garbage on its way out
     try:
         with keeping():
             {"inspect": inspect, "run": run, "assign": assign}[options.command](options)
@@ -62,41 +75,34 @@ def inspect(options: Namespace) -> None:
 
 def run(options: Namespace) -> None:
     _protect_inputs(options.out, [options.file, options.analysis])
-    stored = options.analysis and assigning.load(options.analysis)
-    saved = stored and assigning.analysis_of(stored)
-    if saved and options.algorithm in (None, saved.algorithm.name):
-        algorithm: Algorithm = saved.algorithm
-        for name, value in options.set:
-            algorithm = algorithm.with_setting(name, value)
-    else:
-        algorithm = algorithm_named(options.algorithm or "kmeans", **dict(options.set))
-
+    saved = options.analysis and assigning.load(options.analysis)
+    preparing, settings = split_options({"scaling": options.scaling, **dict(options.set)})
+    algorithm = _algorithm(options.algorithm, settings, saved)
     with terminal.showing_progress():
-        if saved and options.columns is None:
-            source = Source.from_path(options.file)
-            saved, table = assigning.reopen(stored, source, dict(options.read))
-            scaling = options.scaling or saved.preparation.scaling
-            preparation = saved.preparation.changed(scaling=scaling)
+        if saved:
+            table, preparation = _reopened(options, saved)
+            preparation = with_options(preparation, preparing)
         else:
-            table = _read(options, saved.reading if saved else Reading())
-            preparation = propose(table, _columns(options.columns, table), options.scaling)
+            table = _read(options, Reading())
+            preparation = preparation_for(table, options.columns, preparing)
         analysis = Analysis.of(reading=table.reading, preparation=preparation, algorithm=algorithm)
         result = apply(analysis, table)
-        names = assigning.names_for(stored, result)
+        names = assigning.names_for(saved, result) if options.out else None
         for path in options.out:
             export(result, path, names, options.include_rows)
             if path.suffix.lower() == ".json":
-                terminal.notices([assigning.disclosure(assigning.plain_model(result))])
-        # The byte-order mark is for Excel; in a pipe it would spoil the first column's name.
-        rows = b"" if options.out else export_bytes(result, ".csv").removeprefix(codecs.BOM_UTF8)
+                terminal.notices([assigning.disclosure(assigning.load_model(path))])
+        rows = b"" if options.out else export_bytes(result, ".csv")
 
     terminal.notices(result.notices)
     sizes = listing((f"{size:,}" for size in result.clustering.sizes), most=12)
+    noise = len(result.features.rows) - int(result.clustering.sizes.sum())
     terminal.say(
         f"{algorithm.title} on {listing(map(quote, preparation.clustered), most=6)}: "
-        f"{count(result.clustering.k, 'cluster')}{sizes and f' of {sizes} rows'}."
+        f"{count(result.clustering.k, 'cluster')}{sizes and f' of {sizes} rows'}"
+        + (f", and {count(noise, 'row')} of noise." if noise else ".")
     )
-    sys.stdout.buffer.write(rows)
+    terminal.rows(rows)
 
 
 def assign(options: Namespace) -> None:
@@ -111,19 +117,32 @@ def assign(options: Namespace) -> None:
     terminal.notices(assigned.notices)
     for words in (assigned.sentence, drift.message, *(c.sentence for c in drift.changes[:5])):
         terminal.say(words)
-    sys.stdout.buffer.write(rows.removeprefix(codecs.BOM_UTF8))
+    terminal.rows(rows)
 
 
 def _read(options: Namespace, reading: Reading) -> Table:
     return read(Source.from_path(options.file), reading.changed(**dict(options.read)))
 
 
-def _columns(typed: str | None, table: Table) -> list[str] | None:
-    if typed is None:
-        return None
-    if typed in table.kinds:
-        return [typed]
-    return [name.strip() for name in next(csv.reader([typed], skipinitialspace=True)) if name]
+def _algorithm(name: str | None, settings: Mapping[str, str], saved: Saved | None) -> Algorithm:
+    algorithm = saved and assigning.algorithm_for_refit(saved)
+    if not algorithm or name not in (None, algorithm.name):
+        return algorithm_named(name or "kmeans", **settings)
+    for setting, value in settings.items():
+        algorithm = algorithm.with_setting(setting, value)
+    return algorithm
+
+
+def _reopened(options: Namespace, saved: Saved) -> tuple[Table, Preparation]:
+    if options.columns is None:
+        source = Source.from_path(options.file)
+        analysis, table = assigning.reopen(saved, source, dict(options.read))
+        return table, analysis.preparation
+    # The file may lack the columns that were clustered on, so those can't be searched for.
+    analysis = assigning.analysis_of(saved)
+    table = _read(options, analysis.reading)
+    columns = named_columns(options.columns, list(table.kinds))
+    return table, assigning.adapted(analysis, table).preparation.with_only(columns, "cluster")
 
 
 def _protect_inputs(outputs: list[Path], inputs: list[Path | None]) -> None:

@@ -1,5 +1,6 @@
 """Messages, tables and progress in a terminal."""
 
+import codecs
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,9 +25,17 @@ def notices(notices: Iterable[Notice]) -> None:
 
 def table(rows: Sequence[Sequence[str]]) -> None:
     widths = [min(WIDEST_PADDING, max(map(len, column))) for column in zip(*rows, strict=True)]
-    for row in rows:
-        line = _plain("  ".join(map(str.ljust, row, widths)).rstrip())
-        print(line.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+    for first, *rest in rows:
+        if len(first) > widths[0]:  # such as a survey's question: the rest stays in its columns
+            _print(first)
+            first = ""
+        _print("  ".join(map(str.ljust, [first, *rest], widths)).rstrip())
+
+
+def rows(csv: bytes) -> None:
+    """The byte-order mark is for Excel; in a pipe it would spoil the first column's name."""
+    start = len(codecs.BOM_UTF8) if csv.startswith(codecs.BOM_UTF8) else 0
+    sys.stdout.buffer.write(memoryview(csv)[start:])  # without a copy
 
 
 @contextmanager
@@ -43,6 +52,10 @@ def showing_progress() -> Iterator[None]:
 
         with progress.listening(show):
             yield
+
+
+def _print(line: str) -> None:
+    print(_plain(line).encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
 
 
 def _plain(words: str) -> str:

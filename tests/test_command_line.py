@@ -6,12 +6,14 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
+from clustering_core.assigning import load
 from clustering_core.preparing import decisions, propose
 from clustering_core.reading import describe
 from cutline.cli import main
 from cutline.paths import HOME
 
 PENGUINS, CUSTOMERS = (HOME / "data" / name for name in ("penguins.xlsx", "customers.xlsx"))
+WEEKLY = HOME / "data" / "weekly-sales.csv"
 
 
 @pytest.fixture
@@ -131,3 +133,54 @@ def test_one_table_saved_in_other_ways_gives_the_same_labels(
     text = title + frame.to_csv(sep=separator, lineterminator=line_end, index=False)
     (saved := tmp_path / "saved.csv").write_bytes(text.encode(encoding))
     assert labels_in(cutline("run", saved).out) == labels_in(cutline("run", clean).out)
+
+
+def test_the_preparations_settings_are_set_like_an_algorithms(cutline):
+    shown = cutline(
+        *("run", WEEKLY, "--columns", "W0 to W25", "--set", "k=4", "--set", "by_shape=true"),
+        *("--set", "variance_kept=0.8"),
+    )
+    run = cc.cluster(WEEKLY, [f"W{n}" for n in range(26)], k=4, by_shape=True, variance_kept=0.8)
+    assert labels_in(shown.out) == run.labels.tolist()
+
+
+def test_other_columns_leave_the_rest_of_a_saved_analysis_as_it_was(cutline, tmp_path):
+    cc.export(cc.cluster(CUSTOMERS, scaling="minmax", k=3), saved := tmp_path / "a.json")
+    columns, again = ["Orders", "Annual spend"], tmp_path / "b.json"
+    cutline("run", CUSTOMERS, "--analysis", saved, "--columns", ",".join(columns), "--out", again)
+    before, after = (load(file).analysis.preparation for file in (saved, again))
+    assert (set(after.clustered), after.scaling) == (set(columns), "minmax")
+    assert after.by_name["Annual spend"] == before.by_name["Annual spend"]
+    assert after.by_name["Annual spend"].log
+
+
+def test_a_model_cut_by_height_is_refitted_as_in_python(cutline, tmp_path):
+    rows = cc.read_table(PENGUINS).frame
+    run = cc.cluster(rows, algorithm="agglomerative", height=15)
+    cc.export(run, model := tmp_path / "model.json")
+    rows[::4].to_csv(fewer := tmp_path / "fewer.csv", index=False)
+    labels = labels_in(cutline("run", fewer, "--analysis", model).out)
+    assert labels == cc.refit(model, fewer).run.labels.tolist()
+    assert max(labels[1:-1]) == run.clustering.k == 3
+
+
+def test_a_refit_keeps_the_rows_that_stand_where_the_original_had_none(cutline, tmp_path):
+    rows = ["a,b", "1.5,2", "2.5,1", "1.25,3", "9.5,8", "8.5,9", "9.25,7"]
+    (old := tmp_path / "old.csv").write_text("\n".join([rows[0], "0,0", *rows[1:]]))
+    (new := tmp_path / "new.csv").write_text("\n".join(rows))
+    model = tmp_path / "model.json"
+    cutline("run", old, "--read", "first_row=3", "--columns=a,b", "--set=k=2", "--out", model)
+    for file in (old, new):
+        assert len(labels_in(cutline("run", file, "--analysis", model).out)) == 6
+
+
+def test_the_summary_accounts_for_noise(cutline):
+    shown = cutline("run", PENGUINS, "--algorithm", "dbscan", "--set", "eps=0.5")
+    noise = pd.Series(labels_in(shown.out)).value_counts()[0]
+    assert shown.err.endswith(f", and {noise} rows of noise.\n")
+
+
+def test_a_long_name_leaves_the_inspected_columns_aligned(cutline, tmp_path):
+    (file := tmp_path / "survey.csv").write_text(f"{'why ' * 20}so?,b\n1.5,2\n3.5,4\n9.5,1\n")
+    starts = {line.find("Number") for line in cutline("inspect", file).out.splitlines()}
+    assert len(starts - {-1}) == 1

@@ -7,7 +7,15 @@ from clustering_core.assigning.making import model_of, plain_model
 from clustering_core.assigning.model import Model
 from clustering_core.assigning.moving import Moves, id_columns, who_moved
 from clustering_core.assigning.ranges import known_answers, usual_values
-from clustering_core.assigning.refitting import Refit, analysis_of, names_for, refit, reopen
+from clustering_core.assigning.refitting import (
+    Refit,
+    adapted,
+    algorithm_for_refit,
+    analysis_of,
+    names_for,
+    refit,
+    reopen,
+)
 from clustering_core.assigning.saved import MOST_MB, load, load_model, model_bytes
 
 __all__ = [
@@ -18,6 +26,8 @@ __all__ = [
     "Model",
     "Moves",
     "Refit",
+    "adapted",
+    "algorithm_for_refit",
     "analysis_of",
     "approximation",
     "assign",

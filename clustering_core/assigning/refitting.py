@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from clustering_core.algorithms import Algorithm
 from clustering_core.analysis import Analysis
 from clustering_core.assigning.assignment import Assignment, assign
 from clustering_core.assigning.locating import locate
@@ -36,12 +37,17 @@ class Refit:
 @cached
 def refit(assigned: Assignment) -> Refit:
     """The model's columns, treatment and settings, learnt afresh from the new rows alone."""
-    analysis = adapted(assigned.model.analysis, assigned.table)
-    if analysis.algorithm.grows_tree:  # a tree's heights depend on how many rows there are
-        analysis = analysis.with_step(
-            analysis.algorithm.with_setting("k", len(assigned.model.clusters))
-        )
-    return carried(assigned, apply(analysis, assigned.table))
+    model, table = assigned.model, assigned.table
+    analysis = adapted(model.analysis, table).with_step(algorithm_for_refit(model))
+    return carried(assigned, apply(analysis, table))
+
+
+def algorithm_for_refit(saved: Model | Analysis) -> Algorithm:
+    """A model's tree is cut into as many clusters: heights depend on how many rows there are."""
+    algorithm = analysis_of(saved).algorithm
+    if isinstance(saved, Model) and algorithm.grows_tree:
+        return algorithm.with_setting("k", len(saved.clusters))
+    return algorithm
 
 
 def carried(assigned: Assignment, run: Run) -> Refit:
@@ -83,12 +89,16 @@ def analysis_of(saved: Model | Analysis) -> Analysis:
 def reopen(
     saved: Model | Analysis, source: Source, overrides: Mapping[str, Any] | None = None
 ) -> tuple[Analysis, Table]:
-    """Read as recorded; a file that is laid out or saved another way is searched instead."""
+    """Read as recorded; a file that is laid out or saved another way is searched instead.
+
+    With a model, so is any file of another length: those are new rows, to be read as in `assign`.
+    """
     analysis, overrides = analysis_of(saved), overrides or {}
     recorded = analysis.reading.changed(**overrides)
     with suppress(Problem):
         table = read(source, recorded)
-        if table.kinds.keys() == analysis.preparation.by_name.keys():
+        new = isinstance(saved, Model) and len(table.frame) != sum(saved.sizes) + saved.left_out
+        if not new and table.kinds.keys() == analysis.preparation.by_name.keys():
             return analysis.with_step(table.reading), table
     chosen = Reading.of(**overrides)
     table = locate(source, analysis, chosen)

@@ -12,7 +12,8 @@ from clustering_core.preparing.effects import (
 )
 from clustering_core.preparing.features import Features, prepare
 from clustering_core.preparing.fitted import Fitted, Replayed
-from clustering_core.preparing.names import find_columns
+from clustering_core.preparing.names import find_columns, named_columns
+from clustering_core.preparing.options import split_options, with_options
 from clustering_core.preparing.preparation import (
     EMPTY_CELLS,
     EXTREMES,
@@ -50,11 +51,14 @@ __all__ = [
     "distance_shares",
     "distribution",
     "find_columns",
+    "named_columns",
     "near_duplicates",
     "prepare",
     "propose",
     "rows_lost",
+    "split_options",
     "transformed",
     "treatments_for",
+    "with_options",
     "with_treatment",
 ]

@@ -1,7 +1,8 @@
 """Finding columns from what an analyst types."""
 
+import csv
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 from clustering_core.problems import Problem
@@ -27,6 +28,22 @@ def require(names: Iterable[str], known: Collection[str]) -> list[str]:
     return wanted
 
 
+def named_columns(typed: str | Iterable[str], known: Sequence[str]) -> list[str]:
+    """From whole names and ranges such as "W0 to W51", in a list or with commas between."""
+    if not isinstance(typed, Iterable):
+        message = f"{quote(typed)} is not a list of columns. Give settings by name, as in k=3."
+        raise Problem("bad_setting", message)
+    places = {name: at for at, name in enumerate(known)}
+
+    def span(term: str) -> list[str]:
+        return [term] if term in places else [known[at] for at in _range(term, places.get)]
+
+    if isinstance(typed, str):
+        parts = next(csv.reader([" ".join(typed.splitlines())], skipinitialspace=True))
+        typed = span(typed) or [part.strip() for part in parts if part]
+    return require((name for term in map(str, typed) for name in span(term) or [term]), places)
+
+
 def find_columns(names: Sequence[str], query: str) -> list[str]:
     """The names that match a search, in file order.
 
@@ -44,12 +61,16 @@ def _matches(names: list[str], term: str) -> set[int]:
     term = term.strip()
     if containing := {place for place, name in enumerate(names) if term in name}:
         return containing
+    return set(_range(term, lambda typed: _end(names, typed)))
+
+
+def _range(term: str, place_of: Callable[[str], int | None]) -> range:
     # A name may itself hold "to" or a dash, so try each place where the range could divide.
     for divider in _RANGE.finditer(term):
-        first, last = _end(names, term[: divider.start()]), _end(names, term[divider.end() :])
+        first, last = place_of(term[: divider.start()]), place_of(term[divider.end() :])
         if first is not None and last is not None:
-            return set(range(min(first, last), max(first, last) + 1))
-    return set()
+            return range(min(first, last), max(first, last) + 1)
+    return range(0)
 
 
 def _end(names: list[str], typed: str) -> int | None:

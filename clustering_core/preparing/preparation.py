@@ -155,13 +155,15 @@ class Preparation(Settings):
         return next(iter(self.named("known_label")), None)
 
     @property
+    def shapeable(self) -> list[str]:
+        return [c.name for c in self.columns if c.role == "cluster" and c.treat_as != "categories"]
+
+    @property
     def shapes(self) -> tuple[tuple[str, ...], ...]:
         """`by_shape` as it takes effect: clustered columns only, and at least two to a block."""
         if not self.by_shape:
             return ()
-        usable = {
-            c.name for c in self.columns if c.role == "cluster" and c.treat_as != "categories"
-        }
+        usable = set(self.shapeable)
         blocks = (tuple(name for name in block if name in usable) for block in self.by_shape)
         return tuple(block for block in blocks if len(block) > 1)
 

@@ -70,7 +70,16 @@ def test_a_damaged_analysis_is_named_as_such(text, code):
         (lambda f: cc.cluster(f.to_numpy()), "DataFrame"),
         (lambda f: cc.scores(cc.cluster(f), truth="kind"), "“kind”"),
         (lambda f: cc.scores(cc.cluster(f), only=["adjusted_rand"]), "known labels"),
-        (lambda f: cc.scores(cc.cluster(f), only=["silhuette"]), "“silhuette”"),
+        (lambda f: cc.scores(cc.cluster(f), only="silhuette"), "“silhuette”"),
+        (lambda f: cc.scores(cc.cluster(f, k=2), truth=f.a), "name of a column"),
+        (lambda f: cc.scores(f), "Pass the run"),
+        (lambda f: cc.cluster(f, 3), "k=3"),
+        (lambda f: cc.cluster(f, "a to c"), "“a to c”"),
+        (lambda f: cc.cluster(f, ["a"], by_shape=True), "at least two"),
+        (lambda f: cc.cluster(f, ["a"], by_shape="a to b"), "“b” can't be grouped by shape"),
+        (lambda f: cc.sweep(f, k="2-5"), "“2-5”"),
+        (lambda f: cc.suggest(f, k=3), "no setting called “k”"),
+        (lambda f: cc.repeat(f, f), "run.analysis"),
     ],
 )
 def test_a_mistake_is_a_problem_that_names_it(frame, call, words):
@@ -98,3 +107,34 @@ def test_without_an_elbow_a_few_extreme_rows_are_not_proposed_as_a_cluster(outsi
     assert swept.elbow is None
     assert cc.cluster(cereals, k=swept.best_silhouette).clustering.sizes.min() < 5
     assert cc.cluster(cereals).clustering.sizes.min() >= 5
+
+
+@pytest.mark.parametrize(
+    ("columns", "names"),
+    [
+        ("w1 to w3", ["w1", "w2", "w3"]),
+        (["w3..w2", "a to z"], ["w2", "w3", "a to z"]),
+        ('w1, "x, y"', ["w1", "x, y"]),
+        ("x, y", ["x, y"]),
+        ("w3 to x, y", ["w3", "x, y"]),
+    ],
+)
+def test_columns_are_whole_names_or_ranges(columns, names):
+    values = np.random.default_rng(0).normal(size=(9, 5))
+    rows = pd.DataFrame(values, columns=["w1", "w2", "w3", "x, y", "a to z"])
+    assert cc.cluster(rows, columns, k=2).analysis.preparation.clustered == names
+
+
+def test_by_shape_groups_rows_that_rise_and_fall_together_whatever_their_size():
+    rows = pd.DataFrame([[1, 2, 3], [100, 200, 310], [3, 2, 1], [300, 200, 90]], columns=[*"abc"])
+    for by_shape, together in [(True, 1), ("a to c", 1), (False, 2)]:
+        labels = cc.cluster(rows, "a to c", k=2, by_shape=by_shape).labels
+        assert labels.index[labels == labels[0]].tolist() == [0, together]
+
+
+def test_a_saved_file_is_repeated_on_rows_saved_another_way(frame, tmp_path):
+    frame.to_csv(first := tmp_path / "first.csv", index=False)
+    frame.to_csv(second := tmp_path / "second.csv", index=False, sep=";", decimal=",")
+    run = cc.cluster(first, k=3)
+    (saved := tmp_path / "analysis.json").write_text(run.analysis.to_json())
+    assert cc.repeat(saved, second).labels.equals(run.labels)
