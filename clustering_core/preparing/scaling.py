@@ -57,8 +57,11 @@ def log_unit(numbers: Floats) -> float:
 
 def signed_log(numbers: Floats, unit: float) -> Floats:
     """log(1 + |x| / unit) with the sign of x: zero stays zero and a refund stays below it."""
-    logs: Floats = np.copysign(np.log(np.abs(numbers) + unit) - np.log(unit), numbers)
-    return logs
+    logs = np.abs(numbers)
+    logs += unit
+    np.log(logs, out=logs)
+    logs -= np.log(unit)
+    return np.copysign(logs, numbers, out=logs)
 
 
 def bulk(ascending: Floats) -> tuple[float, float]:
