@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from clustering_core.arrays import Flags, Floats
+from clustering_core.arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,11 @@ class Points:
         """True for each row that differs from the one before it."""
         first: Flags = np.r_[True, (self.matrix[1:] != self.matrix[:-1]).any(axis=1)]
         return first
+
+    @property
+    def kinds(self) -> Ints:
+        """For each row, which of the different rows it is, from 0."""
+        return np.cumsum(self.first_of_kind) - 1
 
     @property
     def distinct(self) -> int:

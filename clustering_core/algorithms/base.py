@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from clustering_core import progress
 from clustering_core.algorithms.clustering import Clustering
+from clustering_core.arrays import Ints
 from clustering_core.cache import cached, keeping
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Problem, Remedy
@@ -50,6 +51,10 @@ class Algorithm(Settings):
     @abstractmethod
     def cluster(self, points: Points) -> Clustering:
         """Do the work. Callers use `fit`, which remembers the result."""
+
+    def quick_labels(self, points: Points) -> Ints:
+        """Much the labels of `cluster`, in any order, for the verdict's many refits."""
+        return self.cluster(points).labels
 
     @property
     def is_open(self) -> bool:

@@ -52,7 +52,7 @@ def spread(
     sample, reaches = surveyed(points, seed), reaches * MARGIN
     notices: tuple[Notice, ...] = ()
     if sample.whole:
-        labels = groups[np.cumsum(points.first_of_kind) - 1]
+        labels = groups[points.kinds]
     else:
         closest, gaps = _closest(points, seed)
         labels = groups[closest] * (gaps <= reaches[closest])

@@ -6,10 +6,11 @@ from typing import Literal
 from clustering_core.algorithms.clustering import Clustering
 from clustering_core.algorithms.hierarchical import Hierarchical, Leaves
 from clustering_core.algorithms.tree import Tree
-from clustering_core.arrays import Floats
+from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics.bisection import bisections
+from clustering_core.numerics.bisection import CAREFUL_SPLITS, bisections, split_carefully
 from clustering_core.numerics.linkage import copies_first
+from clustering_core.numerics.summaries import weighted_sample
 from clustering_core.points import Points
 
 
@@ -23,6 +24,13 @@ class Divisive(Hierarchical):
         if self.k:
             self.check_cluster_count(self.k, points.distinct)
         return self.cut(*_grow(points, self.seed), "euclidean")
+
+    def quick_labels(self, points: Points) -> Ints:
+        if not self.k or self.k > min(CAREFUL_SPLITS, points.distinct):
+            return super().quick_labels(points)
+        rows = weighted_sample(points, len(points), self.seed)
+        groups = split_carefully(rows.matrix, rows.weights, self.seed, self.k - 1)[0]
+        return groups[points.kinds] + 1
 
 
 @cached

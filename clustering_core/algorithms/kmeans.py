@@ -7,7 +7,9 @@ from pydantic import Field
 
 from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, around_centres
+from clustering_core.arrays import Ints
 from clustering_core.numerics.centres import Search, members
+from clustering_core.numerics.distances import nearest
 from clustering_core.points import Points
 from clustering_core.problems import Problem
 
@@ -62,6 +64,19 @@ class KMeans(Algorithm):
     )
 
     def cluster(self, points: Points) -> Clustering:
+        search = self._search(points)
+        centres, sample = search.run(points)
+        centres, groups = members(points.matrix, centres)
+        notices = approximated(
+            f"The centres were fitted to a weighted sample of {len(sample):,} of the "
+            f"{len(points):,} rows. Every row then joined its nearest centre."
+        )
+        return around_centres(centres, groups + 1, {"k": search.k}, () if sample.whole else notices)
+
+    def quick_labels(self, points: Points) -> Ints:
+        return nearest(points.matrix, self._search(points).sprint(points)) + 1
+
+    def _search(self, points: Points) -> Search:
         if self.k is None:
             raise Problem("k_not_set", "Choose a number of clusters.")
         self.check_cluster_count(self.k, points.distinct)
@@ -72,15 +87,4 @@ class KMeans(Algorithm):
                 "agglomerative tree.",
             )
         spread = self.initialisation == "k-means++"
-        search = Search(self.k, self.starts, spread, self.iterations, self.tolerance, self.seed)
-        centres, sample = search.run(points)
-        centres, groups = members(points.matrix, centres)
-        notices = (
-            ()
-            if sample.whole
-            else approximated(
-                f"The centres were fitted to a weighted sample of {len(sample):,} of the "
-                f"{len(points):,} rows. Every row then joined its nearest centre."
-            )
-        )
-        return around_centres(centres, groups + 1, {"k": self.k}, notices)
+        return Search(self.k, self.starts, spread, self.iterations, self.tolerance, self.seed)

@@ -10,6 +10,7 @@ from clustering_core import progress
 from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering
 from clustering_core.algorithms.rules import Likeliest
+from clustering_core.arrays import Ints
 from clustering_core.cache import cached
 from clustering_core.numerics import lloyd
 from clustering_core.numerics.distances import nearest, steady
@@ -29,6 +30,7 @@ from clustering_core.problems import Notice
 from clustering_core.wording import count
 
 MOST_CLUSTERS = 100
+QUICK_STARTS = 2
 HEAT_ROWS, FINAL_ROWS = 1_000, 20_000
 LOOSE, TIGHT = 2e-3, 2e-4  # gains in a row's log-likelihood at which a climb stops
 ROWS_PER_PARAMETER, MOST_TILTED_COLUMNS = 4, 30
@@ -95,6 +97,9 @@ class Mixture(Algorithm):
             probabilities=sureness,
             measures={"bic": float(bic)},
         )
+
+    def quick_labels(self, points: Points) -> Ints:
+        return self.changed(starts=min(self.starts, QUICK_STARTS)).cluster(points).labels
 
     def _shape(self, points: Points) -> Covariance:
         if self.covariance != "automatic":

@@ -30,7 +30,7 @@ class _Splits:
 def bisections(leaves: Floats, weights: Floats, seed: int) -> tuple[Ints, Floats]:
     """A leaf from each side of every split, shape (m - 1, 2), and the heights, lowest first."""
     with progress.part(TASK, 0, 2):
-        groups, highest = _split_carefully(leaves, weights, seed)
+        groups, highest = split_carefully(leaves, weights, seed, CAREFUL_SPLITS)
     rounds, rows = [highest], np.arange(len(leaves))
     while len(rows := rows[(shared := np.bincount(groups)[groups] > 1)]):
         progress.report(TASK, 1 - len(rows) / len(leaves) / 2)
@@ -45,8 +45,8 @@ def bisections(leaves: Floats, weights: Floats, seed: int) -> tuple[Ints, Floats
     return np.concatenate([each.pairs for each in rounds])[order], np.sqrt(left / weights.sum())
 
 
-def _split_carefully(leaves: Floats, weights: Floats, seed: int) -> tuple[Ints, _Splits]:
-    """The highest splits, each the best of several starts, after the groups that they leave."""
+def split_carefully(leaves: Floats, weights: Floats, seed: int, count: int) -> tuple[Ints, _Splits]:
+    """The groups that the `count` highest splits leave, and those splits: each a best of ten."""
     random = np.random.default_rng(seed)
     groups, inertias, gains = np.zeros(len(leaves), int), [], []
     pairs: list[list[int]] = []
@@ -57,9 +57,9 @@ def _split_carefully(leaves: Floats, weights: Floats, seed: int) -> tuple[Ints, 
         return -float(steady(squared_lengths(gaps) @ weights[rows])), int(rows[0]), rows
 
     waiting = [entry(np.arange(len(leaves)))]
-    while len(pairs) < CAREFUL_SPLITS and waiting[0][0] < 0:
+    while len(pairs) < count and waiting[0][0] < 0:
         inertia, _, rows = heapq.heappop(waiting)
-        with progress.part(TASK, len(pairs), CAREFUL_SPLITS):
+        with progress.part(TASK, len(pairs), count):
             side = _best_split(leaves[rows], weights[rows], random)
         halves = entry(rows[~side]), entry(rows[side])
         pairs.append([half[1] for half in halves])

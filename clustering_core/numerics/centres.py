@@ -17,6 +17,7 @@ SEMIFINALISTS, FINALISTS = 8, 3
 BEHIND = 1.03  # a start with this many times the least inertia goes no further
 ALIKE = 0.02  # starts whose centres differ by this share of a row's inertia count as one
 SHAKES = 4
+SPRINT_STARTS = 6
 TRADES = 40
 MOST_TRADING_ROWS = 1_000
 
@@ -40,10 +41,29 @@ class Search:
         if self.k == points.distinct:
             return final.matrix, final
         centres, inertia = self._race(*samples)
-        if inertia < 1e5 * (final.ruler.errors @ final.weights):  # tight groups, far apart
+        if _blurred(final, inertia):
             exact = [replace(each, ruler=replace(each.ruler, exact=True)) for each in samples]
             centres, _ = self._race(*exact)
         return centres, final
+
+    def sprint(self, points: Points) -> Floats:
+        """Nearly as good centres for a small table, from fewer starts and one round."""
+        sample = weighted_sample(points, len(points), self.seed)
+        if self.k == len(sample):
+            return sample.matrix
+        quick = replace(self, starts=min(self.starts, SPRINT_STARTS))
+        random = np.random.default_rng(self.seed)
+        centres, inertia = self._descend(sample, quick._begin(sample, random), 100)
+        for _ in range(SHAKES if self.starts > 1 and self.k > 2 else 0):
+            best, least = centres[steady(inertia).argmin()], inertia.min()
+            shaken = lloyd.shaken(sample.ruler, sample.weights, best, quick.starts, random)
+            centres, inertia = self._descend(sample, np.r_[best[None], shaken], 100)
+            if inertia.min() > (1 - 100 * self.tolerance) * least:
+                break
+        centres, inertia = self._descend(sample, centres[steady(inertia).argmin(), None], 10)
+        if _blurred(sample, inertia[0]):
+            return self.run(points)[0]
+        return np.asarray(centres[0] + sample.ruler.origin)
 
     def _race(self, heat: Sample, semifinal: Sample, final: Sample) -> tuple[Floats, float]:
         """Early rounds only rank the starts, so they stop at a looser tolerance."""
@@ -61,8 +81,7 @@ class Search:
 
     def _heat(self, sample: Sample) -> Floats:
         ruler, weights, random = sample.ruler, sample.weights, np.random.default_rng(self.seed)
-        begin = lloyd.spread_starts if self.spread else lloyd.random_starts
-        centres = begin(ruler, weights, self.starts, self.k, random)
+        centres = self._begin(sample, random)
         centres, inertia = _best(*self._descend(sample, centres, 100), SEMIFINALISTS, sample)
         if self.starts == 1 or self.k == 1:
             return centres
@@ -78,9 +97,18 @@ class Search:
             return lloyd.trade(ruler, weights, centres, min(TRADES, self.iterations))
         return centres
 
+    def _begin(self, sample: Sample, random: np.random.Generator) -> Floats:
+        begin = lloyd.spread_starts if self.spread else lloyd.random_starts
+        return begin(sample.ruler, sample.weights, self.starts, self.k, random)
+
     def _descend(self, sample: Sample, centres: Floats, slack: int) -> tuple[Floats, Floats]:
         tolerance = slack * self.tolerance
         return lloyd.descend(sample.ruler, sample.weights, centres, self.iterations, tolerance)
+
+
+def _blurred(sample: Sample, inertia: float) -> bool:
+    """Whether groups are too tight, for how far apart they are, to be measured by products."""
+    return bool(inertia < 1e5 * (sample.ruler.errors @ sample.weights))
 
 
 def _best(centres: Floats, inertia: Floats, most: int, sample: Sample) -> tuple[Floats, Floats]:

@@ -88,7 +88,7 @@ class _Groups:
         self.row_of = {group: row for row, group in enumerate(places[met].tolist())}
         self.leaves, self.sizes, self.names = self.leaves[left], self.sizes[left], self.names[left]
         self.gone, self.spare = self.gone[left], []
-        return places
+        return np.asarray(places)
 
     def _measure(self, leaf: int) -> Floats:
         """Its distances to other unmet leaves are measured. The rest are in its column already."""

@@ -31,3 +31,12 @@ def group_means(matrix: Floats, groups: Ints, count: int) -> Floats:
     """Shape (count, d). An empty group's mean means nothing."""
     sizes = np.maximum(np.bincount(groups, minlength=count), 1)
     return np.asarray(group_sums(matrix, groups, count, np.ones(len(groups))) / sizes[:, None])
+
+
+def group_quantiles(values: Floats, groups: Ints, count: int, share: float) -> Floats:
+    """As `np.quantile` of each group's values; 0 for an empty group."""
+    order = values.argsort()
+    order = order[groups[order].astype(np.min_scalar_type(count)).argsort(kind="stable")]
+    sizes = np.bincount(groups, minlength=count)
+    places = sizes.cumsum() - sizes + share * (sizes - 1)
+    return np.where(sizes > 0, np.interp(places, np.arange(len(order)), values[order]), 0)

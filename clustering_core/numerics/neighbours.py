@@ -69,7 +69,7 @@ def _measure(sample: Sample, ruler: Ruler, counts: Sequence[int]) -> Neighbourho
     lasts = {count: np.empty(size, np.intp) for count in counts}
     even = sample.whole and sample.weights.max() == 1
     for part in blocks(size, size, TASK):
-        order = _nearest_first(ruler.squares(ruler.rows[part]), width)
+        order = nearest_first(ruler.squares(ruler.rows[part]), width)
         closest[part] = order[:, :CLOSEST]
         for count in counts:
             if not even:
@@ -80,8 +80,11 @@ def _measure(sample: Sample, ruler: Ruler, counts: Sequence[int]) -> Neighbourho
     return Neighbourhoods(closest, cores, places, ruler.exact)
 
 
-def _nearest_first(squares: Floats, width: int) -> Ints:
-    """Each square carries its column in its last bits: sorting beats `argsort` severalfold."""
+def nearest_first(squares: Floats, width: int) -> Ints:
+    """Each row's `width` lowest columns. Spoils `squares`.
+
+    Each square carries its column in its last bits: sorting beats `argsort` severalfold.
+    """
     mask = 2 ** squares.shape[1].bit_length() - 1
     keys = squares.view(np.int64)
     keys &= np.iinfo(np.int64).max - mask  # drops the sign too, which only rounding can set

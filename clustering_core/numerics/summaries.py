@@ -60,7 +60,7 @@ def micro_clusters(points: Points, size: int, seed: int) -> Ints:
     """Each row's group, of about `size` compact ones numbered in the order of their first row."""
     anchors = weighted_sample(points, size, seed)
     if anchors.whole:
-        return np.cumsum(points.first_of_kind) - 1
+        return points.kinds
     groups = roughly_nearest(points.matrix, anchors.matrix)
     return first_rows(groups, len(anchors)).argsort().argsort()[groups]
 

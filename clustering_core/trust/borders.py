@@ -1,17 +1,20 @@
 """How clearly each cluster is parted from each other one, and the natural groups that leaves."""
 
+import heapq
 from dataclasses import dataclass
 
 import numpy as np
 
+from clustering_core import progress
 from clustering_core.arrays import Flags, Floats, Ints
-from clustering_core.numerics.distances import blocks
-from clustering_core.trust.channels import Links
+from clustering_core.numerics.distances import by_differences
+from clustering_core.trust.channels import TASK, Links
 from clustering_core.trust.samples import HANDFUL
 from clustering_core.trust.valleys import Landscape
 
 MOST_DIRECTIONS = 30
 _ROWS_PER_DIRECTION = 5
+_EXACT_COLUMNS = 500  # up to here, exact components take less time than loading scikit-learn
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +30,6 @@ class Borders:
 
         return np.asarray(connected_components(self.depths <= bar, directed=False)[1])
 
-    @property
-    def clearest(self) -> float:
-        """The dip along the best line that parts the judged clusters into two sets."""
-        from scipy.cluster.hierarchy import single
-
-        depths = self.depths[np.ix_(self.judged, self.judged)]
-        if len(depths) < 2:
-            return 0.0
-        return float(single(depths[np.triu_indices(len(depths), 1)])[-1, 2])
-
 
 def condensed(matrix: Floats) -> Floats:
     """Centred, and on its widest components if it has too many columns for its rows."""
@@ -44,6 +37,8 @@ def condensed(matrix: Floats) -> Floats:
     most = int(np.clip(len(matrix) // _ROWS_PER_DIRECTION, 2, MOST_DIRECTIONS))
     if matrix.shape[1] <= most:
         return np.asarray(centred)
+    if matrix.shape[1] <= _EXACT_COLUMNS:
+        return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, : -most - 1 : -1])
     from sklearn.utils.extmath import randomized_svd
 
     scores, lengths, _ = randomized_svd(centred, most, random_state=0)
@@ -51,18 +46,57 @@ def condensed(matrix: Floats) -> Floats:
 
 
 def borders(matrix: Floats, labels: Ints, k: int) -> Borders:
-    """A border's depth is that of the valley across it, or of the channel along it if deeper."""
-    judged = np.bincount(labels, minlength=k + 1) >= HANDFUL
-    judged[0] = False
+    judged = _judged(labels, k)
     depths: Floats = np.ones((k + 1, k + 1))
     if judged.sum() > 1:
-        labels = np.where(judged[labels], labels, 0)
-        links = Links.among(matrix, labels)
-        depths, thinning = links.channels(k), links.thinning(k)
-        landscape = Landscape(matrix, labels)
-        touching = np.argwhere(np.triu(depths < thinning, 1))
-        for part in blocks(len(touching), len(matrix), "Looking for gaps"):
-            for a, b in touching[part]:
-                valley = min(landscape.depth(a, b), thinning[a, b])
-                depths[a, b] = depths[b, a] = max(depths[a, b], valley)
+        gauge = _Gauge(matrix, labels, judged)
+        depths = gauge.channels.copy()
+        for a, b in np.argwhere(np.triu(gauge.may_be_deeper, 1)):
+            depths[a, b] = depths[b, a] = gauge.depth(a, b)
     return Borders(judged, depths)
+
+
+def clearest(matrix: Floats, labels: Ints) -> float:
+    """The dip along the best line that parts the clusters into two sets.
+
+    That is the last border crossed when they are joined shallowest first, so most borders are
+    never measured.
+    """
+    judged = _judged(labels, int(labels.max()))
+    if judged.sum() < 2:
+        return 0.0
+    gauge, joined, dip = _Gauge(matrix, labels, judged), np.arange(len(judged)), 0.0
+    apart = by_differences(gauge.landscape.centres, gauge.landscape.centres)
+    waiting = sorted(
+        (gauge.channels[a, b], gauge.may_be_deeper[a, b], apart[a, b], a, b)
+        for a, b in np.argwhere(np.triu(np.outer(judged, judged) & (gauge.channels < 1), 1))
+    )
+    while waiting:
+        depth, unmeasured, _, a, b = heapq.heappop(waiting)
+        if joined[a] == joined[b]:
+            continue
+        if unmeasured:
+            heapq.heappush(waiting, (gauge.depth(a, b), False, 0, a, b))
+        else:
+            joined[joined == joined[a]], dip = joined[b], float(depth)
+    return 1.0 if np.ptp(joined[judged]) else dip
+
+
+def _judged(labels: Ints, k: int) -> Flags:
+    judged = np.bincount(labels, minlength=k + 1) >= HANDFUL
+    judged[0] = False
+    return judged
+
+
+class _Gauge:
+    """A border's depth is that of the valley across it, or of the channel along it if deeper."""
+
+    def __init__(self, matrix: Floats, labels: Ints, judged: Flags) -> None:
+        labels, k = np.where(judged[labels], labels, 0), len(judged) - 1
+        links, self.landscape = Links.among(matrix, labels), Landscape(matrix, labels)
+        self.channels, self.thinning = links.channels(k), links.thinning(k)
+        self.may_be_deeper = self.channels < self.thinning
+
+    def depth(self, a: int, b: int) -> float:
+        progress.report(TASK, 1)
+        return float(max(self.channels[a, b], min(self.landscape.depth(a, b), self.thinning[a, b])))

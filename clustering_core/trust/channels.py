@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from clustering_core.arrays import Flags, Floats, Ints
-from clustering_core.numerics.distances import Ruler, blocks, nearest
+from clustering_core.numerics.distances import Ruler, blocks, nearest, squares_to_own
+from clustering_core.numerics.groups import group_quantiles
+from clustering_core.numerics.neighbours import nearest_first
 from clustering_core.trust.valleys import at_least, at_most
 
+TASK = "Looking for gaps"
 _FEW_COLUMNS = 3  # with more, the distance to neighbours says little about density
 # In one cloud, a third or more of the rows that link across a border do so by a short link.
 # A method can pick a border that happens to have fewer, so only well under that counts.
@@ -31,17 +33,14 @@ class Links:
         # Enough neighbours to hold any one cloud together.
         count = min(round(2 * np.log(len(matrix))), len(matrix) - 1)
         ruler = Ruler.to(matrix)
-        neighbours, reach = np.empty((len(matrix), count + 1), np.intp), np.empty(len(matrix))
-        for part in blocks(len(matrix), len(matrix), "Looking for gaps"):
-            squares = ruler.squares(ruler.rows[part])
-            some = np.argpartition(squares, count, axis=1)[:, : count + 1]
-            squares = np.take_along_axis(squares, some, axis=1)
-            neighbours[part] = np.take_along_axis(some, squares.argsort(axis=1), axis=1)
-            reach[part] = squares.max(axis=1)
+        neighbours = np.empty((len(matrix), count + 1), np.intp)
+        for part in blocks(len(matrix), len(matrix), TASK):
+            neighbours[part] = nearest_first(ruler.squares(ruler.rows[part]), count + 1)
+        reach = np.sqrt(squares_to_own(matrix, matrix, neighbours[:, -1]))
         # Noise goes to the nearest cluster, or the rim that a method trims would pass for a gap.
-        owners, noise = labels.copy(), labels == 0
+        owners, noise = labels.astype(np.intp), labels == 0
         owners[noise] = labels[~noise][nearest(matrix[noise], matrix[~noise])]
-        return cls(owners, noise, neighbours, np.sqrt(reach.clip(0)), matrix.shape[1])
+        return cls(owners, noise, neighbours, reach, matrix.shape[1])
 
     def channels(self, k: int) -> Floats:
         """The depth, from 0 to 1, of the empty strip along each border; 1 where nothing links."""
@@ -54,13 +53,11 @@ class Links:
 
         In one cloud this is 0, because the densest part of a slice is on its border.
         """
-        usual = np.zeros(k + 1)
-        medians = pd.Series(self.reach[~self.noise]).groupby(self.owners[~self.noise]).median()
-        usual[medians.index] = medians
+        usual = group_quantiles(self.reach[~self.noise], self.owners[~self.noise], k + 1, 0.5)
         # Two standard errors are allowed for: along a thin line of rows, reach varies that much.
         inside = np.maximum.outer(usual, usual) * (1 + 2 / np.sqrt(self.neighbours.shape[1]))
         across = np.full((k + 1, k + 1), np.inf)
-        np.minimum.at(across, *self._by_clusters())
+        np.minimum.at(across.ravel(), *self._by_clusters(k))
         across = np.minimum(across, across.T)
         ratios = np.divide(inside, across, np.ones_like(inside), where=across > inside)
         return np.asarray(1 - ratios)
@@ -70,10 +67,9 @@ class Links:
 
         def rows_linked(links: int) -> Floats:
             others = self.owners[self.neighbours[:, :links]]
-            places = np.unique(np.arange(len(others))[:, None] * (k + 1) + others)
-            row, other = np.divmod(places, k + 1)
-            counts = np.zeros((k + 1, k + 1))
-            np.add.at(counts, (self.owners[row], other), 1)
+            others.sort(axis=1)
+            pairs = (self.owners[:, None] * (k + 1) + others)[np.diff(others, prepend=-1) > 0]
+            counts = np.bincount(pairs, minlength=(k + 1) ** 2).reshape(k + 1, -1).astype(float)
             return counts + counts.T
 
         width = self.neighbours.shape[1]
@@ -87,16 +83,14 @@ class Links:
         """
         if self.columns > _FEW_COLUMNS:
             return np.ones((k + 1, k + 1))
-        (first, second), lengths = self._by_clusters()
-        short = pd.Series(lengths).groupby(first * (k + 1) + second).quantile(0.25)
-        table = np.zeros((k + 1, k + 1))
-        table.flat[short.index] = short.to_numpy()
+        pairs, lengths = self._by_clusters(k)
+        table = group_quantiles(lengths, pairs, (k + 1) ** 2, 0.25).reshape(k + 1, -1)
         inside, along = np.maximum.outer(table.diagonal(), table.diagonal()), table + table.T
         ratios = np.divide(inside, along, np.ones_like(inside), where=along > inside)
         return np.asarray(1 - ratios**self.columns)
 
-    def _by_clusters(self) -> tuple[tuple[Ints, Ints], Floats]:
-        """Each link's two clusters, the lower first, and its length."""
-        own, other = self.owners[:, None].astype(np.intp), self.owners[self.neighbours]
+    def _by_clusters(self, k: int) -> tuple[Ints, Floats]:
+        """Each link's cell in a table of clusters by clusters, the lower first, and its length."""
+        own, other = self.owners[:, None], self.owners[self.neighbours]
         lengths = np.maximum(self.reach[:, None], self.reach[self.neighbours])
-        return (np.minimum(own, other).ravel(), np.maximum(own, other).ravel()), lengths.ravel()
+        return (np.minimum(own, other) * (k + 1) + np.maximum(own, other)).ravel(), lengths.ravel()

@@ -11,7 +11,7 @@ from clustering_core.arrays import Floats, Ints
 from clustering_core.preparing import Features
 from clustering_core.run import Run
 from clustering_core.trust import samples
-from clustering_core.trust.borders import Borders, borders, condensed
+from clustering_core.trust.borders import Borders, borders, clearest, condensed
 from clustering_core.trust.findings import DEEP, Findings, Standing
 from clustering_core.trust.grain import smoothed
 from clustering_core.trust.lookalikes import lookalikes
@@ -135,7 +135,7 @@ def _holds_groups(rows: Floats) -> bool:
         if len(rows) >= pieces * RARE:
             own = condensed(rows)
             labels = refit(own, algorithm_named("kmeans", k=pieces, starts=3))
-            if labels is not None and borders(own, labels, pieces).clearest > DEEP:
+            if labels is not None and clearest(own, labels) > DEEP:
                 return True
     return False
 
@@ -150,7 +150,7 @@ def _by_chance(case: _Case, survey: Floats) -> tuple[float, ...]:
             labels = case.refit(table)
         with progress.part(TASK, 2 * number + 1, 2 * rounds):
             if labels is not None:
-                dips.append(borders(table, labels, int(labels.max())).clearest)
+                dips.append(clearest(table, labels))
     return tuple(dips)
 
 

@@ -45,7 +45,7 @@ def refit(matrix: Floats, algorithm: Algorithm, shares: Floats | None = None) ->
     """The labels, or None if the method can't cluster these rows."""
     with keeping(Cache()):  # what is learnt here must not crowd out the analyst's results
         try:
-            return algorithm.cluster(Points("refit", matrix, shares)).labels
+            return algorithm.quick_labels(Points("refit", matrix, shares))
         except Problem:
             return None
 

@@ -27,16 +27,16 @@ class Landscape:
 
     def __init__(self, matrix: Floats, labels: Ints) -> None:
         self.matrix, self.labels = matrix, labels
-        means = group_means(matrix, labels, labels.max() + 1)
-        self.offsets = matrix - means[labels]
-        self.means = means[np.unique(labels[labels > 0])]
+        self.centres = group_means(matrix, labels, labels.max() + 1)  # by label
+        self.offsets = matrix - self.centres[labels]
+        self.means = self.centres[np.unique(labels[labels > 0])]
         inside = self.offsets[labels > 0]
         self.usual_shape = inside.T @ inside / len(inside)
 
     def depth(self, first: int, second: int) -> float:
         """From 0 for no valley to 1 for an empty one: what is left after allowing for chance."""
         own: list[Ints] = [np.flatnonzero(self.labels == cluster) for cluster in (first, second)]
-        start, end = (self.matrix[rows].mean(axis=0) for rows in own)
+        start, end = self.centres[first], self.centres[second]
         if np.array_equal(start, end):
             return 0.0
         rows, sphere = self.matrix - start, self._sphering(own)
