@@ -20,6 +20,7 @@ from clustering_core.reading.options import (
 )
 from clustering_core.reading.source import Source
 from clustering_core.reading.table import Table
+from clustering_core.reading.threads import side_by_side
 
 __all__ = [
     "DATE_ORDERS",
@@ -43,4 +44,5 @@ __all__ = [
     "read",
     "read_table",
     "sheet_names",
+    "side_by_side",
 ]

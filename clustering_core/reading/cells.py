@@ -28,8 +28,7 @@ class Cells:
     @classmethod
     def of(cls, text: Texts, numbers: Floats | None = None) -> Self:
         """Without outer spaces, so that a cell of spaces is empty."""
-        chunks = text.chunks if isinstance(text, pa.ChunkedArray) else [text]
-        return cls(pa.chunked_array(map(_trimmed, chunks), text.type), numbers)
+        return cls(pa.chunked_array(map(_trimmed, chunks(text)), text.type), numbers)
 
     @classmethod
     def of_numbers(cls, numbers: Floats) -> Self:
@@ -115,13 +114,17 @@ def levels(text: Texts) -> tuple[Texts, Ints]:
     return coded.dictionary, np.asarray(coded.indices.fill_null(len(coded.dictionary)), np.int64)
 
 
-def digits(numbers: Floats) -> Texts:
+def digits(numbers: Floats | Ints) -> Texts:
     """Numbers in their shortest exact spelling; whole ones in full, with no decimal point."""
+    if numbers.dtype.kind == "i":
+        return pa.array(numbers).cast(pa.string())
+    gaps = np.isnan(numbers)
     whole = (np.abs(numbers) < 2**63) & (numbers == np.trunc(numbers))
-    return pc.coalesce(
-        pa.array(np.where(whole, numbers, 0).astype(np.int64), mask=~whole).cast(pa.string()),
-        pa.array(numbers, mask=whole | np.isnan(numbers)).cast(pa.string()),
-    )
+    # Arrow spells whole floats slowly, and large ones with an exponent.
+    rest = pa.array(numbers, mask=whole | gaps).cast(pa.string())
+    if not whole.any():
+        return rest
+    return pc.replace_with_mask(rest, pa.array(whole), digits(numbers[whole].astype(np.int64)))
 
 
 def mask(flags: Any) -> Mask:
@@ -132,6 +135,25 @@ def matches(text: Texts, pattern: str) -> Mask:
     return mask(pc.match_substring_regex(text, pattern))
 
 
+def anywhere(text: Texts, pattern: str) -> bool:
+    """False if no cell can match. The cells are searched as one text, which is far quicker."""
+    run_together = [characters(chunk)[0].tobytes() for chunk in chunks(text)]
+    return bool(matches(pa.array(run_together, pa.large_string()), pattern).any())
+
+
+def characters(chunk: Texts) -> tuple[NDArray[np.uint8], Ints]:
+    """The bytes of its cells end to end, and where each starts and the last ends among them."""
+    _, offsets, data = chunk.buffers()
+    width = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
+    bounds = np.frombuffer(offsets, width)[chunk.offset : chunk.offset + len(chunk) + 1]
+    return np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
+
+
+def chunks(text: Texts) -> list[Texts]:
+    parts = text.chunks if isinstance(text, pa.ChunkedArray) else [text]
+    return [part for part in parts if len(part)]
+
+
 def letter(column_number: int) -> str:
     """A column's name in a spreadsheet: A for 1, AA for 27."""
     before, last = divmod(column_number - 1, 26)
@@ -139,11 +161,10 @@ def letter(column_number: int) -> str:
 
 
 def _trimmed(chunk: Texts) -> Texts:
+    codes, bounds = characters(chunk)
     # Signed, every byte of a space or of a non-ASCII letter is at most 32.
-    if np.frombuffer(chunk.buffers()[2] or b"!", np.int8).min() <= 32:
+    if codes.view(np.int8).min(initial=127) <= 32:
         chunk = pc.utf8_trim(chunk, _SPACES)
-    empty = pc.equal(pc.binary_length(chunk), _NO_LENGTH)
-    return pc.if_else(empty, None, chunk) if empty.true_count else chunk
-
-
-_NO_LENGTH = pa.scalar(0, pa.int32())
+        _, bounds = characters(chunk)
+    empty = bounds[1:] == bounds[:-1]
+    return pc.if_else(empty, None, chunk) if empty.any() else chunk

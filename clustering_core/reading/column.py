@@ -17,6 +17,15 @@ def strings(text: Texts) -> Any:
     return pd.array(text.cast(pa.large_string()), dtype="str")
 
 
+def writable(values: Any) -> Any:
+    """A fresh Arrow column for NumPy. Arrow lends its memory read-only, and users edit frames."""
+    array = values.to_numpy()
+    if array.flags.writeable:
+        return array
+    whole = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    return np.frombuffer(whole.buffers()[1], array.dtype, len(array))
+
+
 def written(cells: Cells, rows: Mask) -> "pd.Series[str]":
     """The cells marked, as the file has them, by position."""
     positions = np.flatnonzero(rows & cells.filled)
@@ -49,4 +58,5 @@ class Column:
     shows: Mapping[str, str] = field(default_factory=dict)  # what the column proves
     needs: Mapping[str, str] = field(default_factory=dict)  # a cell that reads either way
     unit: str = ""
+    categories: Texts | None = None  # of text: each value at least once
     nearly_numbers: bool = False  # text, though half of it or more is numbers

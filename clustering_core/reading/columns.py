@@ -1,9 +1,7 @@
 """Typing all columns together, so that one can settle what another leaves open."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +14,7 @@ from clustering_core.reading.cells import Cells
 from clustering_core.reading.column import Column, Habits, written
 from clustering_core.reading.kinds import typed
 from clustering_core.reading.options import Kind, Reading
+from clustering_core.reading.threads import side_by_side
 from clustering_core.wording import listing, quote
 
 _QUESTIONS: Mapping[str, tuple[str, Mapping[str, tuple[str, str]]]] = {
@@ -90,16 +89,12 @@ def _each(
     def one(name: str) -> Column:
         return typed(name, cells[name], kinds.get(name), habits)
 
-    # Arrow releases the interpreter lock, which pays only on long columns.
-    long = any(len(column) > 20_000 for column in cells.values())
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    # Threads pay only on long columns.
+    each = side_by_side if any(len(column) > 20_000 for column in cells.values()) else map
     columns = {}
-    try:
-        for name, column in zip(cells, (pool.map if long else map)(one, cells), strict=True):
-            columns[name] = column
-            report("Reading the columns", len(columns) / len(cells))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for name, column in zip(cells, each(one, cells), strict=True):
+        columns[name] = column
+        report("Reading the columns", len(columns) / len(cells))
     return columns
 
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering_core.reading.cells import Cells, levels, matches
-from clustering_core.reading.column import Column, Habits, written
+from clustering_core.reading.column import Column, Habits, writable, written
 from clustering_core.reading.dates import NO_TIME, from_numbers, parse_dates
 from clustering_core.reading.vocabulary import no_number
 
@@ -16,10 +16,9 @@ def plain_dates(cells: Cells) -> Column | None:
     if cells.numbers is not None or not len(head) or not matches(head, r"^[12]\d{3}-\d\d-").all():
         return None
     try:
-        times = pa.chunked_array([chunk.cast(pa.timestamp("us")) for chunk in cells.text.chunks])
+        return Column("date", writable(cells.text.cast(pa.timestamp("us"))))
     except pa.ArrowInvalid:
         return None
-    return Column("date", times.to_numpy())
 
 
 def as_dates(cells: Cells, habits: Habits) -> Column:

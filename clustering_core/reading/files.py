@@ -1,5 +1,6 @@
 """Reading a file of any format."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Literal
@@ -39,7 +40,10 @@ class _Opened:
 def read_table(path: str | PathLike[str], **overrides: Any) -> Table:
     """Read a file. Any field of `Reading`, or `header_row`, overrides a guess."""
     reading = Reading.of(**overrides)
-    return read(Source.from_path(path), reading)
+    source = Source.from_path(path)
+    with ThreadPoolExecutor(1) as beside:
+        beside.submit(digest, source)  # the file is hashed while it is split
+        return read(source, reading)
 
 
 @cached

@@ -7,8 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.reading.cells import Cells, Mask, Texts, levels, mask, matches
-from clustering_core.reading.column import Column, Habits, written
+from clustering_core.reading.cells import (
+    Cells,
+    Mask,
+    Texts,
+    characters,
+    chunks,
+    levels,
+    mask,
+    matches,
+)
+from clustering_core.reading.column import Column, Habits, writable, written
 from clustering_core.reading.numbers import parse_numbers
 from clustering_core.reading.vocabulary import no_number
 
@@ -35,18 +44,12 @@ def plain_numbers(cells: Cells) -> Column | None:
     # Some cell must prove that the mark doesn't stand between thousands.
     if mark and not re.search(rf"(?m)[{mark}](?!\d{{3}}\b)|(?:^-?0?|\d{{4}})[{mark}]", first):
         return None
-    text = cells.text
-    if mark == ",":
-        if pc.any(pc.or_(pc.ends_with(text, ","), pc.match_substring(text, ",e"))).as_py():
-            return None
-        text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
     marked = np.zeros(len(cells), bool)
-    values = None if pc.any(gaps).as_py() else _cast(text)
+    values = None if pc.any(gaps).as_py() else _cast(cells.text, mark)
     if values is None:
         marked = mask(pc.is_in(cells.text, _USUAL_GAPS))
-        text = pc.if_else(marked, None, text)
-        values = _cast(text)
-    if values is None or (not mark and not _bare_integers(text)):
+        values = _cast(pc.if_else(marked, None, cells.text), mark) if marked.any() else None
+    if values is None:
         return None
     shows = {"decimal": mark} if mark else {}
     return Column("number", narrowed(values), marked=written(cells, marked), shows=shows)
@@ -108,22 +111,44 @@ def narrowed(values: Floats) -> Floats | Ints:
     return values.astype(np.int64)
 
 
-def _cast(text: Texts) -> Floats | None:
+def _cast(text: Texts, mark: str) -> Floats | None:
+    """None unless every cell is a finite number with this decimal mark, or a whole one for ""."""
+    parts = [_with_points(part) if mark == "," else part for part in chunks(text)]
+    if any(part is None for part in parts) or not (mark or all(map(_bare_integers, parts))):
+        return None
     try:
-        # Chunk by chunk: a cast goes on to the end of its array after a failure, slowly.
-        numbers = pa.chunked_array([chunk.cast(pa.float64()) for chunk in text.chunks])
+        values: Floats = writable(pa.chunked_array(parts).cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
-    values: Floats = numbers.to_numpy()
     return values if np.count_nonzero(np.isfinite(values)) == len(text) - text.null_count else None
 
 
-def _bare_integers(text: Texts) -> bool:
-    widths = pc.binary_length(text)
+def _with_points(chunk: Texts) -> Texts | None:
+    """Decimal commas as points. None if one has no digit after it: "1," starts a list."""
+    codes, bounds = characters(chunk)
+    commas = codes == ord(",")
+    ends = bounds[bounds > 0] - 1
+    if (
+        (codes == ord(".")).any()
+        or commas[ends].any()
+        or (commas[:-1] & (codes[1:] > ord("9"))).any()
+    ):
+        return None
+    swapped = codes + commas.view(np.uint8) * np.uint8(ord(".") - ord(","))
+    filled = chunk.is_valid().buffers()[1] if chunk.null_count else None
+    return pa.Array.from_buffers(
+        chunk.type, len(chunk), [filled, *map(pa.py_buffer, (bounds, swapped))]
+    )
+
+
+def _bare_integers(chunk: Texts) -> bool:
+    """Whether it has only digits and minus signs, and nothing padded or long enough for a code."""
+    codes, bounds = characters(chunk)
+    widths = np.diff(bounds)
     return bool(
-        pc.max(widths).as_py() <= LONGEST_NUMBER
-        and not pc.any(pc.and_(pc.starts_with(text, "0"), pc.greater(widths, 1))).as_py()
-        and pc.all(pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))).as_py()
+        widths.max() <= LONGEST_NUMBER
+        and ((codes - np.uint8(ord("0")) <= 9) | (codes == ord("-"))).all()
+        and not (codes[bounds[:-1][widths > 1]] == ord("0")).any()
     )
 
 

@@ -3,21 +3,15 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from clustering_core.reading.options import SEPARATORS
+from clustering_core.reading.splitting import records
 
 _NUMBER = re.compile(r"[^\w;|\t]{0,3}\d[\d.,' \xa0\u202f]*(?:[eE][-+]?\d+)?[^\w;|\t]{0,3}")
 _ONE_NUMBER = re.compile(r"-?\W?(?:\d{1,3}(?:[., ]\d{3})*|\d+)(?:[.,]\d+)?\W{0,2}")
 # What a cell holds when the line was split at the wrong mark.
 _UNSPLIT = re.compile(r'[\t;|"]|,(?! )|, .*, ')
-
-
-def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    if separator == " ":
-        lines = (line.strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
 def guess_separator(lines: list[str]) -> str:

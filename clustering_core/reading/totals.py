@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.reading.cells import Mask, mask, matches
+from clustering_core.reading.cells import Mask, anywhere, mask, matches
 from clustering_core.reading.column import NO_CELLS, Column
-from clustering_core.reading.vocabulary import TOTALS
+from clustering_core.reading.vocabulary import TOTAL_WORDS, TOTALS
 
 MOST_COLUMNS = 30
 MOST_UNLABELLED = 2_000
@@ -97,9 +97,13 @@ def _labels(columns: Sequence[Column]) -> "pd.Series[str]":
     for column in columns[:MOST_COLUMNS]:
         if column.kind in ("text", "code"):
             text = pa.array(column.values)
-            short = mask(pc.less(pc.binary_length(text), 60))
-            positions = np.flatnonzero(matches(text, TOTALS) & short)
-            labels.append(pd.Series(column.values[positions], positions))
+            words = text if column.categories is None else column.categories
+            if anywhere(words, TOTAL_WORDS):
+                said = words.filter(
+                    matches(words, TOTALS) & mask(pc.less(pc.binary_length(words), 60))
+                )
+                positions = np.flatnonzero(mask(pc.is_in(text, pc.unique(said).cast(text.type))))
+                labels.append(pd.Series(column.values[positions], positions))
         elif len(lost := column.unreadable):
             labels.append(lost[matches(pa.array(lost), TOTALS)])
     return pd.concat(labels)

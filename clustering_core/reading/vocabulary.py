@@ -24,11 +24,14 @@ CURRENCIES = (
     r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₦₱฿₴¢]|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|RMB|INR|BRL|MXN|SEK|NOK|DKK"
     r"|PLN|CZK|HUF|ZAR|SGD|HKD|AED|RUB|TRY|KRW|RM|Rs|Rp|Fr|kr|zł|Kč|Ft|lei|円|元"
 )
-TOTALS = (
-    r"(?i)(?:^|[^a-zà-ÿ])(?:(?:sub|grand)?tota(?:l|ls|le|al|ux|les)|sum|summe|summa|suma|somme"
+_TOTAL = (
+    r"(?:sub|grand)?tota(?:l|ls|le|al|ux|les)|sum|summe|summa|suma|somme"
     r"|zwischensumme|(?:ins)?gesamt\w*|\w*ergebnis|overall|all|razem|celkem|итого|всего"
-    r"|average|avg|mean|mittelwert|durchschnitt|moyenne|promedio)(?:$|[^a-zà-ÿ])|合計|合计|总计|小計"
+    r"|average|avg|mean|mittelwert|durchschnitt|moyenne|promedio"
 )
+_UNSPACED_TOTAL = "合計|合计|总计|小計"
+TOTAL_WORDS = f"(?i){_TOTAL}|{_UNSPACED_TOTAL}"  # inside other words too
+TOTALS = rf"(?i)(?:^|[^a-zà-ÿ])(?:{_TOTAL})(?:$|[^a-zà-ÿ])|{_UNSPACED_TOTAL}"
 # How a title, a footnote or a detail of an export begins.
 NOTE = re.compile(
     r"(?i)(?:sources?|notes?|footnotes?|quelle|fuente|copyright|generated|exported|printed|created"

@@ -28,9 +28,11 @@ def as_text(cells: Cells, name: str, habits: Habits) -> Column:
     marked = np.append(gaps, False)[places]
     shown = pa.array(np.append(usual, 0)[places], mask=marked | ~cells.filled)
     respelled = np.append((usual != np.arange(len(usual))) & ~gaps, False)[places]
+    categories = _composed(distinct)
     return Column(
         "text",
-        strings(_composed(distinct).take(shown)),
+        strings(categories.take(shown)),
+        categories=categories,
         marked=written(cells, marked),
         respelled=written(cells, respelled),
     )

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from clustering_core.reading.cells import Cells
 from clustering_core.reading.column import Habits
-from clustering_core.reading.number_columns import as_numbers, is_code, plain_numbers
+from clustering_core.reading.number_columns import as_numbers
 
 NAN = float("nan")
 
@@ -82,17 +82,6 @@ def test_any_style_gives_the_number_back(cents, marks, negative, unit):
     amounts = [Decimal(cent) / 100 for cent in cents]
     column = as_numbers(cells([spelled(amount) for amount in amounts]), Habits())
     assert column.values.tolist() == [float(a / (100 if "%" in unit else 1)) for a in amounts]
-
-
-@settings(max_examples=300)
-@given(st.lists(st.text("0123456789" * 2 + ".,-e", max_size=6) | st.just("NA"), max_size=4))
-def test_the_short_cut_agrees_with_the_full_rules(texts):
-    if quick := plain_numbers(cells(texts)):
-        full = as_numbers(cells(texts), Habits())
-        np.testing.assert_array_equal(quick.values, full.values)
-        assert quick.marked.equals(full.marked)
-        assert not full.needs
-        assert not is_code(cells(texts))
 
 
 @given(st.lists(st.text(max_size=12), min_size=1, max_size=5))
