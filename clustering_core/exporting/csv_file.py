@@ -1,63 +1,59 @@
 """CSV that Excel opens correctly and that runs no formula."""
 
 import codecs
-from typing import Any
+import io
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clustering_core.exporting.batches import in_batches, joined, with_written
 from clustering_core.exporting.rows import Field
-from clustering_core.progress import report
 from clustering_core.reading import digits
+from clustering_core.reading.cells import Texts, anywhere
 
 # A spreadsheet runs text that starts with one of these. A number or a bare dash does nothing.
-_FORMULA = r"^[\s\x00]*[=+\-@＝＋－＠]|^[\t\r]"
+_SIGNS = r"[=+\-@＝＋－＠]"
+_FORMULA = rf"^[\s\x00]*{_SIGNS}|^[\t\r]"
 _HARMLESS = r"^(?:-+|\+|[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?%?)$"
+# Semicolons and tabs too: in some countries Excel splits at those.
+_NEEDS_QUOTES = r'[",;\t\r\n]'
 
 
 def csv_bytes(fields: list[Field]) -> bytes:
-    columns = []
-    for done, field in enumerate(fields):
-        report("Writing the CSV file", done / len(fields))
-        columns.append(_cells(field))
+    def lines(rows: range) -> Texts:
+        *cells, last = (_cells(field, rows) for field in fields)
+        ended = joined(last, "\r\n", null_handling="replace")
+        return joined(*cells, ended, between=",", null_handling="replace")
+
+    file = io.BytesIO()
     header = ",".join(_as_text(pa.array([field.name for field in fields])).to_pylist())
-    lines = pc.binary_join_element_wise(*columns, _large(","), null_handling="replace")
     # Without the byte-order mark, Excel reads UTF-8 as the local code page.
-    return codecs.BOM_UTF8 + "\r\n".join([header, *lines.to_pylist(), ""]).encode()
+    file.write(codecs.BOM_UTF8 + f"{header}\r\n".encode())
+    file.writelines(in_batches("Writing the CSV file", fields, range(len(fields[0].values)), lines))
+    return file.getvalue()
 
 
-def _cells(field: Field) -> Any:
+def _cells(field: Field, rows: range) -> Texts:
+    values = field.values.iloc[rows.start : rows.stop]
     match field.kind:
         case "number":
-            cells = digits(field.values.to_numpy())
+            cells = digits(values.to_numpy())
+        case "date" if field.has_clock:
+            cells = pc.replace_substring(pa.array(values).cast(pa.string()), ".000000", "")
         case "date":
-            cells = pa.array(field.values).cast(pa.string())
-            unneeded = r"\.0+$" if field.has_clock else " .*"
-            cells = pc.replace_substring_regex(cells, unneeded, "")
+            cells = pa.array(values).cast(pa.date32()).cast(pa.string())
         case "yes_no":
-            cells = pc.if_else(pa.array(field.values), "TRUE", "FALSE")
+            cells = pc.if_else(pa.array(values), "TRUE", "FALSE")
         case _:
-            cells = _as_text(pa.array(field.values))
-    cells = cells.cast(pa.large_string())
-    if field.written is None or field.written.empty:
-        return cells
-    written = field.written.reindex(np.arange(len(cells)))
-    return pc.coalesce(_as_text(pa.array(written)), cells)
+            cells = _as_text(pa.array(values))
+    return with_written(cells, field, rows, _as_text)
 
 
-def _as_text(text: Any) -> Any:
-    text = text.cast(pa.large_string())
-    live = pc.and_not(*(pc.match_substring_regex(text, sign) for sign in (_FORMULA, _HARMLESS)))
-    text = pc.if_else(live, _joined(_large("'"), text), text)
-    quoted = _joined(_large('"'), pc.replace_substring(text, '"', '""'), _large('"'))
-    # Semicolons and tabs too: in some countries Excel splits at those.
-    return pc.if_else(pc.match_substring_regex(text, r'[",;\t\r\n]'), quoted, text)
-
-
-def _joined(*parts: Any) -> Any:
-    return pc.binary_join_element_wise(*parts, _large(""))
-
-
-def _large(text: str) -> Any:
-    return pa.scalar(text, pa.large_string())
+def _as_text(text: Texts) -> Texts:
+    if anywhere(text, rf"{_SIGNS}|[\t\r]"):
+        live = pc.and_not(*(pc.match_substring_regex(text, sign) for sign in (_FORMULA, _HARMLESS)))
+        text = pc.if_else(live, joined("'", text), text)
+    if anywhere(text, _NEEDS_QUOTES):
+        quoted = joined('"', pc.replace_substring(text, '"', '""'), '"')
+        text = pc.if_else(pc.match_substring_regex(text, _NEEDS_QUOTES), quoted, text)
+    return text

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ class Field:
     written: "pd.Series[str] | None" = None  # by position: text to write in place of the value
     unit: str = ""
 
-    @property
+    @cached_property
     def has_clock(self) -> bool:
         """Whether any date has a time of day."""
         times = self.values.dropna()

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from isal import isal_zlib
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from clustering_core.exporting.fitting import wrapped
@@ -64,7 +65,7 @@ class RowSheets:
 
     fields: list[Field]
     styles: list[Any]
-    spans: list[tuple[int, int]]
+    spans: list[range]
 
     @classmethod
     def add_to(cls, book: Any, fields: list[Field]) -> "RowSheets":
@@ -74,16 +75,16 @@ class RowSheets:
         # One style for each format: XlsxWriter gives no index to a repeat, nor to the default.
         made = {digits: book.add_format({"num_format": digits}) for digits in set(formats)}
         styles = [made[digits] for digits in formats]
-        spans = [(first, min(first + SHEET_ROWS, rows)) for first in range(0, rows, SHEET_ROWS)]
+        spans = [range(rows)[first : first + SHEET_ROWS] for first in range(0, rows, SHEET_ROWS)]
         widths = [_width(field) for field in fields]
         height = min(row_height((field.name for field in fields), widths), TALLEST_HEADER)
-        for number, (first, end) in enumerate(spans, 1):
+        for number, span in enumerate(spans, 1):
             sheet = book.add_worksheet("Rows" if number == 1 else f"Rows {number}")
             sheet.freeze_panes(1, 0)
             sheet.set_row(0, height)
             sheet.repeat_rows(0)
             sheet.set_landscape()
-            sheet.autofilter(0, 0, end - first, len(fields) - 1)
+            sheet.autofilter(0, 0, len(span), len(fields) - 1)
             for column, field in enumerate(fields):
                 sheet.set_column(column, column, widths[column], styles[column])
                 write_text(sheet, 0, column, field.name, header)
@@ -95,27 +96,29 @@ class RowSheets:
         filled = io.BytesIO()
         with (
             zipfile.ZipFile(closed_book) as source,
-            zipfile.ZipFile(filled, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
+            zipfile.ZipFile(filled, "w", zipfile.ZIP_DEFLATED) as target,
         ):
             for name in source.namelist():
                 if name not in spans:
                     target.writestr(name, source.read(name))
                     continue
-                first, end = spans[name]
+                span = spans[name]
                 head, closing, tail = source.read(name).partition(b"</sheetData>")
-                corner = xl_rowcol_to_cell(end - first, len(self.fields) - 1)
+                corner = xl_rowcol_to_cell(len(span), len(self.fields) - 1)
                 head = re.sub(rb'(<dimension ref=")[^"]*', rb"\1A1:" + corner.encode(), head)
                 # A sheet over 2 GB must say so first; some programs refuse a small one that does.
-                with target.open(name, "w", force_zip64=self._is_huge(first, end)) as sheet:
+                with target.open(name, "w", force_zip64=self._is_huge(span)) as sheet:
+                    # zipfile has no public way to use ISA-L, which packs three times faster.
+                    vars(sheet)["_compressor"] = isal_zlib.compressobj(1, wbits=-15)
                     sheet.write(head)
-                    sheet.writelines(row_xml(self.fields, styles, first, end))
+                    sheet.writelines(row_xml(self.fields, styles, span))
                     sheet.write(closing + tail)
         return filled.getvalue()
 
-    def _is_huge(self, first: int, end: int) -> bool:
-        stored = sum(field.values.iloc[first:end].nbytes for field in self.fields)
+    def _is_huge(self, span: range) -> bool:
+        stored = sum(field.values.iloc[span.start : span.stop].nbytes for field in self.fields)
         written = sum(field.written.nbytes for field in self.fields if field.written is not None)
-        return 100 * (end - first) * len(self.fields) + 7 * (stored + written) > 2**31
+        return 100 * len(span) * len(self.fields) + 7 * (stored + written) > 2**31
 
 
 def _number_format(field: Field) -> str:
@@ -126,6 +129,8 @@ def _number_format(field: Field) -> str:
     if field.kind != "number":
         return "General"
     numbers = field.values.to_numpy(float)
+    if field.unit != "%" and not (np.abs(numbers) >= 1e11).any():
+        return with_unit("General", field.unit)
     numbers = numbers[np.abs(numbers) < 1e300] * (100 if field.unit == "%" else 1)
     whole = bool((np.abs(numbers - numbers.round()) < 1e-9).all())
     if field.unit == "%":

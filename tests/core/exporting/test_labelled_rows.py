@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -10,8 +11,8 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
-from clustering_core.exporting import export, export_bytes, row_xml, sheets
-from clustering_core.reading import Source, read
+from clustering_core.exporting import batches, export, export_bytes, sheets
+from clustering_core.reading import Reading, Source, read
 
 MESSY = """Customers
 code;x;y;joined;share;member;region;unused;Cluster
@@ -109,13 +110,30 @@ def test_row_names_in_an_index_are_written():
     assert [row[0] for row in csv_rows(run)] == ["row", "x", "y", "z"]
 
 
-def test_rows_past_a_sheet_go_on_in_the_next(run, monkeypatch):
+def test_rows_go_on_in_the_next_batch_and_sheet(run, monkeypatch):
+    lines = csv_rows(run)
     _, *whole = book(run)["Rows"].values
     monkeypatch.setattr(sheets, "SHEET_ROWS", 4)
-    monkeypatch.setattr(row_xml, "BATCH_CELLS", 39)
+    monkeypatch.setattr(batches, "BATCH_CELLS", 39)
+    monkeypatch.setattr(batches, "FEWEST_ROWS", 1)
     split = book(run)
     assert split.sheetnames[:2] == ["Rows", "Rows 2"]
     assert [row for sheet in split.worksheets[:2] for row in list(sheet.values)[1:]] == whole
+    assert csv_rows(run) == lines
+
+
+def test_zipfile_still_takes_our_compressor():
+    with (
+        zipfile.ZipFile(io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file,
+        file.open("a", "w") as part,
+    ):
+        assert hasattr(vars(part)["_compressor"], "flush")
+
+
+def test_cutline_reads_its_own_workbook_with_every_gap_in_place(run):
+    again = read(Source("rows.xlsx", export_bytes(run, ".xlsx")), Reading(types={"y": "number"}))
+    columns = ["code", "x", "y", "joined", "share", "member", "region", "Cluster"]
+    pd.testing.assert_frame_equal(again.frame[columns], run.table.frame[columns], check_exact=True)
 
 
 def test_a_cell_too_long_for_excel_is_not_cut():
