@@ -5,6 +5,7 @@ out chance, allowing for all the comparisons made, and Cohen's h says that it is
 matter. So a few rows raise no alarm by luck, and a million raise none over a trifle.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -129,12 +130,26 @@ def _change(subject: str, before: int, old: int, now: int, new: int, chance: flo
     effect = _effect(*shares)
     if not (chance and new) or effect < NOTICEABLE:
         return Change(subject, *shares, "steady")
-    from scipy.stats import hypergeom
-
     larger, rows = (now, new) if shares[1] > shares[0] else (before, old)
-    if 2 * hypergeom.sf(larger - 1, old + new, before + now, rows) >= chance:
+    if 2 * chance_of_at_least(larger, rows, before + now, old + new) >= chance:
         return Change(subject, *shares, "steady")
     return Change(subject, *shares, "refit" if effect >= LARGE else "watch")
+
+
+def chance_of_at_least(found: int, drawn: int, marked: int, total: int) -> float:
+    """Fisher's one-sided test, for `found` above its mean.
+
+    Importing scipy.stats for this would double the time of `cutline assign` on a small file.
+    """
+
+    def ways(n: int, k: int) -> float:
+        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+    others = total - marked
+    exactly = math.exp(ways(marked, found) + ways(others, drawn - found) - ways(total, drawn))
+    more = np.arange(found, min(drawn, marked), dtype=float)
+    steps = (marked - more) * (drawn - more) / ((more + 1) * (others - drawn + more + 1))
+    return exactly * float(1 + steps.cumprod().sum())
 
 
 def _effect(before: float, now: float) -> float:

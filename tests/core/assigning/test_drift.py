@@ -5,7 +5,7 @@ from scipy.stats import fisher_exact
 
 import clustering_core as cc
 from clustering_core import assigning
-from clustering_core.assigning.drift import _change
+from clustering_core.assigning.drift import _change, chance_of_at_least
 from clustering_core.reading import from_frame
 
 XYZ = list("xyz")
@@ -92,3 +92,19 @@ def test_the_test_is_fishers(before, now, side):
     level = 2 * fisher_exact([[before, 100 - before], [now, 20 - now]], alternative=side).pvalue
     grades = [_change("", before, 100, now, 20, level * times).grade for times in (0.99, 1.01)]
     assert grades == ["steady", "refit"]
+
+
+@pytest.mark.parametrize(
+    ("now", "new", "before", "old"),
+    [
+        (9, 10, 3, 12),
+        (10, 10, 0, 50),
+        (1, 1, 1, 2),
+        (14, 30, 400, 2240),
+        (2_400, 10**6, 20, 20_000),
+    ],
+)
+def test_the_chance_of_a_change_is_fishers(now, new, before, old):
+    expected = fisher_exact([[now, new - now], [before, old - before]], "greater").pvalue
+    found = chance_of_at_least(now, new, now + before, new + old)
+    assert found == pytest.approx(expected, rel=1e-7, abs=0)
