@@ -1,5 +1,7 @@
 """Whole commands, with Python's start-up, beside a script that does the least with scikit-learn."""
 
+import compileall
+import os
 import subprocess
 import sys
 from functools import partial
@@ -7,6 +9,7 @@ from pathlib import Path
 
 from benchmarks.inputs import file_of
 from benchmarks.timing import apart, measure, print_table
+from cutline.paths import HOME
 
 FILES = [
     ("mixed", 1_000, ".xlsx"),
@@ -36,10 +39,13 @@ COMMANDS = {
 
 def call(words: list[str], file: Path) -> None:
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    subprocess.run([sys.executable, *words, file], check=True, **quiet)
+    buffered = {**os.environ, "PYTHONUNBUFFERED": ""}  # else the peer writes a row at a time
+    subprocess.run([sys.executable, *words, file], check=True, env=buffered, **quiet)
 
 
 def main(only: str) -> None:
+    for package in ("clustering_core", "cutline"):  # as installing does, and did for the peer
+        compileall.compile_dir(HOME / package, quiet=1)
     files = [partial(apart, partial(file_of, *file)) for file in FILES]
     print_table(
         ["Command", *(f"{shape}, {rows:,}, {suffix}" for shape, rows, suffix in FILES)],
