@@ -1,35 +1,51 @@
+"""The docs' examples run, their links lead somewhere, and the reference matches the code."""
+
+import inspect
 import re
 import shlex
 import shutil
+import textwrap
+from dataclasses import fields, is_dataclass
 
 import pytest
 
+import clustering_core as cc
+from clustering_core.algorithms import ALGORITHMS
+from clustering_core.cache import Cache, keeping
+from clustering_core.preparing.options import OPTIONS
 from cutline.cli import main
 from cutline.paths import HOME
 
-PAGES = [HOME / "README.md", *sorted((HOME / "docs").glob("*.md"))]
+PAGES = [HOME / "README.md", *sorted((HOME / "docs").rglob("*.md"))]
+REFERENCE = (HOME / "docs" / "reference.md").read_text("utf-8")
 
 
-def examples(language):
-    text = (HOME / "docs" / "reference.md").read_text(encoding="utf-8")
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+def examples(page):
+    """In order, each Python block as text and each command that starts no server as words."""
+    for language, block in re.findall(r"(?ms)^ *```(\w*)\n(.*?)^ *```", page.read_text("utf-8")):
+        if language in ("python", "py"):
+            yield textwrap.dedent(block)
+        else:
+            lines = re.findall(r"(?m)^[ $]*cutline +([a-z].*)", block.replace("\\\n", " "))
+            yield from (shlex.split(line, comments=True) for line in lines)
 
 
-@pytest.fixture
-def in_a_checkout(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def cache():
+    return Cache()
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
+def test_a_pages_examples_run_one_after_another_on_the_samples(page, cache, tmp_path, monkeypatch):
     shutil.copytree(HOME / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.mark.parametrize("example", examples("python"), ids=lambda text: str(len(text)))
-def test_the_references_python_runs_and_its_assertions_hold(in_a_checkout, example):
-    exec(example, {})
-
-
-def test_the_references_commands_succeed(in_a_checkout):
-    (commands,) = examples("sh")
-    for command in commands.splitlines():
-        assert main(shlex.split(command)[1:]) == 0, command
+    names = {}
+    with keeping(cache):
+        for example in examples(page):
+            if isinstance(example, str):
+                exec(example, names)
+            else:
+                assert main(example) == 0, example
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -40,3 +56,53 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def table(heading):
+    """Of the reference's table with this first heading: each row's other cells, by its first."""
+    rows = re.search(rf"(?m)^\| {heading} \|.*\n.*\n((?:\|.*\n)+)", REFERENCE)[1].splitlines()
+    return {cells[0].strip("`"): cells[1:] for cells in (row[2:-2].split(" | ") for row in rows)}
+
+
+def public(is_kind):
+    return {name: getattr(cc, name) for name in cc.__all__ if is_kind(getattr(cc, name))}
+
+
+def test_the_reference_has_every_function_with_its_parameters():
+    listed = {call.replace("**", "") for call in table("Function")}
+    assert listed == {
+        f"{name}({', '.join(inspect.signature(function).parameters)})"
+        for name, function in public(lambda value: not inspect.isclass(value)).items()
+    }
+
+
+def test_the_reference_has_every_class_and_only_attributes_that_exist():
+    listed, classes = table("Class"), public(inspect.isclass)
+    assert listed.keys() == classes.keys()
+    for name, kind in classes.items():
+        own = [field.name for field in fields(kind)] if is_dataclass(kind) else []
+        own += dir(cc.Problem("", "") if kind is cc.Problem else kind)
+        own += getattr(kind, "model_fields", [])
+        assert set(re.findall(r"`(\w+)[`(]", listed[name][0])) <= set(own), name
+
+
+def test_the_reference_has_every_algorithm_and_setting():
+    assert list(table("Setting")) == list(OPTIONS)
+    listed = {name: set(re.findall(r"`(\w+)`", row[0])) for name, row in table("Algorithm").items()}
+    assert listed == {
+        name: kind.model_fields.keys() - {"name", "seed"} for name, kind in ALGORITHMS.items()
+    }
+
+
+def test_the_reference_has_every_command_and_option(capsys):
+    def help_of(*command):
+        with pytest.raises(SystemExit):
+            main([*command, "--help"])
+        return capsys.readouterr().out
+
+    commands = re.findall(r"(?m)^    (\w+)  ", help_of())
+    assert [line.split()[1:2] for line in table("Command")] == [[], *([c] for c in commands)]
+    for command in ([], *([name] for name in commands)):
+        name = f"`{command[0] if command else 'cutline'}`"
+        listed = {flag.split()[0] for flag, row in table("Option").items() if name in row[0]}
+        assert listed == set(re.findall(r"(?m)^  (--[\w-]+)", help_of(*command))), name
