@@ -1,6 +1,19 @@
 """Share links: what one carries (`shared`), and where that is kept (`store`)."""
 
-from cutline.links.shared import Shared
-from cutline.links.store import Entry, Store, sweep_for_ever
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["Entry", "Shared", "Store", "sweep_for_ever"]
+from cutline.links.shared import Shared
+
+if TYPE_CHECKING:
+    from cutline.links.store import Store
+else:
+
+    def __getattr__(name: str) -> object:
+        """SQLAlchemy loads when a link first needs it, and not before the first chart."""
+        if name != "Store":
+            raise AttributeError(name)
+        return import_module("cutline.links.store").Store
+
+
+__all__ = ["Shared", "Store"]

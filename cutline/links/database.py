@@ -46,12 +46,14 @@ class Database:
     @property
     def is_unborn(self) -> bool:
         """Someone who never creates a link gets no file."""
-        with _plain_errors():
+        with _plain_errors(OSError):
             return isinstance(self._place, Path) and not self._place.exists()
 
     @contextmanager
     def transaction(self) -> Iterator[sql.Connection]:
-        with _plain_errors(), self._engine().connect() as connection:
+        with _plain_errors(Exception):  # without a user or password, pg8000 raises what it likes
+            connection = self._engine().connect()
+        with _plain_errors(SQLAlchemyError, OSError), connection:
             if not sql.inspect(connection).has_table(SCHEMA.name) or not _version(connection):
                 with suppress(DBAPIError):  # another server is doing the same
                     _create_tables(connection)
@@ -108,10 +110,10 @@ def _encryption(url: sql.URL) -> ssl.SSLContext | bool | None:
 
 
 @contextmanager
-def _plain_errors() -> Iterator[None]:
+def _plain_errors(*kinds: type[Exception]) -> Iterator[None]:
     try:
         yield
-    except (SQLAlchemyError, OSError, ValueError) as error:
+    except kinds as error:
         # Only the kind: an error's text may quote the database's password.
         logging.getLogger(__name__).warning("The link store failed: %s", type(error).__name__)
         raise Problem(

@@ -20,10 +20,10 @@ from clustering_core.problems import Problem
 from clustering_core.reading import Source, read
 from clustering_core.run import Run, apply
 from clustering_core.settings import Settings
-from cutline.links.store import GONE
 
 VERSION = 1
 MOST_IN_ADDRESS = 2**20  # bytes, once unpacked
+GONE = "This link doesn't open anything. It may have expired or been revoked. Ask for a new one."
 
 Plain = bool | int | float | str
 

@@ -17,10 +17,10 @@ from clustering_core.problems import Problem
 from clustering_core.wording import quote
 from cutline.links.database import LINKS, Database, take_turn
 from cutline.links.sealing import fingerprint, seal, unseal
+from cutline.links.shared import GONE
 
 DAY = 86_400
 SWEEP_SECONDS = 60
-GONE = "This link doesn't open anything. It may have expired or been revoked. Ask for a new one."
 
 
 @dataclass(frozen=True)

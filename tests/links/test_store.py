@@ -12,8 +12,8 @@ import pytest
 import sqlalchemy as sql
 
 from clustering_core.problems import Problem
-from cutline.links import Store, sweep_for_ever
 from cutline.links.database import LINKS, SCHEMA, Database
+from cutline.links.store import Store, sweep_for_ever
 from tests.browser.driver import free_port
 from tests.links import services
 
@@ -177,6 +177,8 @@ def test_a_store_that_cannot_be_used_says_so_and_logs_no_password(tmp_path, post
         f"{postgresql}?sslmode=require",  # this server has no TLS
         f"{postgresql}?sslmode=verify-full",
         "open-sesame",
+        postgresql.replace("cutline:open-sesame@", ""),
+        postgresql.replace(":open-sesame", ""),
         postgresql.replace("postgresql:", "mysql:"),
     ):
         assert refusal(Store(Database(place)).add, b"rows", "", "me").code == "store_unreachable"

@@ -8,11 +8,12 @@ from clustering_core.problems import Problem
 from clustering_core.reading import SUFFIXES, Source, limits
 from clustering_core.run import Run, apply
 from clustering_core.wording import listing, quote
+from cutline import links
 from cutline.dashboard import state, text
 from cutline.dashboard.sharing import own
 from cutline.dashboard.visitors import jobs, tab
-from cutline.links import Shared, Store, rows
-from cutline.links.store import GONE
+from cutline.links import Shared, rows
+from cutline.links.shared import GONE
 from cutline.samples import SAMPLES
 
 RESULT_PAGES = ("cluster", "dendrogram", "explain")
@@ -61,7 +62,7 @@ def stands_in_for(page: str) -> bool:
 
 def _open_stored(token: str) -> Shared | None:
     """Gives back settings that came without rows."""
-    shared, packed = Shared.unpacked(Store.configured().content(token))
+    shared, packed = Shared.unpacked(links.Store.configured().content(token))
     if not packed:
         return shared
     source, table = rows.unpack(packed, shared)

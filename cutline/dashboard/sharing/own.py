@@ -1,14 +1,14 @@
-"""The links that this tabor created, each with its Revoke button."""
+"""The links that this visitor created, each with its Revoke button."""
 
 from functools import partial
 
 import streamlit as st
 
 from clustering_core.problems import Problem
+from cutline import links
 from cutline.dashboard import controls, state, text
 from cutline.dashboard.sharing import creator
 from cutline.dashboard.visitors import sign_in, tab
-from cutline.links import Store
 
 MOST_UNFOLDED = 4
 
@@ -20,7 +20,7 @@ def secret() -> str:
 
 def show() -> None:
     try:
-        store = Store.configured()
+        store = links.Store.configured()
         entries = store.made_by(secret())
     except Problem as problem:
         text.line(problem.message, quiet=True)
@@ -47,7 +47,7 @@ def show() -> None:
                 )
 
 
-def _revoke(store: Store, token_hash: str) -> None:
+def _revoke(store: "links.Store", token_hash: str) -> None:
     store.revoke(token_hash, secret())
     state.prefer("link-made", None)
     st.toast("The link is revoked, and what it held is deleted.")
