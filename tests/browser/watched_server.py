@@ -26,6 +26,7 @@ def take_census(file):
                 type(each).__name__
                 for each in gc.get_objects()
                 if type(each).__name__ in HOLDERS
+                and not type(each).__module__.startswith("sqlalchemy")
                 and not getattr(each, "mimetype", "").startswith("image/")  # the logo
             )
             file.with_suffix(".new").write_text(" ".join(sorted(held)))

@@ -11,9 +11,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 import psutil
 import pyarrow as pa
+import streamlit as st
 
 from clustering_core import progress
 from clustering_core.cache import keeping, owning
@@ -28,17 +30,25 @@ WAITING = "Waiting for other analysts’ large jobs to finish"
 
 _changed = threading.Condition()
 _light: set["_Job"] = set()
-_heavy: list["_Job"] = []  # in order of arrival; the first few hold the slots
+_heavy: list["_Job"] = []  # in order of arrival
+_current: ContextVar["_Job | None"] = ContextVar("job", default=None)
 
 
 class Stopped(Exception):
     """Not a `Problem`, or a step would take it for a fault of its settings and cache that."""
 
 
+class Unwanted(Exception):
+    """The visitor who asked for a download has left, or has had their data forgotten."""
+
+
 @contextmanager
 def running(workspace: Workspace, show: progress.Listener | None = None) -> Iterator[None]:
     """Raises `Stopped`. `show` is told of progress and of waiting."""
     job = _Job(workspace, show)
+    if outer := _current.get():  # or a job could wait for a slot that its own thread holds
+        outer.join(None)
+    token = _current.set(job)
     job.join(_light.add)
     try:
         with (
@@ -52,6 +62,22 @@ def running(workspace: Workspace, show: progress.Listener | None = None) -> Iter
         raise _out_of_memory() from None
     finally:
         job.join(None)
+        _current.reset(token)
+        if outer:
+            outer.resume()
+
+
+@contextmanager
+def in_fragment(show: progress.Listener) -> Iterator[None]:
+    """A click in a fragment or dialog runs it alone, outside the shell and its job."""
+    workspace = tab.workspace()
+    workspaces.touch(workspace)
+    try:
+        with running(workspace, show):
+            yield
+    except (Stopped, Problem) as error:
+        workspace.refusal = problem_of(error)
+        st.rerun()
 
 
 def problem_of(stopped: Stopped | Problem) -> Problem:
@@ -61,27 +87,38 @@ def problem_of(stopped: Stopped | Problem) -> Problem:
 def download(build: sessions.Build) -> sessions.Build:
     """Streamlit builds a download on a click, in a thread that knows nothing of the visitor."""
     workspace = tab.workspace()
+    owner = workspace.owner
+
+    def check_wanted(*_: object) -> None:
+        # A file built for a closed session would be held for ever.
+        if workspace.owner != owner or not sessions.is_connected(workspace.session_id):
+            raise Unwanted
 
     def build_as_job() -> object:
+        check_wanted()
         workspaces.touch(workspace)
         try:
-            with running(workspace):
-                return build()
+            with running(workspace, check_wanted):
+                built = build()
         except (Stopped, Problem) as error:
             workspace.refusal = problem_of(error)
             sessions.redraw_or_close(workspace.session_id)
             raise
+        check_wanted()
+        return built
 
     return build_as_job
 
 
 def tidy_up() -> None:
     workspaces.sweep()
-    if not (_light or _heavy):
-        release_memory()
+    if _light or _heavy:
+        gc.collect()
+    else:
+        _release_memory()
 
 
-def release_memory() -> None:
+def _release_memory() -> None:
     """Allocators keep freed memory, which would count against the cap."""
     gc.collect()
     pa.default_memory_pool().release_unused()
@@ -92,7 +129,7 @@ def release_memory() -> None:
 
 class _Job:
     def __init__(self, workspace: Workspace, show: progress.Listener | None) -> None:
-        self.workspace, self.show = workspace, show
+        self.workspace, self.owner, self.show = workspace, workspace.owner, show
         self.processor_at_start = time.thread_time()
         self.step_began = time.monotonic()
         self.worked = 0.0
@@ -105,6 +142,10 @@ class _Job:
             if add:
                 add(self)
             _changed.notify_all()
+
+    def resume(self) -> None:
+        self.step_began = time.monotonic()
+        self.join(_light.add)
 
     def pace(self, task: str, done: float) -> None:
         step = time.monotonic() - self.step_began
@@ -120,17 +161,17 @@ class _Job:
         self.step_began = time.monotonic()
 
     def _is_heavy(self) -> bool:
-        upload = self.workspace.attempt or self.workspace.upload
-        if upload and len(upload.source.data) + upload.table_bytes > LIGHT_BYTES:
-            return True
-        return time.thread_time() - self.processor_at_start > LIGHT_SECONDS
+        return (
+            self.workspace.bytes_in_use() > LIGHT_BYTES
+            or time.thread_time() - self.processor_at_start > LIGHT_SECONDS
+        )
 
     def _take_turn(self) -> None:
         if self not in _heavy:
             self.join(_heavy.append)
         while True:
             with _changed:
-                if _changed.wait_for(lambda: self in _heavy[: capacity.HEAVY_JOBS], 0.2):
+                if _changed.wait_for(lambda: self in _in_slots(), 0.2):
                     return
             self.workspace.seen = time.monotonic()
             if self.show:
@@ -145,9 +186,16 @@ class _Job:
             )
             raise Stopped("out_of_time", message)
         if _past_memory_cap():
-            release_memory()
+            _release_memory()
             if _past_memory_cap():
                 raise _out_of_memory()
+
+
+def _in_slots() -> list[_Job]:
+    """First come, first served; but one visitor's second job comes after anyone's first."""
+    owners = [job.owner for job in _heavy]
+    ranked = sorted(range(len(owners)), key=lambda at: owners[:at].count(owners[at]))
+    return [_heavy[at] for at in ranked[: capacity.HEAVY_JOBS]]
 
 
 def _past_memory_cap() -> bool:

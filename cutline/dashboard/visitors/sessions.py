@@ -1,14 +1,17 @@
-"""Streamlit keeps copies of its own: uploads, callbacks, downloads. This module lets them go.
+"""All that reaches into Streamlit's runtime, for which it has no public way.
 
-It is the only one that reaches into Streamlit's runtime, which has no public way to do so.
+Most of it lets go of the copies that Streamlit keeps: uploads, callbacks and downloads.
 """
 
 import asyncio
 import mimetypes
+import secrets
 import threading
 from collections.abc import Callable
 from typing import Any
 
+from streamlit import config, delta_generator, net_util
+from streamlit.components.v2 import manifest_scanner
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import ScriptRunContext, add_script_run_ctx, get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -16,6 +19,16 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 Build = Callable[[], Any]
 
 _server: tuple[Runtime, asyncio.AbstractEventLoop] | None = None  # AppTest has none
+
+
+def skip_chores() -> None:
+    """Before the runtime starts."""
+    # It would ask an outside service for this machine's address.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    # It would read every installed package, and then every loaded module: 0.1 s each.
+    manifest_scanner.scan_component_manifests = list  # type: ignore[assignment]
+    delta_generator._use_warning_has_been_displayed = True
+    config.set_option("runner.postScriptGC", False)  # the sweep collects, and no run waits for it
 
 
 def attach(around_build: Callable[[Build], Build]) -> None:
@@ -28,6 +41,9 @@ def attach(around_build: Callable[[Build], Build]) -> None:
     def add(build: Build, mimetype: str | None, place: str, file_name: str, **more: Any) -> str:
         context, wrapped = _context(), around_build(build)
         mimetype = mimetype or mimetypes.guess_type(file_name)[0] or "application/octet-stream"
+        # A file's address is a hash of its type, its name and, past 1 MB, a sample of its bytes.
+        # Left so, a download that differs elsewhere would get an earlier one, maybe a stranger's.
+        mimetype += f"; id={secrets.token_hex(16)}"
 
         def build_and_hold() -> bytes:
             built = wrapped()

@@ -56,13 +56,13 @@ def take_from_address(name: str) -> str | None:
 
 
 def _take_over() -> None:
-    fresh, answer = workspace(), st.session_state[_ASKING].get("answer")
-    if fresh.session_id or not answer:
+    mine, answer = workspace(), st.session_state[_ASKING].get("answer")
+    if mine.session_id or not answer:
         return
-    user = st.user.get("email")
-    mine = workspaces.reclaim(answer["earlier"], user)
-    mine.token, mine.session_id, mine.user = fresh.token, sessions.current_id(), user
+    # Streamlit can end a run at any use of `session_state`. Past here, that would lose the work.
+    user, mine.session_id = st.user.get("email"), sessions.current_id()
+    mine.become(workspaces.reclaim(answer["earlier"], user))
+    mine.user = user
     if answer["arrived"] or mine.work is None:
         mine.followed = frozenset()
     workspaces.touch(mine)
-    st.session_state[_WORKSPACE] = mine

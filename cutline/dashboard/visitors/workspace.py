@@ -111,8 +111,18 @@ class Workspace:
         """Bytes of each file and table, by identity, so that what tabs share counts once."""
         uploads = [self.upload, self.attempt, *(step.upload for step in self.history.steps)]
         sizes = {id(each.table): each.table_bytes for each in uploads if each and each.table}
-        kept = [*(each.source for each in uploads if each), *self.preferences.values()]
-        return sizes | {id(each): len(each.data) for each in kept if isinstance(each, Source)}
+        files = [*(each.source for each in uploads if each), *self._other_files()]
+        return sizes | {id(each): len(each.data) for each in files}
+
+    def bytes_in_use(self) -> int:
+        """Of the files and the table that a job may be working on."""
+        upload = self.attempt or self.upload
+        own = len(upload.source.data) + upload.table_bytes if upload else 0
+        return own + sum(len(each.data) for each in self._other_files())
+
+    def _other_files(self) -> list[Source]:
+        """Such as new rows. The list is made first, as another thread may be adding to them."""
+        return [each for each in list(self.preferences.values()) if isinstance(each, Source)]
 
     def copy(self) -> "Workspace":
         """For another tab, or this one after a refresh. What the two share is immutable."""
@@ -125,6 +135,8 @@ class Workspace:
         )
 
     def wipe(self, why: str) -> None:
+        self.become(Workspace(user=self.user, loss=why, followed=self.followed, wiped=True))
+
+    def become(self, other: "Workspace") -> None:
         """In place, since Streamlit's session refers to this object."""
-        empty = Workspace(self.token, user=self.user, session_id=self.session_id, loss=why)
-        vars(self).update(vars(empty), followed=self.followed, wiped=True)
+        vars(self).update(vars(other), token=self.token, session_id=self.session_id)
