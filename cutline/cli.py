@@ -1,6 +1,7 @@
 """The `cutline` command: its arguments, and starting the dashboard."""
 
 import argparse
+import gc
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,6 +19,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _serve(options: argparse.Namespace) -> int:
+    gc.disable()  # until the server has loaded its libraries
     from streamlit.web.cli import main as streamlit
 
     flags = [f"--server.address={options.host}", f"--server.headless={options.no_browser}"]

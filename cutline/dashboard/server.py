@@ -8,27 +8,27 @@ import logging
 import os
 import sys
 import threading
+import time
 import webbrowser
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from starlette.datastructures import MutableHeaders
 from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import net_util
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from cutline.dashboard.sharing import creator
-from cutline.dashboard.visitors import logs, sessions
+from cutline.dashboard.visitors import headers, logs, sessions
 
-# The browser refuses to contact any other host, whatever ends up on a page.
-CONTENT_POLICY = "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'"
 SWEEP_SECONDS = 5
+MOST_DOWNLOADS = 256  # being built or waiting their turn, each in a thread
+
+_pages_loaded = asyncio.Event()
 
 
 def set_up() -> dict[str, Any]:
@@ -36,8 +36,7 @@ def set_up() -> dict[str, Any]:
     # Visitors' fits run side by side; with a thread pool each, they starve one another.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    # Streamlit would ask an outside service for this machine's address, and has no setting for it.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    sessions.skip_chores()
     MultiPartParser.spool_max_size = sys.maxsize  # or an upload past 1 MB would go through the disk
     # Each time a light job wants the interpreter back from a heavy one, it waits this long.
     sys.setswitchinterval(0.0005)
@@ -49,9 +48,9 @@ def set_up() -> dict[str, Any]:
             Mount(f"{_prefix()}/assets/plotly", StaticFiles(directory=str(plotly))),
             Mount(f"{_prefix()}/assets", StaticFiles(directory=scripts)),
         ],
-        "middleware": [Middleware(_with_headers), Middleware(creator.middleware)],
+        "middleware": [Middleware(headers.middleware), Middleware(_once_loaded)],
         "lifespan": _lifespan,
-        "on_script_error": lambda error: _late("shell").apologise(error),
+        "on_script_error": lambda error: _late("dashboard.shell").apologise(error),
     }
 
 
@@ -59,16 +58,13 @@ def _prefix() -> str:
     return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
 
 
-def _with_headers(app: ASGIApp) -> ASGIApp:
-    async def handle(scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers["Content-Security-Policy"] = CONTENT_POLICY
-                headers.setdefault("Cache-Control", "no-cache")  # no stale script after an upgrade
-            await send(message)
+def _once_loaded(app: ASGIApp) -> ASGIApp:
+    """Files are served at once, but no page runs while its modules are half imported."""
 
-        await app(scope, receive, send_with_headers)
+    async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            await _pages_loaded.wait()
+        await app(scope, receive, send)
 
     return handle
 
@@ -76,34 +72,53 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
 @asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
     logs.keep_data_out()
-    _late("shell")
-    sessions.attach(_late("visitors.jobs").download)
-    links = importlib.import_module("cutline.links")
-    threading.Thread(target=links.sweep_for_ever, daemon=True).start()
-    gc.freeze()  # Streamlit collects garbage after every run; spare it the libraries' objects
-    # These load while the first browser is still fetching Streamlit's own scripts.
-    libraries = importlib.import_module("clustering_core.libraries")
-    threading.Thread(target=libraries.load, daemon=True).start()
+    _late("dashboard.visitors.capacity")  # a wrong setting stops the server here
     if not st.get_option("server.headless"):
-        host = st.get_option("server.address")
-        host = "localhost" if host in (None, "0.0.0.0", "::") or ":" in host else host
-        url = f"http://{host}:{st.get_option('server.port')}{_prefix()}/"
-        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-    sweeping = asyncio.create_task(_sweep())
+        threading.Thread(target=webbrowser.open, args=[_own_address()], daemon=True).start()
+    # Streamlit builds downloads in this pool. A few that queue would fill the default one.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MOST_DOWNLOADS))
+    upkeep = asyncio.create_task(_load_then_sweep())
     yield
-    sweeping.cancel()
+    upkeep.cancel()
 
 
-async def _sweep() -> None:
+def _own_address() -> str:
+    host = st.get_option("server.address")
+    host = "localhost" if host in (None, "0.0.0.0") or ":" in host else host
+    return f"http://{host}:{st.get_option('server.port')}{_prefix()}/"
+
+
+async def _load_then_sweep() -> None:
+    """The imports overlap with the first browser's own start."""
+    gc.disable()  # imports make many objects and next to no garbage
+    try:
+        await asyncio.to_thread(_late, "dashboard.shell")
+    except Exception:
+        logging.getLogger(__name__).critical("Cutline could not load", exc_info=True)
+        os._exit(1)  # a server that answers, but can run no page, would pass for healthy
+    jobs = _late("dashboard.visitors.jobs")
+    sessions.attach(jobs.download)
+    gc.freeze()  # before any visitor has data, which must never be frozen
+    _pages_loaded.set()
+    try:
+        await asyncio.to_thread(importlib.import_module("clustering_core.libraries").load)
+    finally:
+        gc.enable()
+    threading.Thread(target=_expire_links, daemon=True).start()
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
         try:
-            await asyncio.to_thread(_late("visitors.jobs").tidy_up)
             sessions.close_disconnected()
+            await asyncio.to_thread(jobs.tidy_up)
         except Exception:  # one bad round must not end the forgetting
             logging.getLogger(__name__).exception("Idle work could not be cleared")
 
 
+def _expire_links() -> None:
+    time.sleep(SWEEP_SECONDS)  # the first chart need not wait for SQLAlchemy to load
+    _late("links.store").sweep_for_ever()
+
+
 def _late(name: str) -> Any:
-    """These modules load NumPy, which must come after the thread limits."""
-    return importlib.import_module(f"cutline.dashboard.{name}")
+    """These modules load NumPy, or read settings that the secrets file may hold."""
+    return importlib.import_module(f"cutline.{name}")

@@ -131,11 +131,6 @@ def test_sign_in_guards_a_cold_link_then_leads_to_it_until_it_expires(browser, i
             """
         )
         with server:
-            deadline = time.monotonic() + PATIENCE
-            while stored(tmp_path) != (1,):
-                assert time.monotonic() < deadline
-                time.sleep(0.05)
-
             visitor.open(path)
             sign_in(visitor, "unverified")
             expect(visitor.page.get_by_text("may not use this server")).to_be_visible()
@@ -148,6 +143,10 @@ def test_sign_in_guards_a_cold_link_then_leads_to_it_until_it_expires(browser, i
             expect(name).to_have_value("Seniors")
             assert visitor.page.url == f"{server.url}/explain"
 
+            deadline = time.monotonic() + PATIENCE
+            while stored(tmp_path) != (1,):
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
             stored(tmp_path, f"UPDATE cutline_links SET expires = {time.time()}")
             visitor.page.goto(server.url + path)
             expect(visitor.page.get_by_role("alert")).to_contain_text(GONE)

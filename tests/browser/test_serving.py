@@ -3,7 +3,7 @@ import sys
 import sysconfig
 import venv
 from pathlib import Path
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import psutil
 import pytest
@@ -83,6 +83,13 @@ def test_the_page_may_not_load_from_another_origin(browser, server):
             server.port,
         )
     assert blocked == f"http://localhost:{server.port}/favicon.png"
+
+
+@pytest.mark.parametrize(("host", "encoding"), [("localhost", None), ("cutline.example", "gzip")])
+def test_scripts_are_compressed_only_for_other_computers(server, host, encoding):
+    headers = {"Host": host, "Accept-Encoding": "gzip"}
+    with urlopen(Request(f"{server.url}/assets/bridge.js", headers=headers)) as response:
+        assert response.headers["Content-Encoding"] == encoding
 
 
 def test_an_installed_wheel_serves_its_pages_theme_and_samples(browser, tmp_path):

@@ -16,6 +16,8 @@ export default function ({ data, setTriggerValue }) {
   if (!window.cutlineFirstToken) {
     window.cutlineFirstToken = data.token;
     runOnReconnecting(() => setTriggerValue("reconnected", true));
+    // Plotly takes a while to load, so it starts now. If that fails, the first chart will say so.
+    import(new URL("assets/figure.js", location.href)).catch(() => {});
   }
   setTriggerValue("answer", { earlier, arrived: visited && window.cutlineFirstToken === data.token });
 }
