@@ -78,7 +78,8 @@ def script_bytes(summary: Summary) -> bytes:
 
 
 def _reading(reading: Reading) -> Iterator[str]:
-    yield from _entries(reading.model_dump(mode="json", exclude_none=True, exclude={"types"}))
+    unsaid = {"types"} if reading.notations else {"types", "notations"}
+    yield from _entries(reading.model_dump(mode="json", exclude_none=True, exclude=unsaid))
     yield f"{'':8}'types': {{"
     for kind in dict.fromkeys(reading.types.values()):
         names = (repr(name) for name, own in reading.types.items() if own == kind)

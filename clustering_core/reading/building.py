@@ -1,6 +1,6 @@
 """From a grid to a table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from clustering_core.arrays import Ints
 from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.reading import notices
 from clustering_core.reading.cells import Grid, Mask, stretch
-from clustering_core.reading.column import NO_CELLS, Column, written
+from clustering_core.reading.column import NO_CELLS, written
 from clustering_core.reading.columns import Typed, type_columns
 from clustering_core.reading.layout import Layout, find_layout, unmerged
 from clustering_core.reading.limits import limits
@@ -64,9 +64,10 @@ def assemble(
     name: str, typed: Typed, reading: Reading | None, said: Iterable[Notice] = (), index: Any = None
 ) -> Table:
     """The caller gives the table its key. A DataFrame has no `reading`."""
-    columns: Mapping[str, Column] = typed.columns
-    kinds = {name: column.kind for name, column in columns.items()}
-    recorded = (reading or Reading()).changed(types=kinds, **typed.settled)
+    columns, kinds = typed.columns, typed.kinds
+    recorded = (reading or Reading()).changed(
+        types=kinds, notations=typed.notations, **typed.settled
+    )
     frame = pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False)
     return Table(
         name,
@@ -75,7 +76,7 @@ def assemble(
         kinds,
         (*typed.questions, *notices.about_cells(columns, reading), *said),
         recorded,
-        recorded.changed(**typed.assumed),
+        recorded.changed(notations={}, **typed.assumed),
         {name: _together(c.marked, c.unreadable, c.respelled) for name, c in columns.items()},
         {name: column.unit for name, column in columns.items() if column.unit},
     )
@@ -110,10 +111,14 @@ def _type_data(
     data = rows.copy()
     data[totals] = False
     typed, unread = _type_rows(grid, layout, data, reading, separator)
-    kinds = {name: column.kind for name, column in typed.columns.items()}
-    if any(whole.columns[n].kind != kind for n, kind in kinds.items()):
+    if (typed.kinds.items() - whole.kinds.items()) or (
+        typed.notations.items() - whole.notations.items()
+    ):
         # These types are recorded, so the totals must be those that a replay finds with them.
-        recorded = reading.changed(types={**reading.types, **kinds})
+        recorded = reading.changed(
+            types={**reading.types, **typed.kinds},
+            notations={**reading.notations, **typed.notations},
+        )
         return _type_data(grid, layout, rows, recorded, separator)
     return typed, unread, totals
 

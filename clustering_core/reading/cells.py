@@ -135,6 +135,12 @@ def matches(text: Texts, pattern: str) -> Mask:
     return mask(pc.match_substring_regex(text, pattern))
 
 
+def captured(parts: Texts, name: str) -> Floats:
+    """The number that a pattern's group caught in each cell; 0 where it caught nothing."""
+    padded = pc.ascii_lpad(pc.replace_substring(pc.struct_field(parts, name), ",", "."), 1, "0")
+    return np.asarray(padded.cast(pa.float64()), np.float64)
+
+
 def anywhere(text: Texts, pattern: str) -> bool:
     """False if no cell can match. The cells are searched as one text, which is far quicker."""
     run_together = [characters(chunk)[0].tobytes() for chunk in chunks(text)]

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from clustering_core.reading.cells import Cells, Mask, Texts
-from clustering_core.reading.options import DateOrder, Decimal, Kind
+from clustering_core.reading.options import DateOrder, Decimal, Kind, Notation
 
 
 def strings(text: Texts) -> Any:
@@ -44,6 +44,8 @@ class Habits:
     decimal: Decimal = "."
     date_order: DateOrder = "day_first"
     writes_na: bool = False  # NA stands for missing among this file's numbers
+    notations: Mapping[str, Notation] = field(default_factory=dict)  # by casefolded column name
+    recorded: bool = False  # every column's type is given, so no notation is guessed
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,5 +60,6 @@ class Column:
     shows: Mapping[str, str] = field(default_factory=dict)  # what the column proves
     needs: Mapping[str, str] = field(default_factory=dict)  # a cell that reads either way
     unit: str = ""
+    notation: Notation | None = None
     categories: Texts | None = None  # of text: each value at least once
     nearly_numbers: bool = False  # text, though half of it or more is numbers

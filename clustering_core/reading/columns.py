@@ -13,7 +13,7 @@ from clustering_core.progress import report
 from clustering_core.reading.cells import Cells
 from clustering_core.reading.column import Column, Habits, written
 from clustering_core.reading.kinds import typed
-from clustering_core.reading.options import Kind, Reading
+from clustering_core.reading.options import Kind, Notation, Reading
 from clustering_core.reading.threads import side_by_side
 from clustering_core.wording import listing, quote
 
@@ -42,11 +42,21 @@ class Typed:
     assumed: dict[str, str]  # habits that some column needs and nothing proves
     questions: tuple[Notice, ...]
 
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return {name: column.kind for name, column in self.columns.items()}
+
+    @property
+    def notations(self) -> dict[str, Notation]:
+        return {name: c.notation for name, c in self.columns.items() if c.notation}
+
 
 def type_columns(
     cells: Mapping[str, Cells], kinds: Mapping[str, Kind], reading: Reading, separator: str | None
 ) -> Typed:
-    columns = _each(cells, kinds, Habits())
+    notations = {name.casefold(): notation for name, notation in reading.notations.items()}
+    usual = Habits(notations=notations, recorded=cells.keys() <= kinds.keys())
+    columns = _each(cells, kinds, usual)
     settled: dict[str, Any] = {}
     assumed: dict[str, Any] = {}
     questions, doubted = [], set()
@@ -68,11 +78,11 @@ def type_columns(
             questions.append(_question(habit, assumed[habit], needs, reading, why))
             doubted |= set(needs)
     writes_na = any((c.marked == "NA").any() for c in columns.values() if len(c.marked))
-    habits = Habits(**settled, **assumed, writes_na=writes_na)
+    habits = replace(usual, **settled, **assumed, writes_na=writes_na)
     again = {
         name: cells[name]
         for name, column in columns.items()
-        if any(getattr(habits, habit) != getattr(Habits, habit) for habit in column.needs)
+        if any(getattr(habits, habit) != getattr(usual, habit) for habit in column.needs)
         or (writes_na and column.kind == "text" and (column.values == "NA").any())
     }
     columns |= _each(again, kinds, habits)

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.reading.cells import Mask, Texts, levels, matches
+from clustering_core.reading.cells import Mask, Texts, captured, levels, matches
 
 Times: TypeAlias = NDArray[np.datetime64]
 
@@ -85,10 +84,10 @@ def parse_dates(text: Texts) -> Dates:
             continue
         names, places = levels(pc.struct_field(parts, "month"))
         month = np.array([_MONTH_NUMBERS.get(name, 0) for name in names.to_pylist()])[places]
-        day = _field(parts, "day") if "<day>" in spelling else np.ones(len(rows))
+        day = captured(parts, "day") if "<day>" in spelling else np.ones(len(rows))
         year, clock = _year(parts), _clock(parts)
         if spelling == _EITHER_ORDER:
-            dates.month_first[rows] = _calendar(year, day, _field(parts, "month")) + clock
+            dates.month_first[rows] = _calendar(year, day, captured(parts, "month")) + clock
         dates.day_first[rows] = _calendar(year, month, day) + clock
         if spelling != _EITHER_ORDER:
             dates.month_first[rows] = dates.day_first[rows]
@@ -116,19 +115,14 @@ def _calendar(year: Floats, month: Floats | Ints, day: Floats | int) -> Times:
 
 
 def _year(parts: Texts) -> Floats:
-    year = _field(parts, "year")
+    year = captured(parts, "year")
     return np.where(year < 100, year + np.where(year < 50, 2000, 1900), year)
 
 
 def _clock(parts: Texts) -> NDArray[np.timedelta64]:
-    hour, minute, second = (_field(parts, name) for name in ("hour", "minute", "second"))
+    hour, minute, second = (captured(parts, name) for name in ("hour", "minute", "second"))
     half = pc.struct_field(parts, "half")
     hour = np.where(matches(half, "m"), hour % 12 + 12 * matches(half, "pm"), hour)
     clock = np.round((hour * 3600 + minute * 60 + second) * 1e6).astype("timedelta64[us]")
     real = (hour <= 24) & (minute < 60) & (second < 61)
     return np.where(real, clock, np.timedelta64("NaT", "us"))
-
-
-def _field(parts: Texts, name: str) -> Floats:
-    padded = pc.ascii_lpad(pc.struct_field(parts, name), 1, "0")
-    return np.asarray(padded.cast(pa.float64()), np.float64)

@@ -69,7 +69,7 @@ def read(source: Source, reading: Reading = _GUESS_ALL) -> Table:
             ),
         )
     # From the decisions, so that a guess and its record share later steps' results.
-    return replace(table, key=digest(source, table.in_effect))
+    return replace(table, key=digest(source, table.in_effect, table.reading.notations))
 
 
 def file_format(source: Source) -> Literal["workbook", "parquet", "text"]:

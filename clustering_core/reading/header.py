@@ -23,7 +23,8 @@ class Top:
     """The top of a grid. Rows are positions in it, so empty ones don't count."""
 
     def __init__(self, grid: Grid) -> None:
-        patch = Patch.of(grid, slice(None))
+        self.plain = Patch.of(grid, slice(None))
+        patch = self.plain.with_signed_amounts()
         pattern = Pattern.of(patch)
         self.grid, self.patch, self.pattern, self.rows = grid, patch, pattern, patch.rows
         self.used = pattern.looks > 0

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from clustering_core.reading.cells import Cells, matches
+from clustering_core.reading.cells import Cells, Texts, matches
 from clustering_core.reading.column import Column, Habits
 from clustering_core.reading.date_columns import as_dates, plain_dates
 from clustering_core.reading.dates import parse_dates
+from clustering_core.reading.durations import are_durations, as_durations
+from clustering_core.reading.ledger import as_signed, negative_mark
 from clustering_core.reading.number_columns import as_numbers, is_code, plain_numbers
-from clustering_core.reading.options import Kind
+from clustering_core.reading.options import Kind, Notation
 from clustering_core.reading.vocabulary import no_number
 from clustering_core.reading.word_columns import as_codes, as_text, as_yes_no, is_yes_no
 
@@ -23,9 +25,11 @@ _DATE_NAME = re.compile(r"(?<![a-z])(?<!to.)(?:date|datum|fecha|dob)(?![a-z])", 
 
 def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> Column:
     """The column as `kind`, or with None as the kind that its cells show."""
+    if kind in (None, "number") and (notation := habits.notations.get(name.casefold())):
+        return _in_notation(cells, notation, habits)
     match kind:
         case "number":
-            return plain_numbers(cells) or as_numbers(cells, habits)
+            return plain_numbers(cells) or _asked_for_numbers(name, cells, habits)
         case "date":
             return plain_dates(cells) or as_dates(cells, habits)
         case "yes_no":
@@ -45,11 +49,32 @@ def _are_day_counts(name: str, column: Column) -> bool:
     return bool(np.nanmin(column.values) >= 10_000 and np.nanmax(column.values) <= 55_000)
 
 
-def _guessed(name: str, cells: Cells, habits: Habits) -> Column:
-    # A sample rules kinds out cheaply. Only the whole column rules one in.
+def _in_notation(cells: Cells, notation: Notation, habits: Habits) -> Column:
+    return as_durations(cells) if notation == "duration" else as_signed(cells, notation, habits)
+
+
+def _notation(name: str, cells: Cells, sample: Texts, asked: bool) -> Notation | None:
+    return "duration" if are_durations(name, sample, asked) else negative_mark(cells.text)
+
+
+def _asked_for_numbers(name: str, cells: Cells, habits: Habits) -> Column:
+    numbers = as_numbers(cells, habits)
+    # A recorded column that gave numbers without a notation must give the same again.
+    if habits.recorded and _readable(numbers):
+        return numbers
+    notation = _notation(name, cells, _sample(cells), asked=True)
+    return _in_notation(cells, notation, habits) if notation else numbers
+
+
+def _sample(cells: Cells) -> Texts:
     filled = np.flatnonzero(cells.filled)
     sample = cells.take(filled[:: len(filled) // SAMPLE + 1]).as_text()
-    sample = sample.filter(~no_number(sample))
+    return sample.filter(~no_number(sample))
+
+
+def _guessed(name: str, cells: Cells, habits: Habits) -> Column:
+    # A sample rules kinds out cheaply. Only the whole column rules one in.
+    sample = _sample(cells)
     if matches(sample, r"[\d０-９]").sum() < len(sample) / 3:
         yes_no = is_yes_no(sample) and is_yes_no(cells.as_text())
         return as_yes_no(cells) if yes_no else as_text(cells, name, habits)
@@ -57,6 +82,9 @@ def _guessed(name: str, cells: Cells, habits: Habits) -> Column:
         dates = as_dates(cells, habits)
         if _fits(dates):
             return dates
+    notation = _notation(name, cells, sample, asked=False)
+    if notation and _fits(noted := _in_notation(cells, notation, habits)):
+        return noted
     if matches(sample, r"^'?(?:\d+|\+[\d ]+)$").any() and is_code(cells):
         return as_codes(cells)
     if len(sample) and _readable(as_numbers(Cells(sample), habits)) < len(sample) / 3:

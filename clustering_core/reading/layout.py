@@ -12,7 +12,7 @@ from clustering_core.reading.footer import end_of_data, second_table
 from clustering_core.reading.header import Top
 from clustering_core.reading.names import distinct, joined
 from clustering_core.reading.options import Reading
-from clustering_core.reading.patch import searched
+from clustering_core.reading.patch import Patch, Pattern, searched
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +35,19 @@ def find_layout(grid: Grid, reading: Reading) -> Layout:
     end = grid.position(reading.last_row + 1) if reading.last_row else len(grid)
     start = grid.position(reading.first_row or max(reading.header_rows or (0,)) + 1)
     # Search around the rows that were given, so that the rest of the file doesn't mislead.
-    offset = max(start - (10 if reading.header_rows is None else 1), 0)
+    guessing = reading.header_rows is None
+    offset = _top_of_table(grid, start, end) if guessing else max(start - 1, 0)
     top = _top(grid, offset, end)
     header = _given_header(grid, reading)
-    if reading.header_rows is None:
+    if guessing:
         rows, first = top.find()
         header = [row + offset for row in rows if not reading.first_row or row + offset < start]
         start = start if reading.first_row else first + offset
     elif header and not reading.first_row:
         start = top.start_below(start - 1 - offset) + offset
     # Whether the start was guessed or recorded, the same rows decide where the table ends.
-    pattern = (top if offset == max(start - 1, 0) else _top(grid, max(start - 1, 0), end)).pattern
+    around = top if offset == max(start - 1, 0) else _top(grid, max(start - 1, 0), end)
+    pattern = Pattern.of(around.plain)
 
     header_rows = grid.rows(np.array(header, np.int64))
     second = None
@@ -84,6 +86,32 @@ def unmerged(grid: Grid, start: int) -> list[Cells]:
         cells.take(sources[number]) if number in sources else cells
         for number, cells in zip(grid.column_numbers, grid.columns, strict=True)
     ]
+
+
+def _top_of_table(grid: Grid, start: int, end: int) -> int:
+    """Where to look for the header of the table that holds this row, however far below it."""
+    if not 10 < start < len(grid):
+        return 0
+    own, offset = _top(grid, start, max(end, start + 5)).pattern, 0
+    while True:
+        top = _top(grid, offset, end)
+        rows, first = top.find()
+        names = top.rows[rows[0]] if rows else ()
+        second = second_table(grid, top.pattern, min(offset + first, len(grid)), names)
+        if second is None or second >= start:
+            break
+        offset = second
+    # Tables may also follow each other with no gap, or come after a very long preamble.
+    near = max(start - searched(grid), offset + first)
+    if near < start:
+        patch = Patch.of(grid, slice(near, start)).with_signed_amounts()
+        data = np.append(False, own.data(patch))  # of the row above each
+        named = (own.foreign(patch) > data[:-1]) & (own.fitting(patch) == 0)
+        named &= [len({*row} - {""}) >= own.width for row in patch.rows]
+        if named.any():
+            lowest = int(np.flatnonzero(named)[-1])
+            return near + max(int(np.flatnonzero(data[: lowest + 1]).max(initial=0)), lowest - 10)
+    return offset if top.pattern.width > own.width / 2 else start - 10
 
 
 def _top(grid: Grid, start: int, end: int) -> Top:

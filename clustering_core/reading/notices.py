@@ -1,6 +1,7 @@
 """Telling the analyst what reading set aside or changed, with counts and examples."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from clustering_core.problems import Notice, Remedy
 from clustering_core.reading.cells import Grid
 from clustering_core.reading.column import Column
 from clustering_core.reading.layout import Layout
-from clustering_core.reading.options import Kind, Reading
+from clustering_core.reading.options import Kind, Notation, Reading
 from clustering_core.wording import count, listing, quote
 
 EXAMPLES = 3
@@ -104,9 +105,40 @@ def about_cells(columns: Mapping[str, Column], reading: Reading | None) -> Itera
         ("text", "merged_spellings", "Took {} as another spelling of a category: {}."),
         ("number", "flagged_numbers", "Kept only the number from {}: {}."),
     ):
-        changed = {n: c for n, c in columns.items() if c.kind == kind and not c.needs}
+        changed = {
+            n: c
+            for n, c in columns.items()
+            if c.kind == kind and not c.needs and c.notation != "duration"
+        }
         if cells := {name: c.respelled for name, c in changed.items() if len(c.respelled)}:
             yield Notice(code, words.format(_total(cells), _where(cells)))
+    yield from _about_notations(columns, reading)
+
+
+def _about_notations(columns: Mapping[str, Column], reading: Reading | None) -> Iterator[Notice]:
+    def using(notation: Notation) -> list[str]:
+        return [name for name, column in columns.items() if column.notation == notation]
+
+    if names := using("duration"):
+        first = columns[names[0]]
+        example = "".join(
+            f": {quote(cell)} is {first.values[position]:,.6g} {first.unit}".rstrip()
+            for position, cell in first.respelled.iloc[:1].items()
+        )
+        as_text = (Remedy("Read as text", reading.with_types(names, "text")),) if reading else ()
+        message = f"Read {listing(map(quote, names))} as lengths of time{example}."
+        yield Notice("durations", message, remedies=as_text)
+    sides: dict[Notation, str] = {"cr_negative": "CR", "dr_negative": "DR"}
+    for own, other in permutations(sides):
+        if names := using(own):
+            message = (
+                f"Read amounts marked {sides[own]} as negative in {listing(map(quote, names))}."
+            )
+            turned = reading and reading.changed(
+                notations={**reading.notations, **dict.fromkeys(names, other)}
+            )
+            remedies = (Remedy(f"Make {sides[other]} negative", turned),) if turned else ()
+            yield Notice(own, message, remedies=remedies)
 
 
 def _total(cells: Mapping[str, "pd.Series[str]"]) -> str:

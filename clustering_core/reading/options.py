@@ -12,6 +12,7 @@ from clustering_core.settings import Settings
 Kind = Literal["number", "text", "code", "date", "yes_no"]
 Decimal = Literal[".", ","]
 DateOrder = Literal["day_first", "month_first"]
+Notation = Literal["duration", "cr_negative", "dr_negative"]
 Row = Annotated[int, Field(ge=1, le=10**9)]
 
 MOST_HEADER_ROWS = 10
@@ -77,6 +78,8 @@ class Reading(Settings):
     )
     keep_totals: bool = Field(False, title="Keep total rows")
     types: Mapping[str, Kind] = Field(default_factory=dict, title="Column types")
+    # For columns of numbers: what stands in place of a plain number or its sign.
+    notations: Mapping[str, Notation] = Field(default_factory=dict, title="Notations")
 
     @model_validator(mode="before")
     @classmethod
@@ -141,6 +144,12 @@ class Reading(Settings):
         if self.last_row and self.last_row < (self.first_row or header + 1):
             raise ValueError("The last row can't be above the first row of data.")
         return self
+
+    def changed(self, /, **values: Any) -> Self:
+        """A column dropped from `types` takes its notation along: a link must not name it."""
+        dropped = self.types.keys() - set(values.get("types", self.types) or ())
+        kept = {name: own for name, own in self.notations.items() if name not in dropped}
+        return super().changed(**{"notations": kept, **values})
 
     def with_setting(self, name: str, value: object) -> Self:
         """Set one decision, and have those that rested on it guessed again."""

@@ -1,6 +1,6 @@
 """A few rows of a grid, with the look of each cell: what the layout is guessed from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 from clustering_core.arrays import Floats, Ints
 from clustering_core.reading.cells import Grid, Mask, levels, matches
 from clustering_core.reading.dates import parse_dates
+from clustering_core.reading.ledger import marked_with
 from clustering_core.reading.numbers import parse_numbers
 from clustering_core.reading.vocabulary import no_number
 
@@ -26,6 +27,7 @@ class Patch:
     rows: list[tuple[str, ...]]
     looks: Ints  # rows by columns
     numbers: Floats  # NaN where a cell is no number
+    signed: Mask  # amounts marked CR or DR, which look like words
 
     @classmethod
     def of(cls, grid: Grid, positions: Ints | slice) -> Self:
@@ -43,7 +45,12 @@ class Patch:
             rows,
             np.append(looks, EMPTY)[places],
             np.append(parsed.point.clip(-1e99, 1e99), np.nan)[places],
+            np.append(matches(distinct, marked_with("[cd]r")), False)[places],
         )
+
+    def with_signed_amounts(self) -> Self:
+        """For guessing only: under recorded rows, the table must end where it always did."""
+        return replace(self, looks=np.where(self.signed, NUMBER, self.looks))
 
     @cached_property
     def filled(self) -> Mask:

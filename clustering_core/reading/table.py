@@ -20,7 +20,7 @@ class Table:
     # Reads this file alike and next month's whole: it holds no guessed end, encoding or only
     # sheet, and no answer to a question that is still open.
     reading: Reading
-    in_effect: Reading  # every decision, for showing; None where it doesn't arise
+    in_effect: Reading  # every decision but notations, for showing; None where it doesn't arise
     # For every column of the file, empty ones too: by position, the cells that say more than
     # their value does, such as "ask Bob", "125 b" or "NORTH".
     written: Mapping[str, "pd.Series[str]"]

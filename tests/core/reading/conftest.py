@@ -30,7 +30,7 @@ def column_of(table_of):
 
 @pytest.fixture
 def workbook():
-    """The bytes of a workbook. `finish` gets the last sheet."""
+    """The bytes of a workbook. `finish` gets the workbook and its last sheet."""
 
     def workbook(finish=None, **sheets):
         stream = io.BytesIO()
@@ -40,7 +40,7 @@ def workbook():
                 for number, row in enumerate(rows):
                     sheet.write_row(number, 0, row)
             if finish:
-                finish(sheet)
+                finish(book, sheet)
         return stream.getvalue()
 
     return workbook

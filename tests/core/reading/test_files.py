@@ -106,7 +106,7 @@ def test_cells_of_a_workbook_keep_their_types(table_of, workbook):
 
 
 def test_merged_cells(table_of, workbook):
-    def merge(sheet):
+    def merge(_, sheet):
         sheet.merge_range("A1:A2", "Region")
         sheet.merge_range("B1:C1", "Sales")
         sheet.merge_range("A3:A4", "North")

@@ -246,6 +246,29 @@ def test_rows_can_be_chosen(table_of):
     assert len(table_of(TABLE, header_rows="none").frame) == 6
 
 
+@pytest.mark.parametrize("skipped", [0, 9, 10, 40, 400])
+@pytest.mark.parametrize(
+    ("above", "row"),
+    [
+        ("name,age,pay\n", "p{0},{0},{0}.5"),
+        ("Staff list\n\nname,age,pay\nZed,refused,refused\n", "p{0},{0},{0}.5"),
+        ("name,age,pay\n", "p{0}x,a{0}x,b{0}x"),
+        ("city,desks,rent\n" + "Oslo,4,10.5\n" * 30 + "\nname,age,pay\n", "p{0},{0},{0}.5"),
+    ],
+    ids=["plain", "title", "words", "second table"],
+)
+def test_a_first_row_anywhere_keeps_its_tables_header(table_of, above, row, skipped):
+    text = above + "\n".join(map(row.format, range(skipped + 5)))
+    frame = table_of(text, first_row=above.count("\n") + 1 + skipped).frame
+    assert (list(frame), len(frame)) == (NAMES, 5)
+
+
+@pytest.mark.parametrize("above", ["A note\n" * 250, "city,desks,rent\n" + "Oslo,4,10.5\n" * 300])
+def test_a_first_row_finds_a_header_that_guessing_cannot(table_of, above):
+    frame = table_of(above + TABLE, first_row=above.count("\n") + 3).frame
+    assert (list(frame), len(frame)) == (NAMES, 4)
+
+
 @pytest.mark.parametrize(
     "overrides",
     [

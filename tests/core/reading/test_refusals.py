@@ -110,7 +110,7 @@ def test_a_workbook_that_expands_hugely(table_of, workbook):
 
 
 def test_a_stray_cell_within_reach_is_set_aside(table_of, workbook):
-    table = table_of(workbook(lambda sheet: sheet.write("Z50000", "oops"), Only=ROWS))
+    table = table_of(workbook(lambda _, sheet: sheet.write("Z50000", "oops"), Only=ROWS))
     assert table.frame.to_numpy().tolist() == ROWS[1:]
     assert "row 50,000 “oops”" in table.notices[0].message
 
@@ -119,7 +119,7 @@ def test_a_stray_cell_within_reach_is_set_aside(table_of, workbook):
 @pytest.mark.parametrize("cell", ["CQ1048576", "XFD1048576"])
 def test_a_far_off_cell_costs_a_message_and_little_memory(workbook, tmp_path, cell):
     path = tmp_path / "stray.xlsx"
-    path.write_bytes(workbook(lambda sheet: sheet.write(cell, 1), Only=ROWS))
+    path.write_bytes(workbook(lambda _, sheet: sheet.write(cell, 1), Only=ROWS))
     script = f"""
 import resource, clustering_core as cc
 try:

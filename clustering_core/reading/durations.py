@@ -1,0 +1,88 @@
+"""Lengths of time, such as 1:23:45 and 2h 5m, as minutes."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from clustering_core.arrays import Floats
+from clustering_core.reading.cells import Cells, Texts, captured, levels, matches
+from clustering_core.reading.column import Column, written
+from clustering_core.reading.vocabulary import no_number
+
+_AMOUNT = r"\d+(?:[.,]\d+)?"
+# A spreadsheet's clock format turns 30 hours into 6 o'clock on 1900-01-01.
+_ON_A_CLOCK = (
+    r"^(?P<minus>-)?(?:(?P<days>\d+) days?,? \+?|1900-01-(?P<serial>\d\d) )?"
+    r"(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>[0-5]\d(?:[.,]\d+)?)$"
+)
+_IN_WORDS = (
+    rf"(?i)^(?P<minus>-)?P?(?:(?P<days>{_AMOUNT}) ?(?:d|days?),? ?)?T?"
+    rf"(?:(?P<hours>{_AMOUNT}) ?(?:h|hrs?|hours?|std)\.?,? ?)?"
+    rf"(?:(?P<minutes>{_AMOUNT}) ?(?:m|mins?|minutes?)\.?,? ?)?"
+    rf"(?:(?P<seconds>{_AMOUNT}) ?(?:s|secs?|seconds?|sek)\.?)?$"
+)
+_SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
+_TWO_PARTS = r"^-?\d+:\d\d$"
+
+_LENGTH_NAME = re.compile(
+    r"(?i)duration|dauer|durée|duraci[oó]n|durata|elapsed|length|runtime|laufzeit|spent|worked"
+    r"|(?<![a-z])(?:pace|lap|split|wait\w*|hold|handl\w+|talk|hours|hrs|minutes|mm:ss|avg|average"
+    r"|total|stunden)(?![a-z])"
+)
+_MOMENT_NAME = re.compile(
+    r"(?i)start|begin|arriv|depart|open|clos|clock|uhrzeit|of.day|(?<![a-z])(?:end|at)(?![a-z])"
+)
+
+
+def are_durations(name: str, sample: Texts, asked: bool) -> bool:
+    """14:30 may be a time of day or a score: something must show a length, unless `asked`."""
+    clocks = sample.filter(matches(sample, _ON_A_CLOCK))
+    if len(clocks) <= len(sample) / 2:
+        # In one unit throughout, they are numbers in that unit.
+        parts = pc.extract_regex(sample, _IN_WORDS).drop_null()
+        units = sum(bool(captured(parts, unit).any()) for unit in _SECONDS)
+        return len(parts) + len(clocks) > len(sample) / 2 and units + bool(len(clocks)) > 1
+    if asked or matches(clocks, r"day|^\d+:\d\d[.,]").any():
+        return True
+    if _MOMENT_NAME.search(name):
+        return False
+    if _LENGTH_NAME.search(name):
+        return True
+    minutes = _minutes(clocks)
+    unlike_a_day = minutes.max() >= 30 * 60 or np.mean(minutes < 6 * 60) >= 0.8
+    return bool(unlike_a_day and not matches(clocks, _TWO_PARTS).all())
+
+
+def as_durations(cells: Cells) -> Column:
+    distinct, places = levels(cells.as_text())
+    values = np.append(_minutes(distinct), np.nan)[places]
+    marked = np.append(no_number(distinct), False)[places]
+    # 3:45 is 3.75 of either hours or minutes, so on its own it has no unit.
+    has_unit = matches(distinct, r"\d ?[a-zA-Z]|:.*[:.,]").any()
+    return Column(
+        "number",
+        values,
+        marked=written(cells, marked),
+        unreadable=written(cells, np.isnan(values) & ~marked),
+        respelled=written(cells, ~np.isnan(values)),
+        unit="min" if has_unit else "",
+        notation="duration",
+    )
+
+
+def _minutes(text: Texts) -> Floats:
+    """NaN for what is no duration, such as any bare number but 0."""
+    text = pc.replace_substring_regex(text, r"^(1900-01-\d\d)$", r"\1 0:00:00")
+    seconds = np.where(matches(text, "^0$"), 0, np.nan)
+    for pattern in (_ON_A_CLOCK, _IN_WORDS):
+        rows = np.flatnonzero(matches(text, pattern) & matches(text, r"\d"))
+        parts = pc.extract_regex(text.take(rows), pattern)
+        days, *rest = (captured(parts, unit) * size for unit, size in _SECONDS.items())
+        sign = np.where(matches(pc.struct_field(parts, "minus"), "-"), -1, 1)
+        seconds[rows] = sign * (days + sum(rest))
+        if pattern == _ON_A_CLOCK:
+            # Python and pandas write an hour below zero as -1 day, 23:00:00.
+            seconds[rows] += np.where((sign < 0) & (days > 0), 2 * sum(rest), 0)
+            seconds[rows] += captured(parts, "serial") * _SECONDS["days"]
+    return np.where(np.isfinite(seconds), seconds / 60, np.nan)
