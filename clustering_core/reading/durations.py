@@ -39,10 +39,12 @@ def are_durations(name: str, sample: Texts, asked: bool) -> bool:
     """14:30 may be a time of day or a score: something must show a length, unless `asked`."""
     clocks = sample.filter(matches(sample, _ON_A_CLOCK))
     if len(clocks) <= len(sample) / 2:
-        # In one unit throughout, they are numbers in that unit.
-        parts = pc.extract_regex(sample, _IN_WORDS).drop_null()
-        units = sum(bool(captured(parts, unit).any()) for unit in _SECONDS)
-        return len(parts) + len(clocks) > len(sample) / 2 and units + bool(len(clocks)) > 1
+        words = sample.filter(matches(sample, _IN_WORDS))
+        # 12D beside 3H is a seat, and cells that all have one unit are numbers in that unit.
+        spelled_out = asked or matches(words, r"(?i)[a-z]\W*\d|[a-z]{2}").any()
+        parts = pc.extract_regex(words, _IN_WORDS)
+        units = sum(bool(captured(parts, unit).any()) for unit in _SECONDS) + bool(len(clocks))
+        return bool(spelled_out and units > 1 and len(words) + len(clocks) > len(sample) / 2)
     if asked or matches(clocks, r"day|^\d+:\d\d[.,]").any():
         return True
     if _MOMENT_NAME.search(name):

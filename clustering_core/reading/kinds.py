@@ -20,7 +20,11 @@ from clustering_core.reading.word_columns import as_codes, as_text, as_yes_no, i
 SAMPLE = 500
 MOST_UNREADABLE = 0.2
 
-_DATE_NAME = re.compile(r"(?<![a-z])(?<!to.)(?:date|datum|fecha|dob)(?![a-z])", re.IGNORECASE)
+_DATE_NAME = re.compile(
+    r"(?<![a-z])(?<!to.)(?:date|datum|fecha|dob|birthda(?:y|te))(?![a-z])"
+    r"|(?-i:(?<=[a-z])(?<![Tt]o)Date(?![a-z]))|^(?:joined|born)$",
+    re.IGNORECASE,
+)
 
 
 def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> Column:

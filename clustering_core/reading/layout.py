@@ -14,6 +14,8 @@ from clustering_core.reading.names import distinct, joined
 from clustering_core.reading.options import Reading
 from clustering_core.reading.patch import Patch, Pattern, searched
 
+ABOVE = 10  # rows that titles and a header can take
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -90,9 +92,9 @@ def unmerged(grid: Grid, start: int) -> list[Cells]:
 
 def _top_of_table(grid: Grid, start: int, end: int) -> int:
     """Where to look for the header of the table that holds this row, however far below it."""
-    if not 10 < start < len(grid):
+    if not ABOVE < start < len(grid):
         return 0
-    own, offset = _top(grid, start, max(end, start + 5)).pattern, 0
+    offset = 0
     while True:
         top = _top(grid, offset, end)
         rows, first = top.find()
@@ -101,17 +103,26 @@ def _top_of_table(grid: Grid, start: int, end: int) -> int:
         if second is None or second >= start:
             break
         offset = second
-    # Tables may also follow each other with no gap, or come after a very long preamble.
-    near = max(start - searched(grid), offset + first)
-    if near < start:
-        patch = Patch.of(grid, slice(near, start)).with_signed_amounts()
-        data = np.append(False, own.data(patch))  # of the row above each
-        named = (own.foreign(patch) > data[:-1]) & (own.fitting(patch) == 0)
-        named &= [len({*row} - {""}) >= own.width for row in patch.rows]
-        if named.any():
-            lowest = int(np.flatnonzero(named)[-1])
-            return near + max(int(np.flatnonzero(data[: lowest + 1]).max(initial=0)), lowest - 10)
-    return offset if top.pattern.width > own.width / 2 else start - 10
+    own = _top(grid, start, max(end, start + 5)).pattern
+    if nearer := _nearer_header(grid, own, max(start - searched(grid), offset + first), start):
+        return nearer
+    return offset if top.pattern.width > own.width / 2 else start - ABOVE
+
+
+def _nearer_header(grid: Grid, pattern: Pattern, first: int, end: int) -> int | None:
+    """Where one begins among these rows: a table may follow another, or a long preamble."""
+    if first >= end:
+        return None
+    patch = Patch.of(grid, slice(first, end)).with_signed_amounts()
+    # Right under a full row, one word in place of a number is only a bad cell.
+    under_full = np.append(True, patch.widths[:-1] > pattern.width / 2)
+    named = (pattern.foreign(patch) > under_full) & (pattern.fitting(patch) == 0)
+    named &= [len({*row} - {""}) >= pattern.width for row in patch.rows]
+    if not named.any():
+        return None
+    lowest = int(np.flatnonzero(named)[-1])
+    data = np.flatnonzero(pattern.data(patch)[:lowest])
+    return first + max(int(data.max(initial=-1)) + 1, lowest - ABOVE)
 
 
 def _top(grid: Grid, start: int, end: int) -> Top:

@@ -73,6 +73,8 @@ def as_numbers(cells: Cells, habits: Habits) -> Column:
     values[odd | np.isinf(values)] = np.nan
     marked = np.append(no_number(distinct), False)[places]
     says_more = parsed.flagged | matches(distinct, r"^'?0\d+$")
+    if not points and not commas:  # one long ID among whole numbers, which a float rounds
+        says_more |= matches(distinct, rf"^\d{{{LONGEST_NUMBER + 1},}}$")
     undecided = points == commas and either.any()
     return Column(
         "number",
@@ -158,10 +160,12 @@ def _long_ids(values: Floats) -> bool:
 
 def _unit(units: Texts, places: Ints, values: Floats) -> tuple[str, Mask]:
     """The column's unit, and the cells in another: 500 g is no number among kilograms."""
-    singular = pc.replace_substring_regex(units, r"^(?:USD|US\$)$", "$")
+    spellings, spelling_of_level = levels(units)
+    singular = pc.replace_substring_regex(spellings, r"^(?:USD|US\$)$", "$")
     for word, sign in (("EUR", "€"), ("GBP", "£"), (r"(\w\w)s$", r"\1")):
         singular = pc.replace_substring_regex(singular, word, sign)
-    distinct, unit_of_level = levels(singular)
+    distinct, unit_of_spelling = levels(singular)
+    unit_of_level = unit_of_spelling[spelling_of_level]
     names = distinct.to_pylist()
     if not any(names):
         return "", np.zeros(len(values), bool)

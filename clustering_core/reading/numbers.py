@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering_core.arrays import Floats
-from clustering_core.reading.cells import Mask, Texts, levels, mask, matches
+from clustering_core.reading.cells import Mask, Texts, anywhere, levels, mask, matches
 from clustering_core.reading.vocabulary import CURRENCIES, UNITS
 
 _DIGITS = r"[.,]?\d(?:[\d.,' ]*\d)?[.,]?"
@@ -19,6 +19,16 @@ _SHAPE = (
     r"(?P<after> ?[-)]?)"
     # Statistics offices mark breaks, estimates and provisional figures with these letters.
     r"(?P<flag> [bcdefnprsuz]{1,3}| ?[*†‡]+| ?\([a-z]{1,2}\)| ?\[\w{1,4}\])?$"
+)
+# Digits with at most one mark, which can't be one between thousands.
+_PLAIN = r"^-?(?:\d+(?:[.,](?:\d\d?|\d{4,}))?|(?:0|\d{4,})[.,]\d{3})$"
+# What any such cell holds, the spelling, and what it stands for.
+_RESPELLINGS = (
+    (r"[spr]\.", r"(Rs|Rp|Fr|kr)\.", r"\1 "),
+    # Excel's accounting format shows zero as a dash beside the currency.
+    ("-", r"^([$€£¥]) *-$|^- *([$€£¥])$", r"\1\2 0"),
+    # A price of 12.- has no cents; it isn't negative.
+    ("[.,]-", r"(\d[.,])--?(\D*)$", r"\100\2"),
 )
 _SCALES = {"k": "e3", "K": "e3", "M": "e6", "mn": "e6", "B": "e9", "bn": "e9"}
 
@@ -39,11 +49,25 @@ class Numbers:
 
 def parse_numbers(text: Texts) -> Numbers:
     """`text` has no empty cells."""
-    text = pc.replace_substring_regex(_plain_characters(text), r"(Rs|Rp|Fr|kr)\.", r"\1 ")
-    # Excel's accounting format shows zero as a dash beside the currency.
-    text = pc.replace_substring_regex(text, r"^([$€£¥]) *-$|^- *([$€£¥])$", r"\1\2 0")
-    # A price of 12.- has no cents; it isn't negative.
-    text = pc.replace_substring_regex(text, r"(\d[.,])--?(\D*)$", r"\100\2")
+    # One word among a million plain numbers must not send them all through the patterns.
+    plain = matches(text, _PLAIN)
+    bare, typed = text.filter(plain), _as_people_type(text.filter(~plain))
+    values = np.asarray(pc.replace_substring(bare, ",", ".").cast(pa.float64()))
+    point, comma = np.empty((2, len(text)))
+    for parsed, other_mark, rest in ((point, ",", typed.point), (comma, ".", typed.comma)):
+        parsed[plain] = np.where(mask(pc.match_substring(bare, other_mark)), np.nan, values)
+        parsed[~plain] = rest
+    flagged = np.zeros(len(text), bool)
+    flagged[~plain] = typed.flagged
+    unit = typed.unit.take(pa.array(np.cumsum(~plain) - 1, mask=plain)).fill_null("")
+    return Numbers(point, comma, unit, flagged)
+
+
+def _as_people_type(text: Texts) -> Numbers:
+    text = _plain_characters(text)
+    for hint, odd, usual in _RESPELLINGS:
+        if anywhere(text, hint):
+            text = pc.replace_substring_regex(text, odd, usual)
     # A million amounts have a handful of shapes, so the costly pattern runs on those alone.
     shapes, shape_of = levels(pc.replace_substring_regex(text, _DIGITS, "0", max_replacements=1))
     parts = pc.extract_regex(shapes, _SHAPE)
@@ -81,10 +105,15 @@ def _value(digits: Texts, exponent: Texts, valid: Mask, mark: str, group: str) -
     # "1." is a number, but "1," is the start of a list.
     fraction = r"\.\d*" if mark == "." else r",\d+"
     valid = valid & matches(digits, rf"^(?:{whole})(?:{fraction})?$")
-    for sign in (group, "'", " "):
-        digits = pc.replace_substring(digits, sign, "")
-    plain = pc.binary_join_element_wise(pc.replace_substring(digits, mark, "."), exponent, "")
-    return np.asarray(pc.if_else(valid, plain, None).cast(pa.float64()), np.float64)
+    digits = digits.filter(valid)
+    for sign, usual in ((group, ""), ("'", ""), (" ", ""), (",", ".")):
+        if anywhere(digits, f"[{sign}]"):
+            digits = pc.replace_substring(digits, sign, usual)
+    values = np.full(len(valid), np.nan)
+    values[valid] = pc.binary_join_element_wise(digits, exponent.filter(valid), "").cast(
+        pa.float64()
+    )
+    return values
 
 
 def _plain_characters(text: Texts) -> Texts:

@@ -147,9 +147,10 @@ class Reading(Settings):
 
     def changed(self, /, **values: Any) -> Self:
         """A column dropped from `types` takes its notation along: a link must not name it."""
-        dropped = self.types.keys() - set(values.get("types", self.types) or ())
-        kept = {name: own for name, own in self.notations.items() if name not in dropped}
-        return super().changed(**{"notations": kept, **values})
+        new = super().changed(**values)
+        dropped = self.types.keys() - new.types.keys()
+        kept = {name: own for name, own in new.notations.items() if name not in dropped}
+        return new.model_copy(update={"notations": kept})
 
     def with_setting(self, name: str, value: object) -> Self:
         """Set one decision, and have those that rested on it guessed again."""

@@ -238,6 +238,11 @@ def test_a_quote_that_never_closes_is_named(table_of):
         table_of('x,y,who\n1,2,Ann\n2,5,"Bob\n3,1,Cy\n4,4,Dee\n')
 
 
+def test_bad_cells_above_the_first_row_are_no_header(table_of):
+    rows = (f"p{n},{'ask' if n in (20, 21) else n * 3 % 7}" for n in range(50))
+    assert list(table_of("\n".join(["k,a", *rows]), first_row=30).frame) == ["k", "a"]
+
+
 def test_rows_can_be_chosen(table_of):
     text = f"Title\n{TABLE}"
     assert table_of(text, first_row=4, last_row=6).frame["name"].tolist() == ["Bob", "Cy", "Dee"]

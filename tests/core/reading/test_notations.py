@@ -52,6 +52,7 @@ def test_read_as_numbers_and_recorded(column_of, name, typed, expected, unit):
         ("Time", ["09:15:00", "14:30:00"]),
         ("Wait start", ["01:15:00", "02:30:00"]),
         ("Score", ["21:15", "25:23"]),
+        ("Seat", ["12D", "3H", "7D"]),
         ("Revenue", ["5.2 Cr", "12 Cr"]),
         ("Part", ["1234CR", "1235DR"]),
         ("Street", ["12 Elm Dr", "7 Oak Dr"]),

@@ -1,5 +1,7 @@
 """Every quick route gives what the plain one does."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -7,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clustering_core.reading import digits, kinds, splitting
+from clustering_core.reading import digits, kinds, numbers, splitting
 from clustering_core.reading.cells import Cells
 from clustering_core.reading.column import Habits
 from clustering_core.reading.number_columns import as_numbers, is_code, plain_numbers
@@ -27,6 +29,20 @@ def test_plain_numbers_agree_with_the_full_rules(texts, cut):
         assert quick.marked.equals(full.marked)
         assert not full.needs
         assert not is_code(cells)
+
+
+def test_plain_cells_are_worth_what_the_patterns_say():
+    parts = (
+        ["", "-"],
+        ["", "0", "05", "12", "123", "1234"],
+        ["", ".", ","],
+        ["", "5", "25", "125", "0625"],
+        ["", "%", " b"],
+    )
+    text = pa.array(list(filter(None, map("".join, itertools.product(*parts)))))
+    quick, full = numbers.parse_numbers(text), numbers._as_people_type(text)
+    for name, parsed in vars(full).items():
+        np.testing.assert_array_equal(getattr(quick, name), parsed)
 
 
 @settings(max_examples=100)
@@ -74,10 +90,10 @@ def test_a_surprise_late_in_a_file(table_of, monkeypatch, late):
 
 
 @given(st.lists(st.floats(allow_nan=False), max_size=5))
-def test_digits_give_the_number_back_and_whole_ones_in_full(numbers):
-    *spelled, gap = digits(np.array([*numbers, np.nan])).to_pylist()
-    assert ([*map(float, spelled)], gap) == (numbers, None)
-    for text, number in zip(spelled, numbers, strict=True):
+def test_digits_give_the_number_back_and_whole_ones_in_full(floats):
+    *spelled, gap = digits(np.array([*floats, np.nan])).to_pylist()
+    assert ([*map(float, spelled)], gap) == (floats, None)
+    for text, number in zip(spelled, floats, strict=True):
         if abs(number) < 2**63 and number % 1 == 0:
             assert text == str(int(number))
 

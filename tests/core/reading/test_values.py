@@ -99,6 +99,11 @@ def test_guarded_codes_and_phone_numbers_keep_every_character(column_of, typed):
     assert (table.kinds["value"], values(table)) == ("code", typed)
 
 
+def test_one_long_id_among_whole_numbers_is_given_back_as_typed(column_of):
+    table = column_of(*range(1, 30), "1234567890123456789")
+    assert table.written["value"].to_dict() == {29: "1234567890123456789"}
+
+
 def test_the_rest_of_the_file_settles_a_column(table_of):
     assert values(table_of("a;b\n0,5;1,234\n2;5,678\n")) == [1.234, 5.678]
     assert values(table_of("a;b\n0.5;1,234\n2;5,678\n")) == [1234, 5678]
@@ -170,8 +175,10 @@ def test_one_date_settles_the_order_and_an_impossible_one_is_counted(column_of):
 def test_dates_that_lost_their_format(column_of):
     days = [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01")]
     assert values(column_of("2024-01-31", "45323")) == days
-    assert values(column_of("45322", "45323", name="Order date")) == days
-    assert values(column_of("45322", "45323", name="Sales to date")) == [45322, 45323]
+    for name in ("Order date", "OrderDate", "joined"):
+        assert values(column_of("45322", "45323", name=name)) == days
+    for name in ("Sales to date", "SalesToDate"):
+        assert values(column_of("45322", "45323", name=name)) == [45322, 45323]
     assert values(column_of("20240131", "20240201", types={"value": "date"})) == days
 
 
