@@ -1,15 +1,12 @@
 """Every row and column of a new file, with the cluster that a model gave it."""
 
-import io
-
 import numpy as np
 import pandas as pd
-import xlsxwriter
 
 from clustering_core.assigning import Assignment
 from clustering_core.exporting.csv_file import csv_bytes
 from clustering_core.exporting.rows import Field, with_added
-from clustering_core.exporting.sheets import RowSheets, check_fits_excel
+from clustering_core.exporting.sheets import check_fits_excel, rows_workbook
 from clustering_core.problems import Problem
 
 
@@ -20,10 +17,7 @@ def assigned_bytes(assigned: Assignment, suffix: str) -> bytes:
         message = "New rows are written as a table. End the name in .csv or .xlsx."
         raise Problem("unknown_format", message)
     check_fits_excel(assigned.table)
-    stream = io.BytesIO()
-    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
-        rows = RowSheets.add_to(book, _fields(assigned))
-    return rows.fill(stream)
+    return rows_workbook(_fields(assigned))
 
 
 def _fields(assigned: Assignment) -> list[Field]:

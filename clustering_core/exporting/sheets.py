@@ -3,12 +3,13 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import xlsxwriter
 from isal import isal_zlib
 from xlsxwriter.utility import xl_rowcol_to_cell
 
@@ -59,8 +60,18 @@ def row_height(texts: Iterable[str], widths: Iterable[float]) -> float:
     return min(15 * max(lines, default=1) + 2, TALLEST_ROW)
 
 
+def rows_workbook(fields: list[Field], more: Iterable[Callable[[Any], None]] = ()) -> bytes:
+    """Each of `more` adds a sheet to the XlsxWriter workbook, after those of the rows."""
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+        rows = _RowSheets.add_to(book, fields)
+        for add in more:
+            add(book)
+    return rows.fill(stream)
+
+
 @dataclass(frozen=True, eq=False)
-class RowSheets:
+class _RowSheets:
     """A workbook's first sheets. XlsxWriter lays them out, and `fill` adds their rows."""
 
     fields: list[Field]
@@ -68,7 +79,7 @@ class RowSheets:
     spans: list[range]
 
     @classmethod
-    def add_to(cls, book: Any, fields: list[Field]) -> "RowSheets":
+    def add_to(cls, book: Any, fields: list[Field]) -> Self:
         """Rows past a sheet's last go on in "Rows 2", "Rows 3" and so on."""
         rows, header = len(fields[0].values), book.add_format(HEADER)
         formats = [_number_format(field) for field in fields]

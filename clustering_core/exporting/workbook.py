@@ -1,12 +1,11 @@
 """The Excel workbook: the rows, then sheets for the clusters, profiles, scores and method."""
 
-import io
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import xlsxwriter
 
 from clustering_core import explaining
 from clustering_core.explaining import MOST_DESCRIBED, NOISE
@@ -14,7 +13,7 @@ from clustering_core.exporting.method import method
 from clustering_core.exporting.note_sheet import Cell, NoteSheet
 from clustering_core.exporting.number_formats import average_format
 from clustering_core.exporting.rows import Field, labelled_rows
-from clustering_core.exporting.sheets import RowSheets, check_fits_excel
+from clustering_core.exporting.sheets import check_fits_excel, rows_workbook
 from clustering_core.exporting.summary import Summary
 from clustering_core.preparing import decisions
 from clustering_core.views.shades import shade
@@ -25,12 +24,9 @@ NAMED_COLUMNS = 8  # in a sentence; the table under the method has them all
 
 def workbook_bytes(summary: Summary) -> bytes:
     check_fits_excel(summary.run.table)
-    summary, stream = replace(summary, include_rows=True), io.BytesIO()
-    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
-        rows = RowSheets.add_to(book, labelled_rows(summary.run, _name_and_fit(summary)))
-        for add in (_clusters, _profiles, _scores, _method):
-            add(book, summary)
-    return rows.fill(stream)
+    summary = replace(summary, include_rows=True)
+    notes = (partial(add, summary=summary) for add in (_clusters, _profiles, _scores, _method))
+    return rows_workbook(labelled_rows(summary.run, _name_and_fit(summary)), notes)
 
 
 def _name_and_fit(summary: Summary) -> list[Field]:
