@@ -6,6 +6,7 @@ ones, and are stopped past a time or memory cap.
 
 import ctypes
 import gc
+import math
 import sys
 import threading
 import time
@@ -26,6 +27,7 @@ from cutline.dashboard.visitors.workspace import Workspace
 LIGHT_SECONDS = 2.0  # of processor time
 LIGHT_BYTES = 10 * capacity.MB  # of file and table
 GIVE_WAY = 2  # times as long as its last step took, at most: light jobs can't starve a heavy one
+WEIGH_EVERY = 0.05  # seconds: asking for the memory in use costs more than a short step
 WAITING = "Waiting for other analysts’ large jobs to finish"
 
 _changed = threading.Condition()
@@ -132,7 +134,7 @@ class _Job:
         self.workspace, self.owner, self.show = workspace, workspace.owner, show
         self.processor_at_start = time.thread_time()
         self.step_began = time.monotonic()
-        self.worked = 0.0
+        self.worked, self.weighed = 0.0, -math.inf
 
     def join(self, add: Callable[["_Job"], object] | None) -> None:
         with _changed:
@@ -185,6 +187,9 @@ class _Job:
                 "smaller file."
             )
             raise Stopped("out_of_time", message)
+        if self.worked - self.weighed < WEIGH_EVERY:
+            return
+        self.weighed = self.worked
         if _past_memory_cap():
             _release_memory()
             if _past_memory_cap():
