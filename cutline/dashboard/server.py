@@ -88,28 +88,29 @@ def _own_address() -> str:
     return f"http://{host}:{st.get_option('server.port')}{_prefix()}/"
 
 
-async def _load_then_sweep() -> None:
-    """The imports overlap with the first browser's own start."""
+def _load(loop: asyncio.AbstractEventLoop) -> None:
+    """Overlaps with the first browser's own start."""
     gc.disable()  # imports make many objects and next to no garbage
     try:
-        await asyncio.to_thread(_late, "dashboard.shell")
+        _late("dashboard.shell")
+        sessions.attach(loop, _late("dashboard.visitors.jobs").download)
+        gc.freeze()  # before any visitor has data, which must never be frozen
+        loop.call_soon_threadsafe(_pages_loaded.set)
+        importlib.import_module("clustering_core.libraries").load()
     except Exception:
         logging.getLogger(__name__).critical("Cutline could not load", exc_info=True)
         os._exit(1)  # a server that answers, but can run no page, would pass for healthy
-    jobs = _late("dashboard.visitors.jobs")
-    sessions.attach(jobs.download)
-    gc.freeze()  # before any visitor has data, which must never be frozen
-    _pages_loaded.set()
-    try:
-        await asyncio.to_thread(importlib.import_module("clustering_core.libraries").load)
-    finally:
-        gc.enable()
+    gc.enable()
+
+
+async def _load_then_sweep() -> None:
+    await asyncio.to_thread(_load, asyncio.get_running_loop())
     threading.Thread(target=_expire_links, daemon=True).start()
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
         try:
             sessions.close_disconnected()
-            await asyncio.to_thread(jobs.tidy_up)
+            await asyncio.to_thread(_late("dashboard.visitors.jobs").tidy_up)
         except Exception:  # one bad round must not end the forgetting
             logging.getLogger(__name__).exception("Idle work could not be cleared")
 

@@ -31,10 +31,10 @@ def skip_chores() -> None:
     config.set_option("runner.postScriptGC", False)  # the sweep collects, and no run waits for it
 
 
-def attach(around_build: Callable[[Build], Build]) -> None:
+def attach(loop: asyncio.AbstractEventLoop, around_build: Callable[[Build], Build]) -> None:
     """From now on, what builds a download on a click is first given to `around_build`."""
     global _server
-    _server = Runtime.instance(), asyncio.get_running_loop()
+    _server = Runtime.instance(), loop
     media = _server[0].media_file_mgr
     add_deferred = media.add_deferred
 
