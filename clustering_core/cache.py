@@ -60,11 +60,6 @@ class Cache:
         self._owners: dict[str, set[str]] = {}
         self._lock = threading.Lock()
 
-    @property
-    def size(self) -> float:
-        with self._lock:
-            return self._results.currsize
-
     def get(self, key: str, compute: Callable[[], T]) -> T:
         with self._lock:
             result = self._results.get(key, _ABSENT)

@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--scaling", help="standard, minmax, robust or none")
     run.add_argument("--algorithm", metavar="NAME", help="default: kmeans")
-    _add_pairs(run, "--set", "a setting of the algorithm, such as k=3")
+    _add_pairs(run, "--set", "a setting of the algorithm or the preparation, such as k=3")
     _add_out(run)
     run.add_argument(
         "--include-rows", action="store_true", help="name and list rows in a report or slides"

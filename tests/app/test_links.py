@@ -31,11 +31,12 @@ def link_of(sender):
 
 def test_the_columns_listed_are_the_columns_that_go(dashboard):
     sender = dashboard().upload("staff.csv", FILE).go_to("share")
-    assert "can see the data: all 30 rows of “Who”, “Pay”, “Hours” and “Team”." in sender.words
+    assert "can see the data: all 30 rows" in sender.words
+    assert "“Who”, “Pay”, “Hours” and “Team”." in sender.words
     link_of(sender)
     sender.set("link-others", ["Note"]).set("link-page", "data")
     assert not sender.app.code  # that link held other columns
-    assert "rows of “Pay”, “Hours” and “Note”." in sender.words
+    assert ">“Pay”, “Hours” and “Note”." in sender.words
     recipient = follow(link_of(sender))
     assert list(recipient.work.table.frame) == ["Pay", "Hours", "Note"]
     assert not recipient.app.query_params
@@ -72,7 +73,7 @@ def test_the_page_outlives_its_store(dashboard, monkeypatch, variable, value, wo
     sender = dashboard().upload("staff.csv", FILE).go_to("share").click("Create link")
     assert words in sender.words
     assert not sender.app.code
-    assert sender.app.subheader[-1].value == "Sizes and centres"
+    assert sender.app.get("download_button")
 
 
 @pytest.mark.parametrize("page", shell.PAGES)

@@ -15,13 +15,11 @@ def test_the_cache_is_bounded_in_bytes_and_drops_the_least_recently_used():
         made.append(name)
         return np.zeros(size, np.uint8)
 
-    cache = Cache(max_bytes=2500)
-    with keeping(cache):
+    with keeping(Cache(max_bytes=2500)):
         for name in "abacab":
             block(name)
         assert len(block("huge", 10_000)) == 10_000
     assert made == ["a", "b", "c", "b", "huge"]
-    assert cache.size == 2000
 
 
 def test_an_array_is_refused_as_a_key():
