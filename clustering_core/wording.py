@@ -23,8 +23,11 @@ def number(value: float, digits: int = 3) -> str:
 
 def quote(value: object) -> str:
     """A name or a cell in quotation marks, on one line and shortened if long."""
-    text = " ".join(str(value).split())
-    return f"“{text[: LONGEST_QUOTE - 1]}…”" if len(text) > LONGEST_QUOTE else f"“{text}”"
+    return f"“{shortened(' '.join(str(value).split()), LONGEST_QUOTE)}”"
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
 
 
 def listing(items: Iterable[str], most: int = 3) -> str:

@@ -1,6 +1,13 @@
 """Who the clusters are: plain values for the screen and for every export."""
 
-from clustering_core.explaining.amounts import amount_unit, amounts, overall_summary, summary_table
+from clustering_core.explaining.amounts import (
+    amount_unit,
+    amounts,
+    most_of,
+    overall_summary,
+    size_words,
+    summary_table,
+)
 from clustering_core.explaining.blocks import Span, spans
 from clustering_core.explaining.centres import centres
 from clustering_core.explaining.contrasts import Line
@@ -8,12 +15,11 @@ from clustering_core.explaining.fits import Fits, Outline, fits, outlines
 from clustering_core.explaining.given import LONGEST_NAME, Given, cluster_names, with_name
 from clustering_core.explaining.members import MOST_DESCRIBED
 from clustering_core.explaining.naming import NOISE, proposed_names
-from clustering_core.explaining.portraits import Portrait, portraits
+from clustering_core.explaining.portraits import Portrait, loners, portraits, stability_of
 from clustering_core.explaining.profile import Profile, profile
 from clustering_core.explaining.rows import row_fits, rows_matching
 from clustering_core.explaining.rules import Rule, rules
 from clustering_core.explaining.separating import Separation, separating_columns
-from clustering_core.explaining.shortening import short_names
 from clustering_core.explaining.spreads import Curves, Spread, curves, spread
 from clustering_core.explaining.traits import Trait
 from clustering_core.explaining.variable import Variable, day, in_units, percent
@@ -46,6 +52,8 @@ __all__ = [
     "day",
     "fits",
     "in_units",
+    "loners",
+    "most_of",
     "outliers_note",
     "outlines",
     "overall_summary",
@@ -57,9 +65,10 @@ __all__ = [
     "rows_matching",
     "rules",
     "separating_columns",
-    "short_names",
+    "size_words",
     "spans",
     "spread",
+    "stability_of",
     "summary_table",
     "with_name",
 ]

@@ -1,14 +1,18 @@
 """An amount summed up by cluster: a column of numbers, or each row's total across a block."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached
 from clustering_core.explaining.blocks import block_title, row_totals
+from clustering_core.explaining.variable import percent
 from clustering_core.preparing import Features, blocks_of
 from clustering_core.preparing.names import require
 from clustering_core.run import Run
+from clustering_core.wording import quote
 
 
 def amounts(features: Features) -> dict[str, tuple[str, ...]]:
@@ -41,6 +45,25 @@ def summary_table(run: Run, amount: str) -> pd.DataFrame:
     values, labels = _values(run.features, amount), run.clustering.labels
     table = _summarise(values, labels)
     return pd.concat([table.loc[1:], table.loc[:0]]).rename_axis("cluster")
+
+
+def size_words(size: int, share: float, amount: str | None, part: float | None) -> str:
+    """Such as "12% of rows (108), 48% of Revenue"."""
+    words = f"{percent(share)} of rows ({size:,})"
+    return words if part is None else f"{words}, {percent(part)} of {amount}"
+
+
+def most_of(run: Run, amount: str, names: Sequence[str], fewest: int = 1) -> str:
+    """Which cluster holds most of the amount, in words, if `fewest` values stand behind it."""
+    shares, counts = summary_table(run, amount)[["share", "count"]].to_numpy()[: run.clustering.k].T
+    if len(shares) < 2 or np.isnan(shares).any() or counts[shares.argmax()] < fewest:
+        return ""
+    cluster = int(shares.argmax()) + 1
+    share, rows = shares[cluster - 1], run.clustering.sizes[cluster - 1]
+    return (
+        f"Cluster {cluster}, {quote(names[cluster - 1])}, has the largest part of {quote(amount)}: "
+        f"{percent(share)}, from {percent(rows / len(run.features.points))} of the rows."
+    )
 
 
 @cached

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering_core.arrays import Floats
-from clustering_core.explaining.shortening import LONGEST, shortened
 from clustering_core.preparing import Block, Features, blocks_of
-from clustering_core.wording import quote
+from clustering_core.preparing.proposing.blocks import SERIES
+from clustering_core.shortening import LONGEST
+from clustering_core.wording import quote, shortened
 
 FEWEST = 4
-SERIES = "like columns"
 MOST_STRETCHES = 13
 
 

@@ -15,12 +15,16 @@ from clustering_core.run import Run
 
 @cached
 def centres(run: Run) -> dict[str, list[str]]:
-    """By column, for the largest clusters: the average, or the commonest category and its share."""
+    """By column, for the largest clusters: the average, or the commonest category and its share.
+
+    A block's average comes before the columns.
+    """
     found = contrast(run, True)
     lines_of = defaultdict(list)
-    for place, line in enumerate(found.lines):
-        if line.variable.part == "column":
-            lines_of[line.variable].append(place)
+    for part in ("average", "column"):
+        for place, line in enumerate(found.lines):
+            if line.variable.part == part:
+                lines_of[line.variable].append(place)
     means = found.means[1 : MOST_DESCRIBED + 1]
     return {v.name: list(_printed(v, means[:, places])) for v, places in lines_of.items()}
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.explaining.shortening import shortened
 from clustering_core.explaining.variable import Variable
 from clustering_core.explaining.variables import variables
 from clustering_core.run import Run
+from clustering_core.shortening import abridged
+from clustering_core.wording import shortened
 
 RAREST_DESCRIBING = 0.01
 FEWEST = 3  # rows behind a figure that is handed over; of two, either could work out the other
@@ -34,7 +35,7 @@ class Line:
         """The title. A long name gives way to its category, which tells its lines apart."""
         name = self.variable.name.strip()
         level = shortened(self.title.removeprefix(name), max(longest // 2, longest - len(name)))
-        return shortened(name, longest - len(level)) + level
+        return abridged(name, self.variable.short, longest - len(level)) + level
 
     @property
     def place(self) -> int:

@@ -8,9 +8,10 @@ import numpy as np
 from clustering_core.arrays import Flags
 from clustering_core.cache import cached
 from clustering_core.explaining.contrasts import FEWEST, Contrast, Line, contrast
-from clustering_core.explaining.shortening import shortened
 from clustering_core.explaining.traits import MARKED, Trait, ranked
 from clustering_core.run import Run
+from clustering_core.shortening import capitalised
+from clustering_core.wording import shortened
 
 NOISE = "Noise"
 LONGEST_PAIR = 44
@@ -30,9 +31,12 @@ def proposed_names(run: Run) -> tuple[str, ...]:
     # Names are handed over, so none tells of a category that hardly any row has.
     usable &= found.shared_by(min(FEWEST, len(run.features.points)))
     phrases = [
-        _first_phrases(traits) or _middling(cluster, found, usable)
+        _first_phrases(traits, MARKED)
+        or _middling(cluster, found, usable)
+        or _first_phrases(traits[:1], MARKED / 2)
         for cluster, traits in enumerate(ranked(found, usable, 2), 1)
     ]
+    _mark_extremes(phrases, found)
     for _ in range(2):
         for twins in _twins(phrases):
             _tell_apart(twins, phrases, found, usable)
@@ -52,8 +56,8 @@ def numbered(names: Iterable[str], taken: Iterable[str] = ()) -> tuple[str, ...]
     return tuple(distinct)
 
 
-def _first_phrases(traits: list[Trait]) -> Phrases:
-    marked = [t for t in traits if abs(t.apart) >= max(MARKED, 0.3 * abs(traits[0].apart))]
+def _first_phrases(traits: list[Trait], least: float) -> Phrases:
+    marked = [t for t in traits if abs(t.apart) >= max(least, 0.3 * abs(traits[0].apart))]
     for trait in marked:  # "High ratings" says it all, unless one of them goes the other way
         if trait.line.variable.part == "average" and not trait.line.variable.block:
             marked = [t for t in marked if t is trait or t.direction != trait.direction]
@@ -70,6 +74,25 @@ def _middling(cluster: int, found: Contrast, usable: Flags) -> Phrases:
     variances = np.where(known, found.variances[cluster].round(9), np.inf)
     variable = found.lines[int(variances.argmin())].variable
     return {variable.name: f"mid {variable.short}"} if variances.min() < NARROW else {}
+
+
+def _mark_extremes(phrases: list[Phrases], found: Contrast) -> None:
+    """Of clusters whose names start alike, one that is far past the others is "very" so."""
+    starting = defaultdict(list)
+    for cluster, words in enumerate(phrases, 1):
+        for name, phrase in list(words.items())[:1]:
+            if phrase.startswith(("high ", "low ")):
+                starting[name, phrase].append(cluster)
+    places = {line.variable.name: at for at, line in enumerate(found.lines)}
+    for (name, phrase), clusters in starting.items():
+        out, variances = (
+            np.abs(found.differences[:, places[name]]),
+            found.variances[:, places[name]],
+        )
+        furthest, *others = sorted(clusters, key=lambda cluster: -out[cluster])
+        for second in others[:1]:
+            if out[furthest] - out[second] > np.sqrt(variances[[furthest, second]]).sum():
+                phrases[furthest - 1][name] = f"very {phrase}"
 
 
 def _phrase(line: Line, above: bool, mean: float, than_twins: bool = False) -> str:
@@ -91,8 +114,14 @@ def _phrase(line: Line, above: bool, mean: float, than_twins: bool = False) -> s
 
 
 def _joined(phrases: Phrases) -> str:
-    name = ", ".join(phrases.values()) or "near average"
-    return name[0].upper() + name[1:] if name.partition(" ")[0].islower() else name
+    """What two phrases share is said once: "low store and web purchases"."""
+    parts = [phrase.split(" ") for phrase in phrases.values()]
+    if len(parts) == 2 and parts[0][0] == parts[1][0] and parts[0][0] in ("high", "low"):
+        first, (_, *second) = parts
+        if min(len(first) - 1, len(second)) > 1 and first[-1] == second[-1]:
+            first = first[:-1]
+        parts = [[*first, "and", *second]]
+    return capitalised(", ".join(map(" ".join, parts)) or "near average")
 
 
 def _twins(phrases: list[Phrases]) -> list[list[int]]:

@@ -7,14 +7,16 @@ import numpy as np
 from clustering_core import views
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached
-from clustering_core.explaining.members import members
+from clustering_core.explaining.members import MOST_DESCRIBED, members
 from clustering_core.explaining.traits import Trait, traits
 from clustering_core.explaining.variables import variables
 from clustering_core.numerics.distances import squares_to_own
 from clustering_core.numerics.groups import group_means
 from clustering_core.run import Run
+from clustering_core.trust import Standing
 
 TYPICAL = 3
+FEW_ROWS, MOST_NAMED = 5, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,3 +51,18 @@ def portraits(run: Run) -> tuple[Portrait, ...]:
         names = tuple(views.row_names(run, typical))
         found.append(Portrait(cluster, len(rows), len(rows) / len(labels), own, typical, names))
     return tuple(found)
+
+
+def loners(run: Run) -> dict[int, list[str]]:
+    """The rows' names in each cluster of a mere handful, unless many clusters are that small."""
+    most = min(FEW_ROWS, len(run.features.points) // 10)
+    small = {at: rows for at, rows in members(run).items() if at and len(rows) <= most}
+    if len(small) > MOST_NAMED or run.clustering.k > MOST_DESCRIBED:
+        return {}
+    return {at: sorted(views.row_names(run, rows)) for at, rows in small.items()}
+
+
+def stability_of(standing: Standing) -> str:
+    """Such as "stable (0.82)"."""
+    judged = standing.stability is not None and standing.group is not None
+    return f"{standing.reading} ({standing.stability:.2f})" if judged else standing.reading

@@ -63,7 +63,9 @@ def traits(run: Run) -> tuple[tuple[Trait, ...], ...]:
 
 
 def _strongest(defining: list[Trait], describing: list[Trait]) -> tuple[Trait, ...]:
-    best = sorted(defining + describing, key=lambda trait: -abs(trait.apart))
+    # What was clustered on differs most, and must leave a place for who is in the cluster.
+    room = MOST - any(abs(trait.apart) >= MARKED for trait in describing)
+    best = sorted(defining[:room] + describing, key=lambda trait: -abs(trait.apart))
     kept = best[:FEWEST] + [trait for trait in best[FEWEST:MOST] if abs(trait.apart) >= MARKED]
     return tuple(sorted(kept, key=lambda trait: not trait.line.variable.clustered))
 

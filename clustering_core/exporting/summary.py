@@ -1,7 +1,7 @@
 """What every output says about a run. Each part is worked out when an output first needs it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Self
@@ -12,11 +12,12 @@ from clustering_core import explaining, judging, trust
 from clustering_core.arrays import Floats
 from clustering_core.explaining import NOISE, Line, Profile, Rule, Trait, percent
 from clustering_core.explaining.contrasts import FEWEST
-from clustering_core.explaining.shortening import shortened
 from clustering_core.exporting.privacy import Screen, without_cells
 from clustering_core.exporting.text import printable
+from clustering_core.preparing.names import require
 from clustering_core.problems import Notice, Problem
 from clustering_core.run import Run
+from clustering_core.shortening import abridged
 from clustering_core.wording import count, quote
 
 if TYPE_CHECKING:
@@ -40,22 +41,15 @@ class Group:
     typical: tuple[str, ...] = ()  # row names
     standing: trust.Standing | None = None
     withheld: bool = False
+    part: float | None = None  # its share of the amount
 
     @property
     def title(self) -> str:
         return f"{self.cluster} · {self.name}" if self.cluster else self.name
 
     @property
-    def size_words(self) -> str:
-        return f"{percent(self.share)} of rows ({self.size:,})"
-
-    @property
     def stability(self) -> str:
-        if self.standing is None:
-            return ""
-        if self.standing.stability is None or self.standing.group is None:
-            return self.standing.reading
-        return f"{self.standing.reading} ({self.standing.stability:.2f})"
+        return explaining.stability_of(self.standing) if self.standing else ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +57,16 @@ class Summary:
     run: Run
     given: Mapping[int, str]  # the analyst's names, by cluster
     include_rows: bool  # whether single rows may be named and described
+    amount: str | None = None  # to share out among the clusters
 
     @classmethod
-    def of(cls, run: Run, names: Names | None = None, include_rows: bool = False) -> Self:
+    def of(
+        cls,
+        run: Run,
+        names: Names | None = None,
+        include_rows: bool = False,
+        amount: str | None = None,
+    ) -> Self:
         k = run.clustering.k
         if names is not None and not isinstance(names, Mapping):
             if isinstance(names, str) or not hasattr(names, "__len__") or len(names) != k:
@@ -76,7 +77,9 @@ class Summary:
             if cluster not in range(1, k + 1) or not isinstance(name, str) or not printable(name):
                 raise Problem("bad_names", f"Give names as text, for clusters from 1 to {k}.")
         given = {at: name.encode(errors="replace").decode() for at, name in (names or {}).items()}
-        return cls(run, given, include_rows)
+        if amount is not None:
+            (amount,) = require([amount], explaining.amounts(run.features))
+        return cls(run, given, include_rows, amount)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -95,6 +98,8 @@ class Summary:
             f"{run.analysis.algorithm.title} put {count(int(run.clustering.sizes.sum()), 'row')} "
             f"in {count(run.clustering.k, 'cluster')}."
         )
+        if not run.clustering.k:
+            words = f"{run.analysis.algorithm.title} found no clusters."
         if self.noise:
             words += f" Noise, in no cluster: {count(self.noise, 'row')}."
         if left_out := len(run.features.left_out):
@@ -130,7 +135,26 @@ class Summary:
             )
         if noise := self.noise:
             groups[0] = Group(0, NOISE, noise, noise / total, withheld=noise < self.fewest)
-        return groups
+        return {at: replace(group, part=self._parts.get(at)) for at, group in groups.items()}
+
+    @cached_property
+    def _parts(self) -> dict[int, float]:
+        if self.amount is None:
+            return {}
+        table = explaining.summary_table(self.run, self.amount).dropna(subset="share")
+        shown = table[table["count"] >= self.fewest]
+        return dict(zip(shown.index, shown["share"], strict=True))
+
+    @property
+    def most_of_amount(self) -> str:
+        """Nothing, if the figure of the cluster that has most is withheld."""
+        if self.amount is None:
+            return ""
+        return explaining.most_of(self.run, self.amount, self.names, self.fewest)
+
+    def size_words(self, group: Group) -> str:
+        amount = printable(self.amount or "")
+        return explaining.size_words(group.size, group.share, amount, group.part)
 
     def clusters(self, most: int) -> list[Group]:
         """The largest, without the noise."""
@@ -229,8 +253,8 @@ class Summary:
 
 def _conditions(rule: Rule) -> str:
     """A name of several words is quoted, or a survey's questions would run together."""
-    names = (condition.variable.name.strip() for condition in rule.conditions)
+    names = (abridged(c.variable.name.strip(), c.variable.short, 56) for c in rule.conditions)
     return ", and ".join(
-        f"{quote(shortened(name, 48)) if ' ' in name else name} {condition.words}"
+        f"{quote(name) if ' ' in name else name} {condition.words}"
         for name, condition in zip(names, rule.conditions, strict=True)
     )

@@ -11,7 +11,7 @@ from clustering_core import views
 from clustering_core.arrays import Floats, Ints
 from clustering_core.explaining.members import members
 from clustering_core.figures.legend import MOST_DRAWN, Legend
-from clustering_core.figures.text import literal
+from clustering_core.figures.text import column_ticks, literal
 from clustering_core.run import Run
 from clustering_core.wording import count
 
@@ -107,6 +107,6 @@ def map_figure(run: Run, found: ClusterMap, legend: Legend) -> go.Figure:
                 hovertemplate=f"{legend.label(cluster, 70)}<br>%{{text}}<extra></extra>",
             )
         )
-    x, y = ({"title": literal(title, 70), "exponentformat": "none"} for title in found.titles)
+    x, y = ({"title": title, "exponentformat": "none"} for title in column_ticks(found.titles, 60))
     layout = {"xaxis": x, "yaxis": y, "height": 420, "showlegend": True}
     return go.Figure(traces, layout | {"legend": {"itemsizing": "constant"}})

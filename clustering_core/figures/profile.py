@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from clustering_core.explaining import Line, Profile, Separation
 from clustering_core.figures.legend import Legend
-from clustering_core.figures.text import literal, named_axis
+from clustering_core.figures.text import column_ticks, literal, named_axis
 from clustering_core.views import NOISE_COLOUR
 from clustering_core.views.shades import SCALE, STRONGEST
 
@@ -86,7 +86,7 @@ def separation_bars(separations: Sequence[Separation]) -> go.Figure:
             "range": [0, 1],
             "side": "top",
         },
-        "yaxis": named_axis([literal(found.column, 50) for found in separations])
+        "yaxis": named_axis(column_ticks([found.column for found in separations], 60))
         | {"range": [len(separations) - 0.5, -0.5]},
         "margin": {"r": 120},
         "height": 70 + (30 if len(separations) <= 15 else 22) * len(separations),

@@ -6,9 +6,9 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from clustering_core.explaining import Curves, Spread, in_units, short_names
+from clustering_core.explaining import Curves, Spread, in_units
 from clustering_core.figures.legend import Legend
-from clustering_core.figures.text import literal, named_axis
+from clustering_core.figures.text import column_ticks, literal, named_axis
 from clustering_core.views import NOISE_COLOUR
 from clustering_core.wording import count
 
@@ -115,8 +115,7 @@ def block_curves(curves: Curves, legend: Legend) -> go.Figure:
     across = 2 if len(clusters) in (2, 4) else min(len(clusters), 3 if len(clusters) < 10 else 5)
     down = -(-len(clusters) // across)
     names = curves.span.names
-    shorts = short_names(names)
-    ticks = [literal(shorts[name], 14) for name in names]
+    ticks = column_ticks(names, 18)
     every = -(-len(names) // (24 // across)) if curves.span.is_series else len(names) // 16 + 1
     below = 34 if curves.span.is_series else 84  # pixels for a panel's ticks
     pitch = PANEL_HEIGHT * (2 if down == 1 else 1) + below

@@ -4,13 +4,19 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
+from clustering_core.shortening import labels
+from clustering_core.wording import shortened
+
 
 def literal(words: object, longest: int | None = None) -> str:
     """Users' text as a Plotly title, tick or hover value, where tags would otherwise work."""
-    text = str(words)
-    if longest and len(text) > longest:
-        text = text[: longest - 1] + "…"
+    text = shortened(str(words), longest) if longest else str(words)
     return escape(text, quote=False).replace("%{", "%&#123;")
+
+
+def column_ticks(names: Sequence[str], longest: int) -> list[str]:
+    """Column names for an axis. Long ones keep the words that tell them apart."""
+    return [literal(label) for label in labels(names, longest)]
 
 
 def named_axis(ticks: Sequence[str], every: int = 1) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from clustering_core import views
 from clustering_core.arrays import Floats, Ints
 from clustering_core.comparing import LEFT_OUT, labels_on
-from clustering_core.figures.text import literal
+from clustering_core.figures.text import column_ticks, literal
 from clustering_core.preparing import Features
 from clustering_core.run import Run
 
@@ -75,7 +75,7 @@ def _axis(axis: views.Axis, places: Floats) -> dict[str, object]:
     low, high = (places.min(), places.max()) if len(places) else (0, 1)
     margin = 0.04 * (high - low) or 1
     layout: dict[str, object] = {
-        "title": {"text": literal(axis.title, 34), "font": {"size": 11}, "standoff": 3},
+        "title": {"text": column_ticks([axis.title], 34)[0], "font": {"size": 11}, "standoff": 3},
         "range": [float(low - margin), float(high + margin)],
         "type": "date" if axis.kind == "date" else "linear",
         "fixedrange": True,

@@ -1,11 +1,11 @@
 """The numbers behind every chart and table, so that all interfaces show the same ones."""
 
-from clustering_core.views.axes import Axis, AxisName, axis, axis_names, axis_title, default_axes
+from clustering_core.views.axes import Axis, AxisName, axis, axis_names, default_axes
 from clustering_core.views.colours import NOISE_COLOUR, PALETTE, colour, colour_slots, founders
 from clustering_core.views.leaves import leaf_profiles
 from clustering_core.views.means import cluster_means
 from clustering_core.views.plotted import plotted_rows, rows_inside
-from clustering_core.views.rows import row_names, row_table
+from clustering_core.views.rows import printed, row_names, row_table
 
 __all__ = [
     "NOISE_COLOUR",
@@ -14,7 +14,6 @@ __all__ = [
     "AxisName",
     "axis",
     "axis_names",
-    "axis_title",
     "cluster_means",
     "colour",
     "colour_slots",
@@ -22,6 +21,7 @@ __all__ = [
     "founders",
     "leaf_profiles",
     "plotted_rows",
+    "printed",
     "row_names",
     "row_table",
     "rows_inside",

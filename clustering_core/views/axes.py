@@ -50,7 +50,7 @@ def default_axes(table: Table, features: Features, clustered: list[str]) -> tupl
     return tuple(ranked[:2])
 
 
-def axis_title(features: Features, name: AxisName) -> str:
+def _title(features: Features, name: AxisName) -> str:
     if isinstance(name, str):
         return name
     return f"Component {name} ({_components(features.points)[1][name - 1]:.0%} of variance)"
@@ -58,7 +58,7 @@ def axis_title(features: Features, name: AxisName) -> str:
 
 @cached
 def axis(features: Features, name: AxisName) -> Axis:
-    key, title = digest(features, name), axis_title(features, name)
+    key, title = digest(features, name), _title(features, name)
     if isinstance(name, int):
         return Axis(key, title, _components(features.points)[0][:, name - 1])
     column = features.column(name)

@@ -1,9 +1,12 @@
 """Rows as the analyst knows them."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from clustering_core.arrays import Ints
+from clustering_core.preparing.values import spelled
 from clustering_core.reading import distinct
 from clustering_core.run import Run
 
@@ -27,3 +30,13 @@ def row_table(run: Run, rows: Ints) -> pd.DataFrame:
     places = np.sort(run.features.rows[rows])
     (title,) = distinct(["Cluster"], run.table.kinds)
     return run.table.frame.iloc[places].set_axis(pd.Index(run.labels.iloc[places], name=title))
+
+
+def printed(cell: Any) -> str:
+    if pd.isna(cell):
+        return ""
+    if isinstance(cell, pd.Timestamp):
+        return cell.date().isoformat()
+    if isinstance(cell, bool):
+        return "Yes" if cell else "No"
+    return spelled(cell) if isinstance(cell, float) else str(cell)

@@ -66,10 +66,15 @@ def _overview(deck: Any, summary: Summary, groups: list[Group]) -> None:
     ]
     box = Box(LEFT, TOP, TABLE, min(0.55 * len(rows), 4.5))
     add_table(slide, box, rows, (1, 11, 2.2, 1.6), "^<>>", 16 if len(groups) <= 8 else 13)
-    add_bars(slide, CHART, summary, "Rows", {g.cluster: g.size for g in groups}, "#,##0")
+    if parts := {g.cluster: g.part for g in groups if g.part is not None}:
+        add_bars(slide, CHART, summary, f"Share of {summary.amount}", parts, "0%")
+    else:
+        add_bars(slide, CHART, summary, "Rows", {g.cluster: g.size for g in groups}, "#,##0")
     verdict = summary.verdict
-    words = Words(verdict.sentence, lead=f"Evidence of real groups: {verdict.grade}.")
-    add_text(slide, Box(LEFT, 6.4, WIDTH, BOTTOM - 6.4), [words], 16)
+    words = [Words(verdict.sentence, lead=f"Evidence of real groups: {verdict.grade}.")]
+    if most := summary.most_of_amount:
+        words.insert(0, Words(most, bold=True))
+    add_text(slide, Box(LEFT, 6.2, WIDTH, BOTTOM - 6.1), words, 16)
 
 
 def _comparison(deck: Any, summary: Summary, groups: list[Group]) -> None:
@@ -96,7 +101,7 @@ def _comparison(deck: Any, summary: Summary, groups: list[Group]) -> None:
 
 
 def _cluster(deck: Any, summary: Summary, group: Group, compared: list[Group]) -> None:
-    subtitle = f"{group.size_words} · Stability: {group.stability}"
+    subtitle = f"{summary.size_words(group)} · Stability: {group.stability}"
     slide = add_slide(deck, group.title, subtitle, summary.colour(group.cluster))
     rows = [_header("", "What sets it apart", "Here", "Overall"), *map(_trait, group.traits)]
     if group.traits:
@@ -120,7 +125,7 @@ def _compare_trait(slide: Any, summary: Summary, group: Group, others: list[Grou
     for trait in group.traits:
         if trait.line.variable.kind not in ("date", "year"):
             averages = summary.averages(trait.line)
-            title, digits = trait.title, average_format(trait.line.variable)
+            title, digits = trait.line.shortened(72), average_format(trait.line.variable)
             values = {at: float(averages[at]) for at in values if math.isfinite(averages[at])}
             break
     add_bars(slide, CHART, summary, title, values, digits, group.cluster)

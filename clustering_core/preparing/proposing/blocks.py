@@ -12,6 +12,8 @@ from clustering_core.preparing import scaling
 from clustering_core.preparing.proposing.natures import Nature
 from clustering_core.preparing.proposing.summary import Summary
 
+SERIES = "similar columns"
+
 _STEP = re.compile(
     r"\d+|(?<![a-z])(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
     r"|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?"
@@ -67,7 +69,7 @@ def _series(columns: Sequence[Summary]) -> Iterator[Block]:
         sizes = np.array([max(map(abs, scaling.bulk(column.ascending))) for column in members])
         usual = np.median(sizes)
         if np.mean((sizes / 10 <= usual) & (usual / 10 <= sizes)) >= 0.8:
-            yield Block(tuple(column.name for column in members), "like columns")
+            yield Block(tuple(column.name for column in members), SERIES)
 
 
 def _counts(columns: Sequence[Summary]) -> Iterator[Block]:

@@ -23,8 +23,8 @@ _ALONE: dict[Nature, Verdict] = {
     Nature.DATE: ("describe", "A point in time, not a measure"),
     Nature.RECENCY: ("cluster", "Tells how recent each row is"),
     Nature.MANY_CATEGORIES: ("describe", "Too many categories to group by"),
-    Nature.CATEGORY: ("describe", "Would only split the rows by its categories"),
-    Nature.FEW_VALUES: ("describe", "Would only split the rows by its few values"),
+    Nature.CATEGORY: ("describe", "Would only split by its categories"),
+    Nature.FEW_VALUES: ("describe", "Would only split by its few values"),
     Nature.ORDERED: ("cluster", "Answers with a natural order"),
     Nature.MEASURE: ("cluster", "A measure that varies"),
 }

@@ -4,7 +4,8 @@ import pytest
 
 import clustering_core as cc
 from clustering_core import explaining
-from clustering_core.explaining import cluster_names, proposed_names, short_names, with_name
+from clustering_core.explaining import cluster_names, proposed_names, with_name
+from clustering_core.shortening import labels, short_names
 from cutline.paths import HOME
 
 
@@ -13,7 +14,7 @@ def test_names_say_what_was_planted(shoppers):
     assert [set(name.lower().split(", ")) for name in proposed_names(run)] == [
         {"low income"},
         {"high income", "low spend"},
-        {"high income", "high spend"},
+        {"high spend and income"},
     ]
 
 
@@ -26,11 +27,25 @@ def test_size_tiers_get_different_names_that_speak_of_the_block():
     assert all("Sales 0–51" in name and "(" not in name for name in names), names
 
 
+def test_what_two_traits_share_is_said_once():
+    values = np.random.default_rng(0).normal(size=(200, 2))
+    values[:80] += 12, 8
+    frame = pd.DataFrame(values, columns=["Store orders", "Web orders"])
+    names = proposed_names(cc.cluster(frame, list(frame), k=2))
+    assert names == ("Low store and web orders", "High store and web orders")
+
+
+def test_of_two_high_tiers_the_further_is_very_high():
+    income = np.random.default_rng(0).normal(np.repeat([0, 60, 100], [300, 40, 30]))
+    names = proposed_names(cc.cluster(pd.DataFrame({"Income": income}), ["Income"], k=3))
+    assert names == ("Low income", "High income", "Very high income")
+
+
 def test_numbered_columns_that_are_no_series_keep_their_own_names():
     values = np.random.default_rng(0).normal(size=(200, 30))
     values[:80, [4, 17]] += 6
     names = proposed_names(cc.cluster(pd.DataFrame(values).add_prefix("x"), k=2))
-    assert set(names[1].lower().split(", ")) == {"high x4", "high x17"}
+    assert names[1] == "High x4 and x17"
 
 
 def test_a_season_is_named_by_its_stretch(prepared):
@@ -48,7 +63,7 @@ def test_long_questions_are_cut_to_their_subjects():
     wanted = {
         "How would you rate the price range at Acme?": "price range",
         "How would you rate the service at Acme? (speed, manners)": "service",
-        "3. How often do you visit Acme?": "visit",
+        "3. How often do you visit Acme?": "visit frequency",
         "How important are these when you shop at Acme? [Parking]": "Parking",
         "My workload is manageable": "workload manageable",
         "NumWebVisits": "Web Visits",
@@ -57,6 +72,26 @@ def test_long_questions_are_cut_to_their_subjects():
         "Mass (lb)": "Mass (lb)",
     }
     assert short_names(list(wanted)) == wanted
+
+
+def test_a_label_keeps_the_words_that_tell_its_question_from_the_others():
+    stem = "To what extent do you agree with this statement about working at Acme?"
+    names = [
+        "Age",
+        "How would you rate the service at Acme? (speed, manners and everything else)",
+        "How important are sales and promotions in your purchase decision?",
+        f"{stem} [My pay is fair]",
+        f"{stem} [Deadlines are realistic]",
+    ]
+    last = ["Pay fair", "Deadlines realistic"]
+    assert labels(names, 20) == ["Age", "Service", "Sales promotions", *last]
+    assert labels(names, 44) == [
+        "Age",
+        "How would you rate the service at Acme?…",
+        "How important are sales and promotions in…",
+        *last,
+    ]
+    assert labels(names, 200) == names
 
 
 def test_names_ignore_the_order_of_rows(shoppers):

@@ -190,7 +190,8 @@ def test_odd_results_still_export(opened, settings):
     frame = frame.assign(tiny=frame["a"] * 1e-300, huge=frame["b"] * 1e300)
     run = cc.cluster(frame, **{"columns": ["a", "b"], **settings})
     for suffix in (".html", ".pptx"):
-        assert f"in {run.clustering.k} cluster" in opened(run, suffix).words
+        k = run.clustering.k
+        assert (f"in {k} cluster" if k else "found no clusters") in opened(run, suffix).words
     assert opened(run, ".xlsx")["Clusters"].max_row == 1 + run.labels.nunique()
 
 

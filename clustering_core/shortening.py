@@ -1,10 +1,14 @@
-"""A few words that stand for a column in a cluster's name."""
+"""A few words that stand for a long column name, in a cluster's name or on a chart."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from clustering_core.wording import shortened
+
 LONGEST = 22
+ROOMY = 40  # characters, in which a question's start can say what it is about
+TELLING = 7  # letters, from which one word can be a subject: "service", but not "come"
 _WORD = re.compile(r"[^\s,.;:?!…()\[\]\"“”]+")
 _JOINT = re.compile(r"_|(?<=[A-Za-z][a-z]{2})(?=[A-Z][a-z]{2})")  # in web_visits or WebVisits
 # Brackets, a question's number, a leading "Your" or "Num", a trailing unit.
@@ -19,12 +23,32 @@ _FILLER = re.compile(
     r"|been|do|does|did|doing|have|has|had|can|could|will|would|should|how|what|which|when|where"
     r"|who|why|much|many|often|likely|important|satisfied|of|to|in|on|at|for|with|by|from|as"
     r"|about|and|or|if|please|rate|average|usually|normally|currently|following|extent|agree"
-    r"|scale|compared|other|most|get|feel|think|\W+"
+    r"|scale|compared|other|most|get|feel|think|during|\W+"
 )
+_HOW_OFTEN = " frequency"
 
 
-def shortened(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
+def labels(names: Sequence[str], longest: int) -> list[str]:
+    """The names where they fit, and else as `abridged`."""
+    if all(len(name) <= longest for name in names):
+        return list(names)
+    shorts = short_names(names)
+    return [abridged(name, shorts[name], longest) for name in names]
+
+
+def abridged(name: str, short: str, longest: int) -> str:
+    """A long name's first words if they hold its key words, and else those alone."""
+    if len(name) <= longest:
+        return name
+    start = name[:longest].rpartition(" ")[0].rstrip(" ,;:(")
+    keys = short.removesuffix(_HOW_OFTEN).casefold().split()
+    if longest >= ROOMY and start and all(key in start.casefold() for key in keys):
+        return f"{start}…"
+    return shortened(capitalised(short), longest)
+
+
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:] if words.partition(" ")[0].islower() else words
 
 
 def short_names(names: Sequence[str]) -> dict[str, str]:
@@ -69,13 +93,14 @@ def _keywords(words: list[str], common: set[str], asks: bool) -> str:
     kept: list[str] = []
     for word in words:
         if word.casefold() in common or _FILLER.fullmatch(word.casefold()):
-            if kept and asks:
+            if asks and (len(kept) > 1 or len("".join(kept)) >= TELLING):
                 break
         elif kept and len(" ".join([*kept, word])) > LONGEST:
             break
         else:
             kept.append(word)
-    return " ".join(kept or words)
+    how_often = len(kept) == 1 and [word.casefold() for word in words[:2]] == ["how", "often"]
+    return " ".join(kept or words) + _HOW_OFTEN * how_often
 
 
 def _told_apart(text: str, short: str, twins: list[str]) -> str:
