@@ -26,29 +26,30 @@ with settings:
     with st.container(horizontal=True, gap="xsmall"):
         suggestions.button()
         pins.button(run)
+    shell.link("explain", "Name the clusters")
 with picture:
     with st.container(horizontal=True, wrap=False):
         view = scatter.choose_axes(run)
         by_known = scatter.choose_colour(run)
-    scatter.show(view, height=500, by_known=by_known)
+    scatter.show(view, height=520, by_known=by_known)
 with elbow:
     tuning.plot(view, swept, height=270)
     judgement = st.empty()
     with judgement:
         text.line("Checking whether these groups are real…", quiet=True)
 
-with st.container():
-    text.notices(trust.traps(run, view.names) + run.notices, most=2)
+with st.container(gap="xsmall"):
+    # What reading and preparing did is on their own pages, so here it is folded away.
+    notices = trust.traps(run, view.names) + run.notices
+    own = [n for n in notices if n.level == "warning" or n in run.clustering.notices]
+    text.notices([*own, *(n for n in notices if n not in own)], most=min(len(own), 2))
+    tables.loners(run)
     scatter.lassoed_rows(view)
 
-st.subheader("Sizes and centres", anchor=False)
 tables.centres(run)
 medoids.show(run)
-
-st.subheader("Scores", anchor=False)
 scores.internal(run)
 if known := run.analysis.preparation.known_label:
-    st.subheader("Against the known label", anchor=False)
     scores.against_known_label(run, known)
 
 with judgement:

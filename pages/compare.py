@@ -11,20 +11,12 @@ with st.container():
 
 toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
 with toolbar:
-    view = controls.preference(
-        st.segmented_control,
-        "Show",
-        key="compare-view",
-        default="Side by side",
-        options=["Side by side", "Who moved", "As k grows"],
-        required=True,
-        label_visibility="collapsed",
-    )
+    view = controls.views("compare-view", ["Side by side", "Who moved", "As k grows"])
 
 if view == "Side by side":
     with toolbar:
         axes = scatter.choose_axes(results[0].run).names
-        side_by_side.choose_known_label()
+        controls.known_label()
     side_by_side.show(results, axes)
 elif view == "As k grows":
     with toolbar:

@@ -14,27 +14,11 @@ st.html(Path(explain.__file__).with_name("style.css"))
 
 judgement = st.container(key="cl-verdict", gap=None)
 judgement.space(1)  # an empty container would keep no room
-tabs, picker = st.columns([7, 2], vertical_alignment="center")
-with tabs:
-    view = controls.preference(
-        st.segmented_control,
-        "Show",
-        key="explain-view",
-        default="Groups",
-        options=[
-            "Groups",
-            "Profile",
-            "Distributions",
-            *["Curves"] * bool(explaining.spans(run.features)),
-            "Summary",
-            "Columns",
-            "Rules",
-            "Rows",
-            "Evidence",
-        ],
-        required=True,
-        label_visibility="collapsed",
-    )
+with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+    curves = ["Curves"] * bool(explaining.spans(run.features))
+    later = ["Summary", "Columns", "Rules", "Rows", "Evidence"]
+    view = controls.views("explain-view", ["Groups", "Profile", "Distributions", *curves, *later])
+    picker = st.container(width=340)
 
 feet = []
 with st.container(key=f"explain-{view}"):

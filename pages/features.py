@@ -28,22 +28,8 @@ with listing:
 
 focused = None
 with detail.container(key="features-detail"):
-    view = controls.preference(
-        st.segmented_control,
-        "Show",
-        key="features-view",
-        default="Scaling",
-        options=[
-            "Scaling",
-            "Column",
-            "Empty and extreme",
-            "Correlation",
-            *["Curves"] * bool(blocks),
-        ],
-        required=True,
-        label_visibility="collapsed",
-        width="stretch",
-    )
+    panel = ["Scaling", "Column", "Empty and extreme", "Correlation", *["Curves"] * bool(blocks)]
+    view = controls.views("features-view", panel, width="stretch")
     with st.container(border=True):
         if view == "Scaling":
             panels.scaling(features)

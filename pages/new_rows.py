@@ -34,7 +34,7 @@ if source is None:
 try:
     assigned = assigning.assign(model, source, inputs.overrides(source))
 except Problem as problem:
-    text.problem(Problem(problem.code, problem.message))
+    text.problem(problem, remedies=False)
     reading.choices(source, None)
     st.stop()
 
@@ -50,15 +50,7 @@ with changes.container(gap="xsmall"):
     placed.changes(drift)
     text.notices(reading.notices(assigned), most=2)
 
-view = controls.preference(
-    st.segmented_control,
-    "Show",
-    key="new-rows-view",
-    default="Rows",
-    options=["Rows", "Columns", "Refit on these rows"],
-    required=True,
-    label_visibility="collapsed",
-)
+view = controls.views("new-rows-view", ["Rows", "Columns", "Refit on these rows"])
 if view == "Rows":
     placed.rows(assigned)
 elif view == "Columns":

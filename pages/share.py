@@ -7,7 +7,7 @@ import streamlit as st
 
 from clustering_core.exporting import FEWEST, Summary, check_fits_excel, export_bytes
 from clustering_core.problems import Problem
-from cutline.dashboard import controls, names, saved, shell, state, tables, text
+from cutline.dashboard import controls, names, saved, shell, state, text
 from cutline.dashboard.sharing import card
 
 shell.enter()
@@ -72,5 +72,3 @@ with again, st.card("Use it again", height="stretch"):
     saved.model_button(run, stem)
 
 card.show(run)
-st.subheader("Sizes and centres", anchor=False)
-tables.centres(run)

@@ -33,6 +33,5 @@ def picture(run: Run, figure: go.Figure, *, key: str, height: int) -> None:
 
 
 def _tags(tags: Sequence[str]) -> None:
-    spans = "".join(f'<span style="white-space:nowrap">{tag}</span>' for tag in tags)
-    style = "display:flex;flex-wrap:wrap;gap:0 0.6rem;font-size:0.875rem"
-    st.html(f'<p class="cl-line cl-sizes" style="{style}">{spans}</p>')
+    spans = "".join(f"<span>{tag}</span>" for tag in tags)
+    st.html(f'<p class="cl-line cl-sizes">{spans}</p>')

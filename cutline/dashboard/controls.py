@@ -1,6 +1,6 @@
 """Widgets that show a value the state owns, so that no setting has two owners."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -52,6 +52,50 @@ def preference(
         value = default
     return bound(
         widget, label, key=key, value=value, on_change=partial(state.prefer, key), **options
+    )
+
+
+def views(key: str, options: Sequence[str], **looks: Any) -> str:
+    """Tabs, of which only the chosen one is worked out."""
+    return preference(
+        st.segmented_control,
+        "Show",
+        key=key,
+        default=options[0],
+        options=options,
+        required=True,
+        label_visibility="collapsed",
+        **looks,
+    )
+
+
+def search(label: str, key: str, placeholder: str, **looks: Any) -> str:
+    return preference(
+        st.text_input,
+        label,
+        key=key,
+        default="",
+        type="search",
+        live=True,
+        placeholder=placeholder,
+        **looks,
+    )
+
+
+def known_label(**looks: Any) -> None:
+    work = state.work()
+    bound(
+        partial(st.selectbox, index=None),
+        "Known label",
+        key="known-label",
+        value=work.preparation.known_label,
+        on_change=lambda name: state.change(
+            state.work().preparation.with_only([name] if name else [], "known_label")
+        ),
+        options=list(work.table.kinds),
+        placeholder="None",
+        help="An existing grouping to compare the clusters with. It is never clustered on.",
+        **looks,
     )
 
 

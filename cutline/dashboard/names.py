@@ -1,6 +1,7 @@
 """What the clusters are called on every page."""
 
 from clustering_core import explaining
+from clustering_core.figures import Legend
 from clustering_core.run import Run
 from cutline.dashboard import state
 
@@ -8,6 +9,15 @@ from cutline.dashboard import state
 def of(run: Run) -> tuple[str, ...]:
     """For clusters 1 to k. They are users' text."""
     return explaining.cluster_names(run, given())
+
+
+def legend(run: Run) -> Legend:
+    return Legend.of(run, of(run))
+
+
+def numbered(run: Run) -> list[str]:
+    """Such as "2 · High income", for clusters 1 to k."""
+    return list(map(legend(run).title, range(1, run.clustering.k + 1)))
 
 
 def rename(run: Run, cluster: int, name: str) -> None:

@@ -51,7 +51,7 @@ def reopen(source: Source) -> None:
             stored = assigning.load(Source(file.name, file.getvalue()))
             run = apply(*assigning.reopen(stored, source))
         except Problem as problem:
-            text.problem(Problem(problem.code, problem.message), key="reopen")
+            text.problem(problem, key="reopen", remedies=False)
             return
         go_on_with(source, run, assigning.names_for(stored, run) or ())
 

@@ -13,11 +13,11 @@ from clustering_core.arrays import Ints
 from clustering_core.cache import cached, digest
 from clustering_core.preparing import Features
 from clustering_core.run import Run
+from clustering_core.shortening import labels
 from clustering_core.wording import count
 from cutline.dashboard import bridge, controls, state, tables, text
 
 MOST_HOVER_COLUMNS = 8
-MOST_LISTED = 5_000
 COLOURS = {"palette": views.PALETTE, "grey": views.NOISE_COLOUR}
 
 
@@ -95,7 +95,7 @@ def lassoed_rows(scatter: Scatter) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(f"{count(len(rows), 'row')} in the lasso", anchor=False, width="content")
         st.button("Clear", on_click=_keep_lasso, args=(scatter, []), size="small")
-    tables.rows(views.row_table(scatter.run, rows), MOST_LISTED)
+    tables.rows(views.row_table(scatter.run, rows), scatter.run.table, "Rows in the lasso")
 
 
 def _view(scatter: Scatter) -> str:
@@ -133,7 +133,7 @@ def _points(scatter: Scatter) -> bridge.Bulk:
     run, rows = scatter.run, scatter.rows
     preparation = run.analysis.preparation
     shown = [*scatter.names, preparation.known_label, *preparation.clustered]
-    columns = dict.fromkeys(name for name in shown if isinstance(name, str))
+    columns = [*dict.fromkeys(name for name in shown if isinstance(name, str))][:MOST_HOVER_COLUMNS]
     return bridge.bulk(
         scatter.key,
         {
@@ -141,14 +141,17 @@ def _points(scatter: Scatter) -> bridge.Bulk:
             "x": _axis(scatter.x, rows),
             "y": _axis(scatter.y, rows),
             "rowNames": views.row_names(run, rows),
-            "hover": [_cells(run.features, name, rows) for name in [*columns][:MOST_HOVER_COLUMNS]],
+            "hover": [
+                {"name": label, **_cells(run.features, name, rows)}
+                for name, label in zip(columns, labels(columns, 28), strict=True)
+            ],
         },
     )
 
 
 def _axis(axis: views.Axis, rows: Ints) -> dict[str, Any]:
     return {
-        "title": axis.title,
+        "title": labels([axis.title], 64)[0],
         "kind": axis.kind,
         "ticks": axis.ticks,
         "values": axis.placed[rows],
@@ -158,9 +161,9 @@ def _axis(axis: views.Axis, rows: Ints) -> dict[str, Any]:
 def _cells(features: Features, name: str, rows: Ints) -> dict[str, Any]:
     cells = features.column(name).iloc[rows]
     if pd.api.types.is_any_real_numeric_dtype(cells):
-        return {"name": name, "values": cells.to_numpy(float, na_value=np.nan)}
+        return {"values": cells.to_numpy(float, na_value=np.nan)}
     codes, levels = pd.factorize(cells.astype("str"))
-    return {"name": name, "values": codes, "levels": list(levels)}
+    return {"values": codes, "levels": list(levels)}
 
 
 @cached

@@ -2,33 +2,35 @@
 
 from collections.abc import Iterable
 from html import escape
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from clustering_core import explaining, views
+from clustering_core import explaining
+from clustering_core.figures import Legend
+from clustering_core.reading import Table
 from clustering_core.run import Run
-from clustering_core.wording import number
+from clustering_core.wording import listing
 from cutline.dashboard import names, text
 
 MOST_CLUSTERS = explaining.MOST_DESCRIBED
 MOST_COLUMNS = 60
+MOST_LISTED = 5_000
+LONG_HEADER = 24  # characters, past which a column is widened for its name
 
 
 def centres(run: Run) -> None:
     """Each cluster's size and centre."""
-    table, total = explaining.centres(run), len(run.features.points)
+    table, total, legend = explaining.centres(run), len(run.features.points), names.legend(run)
     columns = list(table)[:MOST_COLUMNS]
-    slots = views.colour_slots(run.features.points, run.analysis.algorithm)
     body = [
-        [cluster_tag(name, views.colour(slot)), *_size(size, total)]
-        + [escape(table[column][place]) for column in columns]
-        for place, name, slot, size in zip(
-            range(MOST_CLUSTERS), numbered_names(run), slots, run.clustering.sizes, strict=False
-        )
+        [tag(legend, at + 1), *_size(size, total), *(escape(table[name][at]) for name in columns)]
+        for at, size in enumerate(run.clustering.sizes[:MOST_CLUSTERS])
     ]
     if noise := total - run.clustering.sizes.sum():
-        body.append([cluster_tag("Noise", views.NOISE_COLOUR), *_size(noise, total)])
+        body.append([tag(legend, 0), *_size(noise, total)])
+    st.subheader("Sizes and centres", anchor=False)
     html_table("Sizes and centres", ["Cluster", "Rows", "Share", *columns], body)
     words = "A centre is the average of the cluster's rows, or its commonest category."
     if run.clustering.k > MOST_CLUSTERS:
@@ -38,21 +40,45 @@ def centres(run: Run) -> None:
     text.line(words, quiet=True)
 
 
-def numbered_names(run: Run) -> list[str]:
-    return [f"{cluster} · {name}" for cluster, name in enumerate(names.of(run), 1)]
+def loners(run: Run) -> None:
+    """Who is in the smallest clusters, where they are a few rows apart from the rest."""
+    if found := explaining.loners(run):
+        parts = (f"Cluster {at} is only {listing(rows, len(rows))}." for at, rows in found.items())
+        text.line(" ".join(parts))
 
 
-def rows(frame: pd.DataFrame, most: int) -> None:
-    st.dataframe(frame.head(most), height=min(320, 35 * len(frame) + 38), placeholder="")
+def rows(
+    frame: pd.DataFrame, table: Table, alt: str, most: int = MOST_LISTED, **looks: Any
+) -> None:
+    """The first rows of `frame`. Those of its columns that are the table's look as in the file."""
+    shown, formats = frame.head(most).copy(), dict[str, Any]()
+    for name in shown.columns.intersection(list(table.kinds)):
+        kind, filled = table.kinds[name], shown[name].dropna()
+        if kind == "date" and (filled.dt.normalize() == filled).all():
+            formats[name] = st.column_config.DateColumn(format="YYYY-MM-DD")
+        elif kind == "yes_no":  # an unticked box would look the same for no and for empty
+            shown[name] = shown[name].map({True: "Yes", False: "No"})
+        elif table.units.get(name) == "%":
+            formats[name] = st.column_config.NumberColumn(format="percent")
+    grid(shown, alt, column_config=formats, **looks)
     if len(frame) > most:
-        text.line(f"The first {most:,} are listed.", quiet=True)
+        text.line(f"Only the first {most:,} rows are listed here.", quiet=True)
+
+
+def grid(frame: pd.DataFrame, alt: str, height: int = 307, **options: Any) -> Any:
+    height = min(height, 30 * len(frame) + 37)
+    return st.dataframe(frame, height=height, row_height=30, placeholder="", alt=alt, **options)
 
 
 def html_table(
     label: str, header: Iterable[str], body: Iterable[list[str]], style: str = ""
 ) -> None:
     """The header is text; the body's cells are HTML, so escape what they quote."""
-    head = "".join(f'<th title="{escape(name)}"><div>{escape(name)}</div></th>' for name in header)
+    head = "".join(
+        f'<th title="{escape(name)}"><div class="{"cl-long" * (len(name) > LONG_HEADER)}">'
+        f"{escape(name)}</div></th>"
+        for name in header
+    )
     lines = "".join(
         f'<tr><th scope="row">{first}</th>{"".join(f"<td>{cell}</td>" for cell in rest)}</tr>'
         for first, *rest in body
@@ -63,9 +89,13 @@ def html_table(
     )
 
 
+def tag(legend: Legend, cluster: int) -> str:
+    return cluster_tag(legend.title(cluster), legend.code(cluster))
+
+
 def cluster_tag(name: str, colour: str) -> str:
     return f'<i class="cl-dot" style="background:{colour}"></i>{escape(name)}'
 
 
 def _size(size: int, total: int) -> list[str]:
-    return [f"{size:,}", f"{number(100 * size / total, 2)}%"]
+    return [f"{size:,}", escape(explaining.percent(size / total))]

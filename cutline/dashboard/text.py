@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.wording import count
@@ -16,8 +17,9 @@ def line(words: str, *, quiet: bool = False, strong: bool = False) -> None:
     st.html(f'<p class="cl-line {style}">{escape(words)}</p>')
 
 
-def problem(problem: Problem, key: str = "problem") -> None:
-    _message("problem", problem.message, problem.remedies, key)
+def problem(problem: Problem, key: str = "problem", remedies: bool = True) -> None:
+    """A remedy changes the open file's analysis, so a problem with another file has none."""
+    _message("problem", problem.message, problem.remedies if remedies else (), key)
 
 
 def notices(notices: Iterable[Notice], key: str = "notices", most: int = 3) -> None:
@@ -31,10 +33,16 @@ def notices(notices: Iterable[Notice], key: str = "notices", most: int = 3) -> N
                 _message(notice.level, notice.message, notice.remedies, f"{key}-{number}")
 
 
-def _message(level: str, message: str, remedies: tuple[Remedy, ...], key: str) -> None:
+def box(level: str, message: str, key: str) -> DeltaGenerator:
+    """A message, with room for buttons beside it."""
     role = "alert" if level == "problem" else "note"
-    with st.container(horizontal=True, vertical_alignment="center", key=f"cl-{level}-{key}"):
-        st.html(f'<p class="cl-line" role="{role}">{escape(message)}</p>')
+    made = st.container(horizontal=True, vertical_alignment="center", key=f"cl-{level}-{key}")
+    made.html(f'<p class="cl-line cl-message" role="{role}">{escape(message)}</p>')
+    return made
+
+
+def _message(level: str, message: str, remedies: tuple[Remedy, ...], key: str) -> None:
+    with box(level, message, key):
         buttons = st.container(horizontal=True, width="content", gap="xsmall") if remedies else st
         for number, remedy in enumerate(remedies):
             buttons.button(

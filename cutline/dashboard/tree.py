@@ -9,11 +9,11 @@ import streamlit as st
 from clustering_core import views
 from clustering_core.algorithms import ALGORITHMS, Algorithm, Tree
 from clustering_core.cache import cached, digest
-from clustering_core.figures import Legend
 from clustering_core.figures.dendrogram import dendrogram
 from clustering_core.problems import Problem
 from clustering_core.run import Run
-from cutline.dashboard import bridge, charts, controls, names, state, tables
+from clustering_core.shortening import labels
+from cutline.dashboard import bridge, charts, controls, names, state
 from cutline.dashboard.scatter import COLOURS, Scatter
 
 METHODS = [name for name, kind in ALGORITHMS.items() if kind.grows_tree]
@@ -52,10 +52,14 @@ def cut_controls(run: Run) -> None:
         help="Branches that join above this height are separate clusters.",
     )
     controls.settings(algorithm, state.change, without=("k", "height"))
+
+
+def widest_gap(run: Run) -> None:
     st.button(
         "Widest gap",
         on_click=_cut,
-        args=(algorithm, None, None),
+        args=(_as_left(run), None, None),
+        size="small",
         help="Put the line where it can move furthest without changing the clusters.",
     )
 
@@ -63,8 +67,8 @@ def cut_controls(run: Run) -> None:
 def show(scatter: Scatter, height: int) -> None:
     run = scatter.run
     algorithm = _as_left(run)
-    cut = {"k": run.clustering.k, "cutHeight": _height(run), "names": tables.numbered_names(run)}
-    picture = dendrogram(run, Legend.of(run, names.of(run)), _height(run), row_names=True)
+    cut = {"k": run.clustering.k, "cutHeight": _height(run), "names": names.numbered(run)}
+    picture = dendrogram(run, names.legend(run), _height(run), row_names=True)
     bridge.mount(
         "dendrogram",
         {"height": height, "picture": charts.as_data(picture), **cut, **COLOURS},
@@ -108,6 +112,7 @@ def _bulk(scatter: Scatter, uncut: Algorithm) -> bridge.Bulk:
     run, tree = scatter.run, _tree(scatter.run)
     row_of_leaf = np.empty(len(tree.leaf_sizes), int)
     row_of_leaf[tree.leaf_of_row] = np.arange(len(tree.leaf_of_row))
+    profiles = views.leaf_profiles(run.features, tree)
     data = {
         "treeKey": digest(run.features.points, uncut),
         "first": tree.merges[:, 0].astype(int),
@@ -118,7 +123,7 @@ def _bulk(scatter: Scatter, uncut: Algorithm) -> bridge.Bulk:
         "founders": views.founders(tree),
         "profiles": [
             {"name": name, "values": (np.clip(values / 2.5, -1, 1) * 127).astype(np.int8)}
-            for name, values in views.leaf_profiles(run.features, tree).items()
+            for name, values in zip(labels(list(profiles), 20), profiles.values(), strict=True)
         ],
         "rows": scatter.key,
         "leafOfRow": tree.leaf_of_row[scatter.rows].astype(int),

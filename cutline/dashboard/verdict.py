@@ -5,42 +5,27 @@ from html import escape
 import streamlit as st
 
 from clustering_core import trust, views
+from clustering_core.figures import Legend
 from clustering_core.run import Run
 from clustering_core.wording import count, listing
-from cutline.dashboard import tables, text
-
-# Dark enough for white lettering. The word carries the meaning; the colour only repeats it.
-COLOURS: dict[trust.Grade, str] = {
-    "strong": "#00795a",
-    "fair": "#0b6e8a",
-    "weak": "#a85d00",
-    "none": "#b3382c",
-}
-MOST_CLUSTERS = 100
+from cutline.dashboard import names, tables, text
+from cutline.dashboard.tables import MOST_CLUSTERS
 
 
 def summary(run: Run) -> None:
     """The grade and its sentence. Call it last: it takes a moment the first time."""
     verdict = trust.verdict(run)
-    colour = COLOURS[verdict.grade]
     st.html(
-        f'<div class="cl-verdict" role="status" style="border-left:3px solid {colour};'
-        'padding-left:0.65rem;line-height:1.35">'
-        '<p class="cl-line cl-strong" style="margin-bottom:0.2rem">Evidence of real groups: '
-        f'<span style="background:{colour};color:#fff;border-radius:4px;padding:0.05rem 0.45rem">'
-        f"{verdict.grade.capitalize()}</span></p>"
-        f'<p class="cl-line" style="font-size:0.9rem">{escape(verdict.sentence)}</p></div>'
+        f'<div class="cl-verdict cl-{verdict.grade}-evidence" role="status">'
+        f"<p>Evidence of real groups: <span>{verdict.grade.capitalize()}</span></p>"
+        f"<p>{escape(verdict.sentence)}</p></div>"
     )
 
 
 def details(run: Run) -> None:
     """Both checks for each cluster, and how to read them."""
-    verdict = trust.verdict(run)
-    slots = views.colour_slots(run.features.points, run.analysis.algorithm)
-    body = [
-        _row(verdict, standing, views.colour(slot))
-        for standing, slot in zip(verdict.clusters[:MOST_CLUSTERS], slots, strict=False)
-    ]
+    verdict, legend = trust.verdict(run), names.legend(run)
+    body = [_row(verdict, standing, legend) for standing in verdict.clusters[:MOST_CLUSTERS]]
     if verdict.by_chance:
         chance = _bar(max(verdict.by_chance), views.NOISE_COLOUR)
         body.append(
@@ -56,21 +41,20 @@ def details(run: Run) -> None:
             text.line(words, quiet=True)
 
 
-def _row(verdict: trust.Verdict, standing: trust.Standing, colour: str) -> list[str]:
+def _row(verdict: trust.Verdict, standing: trust.Standing, legend: Legend) -> list[str]:
     return [
-        tables.cluster_tag(str(standing.cluster), colour),
+        tables.tag(legend, standing.cluster),
         f"{standing.size:,}",
         "–" if standing.stability is None else f"<b>{standing.stability:.2f}</b>",
         standing.reading.capitalize(),
-        "–" if standing.dip is None else _bar(standing.dip, colour),
+        "–" if standing.dip is None else _bar(standing.dip, legend.code(standing.cluster)),
         _apart(verdict, standing),
     ]
 
 
 def _bar(share: float, colour: str) -> str:
     fill = f"linear-gradient(90deg,{colour} {share:.0%},rgb(128 138 150/0.2) 0)"
-    shape = "display:inline-block;width:8rem;height:0.6em;margin-left:0.5em;border-radius:2px"
-    return f'<b>{share:.0%}</b><i style="{shape};background:{fill}"></i>'
+    return f'<b>{share:.0%}</b><i class="cl-bar" style="background:{fill}"></i>'
 
 
 def _apart(verdict: trust.Verdict, standing: trust.Standing) -> str:

@@ -67,7 +67,7 @@ def test_the_red_wine_from_the_proposal_to_the_reference_scores(outside_data, mo
     monkeypatch.setitem(SAMPLES, "wine", Sample(str(file), "", "", ""))
     visit = visit_to("wine").set("algorithm", "mean_shift").click("Pin")
     visit.set("algorithm", "agglomerative").set("agglomerative-k", 7).click("Pin")
-    visit.go_to("compare").set("compare-known-label", "quality")
+    visit.go_to("compare").set("known-label", "quality")
     assert "clustered on “quality” itself" in visit.words
     visit.click("Redo without it").click("Undo the cap in all")
 

@@ -14,21 +14,18 @@ f;7,100;2;4
 """
 
 
-def shown(opened):
-    return {metric.label: metric.value for metric in opened.app.metric}
-
-
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
 def test_a_sample_opens_with_one_click_and_raises_no_doubt(dashboard, sample):
     opened = dashboard().click(sample.title)
     assert opened.work.source.name == sample.file
-    assert shown(opened)["Rows"] == f"{len(opened.work.table.frame):,}"
+    assert f"{len(opened.work.table.frame):,} rows, " in opened.words
+    assert "Evidence of real groups" in opened.words
     assert all(notice.level == "info" for notice in opened.work.table.notices)
 
 
 def test_the_page_shows_the_guesses_and_what_was_set_aside(dashboard):
     opened = dashboard().upload("messy.csv", MESSY)
-    assert shown(opened) == {"Rows": "6", "Columns": "4", "Empty cells": "1 (4.2%)"}
+    assert "6 rows, 4 columns, 1 empty cell (4.2%)" in opened.words
     guesses = {"separator": ";", "header_rows": "2", "first_row": "3", "last_row": "8"}
     assert {name: opened.app.get_by_key(f"reading-{name}").value for name in guesses} == guesses
     assert "row 1 “Report”" in opened.words
@@ -44,16 +41,16 @@ def test_a_question_is_answered_with_a_click(dashboard):
 
 def test_a_guess_is_overridden_and_restored(dashboard):
     opened = dashboard().upload("messy.csv", MESSY).set("reading-last_row", "6")
-    assert shown(opened)["Rows"] == "4"
+    assert "4 rows, 4 columns" in opened.words
     assert "write a row number" in opened.set("reading-first_row", "top").words
-    assert shown(opened.click("Go back to the guesses"))["Rows"] == "6"
+    assert "6 rows, 4 columns" in opened.click("Go back to the guesses").words
 
 
 def test_a_setting_that_gives_no_table_keeps_the_work_and_the_controls(dashboard):
     opened = dashboard().upload("messy.csv", MESSY).set("reading-first_row", "99")
     assert 'role="alert"' in opened.words
     assert len(opened.work.table.frame) == 6
-    assert shown(opened.set("reading-first_row", "4"))["Rows"] == "5"
+    assert "5 rows, 4 columns" in opened.set("reading-first_row", "4").words
 
 
 def test_another_sheet_is_picked(dashboard):

@@ -89,8 +89,8 @@ def test_rows_can_be_searched_and_filtered(planted):
     assert len(rows(view(page, "Rows"))) == 200
     assert len(rows(page.set("row-kind", 2))) == 80
     (row,) = rows(page.set("row-search", "<i>jT")).to_numpy().tolist()
-    assert (row[0], row[1][:3], row[3][:3]) == (201, "2 ·", "1 ·")
-    assert row[5:] == frame.iloc[-1].tolist()
+    assert (row[0], row[2][:3], row[4][:3]) == (201, "2 ·", "1 ·")
+    assert [row[1], *row[6:]] == frame.iloc[-1].tolist()
     assert not page.set("row-kind", 1).app.dataframe
 
 
@@ -101,7 +101,7 @@ def test_outliers_are_set_aside_stay_listed_and_come_back(planted):
     assert rows(page.set("row-kind", "Outliers")).iloc[:, 0].tolist() == [2]
     assert "Set aside 1 outlier" in page.click("Set 1 outlier aside").words
     (row,) = rows(page.set("row-kind", "Left out")).to_numpy().tolist()
-    assert row[:2] == [2, "Left out: Outlier, far from the other rows"]
+    assert row[:3] == [2, "<i>Aa</i>", "Left out: Outlier, far from the other rows"]
     assert names(view(page, "Groups"))[0] == "Regulars"
     assert "(119)" in page.words
     assert view(page, "Rows").click("Bring them back").work.preparation == before

@@ -62,12 +62,16 @@ def test_every_method_places_rows_and_approximate_ones_say_so(dashboard):
         assert ("Treated as new" in opened.words) == approximate
 
 
-def test_a_typed_row_is_placed_and_no_label_holds_users_text(dashboard, model, birds, run):
+def test_a_typed_row_is_placed_and_no_label_holds_markup(dashboard, model, birds, run):
     opened = give(dashboard("new_rows"), "new-rows-model", model).set(
         "new-rows-how", "Type one row"
     )
     (length, flipper), (species,) = opened.app.text_input, opened.app.selectbox
-    assert sorted(w.label for w in (length, flipper, species)) == ["Value 1", "Value 2", "Value 3"]
+    assert [w.label for w in (length, flipper, species)] == [
+        "x x png b i",
+        "flipper length mm",
+        "species",
+    ]
     assert "No cluster yet" in opened.set(length.key, "39,1").words
     opened.set(flipper.key, "181").set(species.key, "Adelie")
     assert f"{run.labels[0]} · {NAMES[run.labels[0] - 1]}" in opened.words

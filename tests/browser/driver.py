@@ -134,6 +134,14 @@ class Visitor:
         expect(self.page.locator(".cl-heading")).to_contain_text(path.name)
         self.settle()
 
+    def click(self, button):
+        self.page.get_by_role("button", name=button, exact=True).click()
+        self.settle()
+
+    def show(self, view):
+        self.page.get_by_role("radio", name=view, exact=True).click()
+        self.settle()
+
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).click()
         self.page.get_by_role("option", name=option, exact=True).click()

@@ -27,8 +27,8 @@ def test_somebody_elses_model_places_a_file_and_a_typed_row(visitor, browser, tm
     assert back["cluster"].astype("Int64").tolist() == run.labels[::3].tolist()
 
     page.get_by_text("Type one row").click()
-    for number, name in enumerate(run.analysis.preparation.clustered, 1):
-        field = page.get_by_label(f"Value {number}", exact=True)
+    for name in run.analysis.preparation.clustered:
+        field = page.get_by_label(name.replace("_", " "), exact=True)
         field.fill(str(run.table.frame[name][200]))
         field.press("Enter")
     visitor.settle()

@@ -47,12 +47,12 @@ def reading(algorithm: Algorithm, swept: Sweep, proposed: float | None) -> str:
         words.append(
             f"More clusters help little past the elbow, at k = {swept.elbow}."
             if swept.elbow
-            else "No clear elbow: no number of clusters stands out, which is common."
+            else "No clear elbow, which is common."
         )
     if proposed is None and swept.best_silhouette:
         best = f"{swept.setting} = {number(swept.best_silhouette)}"
         words.append(f"The clusters lie furthest apart (best silhouette) at {best}.")
-    return " ".join([*words, "Click or drag along the plot to choose."])
+    return " ".join([*words, "Click the plot to choose."])
 
 
 def readout(algorithm: Algorithm, row: "pd.Series[Any]", curve: str) -> str:

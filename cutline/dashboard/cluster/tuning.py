@@ -11,7 +11,7 @@ from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.judging import Sweep, sweep
 from clustering_core.run import Run
-from cutline.dashboard import bridge, charts, controls, state, tables, text
+from cutline.dashboard import bridge, charts, controls, names, state, text
 from cutline.dashboard.cluster import curves
 from cutline.dashboard.scatter import Scatter
 
@@ -57,7 +57,7 @@ def plot(scatter: Scatter, swept: Sweep, height: int) -> None:
     data = {
         "height": height,
         "position": _position(run, swept),
-        "current": _grouping(scatter, algorithm) | {"names": tables.numbered_names(run)},
+        "current": _grouping(scatter, algorithm) | {"names": names.numbered(run)},
     }
     bridge.mount("tuning", data, key="tuning", bulk=bulk, on_event=_choose)
     text.line(curves.reading(algorithm, swept, _proposed(run)), quiet=True)

@@ -8,12 +8,9 @@ import streamlit as st
 from clustering_core import comparing
 from clustering_core.arrays import Ints
 from clustering_core.figures.ribbons import move_diagram, split_diagram
-from clustering_core.wording import count
-from cutline.dashboard import charts, controls, tables, text
+from cutline.dashboard import charts, controls, names, tables, text
 from cutline.dashboard.cluster import tuning
 from cutline.dashboard.compare.shown import Result
-
-MOST_LISTED = 5_000
 
 
 def choose(label: str, results: Sequence[Result], default: int) -> Result:
@@ -33,22 +30,20 @@ def moves(first: Result, second: Result) -> None:
         figure = move_diagram(
             comparing.moves(first.run, second.run),
             [first.name, second.name],
-            [tables.numbered_names(each.run) for each in (first, second)],
+            [names.numbered(each.run) for each in (first, second)],
         )
         charts.plot(figure, key="moves", height=510, label="Flow of rows between the two results")
     if not len(found.moved):
         return
     with listed:
-        rows = found.moved[:MOST_LISTED]
+        rows = found.moved[: tables.MOST_LISTED + 1]
         index = pd.MultiIndex.from_arrays(
             [_spelled(found.before[rows]), _spelled(found.after[rows])],
             names=["From\u00a0", "To\u00a0"],
         )
-        st.dataframe(first.run.table.frame.iloc[rows].set_axis(index), height=440, placeholder="")
-        words = "A row moved if it is not in the cluster that matches its old one best."
-        if len(rows) < len(found.moved):
-            words += f" The first {count(len(rows), 'row')} are listed."
-        text.line(words, quiet=True)
+        table = first.run.table
+        tables.rows(table.frame.iloc[rows].set_axis(index), table, "Rows that moved", height=440)
+        text.line("A row moved if it left the cluster that matches its old one best.", quiet=True)
 
 
 def _spelled(labels: Ints) -> list[str]:

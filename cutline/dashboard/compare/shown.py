@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core.comparing import Pin
 from clustering_core.problems import Problem
@@ -43,17 +42,9 @@ def _pinned(pin: Pin) -> Result | None:
         return Result(pin.name, pins.run_of(pin), pinned=True)
     except Problem as problem:
         key = f"broken-{pins.kept().pins.index(pin)}"
-        with message("warning", f"{quote(pin.name)} gives no result. {problem.message}", key):
+        with text.box("warning", f"{quote(pin.name)} gives no result. {problem.message}", key):
             st.button("Remove", key=key, on_click=remove, args=(pin.name,), size="small")
         return None
-
-
-def message(level: str, words: str, key: str) -> DeltaGenerator:
-    """A notice's box, for a button that acts on the pins rather than on the work."""
-    box = st.container(horizontal=True, vertical_alignment="center", key=f"cl-{level}-{key}")
-    with box:
-        text.line(words)
-    return box
 
 
 def remove(name: str) -> None:

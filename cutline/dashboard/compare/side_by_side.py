@@ -1,7 +1,6 @@
 """Every result's picture, verdict and settings, beside all their scores."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from html import escape
 from pathlib import Path
 
@@ -21,21 +20,6 @@ from cutline.dashboard.compare.shown import Result
 
 IN_A_ROW = 4
 ONE_CLICK_AWAY = ("log_taken", "values_capped")
-
-
-def choose_known_label() -> None:
-    work = state.work()
-    controls.bound(
-        partial(st.selectbox, index=None, placeholder="None"),
-        "Known label",
-        key="compare-known-label",
-        value=work.preparation.known_label,
-        on_change=lambda name: state.change(
-            state.work().preparation.with_only(filter(None, [name]), "known_label")
-        ),
-        options=list(work.table.kinds),
-        help="An existing grouping to score every result against.",
-    )
 
 
 def show(results: Sequence[Result], axes: Sequence[AxisName]) -> None:
@@ -65,16 +49,15 @@ def _cards(results: Sequence[Result], axes: Sequence[AxisName]) -> list[DeltaGen
     """Gives the places for the verdicts."""
     first = results[0].run.features
     figures = thumbnails(first, axes, [result.run for result in results])
-    across = min(max(len(results), 2), IN_A_ROW)
-    columns = [column for _ in range(0, len(results), across) for column in st.columns(across)]
+    grid = st.grid(min(max(len(results), 2), IN_A_ROW), min_column_width=290)
     places = []
     for at, result in enumerate(results):
-        with columns[at].container(border=True, gap="xsmall", height="stretch"):
+        with grid.container(border=True, gap="xsmall", height="stretch"):
             shown.heading(result, at)
             cards.picture(result.run, figures[at], key=f"pin-plot-{at}", height=190)
             places.append(st.empty())
     if len(results) == 1:
-        with columns[1]:
+        with grid:
             text.line("Pin this result, then try another method or setting to see both here.")
     caveats = []
     if len(first.points) >= MOST_POINTS:
@@ -130,20 +113,20 @@ def _preparation(results: Sequence[Result], board: Scoreboard, known: str | None
     if known and board.circular:
         who = listing(map(quote, board.circular))
         words = f"{who} clustered on {quote(known)} itself, so a match with it proves nothing."
-        with shown.message("warning", words, "circular"):
+        with text.box("warning", words, "circular"):
             _redo(
                 "Redo without it",
                 lambda old: old.with_role([known], "known_label") if known in old.by_name else old,
             )
     elif not board.same_features:
         words = "The features differ, so the separation scores are not comparable."
-        with shown.message("info", words, "features-differ"):
+        with text.box("info", words, "features-differ"):
             if all(result.run.table.key == state.work().table.key for result in results):
                 _redo("Redo all on the current features", lambda _: current)
     elif results[0].run.analysis.preparation.for_matrix() == current.for_matrix():
         for notice in state.work().features().notices:
             if notice.code in ONE_CLICK_AWAY:
-                with shown.message("info", notice.message, notice.code):
+                with text.box("info", notice.message, notice.code):
                     for remedy in notice.remedies:
                         _redo(f"{remedy.label} in all", lambda _, new=remedy.step: new)
 

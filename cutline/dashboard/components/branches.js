@@ -5,8 +5,8 @@ import { colourOf as colourOfLabel } from "./points.js";
 const LEAF_ROOM = 3; // pixels a leaf needs before the whole tree is drawn unfolded
 const FOLD_WIDTH = 30;
 const NAME_ROOM = 8;
-const BAR = 22; // under the leaves come the clusters' bars, the heat map, then names
-const NAMES = 68;
+export const BAR = 22; // under the leaves come the clusters' bars, the heat map, then names
+const NAMES = 84;
 export const footHeight = (heat) => BAR + heat.height + NAMES;
 
 function roundTicks(top) {
@@ -18,7 +18,7 @@ function roundTicks(top) {
 export const shortNumber = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }).format;
 const tickNumber = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 
-// Returns the folded nodes. `view` maps places and heights to pixels.
+// Returns the leaves and folded branches in view. `view` maps places and heights to pixels.
 export function paint(canvas, { tree, cut, view, heat, leafNames, palette, grey, theme }) {
   const pen = canvas.getContext("2d");
   const { left, right, bottom } = view.box;
@@ -86,7 +86,7 @@ export function paint(canvas, { tree, cut, view, heat, leafNames, palette, grey,
 
   paintClusterBars(pen, { tree, cut, view, colourOf, theme });
   paintNames(pen, ends, { tree, leafNames, top: bottom + BAR + heat.height + 4, theme, perLeaf });
-  return ends.filter(({ node }) => node >= tree.leaves);
+  return ends;
 }
 
 function paintClusterBars(pen, { tree, cut, view, colourOf, theme }) {

@@ -32,7 +32,7 @@ function line(name, roles, edit, focus) {
   const show = (column, focused) => {
     showRole(column.role);
     row.ariaCurrent = focused ? "true" : null;
-    reason.textContent = reason.title = column.reason;
+    reason.textContent = column.reason;
     treatment.textContent = treatment.title = column.treatment;
     if (drawn !== String(column.counts)) bars.innerHTML = sketch(column.counts);
     drawn = String(column.counts);

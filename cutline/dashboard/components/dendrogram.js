@@ -1,5 +1,5 @@
 // The tree with its cut line. A drag recolours everything here; only its release reaches the server.
-import { footHeight, paint, shortNumber } from "./branches.js";
+import { BAR, footHeight, paint, shortNumber } from "./branches.js";
 import { component, element } from "./bridge.js";
 import { Figure, themeOf } from "./figure.js";
 import { HeatMap } from "./heat.js";
@@ -7,7 +7,7 @@ import { grouping } from "./live.js";
 import { Tree } from "./tree.js";
 import { Viewport } from "./viewport.js";
 
-const LEFT = 96; // room for the heat map's labels
+const LEFT = 108; // room for the heat map's labels, and for the line's grip
 const KEY_STEPS = { ArrowUp: -1, ArrowRight: -1, ArrowDown: 1, ArrowLeft: 1, PageUp: -5, PageDown: 5 };
 
 export default component((root, send) => {
@@ -18,7 +18,7 @@ export default component((root, send) => {
   Object.assign(handle, { ariaLabel: "Cut height", ariaOrientation: "vertical", ariaValueMin: 0 });
   const grip = element("span", {}, handle);
   const tools = element("div", { className: "cl-tools" }, root);
-  let data, tree, heat, view, cut, height, folded, held, unsent;
+  let data, tree, heat, view, cut, height, ends, held, unsent;
 
   function draw() {
     const width = root.clientWidth;
@@ -28,7 +28,7 @@ export default component((root, send) => {
       canvas.width = Math.round(width * devicePixelRatio);
       canvas.height = Math.round(data.height * devicePixelRatio);
     }
-    folded = paint(canvas, { ...data, tree, cut, view, heat, theme: themeOf(root) });
+    ends = paint(canvas, { ...data, tree, cut, view, heat, theme: themeOf(root) });
     placeHandle();
   }
 
@@ -39,7 +39,7 @@ export default component((root, send) => {
     handle.ariaValueNow = height;
     handle.ariaValueMax = Math.max(height, 1.08 * tree.height(tree.root));
     handle.ariaValueText = `${count}, at height ${shortNumber(height)}`;
-    grip.textContent = `${above ? "↑" : "↕"} ${count} · height ${shortNumber(height)}`;
+    grip.textContent = `${above ? "↑" : "↕"} ${count}`;
   }
 
   function cutAt(k, newHeight, names) {
@@ -89,7 +89,14 @@ export default component((root, send) => {
     move(event);
     draw();
   };
-  const foldAt = (x) => folded?.find(({ from, to }) => x >= from && x < to);
+  const endAt = (x) => ends?.find(({ from, to }) => x >= from && x < to);
+  // What a click zooms in on: the cluster whose bar it is on, or else a folded branch.
+  function branchAt(x, y) {
+    const node = endAt(x)?.node;
+    const onBar = y > view?.box.bottom && y < view.box.bottom + BAR;
+    const branch = onBar ? cut.tops[cut.labelOf[node] - 1] : node;
+    return branch >= tree?.leaves ? branch : null;
+  }
   const tool = (textContent, ariaLabel, move) =>
     element("button", { textContent, ariaLabel, title: ariaLabel, onclick: moving(move) }, tools);
   tool("+", "Zoom in", () => view.zoom(2));
@@ -121,14 +128,16 @@ export default component((root, send) => {
     canvas.setPointerCapture(pointerId);
     pressed = { x: offsetX, place: view.placeAt(offsetX), panned: false };
   };
-  canvas.onpointermove = ({ offsetX, pointerId }) => {
-    canvas.style.cursor = foldAt(offsetX) ? "zoom-in" : view?.zoomed ? "grab" : "";
+  canvas.onpointermove = ({ offsetX, offsetY, pointerId }) => {
+    canvas.style.cursor = branchAt(offsetX, offsetY) ? "zoom-in" : view?.zoomed ? "grab" : "";
+    const leaf = endAt(offsetX)?.node;
+    canvas.title = leaf < tree?.leaves && tree.rows[leaf] === 1 ? data.leafNames[leaf] : "";
     if (!canvas.hasPointerCapture(pointerId)) return;
     pressed.panned ||= Math.abs(offsetX - pressed.x) > 4;
     if (pressed.panned) moving(() => view.pan(pressed.place - view.placeAt(offsetX)))();
   };
-  canvas.onclick = moving(({ offsetX }) => {
-    const node = foldAt(offsetX)?.node;
+  canvas.onclick = moving(({ offsetX, offsetY }) => {
+    const node = branchAt(offsetX, offsetY);
     if (node && !pressed?.panned) view.show(tree.start[node], tree.start[node] + tree.span[node]);
   });
 

@@ -1,6 +1,6 @@
-// The features under the tree's leaves: red above the average, blue below.
+// The features under the tree's leaves: orange above the average, blue below.
 
-const [LOW, HIGH] = [[33, 102, 205], [214, 56, 44]];
+const [LOW, HIGH] = [[33, 120, 220], [232, 110, 20]];
 const TALLEST = 150;
 const LABEL_ROOM = 10;
 

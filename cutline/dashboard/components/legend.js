@@ -3,6 +3,7 @@ import { element } from "./bridge.js";
 import { colourOf } from "./points.js";
 
 const MOST = 30;
+const LINES = 3;
 
 export const nameOf = ({ names, noiseName }, label) =>
   label ? (names?.[label - 1] ?? String(label)) : (noiseName ?? "Noise");
@@ -20,6 +21,9 @@ export function drawLegend(list, colours, grouping) {
   if (sizes.length > MOST) items.push(element("li", { textContent: `and ${sizes.length - MOST} more` }));
   if (noise) items.push(entry(0, noise));
   list.tabIndex = 0; // it scrolls when long
-  list.style.setProperty("--count", Math.ceil(items.length / 2));
   list.replaceChildren(...items);
+  // Names are cut short only if they don't fit whole.
+  list.classList.remove("cl-crowded");
+  list.style.setProperty("--count", Math.ceil(items.length / LINES));
+  list.classList.toggle("cl-crowded", list.scrollHeight > list.clientHeight);
 }

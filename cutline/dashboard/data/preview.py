@@ -1,18 +1,15 @@
 """The table as it was read, its columns' types, and the file as it is."""
 
 from contextlib import suppress
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from clustering_core.problems import Problem
-from clustering_core.reading import KINDS, Kind, Table, describe_columns, peek
+from clustering_core.reading import KINDS, Kind, Table, describe_columns, file_format, peek
 from clustering_core.wording import count
-from cutline.dashboard import state, text
+from cutline.dashboard import controls, state, tables, text
 
-HEIGHT = 307
-ROW_HEIGHT = 30
 MOST_ROWS = 1_000
 MOST_CELLS = 50_000
 
@@ -21,37 +18,43 @@ def figures(table: Table) -> None:
     rows, columns = table.frame.shape
     empty = int(describe_columns(table)["Empty"].sum())
     share = f" ({empty / table.frame.size:.1%})" if empty >= table.frame.size / 2000 else ""
-    for label, value in (
-        ("Rows", f"{rows:,}"),
-        ("Columns", f"{columns:,}"),
-        ("Empty cells", f"{empty:,}{share}"),
-    ):
-        st.metric(label, value, width="content")
+    counts = count(rows, "row"), count(columns, "column"), count(empty, "empty cell") + share
+    text.line(", ".join(counts), strong=True)
 
 
-def rows(table: Table) -> None:
-    shown = table.frame.head(min(MOST_ROWS, MOST_CELLS // len(table.kinds)))
+def show(upload: state.Upload) -> None:
+    table = upload.table
+    if upload.problem:
+        text.problem(upload.problem)
+    if table is None:
+        _original(upload)
+        return
+    text.notices([notice for notice in table.notices if notice.level == "warning"], key="doubts")
+    has_cells = file_format(upload.source) != "parquet"
+    view = controls.views("data-view", ["Table", "Column types", *["Original file"] * has_cells])
+    if view == "Table":
+        _rows(table)
+    elif view == "Column types":
+        _columns(upload, table)
+    else:
+        _original(upload)
+    done = [notice for notice in table.notices if notice.level == "info"]
+    text.notices(done, key="done", most=len(done))
+
+
+def _rows(table: Table) -> None:
+    most = min(MOST_ROWS, MOST_CELLS // len(table.kinds))
+    shown = table.frame.head(most + 1)
     numbers = range(1, len(shown) + 1) if table.row_numbers is None else table.row_numbers
     shown = shown.set_axis(pd.Index(numbers[: len(shown)]))
-    formats: dict[str, Any] = {}
-    for name, kind in table.kinds.items():
-        if kind == "date" and (shown[name].dropna().dt.normalize() == shown[name].dropna()).all():
-            formats[name] = st.column_config.DateColumn(format="YYYY-MM-DD")
-        elif kind == "yes_no":
-            # An unticked box would look the same for no and for empty.
-            shown[name] = shown[name].map({True: "Yes", False: "No"})
-        elif table.units.get(name) == "%":
-            formats[name] = st.column_config.NumberColumn(format="percent")
-    _grid(shown, "The table as read", column_config=formats, hide_index=False)
-    if len(shown) < len(table.frame):
-        text.line(f"The first {len(shown):,} rows are shown; all are used.", quiet=True)
+    tables.rows(shown, table, "The table as read", most, hide_index=False)
 
 
-def columns(upload: state.Upload, table: Table) -> None:
+def _columns(upload: state.Upload, table: Table) -> None:
     facts = describe_columns(table)
     chosen = facts["Column"].isin(list(upload.reading.types))
     facts = facts.assign(Type=facts["Type"].mask(chosen, facts["Type"] + " (your choice)"))
-    picked = _grid(
+    picked = tables.grid(
         facts,
         "Each column's type and empty cells",
         hide_index=True,
@@ -75,18 +78,11 @@ def columns(upload: state.Upload, table: Table) -> None:
             )
 
 
-def original(upload: state.Upload) -> None:
+def _original(upload: state.Upload) -> None:
     """For finding the row numbers that the controls ask for."""
     with suppress(Problem):  # the page has said why the file can't be opened
         cells = peek(upload.source, upload.reading)
         if cells.empty:
             return
-        _grid(cells, "The file as it is", hide_index=False)
+        tables.grid(cells, "The file as it is", hide_index=False)
         text.line("Rows are numbered as in the file. Of a long file, both ends show.", quiet=True)
-
-
-def _grid(frame: pd.DataFrame, alt: str, **options: Any) -> Any:
-    height = min(HEIGHT, ROW_HEIGHT * len(frame) + 37)
-    return st.dataframe(
-        frame, height=height, row_height=ROW_HEIGHT, placeholder="", alt=alt, **options
-    )

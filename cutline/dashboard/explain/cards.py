@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import explaining, trust
-from clustering_core.explaining import Portrait, Trait, percent
+from clustering_core.explaining import Portrait, Trait
 from clustering_core.run import Run
 from clustering_core.wording import count
 from cutline.dashboard import controls, names, text
@@ -19,21 +19,21 @@ ARROWS = {1: ("▲", "above"), 0: ("•", "close to"), -1: ("▼", "below")}
 
 def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
     """Returns the foot of each card, for `add_stability`."""
-    legend, portraits = shared.legend(run), explaining.portraits(run)[:MOST_CARDS]
+    legend, portraits = names.legend(run), explaining.portraits(run)[:MOST_CARDS]
     shares = explaining.summary_table(run, amount)["share"].dropna().to_dict() if amount else {}
 
     def shares_of(cluster: int, size: int) -> str:
-        words = f"{percent(size / len(run.features.points))} of rows ({size:,})"
-        if cluster in shares:
-            words += f", {percent(shares[cluster])} of {amount}"
-        return words
+        share = size / len(run.features.points)
+        return explaining.size_words(size, share, amount, shares.get(cluster))
 
+    if amount and (most := explaining.most_of(run, amount, legend.names)):
+        text.line(most, strong=True)
     feet = []
     across = 4 if len(portraits) == 4 else 3 if len(portraits) > 2 else 2
-    for start in range(0, len(portraits), across):
-        for column, portrait in zip(st.columns(across), portraits[start:], strict=False):
+    with st.grid(across, min_column_width=290):
+        for portrait in portraits:
             cluster = portrait.cluster
-            with column.container(border=True, gap="xsmall", height="stretch"):
+            with st.container(border=True, gap="xsmall", height="stretch"):
                 _name(run, cluster, legend.names[cluster - 1], legend.colour(cluster))
                 st.html(_body(portrait, shares_of(cluster, portrait.size), legend.colour(cluster)))
                 feet.append(st.container())
@@ -53,10 +53,8 @@ def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
 
 def add_stability(run: Run, feet: list[DeltaGenerator]) -> None:
     for foot, standing in zip(feet, trust.verdict(run).clusters, strict=False):
-        judged = standing.stability is not None and standing.group is not None
-        figure = f" ({standing.stability:.2f})" if judged else ""
         with foot:
-            text.line(f"Stability: {standing.reading}{figure}", quiet=True)
+            text.line(f"Stability: {explaining.stability_of(standing)}", quiet=True)
 
 
 def _name(run: Run, cluster: int, name: str, colour: str) -> None:
@@ -90,6 +88,6 @@ def _trait(trait: Trait) -> str:
     return (
         f'<tr title="{escape(trait.words)}"><td class="cl-arrow{trait.direction}" role="img" '
         f'aria-label="{side} the overall figure">{arrow}</td>'
-        f'<th scope="row" class="{style}"><div>{escape(trait.line.shortened(64))}</div></th>'
+        f'<th scope="row" class="{style}"><div>{escape(trait.line.shortened(72))}</div></th>'
         f"<td><b>{escape(trait.figure)}</b></td><td>{escape(trait.overall_figure)}</td></tr>"
     )

@@ -8,7 +8,8 @@ import pandas as pd
 from clustering_core import explaining
 from clustering_core.explaining import MOST_DESCRIBED, Rule, in_units, percent
 from clustering_core.run import Run
-from cutline.dashboard import tables, text
+from clustering_core.wording import quote
+from cutline.dashboard import names, tables, text
 from cutline.dashboard.explain import shared
 
 
@@ -16,7 +17,7 @@ def summary(run: Run, amount: str | None) -> None:
     if amount is None:
         text.line("There is no column of numbers to add up.")
         return
-    table, legend = explaining.summary_table(run, amount), shared.legend(run)
+    table, legend = explaining.summary_table(run, amount), names.legend(run)
     unit = explaining.amount_unit(run.features, amount)
 
     def cells(row: Mapping[str, float]) -> list[str]:
@@ -29,21 +30,25 @@ def summary(run: Run, amount: str | None) -> None:
         ]
 
     body = [
-        [shared.tag(legend, cluster), *cells(table.loc[cluster].to_dict())]
+        [tables.tag(legend, cluster), *cells(table.loc[cluster].to_dict())]
         for cluster in table.index[table.index <= MOST_DESCRIBED]
     ]
     body.append(["All rows", *cells(explaining.overall_summary(run.features, amount))])
-    text.line(amount, strong=True)
+    text.line(explaining.most_of(run, amount, names.of(run)) or amount, strong=True)
     header = ["Cluster", "Rows", "Share of rows", "Count", "Mean", "Median", "Sum", "Share of sum"]
     tables.html_table("Summary of the amount", header, body, "cl-totalled")
-    shared.footnote(run, MOST_DESCRIBED, "Count is the rows that have a value.")
+    shared.footnote(
+        run,
+        MOST_DESCRIBED,
+        f"Count, mean and median are of the rows that have a value in {quote(amount)}.",
+    )
 
 
 def rules(run: Run) -> None:
-    legend = shared.legend(run)
+    legend = names.legend(run)
     body = []
     for cluster, found in enumerate(explaining.rules(run), 1):
-        tag = shared.tag(legend, cluster)
+        tag = tables.tag(legend, cluster)
         body += [["or" if at else tag, *_rule(rule)] for at, rule in enumerate(found)]
         if not found:
             body.append([tag, "No short rule picks it out.", "–", "–"])

@@ -10,7 +10,7 @@ from clustering_core import explaining, figures
 from clustering_core.figures import MOST_DRAWN
 from clustering_core.run import Run
 from clustering_core.wording import count
-from cutline.dashboard import controls
+from cutline.dashboard import controls, names, tables
 from cutline.dashboard.explain import shared
 
 T = TypeVar("T")
@@ -34,10 +34,10 @@ def profile(run: Run, picker: DeltaGenerator) -> None:
         "Orange is above the figure for all rows, and blue below it.",
         shared.how_to_read(found.lines),
     )
-    lines, legend = range(start, min(start + LINES_A_PAGE, total)), shared.legend(run)
+    lines, legend = range(start, min(start + LINES_A_PAGE, total)), names.legend(run)
     shared.plot(figures.profile_map(found, legend, lines), "Profile of each cluster")
     if len(drawn := legend.drawn(found.clusters)) > figures.MOST_NAMED:
-        tags = "".join(f"<span>{shared.tag(legend, cluster)}</span>" for cluster in drawn)
+        tags = "".join(f"<span>{tables.tag(legend, cluster)}</span>" for cluster in drawn)
         st.html(f'<p class="cl-key">{tags}</p>')
 
 
@@ -47,10 +47,13 @@ def distributions(run: Run, picker: DeltaGenerator) -> None:
         for variable in explaining.all_variables(run.features)
         if variable.part != "stretch"
     }
+    ranked = (found.column for found in explaining.separating_columns(run))
     with picker:
-        name = _pick("Column", list(variables), str)
+        name = _pick(
+            "Column", list(variables), str, next((n for n in ranked if n in variables), None)
+        )
     found = explaining.spread(run, variables[name])
-    shared.plot(figures.distributions(found, shared.legend(run)), "Distribution in each cluster")
+    shared.plot(figures.distributions(found, names.legend(run)), "Distribution in each cluster")
     shared.footnote(
         run,
         MOST_DRAWN,
@@ -73,16 +76,16 @@ def curves(run: Run, picker: DeltaGenerator) -> None:
         "rows. The dotted line is the average of all rows.",
         "Each row is scaled on its own, as it was for clustering." if span.by_shape else "",
     )
-    figure = figures.block_curves(explaining.curves(run, span), shared.legend(run))
+    figure = figures.block_curves(explaining.curves(run, span), names.legend(run))
     shared.plot(figure, "Curve of each cluster")
 
 
-def _pick(label: str, options: list[T], words: Callable[[T], str]) -> T:
+def _pick(label: str, options: list[T], words: Callable[[T], str], first: T | None = None) -> T:
     return controls.preference(
         st.selectbox,
         label,
         key=f"explain-{label}",
-        default=options[0],
+        default=options[0] if first is None else first,
         options=options,
         format_func=words,
         label_visibility="collapsed",

@@ -8,30 +8,23 @@ from clustering_core import explaining, figures
 from clustering_core.arrays import Ints
 from clustering_core.figures import MOST_DRAWN, Legend
 from clustering_core.preparing.preparation import MOST_OUTLIER_ROUNDS
+from clustering_core.reading import distinct
 from clustering_core.run import Run
 from clustering_core.wording import count
-from cutline.dashboard import controls, state, text
+from cutline.dashboard import controls, names, state, tables, text
 from cutline.dashboard.explain import shared
 
 MOST_CELLS = 100_000
-MOST_ROWS = 5_000
 KINDS = ["All rows", "Most typical", "Worst fit first", "Outliers", "Left out"]
 
 
 def show(run: Run) -> None:
-    legend, fits = shared.legend(run), explaining.row_fits(run)
+    legend, fits = names.legend(run), explaining.row_fits(run)
     if outlines := explaining.outlines(run):
         shared.plot(figures.silhouette_plot(outlines, legend), "Silhouette plot")
     with st.container(horizontal=True, vertical_alignment="center"):
-        query = controls.preference(
-            st.text_input,
-            "Search the rows",
-            key="row-search",
-            default="",
-            placeholder="Search the rows",
-            label_visibility="collapsed",
-            width=240,
-        )
+        hint = "Search the rows"
+        query = controls.search(hint, "row-search", hint, label_visibility="collapsed", width=240)
         clusters = list(range(1, min(run.clustering.k, explaining.MOST_DESCRIBED) + 1))
         kind = controls.preference(
             st.selectbox,
@@ -48,7 +41,7 @@ def show(run: Run) -> None:
     text.notices(done, key="outliers")
     places = _listed(run, fits, kind)
     places = places[explaining.rows_matching(run.table, query)[places]]
-    most = min(MOST_ROWS, max(MOST_CELLS // len(run.table.kinds), 100))
+    most = min(tables.MOST_LISTED, max(MOST_CELLS // len(run.table.kinds), 100))
     if len(places):
         _table(run, fits, places[:most], legend)
     shared.footnote(
@@ -108,18 +101,9 @@ def _table(run: Run, fits: pd.DataFrame, places: Ints, legend: Legend) -> None:
         "Runner-up": titles(shown["runner_up"]),
         "Outlier": np.where(shown["outlier"], "Outlier", ""),
     }
-    frame = pd.concat([pd.DataFrame(added), cells], axis=1, ignore_index=True)
-    # Columns go by position, since the file may have a "Cluster" of its own.
-    labels = [*added, *cells.columns]
-    frame.columns = pd.Index([str(at) for at in range(len(labels))])
-    order = list(frame.columns)
+    # The file may have a "Cluster" of its own.
+    frame = pd.DataFrame(added).set_axis(distinct(added, run.table.kinds), axis=1)
+    frame = pd.concat([frame, cells], axis=1)
     if name := run.analysis.preparation.row_name:
-        order.insert(1, order.pop(len(added) + list(cells.columns).index(name)))
-    st.dataframe(
-        frame,
-        height=min(282, 35 * len(frame) + 38),
-        hide_index=True,
-        placeholder="",
-        column_order=order,
-        column_config=dict(zip(frame.columns, labels, strict=True)),
-    )
+        frame.insert(1, name, frame.pop(name))
+    tables.rows(frame, run.table, "Each row's cluster and fit", height=282, hide_index=True)

@@ -6,17 +6,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from clustering_core import explaining
-from clustering_core.figures import Legend
 from clustering_core.run import Run
-from cutline.dashboard import charts, controls, names, tables, text
-
-
-def legend(run: Run) -> Legend:
-    return Legend.of(run, names.of(run))
-
-
-def tag(legend: Legend, cluster: int) -> str:
-    return tables.cluster_tag(legend.title(cluster), legend.colour(cluster))
+from cutline.dashboard import charts, controls, text
 
 
 def plot(figure: go.Figure, label: str) -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 
 from clustering_core import preparing
 from clustering_core.preparing import ROLES, Block, Preparation
+from clustering_core.shortening import labels
 from clustering_core.wording import count, quote
 from cutline.dashboard import bridge, controls, state, text
 
@@ -24,17 +25,10 @@ _FOR_ALL = {
 def toolbar() -> list[str]:
     """Gives the names that the search finds: all of them when it is empty."""
     work = state.work()
-    names, preparation = list(work.table.kinds), work.preparation
+    names = list(work.table.kinds)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        query = controls.preference(
-            st.text_input,
-            "Find columns",
-            key="find-columns",
-            default="",
-            type="search",
-            live=True,
-            placeholder="Part of a name, or a range such as W0 to W51",
-        )
+        hint = "Part of a name, or a range such as W0 to W51"
+        query = controls.search("Find columns", "find-columns", hint)
         found = preparing.find_columns(names, query)
 
         def change_all() -> None:
@@ -49,19 +43,7 @@ def toolbar() -> list[str]:
             on_click=controls.guarded(change_all),
             disabled=not found,
         )
-        controls.bound(
-            partial(st.selectbox, index=None),
-            "Known label",
-            key="known-label",
-            value=preparation.known_label,
-            on_change=lambda name: state.change(
-                state.work().preparation.with_only([name] if name else [], "known_label")
-            ),
-            options=names,
-            placeholder="None",
-            help="An existing grouping to compare the clusters with. It is never clustered on.",
-            width=190,
-        )
+        controls.known_label(width=190)
     return found
 
 
@@ -86,27 +68,29 @@ def _ask(block: Block, at: int) -> None:
         state.prefer("features-view", "Curves")
         state.prefer("features-block", block.names)
 
-    shaped = state.work().preparation.is_shaped(*block.names)
-    first, last = (quote(_short(block.names[end])) for end in (0, -1))
-    with st.container(horizontal=True, vertical_alignment="center", key=f"cl-info-block-{at}"):
-        text.line(
-            f"{first} to {last} are {len(block.names):,} {block.noun}. Group by size or shape?"
-        )
+    preparation = state.work().preparation
+    first, *_, last = map(quote, labels(block.names, 20))
+    words = f"{first} to {last} are {len(block.names):,} {block.noun}. Group by size or shape?"
+    with text.box("info", words, f"block-{at}"):
         controls.bound(
             st.segmented_control,
             "Group by",
             key=f"block-{at}",
-            value="Shape" if shaped else "Size",
+            value="Shape" if preparation.is_shaped(*block.names) else "Size",
             on_change=answer,
             options=["Size", "Shape"],
             required=True,
             label_visibility="collapsed",
             size="small",
         )
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 20 else name[:19] + "…"
+        if not set(preparation.clustered) <= set(block.names):
+            st.button(
+                "Only these",
+                key=f"only-block-{at}",
+                on_click=lambda: state.change(preparation.with_only(block.names, "cluster")),
+                help="Cluster on these alone. The other columns will describe the clusters.",
+                size="small",
+            )
 
 
 def table(found: Sequence[str], focused: str | None) -> None:

@@ -1,8 +1,6 @@
 """The Features page's charts. Axes hold positions, since shortened names can coincide."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -10,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from clustering_core.explaining import percent
-from clustering_core.figures import literal, named_axis
+from clustering_core.figures import column_ticks, literal, named_axis
 from clustering_core.preparing import Distribution
 from cutline.dashboard import charts, text
 
@@ -29,7 +27,7 @@ def shares(frame: pd.DataFrame) -> None:
                 name=title,
                 orientation="h",
                 marker_color=colour,
-                customdata=[literal(name, 70) for name in names],
+                customdata=column_ticks(names, 70),
                 hovertemplate="%{customdata}<br>%{x:.1%}",
                 text=[percent(share) for share in shown[stage]],
                 textposition="outside" if len(names) <= 9 else "none",
@@ -41,7 +39,7 @@ def shares(frame: pd.DataFrame) -> None:
             )
         ],
         layout={
-            "xaxis": {"title": "Share of the distance between rows", "tickformat": ",.0%"},
+            "xaxis": {"title": "Share of the distance between rows", "tickformat": ".1~%"},
             "yaxis": _named_axis(names, 26, MOST_BARS),
             "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "reversed"},
             "margin": {"r": 36},
@@ -77,7 +75,8 @@ def _bars(spread: Distribution, title: str, colour: str, ticks: bool = True) -> 
         customdata=[literal(label, 70) for label in spread.labels],
         hovertemplate=("%{customdata}: " if ticks else "") + "%{value:,} rows<extra></extra>",
     )
-    axis = _named_axis(spread.labels, 30, 4 if spread.continuous else 12)
+    every = -(-len(spread.labels) // (4 if spread.continuous else 12)) or 1
+    axis = named_axis([literal(label, 30) for label in spread.labels], every)
     layout = {
         f"{labelled}axis": axis
         | ({"autorange": "reversed"} if beside else {"title": title, "showticklabels": ticks}),
@@ -92,7 +91,7 @@ def _bars(spread: Distribution, title: str, colour: str, ticks: bool = True) -> 
 
 def correlation_map(matrix: pd.DataFrame) -> None:
     names = list(matrix.columns)
-    whole = [literal(name, 50) for name in names]
+    whole = column_ticks(names, 60)
     cells = go.Heatmap(
         z=matrix.round(2).to_numpy().tolist(),
         zmin=-1,
@@ -126,20 +125,5 @@ def curves(lines: pd.DataFrame, title: str) -> None:
     charts.plot(figure, key="curves", height=340, label="Rows across the block")
 
 
-def _told_apart(names: Sequence[str], longest: int) -> list[str]:
-    """Long names that start alike, as survey questions do, lose the words they share."""
-    starts = defaultdict(list)
-    for name in names:
-        starts[name[: longest - 6]].append(name.split())
-    shorter = []
-    for name in names:
-        alike = starts[name[: longest - 6]]
-        shared = len(list(takewhile(lambda words: len(set(words)) == 1, zip(*alike, strict=False))))
-        rest = " ".join(name.split()[shared:])
-        shorter.append(f"…{rest}" if len(name) > longest and shared and rest else name)
-    return shorter
-
-
 def _named_axis(names: Sequence[str], longest: int, most: int) -> dict[str, Any]:
-    ticks = [literal(name, longest) for name in _told_apart(names, longest)]
-    return named_axis(ticks, every=-(-len(names) // most) or 1)
+    return named_axis(column_ticks(names, longest), every=-(-len(names) // most) or 1)

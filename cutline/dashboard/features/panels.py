@@ -9,7 +9,7 @@ from clustering_core import preparing
 from clustering_core.preparing import EMPTY_CELLS, EXTREMES, SCALINGS, Block, Features, Preparation
 from clustering_core.problems import Notice, Remedy
 from clustering_core.wording import count, listing, quote
-from cutline.dashboard import controls, state, text
+from cutline.dashboard import controls, state, tables, text
 from cutline.dashboard.features import figures
 
 CURVES = 40
@@ -47,11 +47,8 @@ def gaps(features: Features | None) -> None:
     if features and len(features.left_out):
         left_out = features.left_out.head(1000)
         rows = work.table.frame.iloc[left_out.index].reset_index(drop=True)
-        st.dataframe(
-            rows.set_axis(left_out.rename("Left out because")),
-            height=min(180, 35 * len(rows) + 38),
-            placeholder="",
-        )
+        rows = rows.set_axis(left_out.rename("Left out because"))
+        tables.rows(rows, work.table, "Rows left out", height=180)
 
 
 def _loses(rows: int) -> str:

@@ -13,7 +13,7 @@ from clustering_core.assigning import Assignment, Drift, Model
 from clustering_core.explaining import NOISE, percent
 from clustering_core.exporting import check_fits_excel
 from clustering_core.exporting.assigned import assigned_bytes
-from clustering_core.problems import Notice, Problem
+from clustering_core.problems import Problem
 from clustering_core.reading import distinct
 from clustering_core.wording import count
 from cutline.dashboard import controls, tables, text
@@ -52,8 +52,7 @@ def shares(assigned: Assignment) -> None:
 
 
 def changes(drift: Drift) -> None:
-    level = "warning" if drift.grade == "refit" else "info"
-    text.notices([Notice("drift", drift.message, level)], key="drift")  # type: ignore[arg-type]
+    text.box("warning" if drift.grade == "refit" else "info", drift.message, "drift")
     for change in drift.changes[:MOST_CHANGES]:
         text.line(change.sentence)
     if (more := len(drift.changes) - MOST_CHANGES) > 0:
@@ -86,7 +85,7 @@ def rows(assigned: Assignment) -> None:
     shown = pd.concat([added, own.iloc[chosen]], axis=1)
     if (numbers := assigned.table.row_numbers) is not None:
         shown.index = pd.Index(numbers[chosen], name="Row\u00a0")
-    tables.rows(shown, MOST_LISTED)
+    tables.rows(shown, assigned.table, "New rows and their clusters", MOST_LISTED)
 
 
 def tag(model: Model, label: int) -> str:

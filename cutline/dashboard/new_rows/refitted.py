@@ -3,11 +3,12 @@
 import pandas as pd
 import streamlit as st
 
-from clustering_core import assigning, views
+from clustering_core import assigning
 from clustering_core.assigning import Assignment, Refit
 from clustering_core.explaining import NOISE
+from clustering_core.figures import Legend
 from clustering_core.problems import Problem
-from clustering_core.reading import Source
+from clustering_core.reading import Source, distinct
 from clustering_core.run import Run
 from clustering_core.wording import listing, quote
 from cutline.dashboard import controls, saved, state, tables, text
@@ -21,7 +22,7 @@ def show(assigned: Assignment, source: Source, original: Run | None) -> None:
     try:
         refit = assigning.refit(assigned)
     except Problem as problem:
-        text.problem(Problem(problem.code, problem.message), key="refit")
+        text.problem(problem, key="refit", remedies=False)
         return
     with clusters:
         _clusters(assigned, refit)
@@ -32,19 +33,19 @@ def show(assigned: Assignment, source: Source, original: Run | None) -> None:
         try:
             _moves(assigned, refit, original)
         except Problem as problem:
-            text.problem(Problem(problem.code, problem.message), key="moves")
+            text.problem(problem, key="moves", remedies=False)
 
 
 def _clusters(assigned: Assignment, refit: Refit) -> None:
     run, old = refit.run, assigned.model.names
-    slots = views.colour_slots(run.features.points, run.analysis.algorithm)
+    legend = Legend.of(run, refit.names)
     body = [
         [
-            tables.cluster_tag(f"{at + 1} · {name}", views.colour(slots[at])),
+            tables.tag(legend, at + 1),
             f"{run.clustering.sizes[at]:,}",
             f"cluster {refit.sources[at]}" if refit.sources[at] else "new",
         ]
-        for at, name in enumerate(refit.names[: tables.MOST_CLUSTERS])
+        for at in range(min(run.clustering.k, tables.MOST_CLUSTERS))
     ]
     tables.html_table("Refitted clusters", ["Refitted cluster", "Rows", "Was"], body)
     if gone := [quote(name) for at, name in enumerate(old, 1) if at not in set(refit.sources)]:
@@ -78,4 +79,6 @@ def _moves(assigned: Assignment, refit: Refit, original: Run | None) -> None:
             "To": [new[label] for label in moves.after[listed]],
         }
         ids = refit.run.table.frame[column].iloc[moves.rows[listed]].astype("str")
-        tables.rows(pd.DataFrame(rows, pd.Index(ids, name="ID")), MOST_LISTED)
+        frame = pd.DataFrame(rows, pd.Index(ids, name="ID"))
+        frame.columns = pd.Index(distinct(rows, refit.run.table.kinds))
+        tables.rows(frame, refit.run.table, "Rows that moved", MOST_LISTED)

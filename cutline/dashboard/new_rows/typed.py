@@ -1,5 +1,6 @@
 """One row, typed in."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -30,7 +31,7 @@ def show(model: Model) -> None:
 
 
 def _field(model: Model, at: int) -> str:
-    """The column's name is users' text, so it stands above the widget and not in its label."""
+    """The column's name is users' text, so the label, which is Markdown, has only its words."""
     fitted, baseline = model.fitted.columns[at], model.baselines[at]
     if len(answers := assigning.known_answers(fitted)) > MOST_CHOICES:
         answers = ()
@@ -42,7 +43,7 @@ def _field(model: Model, at: int) -> str:
         text.line(fitted.column.name)
         value = controls.bound(
             widget,
-            f"Value {at + 1}",
+            " ".join(re.findall(r"[^\W_]+", fitted.column.name)) or f"Value {at + 1}",
             key=key,
             value=state.preference(key, None if answers else ""),
             on_change=partial(state.prefer, key),

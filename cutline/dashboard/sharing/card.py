@@ -1,5 +1,6 @@
 """The Share page's card: say what a link gives away, then create it."""
 
+from html import escape
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -52,7 +53,8 @@ def _make(run: Run) -> None:
         store = Store.configured()
         with choices:
             with_rows, columns = _contents(run)
-        text.line(_disclosure(run, with_rows, columns, store.days))
+        with st.container(gap="xxsmall"):
+            _disclose(run, with_rows, columns, store.days)
 
     view: dict[str, Any] = {key: state.preference(key, None) for key in VIEW}
     view = {key: value for key, value in view.items() if value is not None}
@@ -115,15 +117,20 @@ def _contents(run: Run) -> tuple[bool, list[str]]:
     return holds == WITH_ROWS, [name for name in run.table.kinds if name in kept]
 
 
-def _disclosure(run: Run, with_rows: bool, columns: list[str], days: float) -> str:
-    listed = listing(map(quote, columns), most=len(columns))
-    seen = (
-        f"Anyone with the link can see the data: all {count(len(run.table.frame), 'row')} of"
+def _disclose(run: Run, with_rows: bool, columns: list[str], days: float) -> None:
+    these, all_rows = count(len(columns), "column"), count(len(run.table.frame), "row")
+    text.line(
+        f"Anyone with the link can see the data: all {all_rows} of {these}."
         if with_rows
-        else "The link holds no rows, and asks for the file. Anyone with it can see the names of"
+        else f"The link holds no rows, and asks for the file. It names {these}."
     )
-    return (
-        f"{seen} {listed}. Your settings, the clusters’ names and the names of the file and "
-        f"sheet go too; nothing else in the file does. It expires after {days:g} "
-        f"day{'s' * (days != 1)}."
+    listed = escape(listing(map(quote, columns), most=len(columns)))
+    st.html(
+        '<p class="cl-line cl-quiet cl-scrolled" role="region" tabindex="0" '
+        f'aria-label="Columns in the link">{listed}.</p>'
+    )
+    text.line(
+        "Your settings, the clusters’ names and the names of the file and sheet go too; nothing "
+        f"else in the file does. It expires after {days:g} day{'s' * (days != 1)}.",
+        quiet=True,
     )

@@ -1,0 +1,48 @@
+"""The clusters in brief, so that opening a file is all it takes to see a result."""
+
+from html import escape
+
+import streamlit as st
+
+from clustering_core import views
+from clustering_core.comparing import method_of
+from clustering_core.explaining import percent
+from clustering_core.figures.thumbnail import MOST_POINTS, thumbnails
+from clustering_core.problems import Problem
+from clustering_core.wording import count
+from cutline.dashboard import charts, names, state, tables, text, verdict
+
+MOST_LISTED = 5
+
+
+def show() -> None:
+    """Call it last: the table is on screen while this is worked out."""
+    try:
+        _clusters()
+    except Problem as problem:
+        text.problem(problem, key="result")
+
+
+def _clusters() -> None:
+    headline = st.empty()
+    with headline:
+        text.line("Finding the clusters…", quiet=True)
+    run = state.run()
+    features, sizes, legend = run.features, run.clustering.sizes, names.legend(run)
+    total = len(features.points)
+    with headline:
+        sampled = ". The plot shows a sample of the rows." * (total >= MOST_POINTS)
+        text.line(method_of(run.analysis.algorithm) + sampled, quiet=True)
+    axes = views.default_axes(run.table, features, features.preparation.clustered)
+    label = f"Scatter plot of {count(len(sizes), 'cluster')}"
+    charts.plot(thumbnails(features, axes, [run])[0], key="first-result", height=200, label=label)
+    body = [
+        [tables.tag(legend, cluster), f"{size:,}", escape(percent(size / total))]
+        for cluster, size in enumerate(sizes[:MOST_LISTED], 1)
+    ]
+    if len(sizes) > MOST_LISTED:
+        rest = int(sizes[MOST_LISTED:].sum())
+        more = count(len(sizes) - MOST_LISTED, "more cluster")
+        body.append([more, f"{rest:,}", escape(percent(rest / total))])
+    tables.html_table("Clusters found", ["Cluster", "Rows", "Share"], body, "cl-brief")
+    verdict.summary(run)
