@@ -12,7 +12,7 @@ from clustering_core.progress import report
 from clustering_core.reading import side_by_side
 from clustering_core.reading.cells import Texts, characters, chunks
 
-BATCH_CELLS = 300_000
+BATCH_CELLS = 150_000
 FEWEST_ROWS = 2_000  # or a wide table spends its time on calls
 
 
