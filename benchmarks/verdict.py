@@ -59,6 +59,12 @@ def factor_ratings(random: Random, n: int, d: int, _: int) -> np.ndarray:
     return np.round(leaning + random.uniform(0.9, 1.4) * one_factor(random, n, d)).clip(1, 5)
 
 
+def with_zeros(random: Random, n: int, d: int, _: int) -> np.ndarray:
+    """Amounts of which some columns are often 0, each for rows of its own."""
+    shares = random.uniform(0.1, 0.6, d) * ((np.arange(d) == 0) | (random.random(d) < 0.3))
+    return np.round(20 * log_normal(random, n, d, 1), 2) * (random.random((n, d)) > shares)
+
+
 def with_answers(random: Random, matrix: np.ndarray) -> pd.DataFrame:
     """Adds up to three yes/no or category columns that have nothing to do with the rest."""
     frame = named(matrix)
@@ -111,6 +117,7 @@ WITHOUT_GROUPS: dict[str, Maker] = {
     "Gaussian with yes/no and categories": lambda random, n, d, _: with_answers(
         random, random.normal(size=(n, max(d // 2, 1)))
     ),
+    "amounts with many zeros": with_zeros,
 }
 WITH_GROUPS: dict[str, Maker] = {
     "equal groups": blobs,

@@ -70,7 +70,7 @@ class Links:
             others.sort(axis=1)
             pairs = (self.owners[:, None] * (k + 1) + others)[np.diff(others, prepend=-1) > 0]
             counts = np.bincount(pairs, minlength=(k + 1) ** 2).reshape(k + 1, -1).astype(float)
-            return counts + counts.T
+            return np.asarray(counts + counts.T)
 
         width = self.neighbours.shape[1]
         short, expected = at_most(rows_linked(width // 3 + 1)), at_least(rows_linked(width))

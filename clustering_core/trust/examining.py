@@ -6,7 +6,8 @@ from itertools import islice
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.algorithms import Algorithm, algorithm_named
+from clustering_core.algorithms import Algorithm
+from clustering_core.algorithms.kmeans import KMeans
 from clustering_core.arrays import Floats, Ints
 from clustering_core.preparing import Features
 from clustering_core.run import Run
@@ -131,13 +132,12 @@ def _merged(case: _Case, survey: Floats, labels: Ints, clusters: Ints) -> set[in
 
 def _holds_groups(rows: Floats) -> bool:
     """Whether a cluster has a deep dip inside. Halving alone would miss three groups in a line."""
-    for pieces in (2, 3):
-        if len(rows) >= pieces * RARE:
-            own = condensed(rows)
-            labels = refit(own, algorithm_named("kmeans", k=pieces, starts=3))
-            if labels is not None and clearest(own, labels) > DEEP:
-                return True
-    return False
+    if len(rows) < 2 * RARE:
+        return False
+    own = condensed(rows)
+    methods = [KMeans(k=pieces, starts=3) for pieces in (2, 3) if len(rows) >= pieces * RARE]
+    cuts = (refit(own, method) for method in methods)
+    return any(labels is not None and clearest(own, labels) > DEEP for labels in cuts)
 
 
 def _by_chance(case: _Case, survey: Floats) -> tuple[float, ...]:

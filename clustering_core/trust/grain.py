@@ -1,12 +1,21 @@
-"""Ratings, counts, yes/no and categories leave gaps between their steps that mean nothing."""
+"""Ratings, counts, yes/no and categories leave gaps between their steps that mean nothing.
+
+So does an amount that many rows have none of: that is a yes/no and an amount in one column.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from clustering_core.arrays import Floats, Ints
+from clustering_core.numerics.summaries import even_sample
 from clustering_core.preparing import Features
 from clustering_core.preparing.values import values_of
+
+_ROWS_FOR_PILES = 2000
+_LONGEST_SCALE = 11  # a column with no more values, such as 0 to 10, is a rating
+_PILED = 0.03  # of the rows: more than a cap ever moves
+_TOWERING = 4  # times the rows at the next value
 
 
 def encoded(features: Features, rows: Ints) -> Floats:
@@ -28,11 +37,28 @@ def spans(features: Features) -> Iterator[slice]:
 def smoothed(features: Features, rows: Ints, random: np.random.Generator) -> Floats:
     """These matrix rows, each moved at random within its own step of every column."""
     matrix = encoded(features, rows)
+    table = encoded(features, even_sample(len(features.points), _ROWS_FOR_PILES))
     for span in spans(features):
         block = matrix[:, span]
-        block[:] = (_within_category if block.shape[1] > 1 else _within_step)(block, random)
+        if block.shape[1] > 1:
+            block[:] = _within_category(block, random)
+            continue
+        moved = _within_step(block, random)
+        for value, bulk in _piles(table[:, span]):
+            piled = block == value
+            moved[piled] = value + (bulk - value) * random.random(piled.sum())
+        block[:] = moved
     projection = features.fitted.projection
     return projection.apply(matrix) if projection else matrix
+
+
+def _piles(column: Floats) -> Iterator[tuple[float, float]]:
+    """Any end of a column where rows pile up on one value, and the other rows' nearer quartile."""
+    levels, counts = np.unique(column, return_counts=True)
+    if len(levels) > _LONGEST_SCALE:
+        for end, beside, share in ((0, 1, 0.25), (-1, -2, 0.75)):
+            if counts[end] >= max(_PILED * len(column), _TOWERING * counts[beside]):
+                yield levels[end], float(np.quantile(column[column != levels[end]], share))
 
 
 def _within_step(column: Floats, random: np.random.Generator) -> Floats:

@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy.cluster.hierarchy import single
 from scipy.stats import norm, spearmanr
 from sklearn.cluster import KMeans
 
 from clustering_core.algorithms import algorithm_named
+from clustering_core.numerics.groups import group_quantiles
 from clustering_core.trust import Standing, verdict
+from clustering_core.trust.borders import borders, clearest
 from clustering_core.trust.lookalikes import lookalikes
 from clustering_core.trust.refitting import overlaps, scaled
 from clustering_core.trust.valleys import _held_out, valley_depth
@@ -54,6 +57,20 @@ def test_a_valley_s_depth_tends_to_that_of_the_true_density(apart, random):
     assert valley_depth(places, 0.3, 0.7) == pytest.approx(
         1 - density[-1] / density.max(), abs=0.03
     )
+
+
+@pytest.mark.parametrize("spread", [0, 2, 3, 30])
+def test_the_clearest_dip_is_the_top_of_a_tree_over_every_border(spread, blobs, random):
+    rows = blobs(spread * random.normal(size=(4, 4)), 150)
+    labels = KMeans(6, random_state=0).fit_predict(rows) + 1
+    depths = borders(rows, labels, 6).depths[1:, 1:]
+    assert clearest(rows, labels) == single(depths[np.triu_indices(6, 1)])[-1, 2]
+
+
+def test_quantiles_by_group_are_numpys(random):
+    values, groups = random.random(50), random.choice([1, 2, 300], 50)
+    expected = [np.quantile(values[groups == g], 0.25) if g in groups else 0 for g in range(302)]
+    np.testing.assert_allclose(group_quantiles(values, groups, 302, 0.25), expected)
 
 
 def test_held_out_places_equal_those_of_lines_drawn_without_each_row(random):

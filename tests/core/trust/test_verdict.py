@@ -86,6 +86,15 @@ def test_the_gap_between_yes_and_no_is_not_a_finding(variance_kept, random, run_
     assert verdict(run).grade == "none"
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_pile_of_zeros_is_a_group_only_if_several_columns_share_it(sign, random, run_on):
+    amounts, bought = sign * random.normal(10, 1, (500, 4)), random.random((500, 1)) > 0.4
+    one = run_on(np.c_[amounts[:, :1] * bought, amounts[:, 1]], k=2)
+    assert (one.labels.groupby(bought[:, 0]).nunique() == 1).all()
+    assert verdict(one).grade == "none"
+    assert verdict(run_on(amounts * bought, k=2)).grade in ("fair", "strong")
+
+
 def test_groups_in_categories_alone_are_found(random, run_on):
     group = random.integers(0, 3, (400, 1))
     answers = np.where(random.random((400, 8)) < 0.9, group, random.integers(0, 3, (400, 8)))
@@ -168,3 +177,12 @@ def test_eight_clusters_of_weekly_sales_do_not(outside_data):
     table = cc.read_table(outside_data / "reference/Sales_Transactions_Dataset_Weekly.csv")
     for columns in (None, [f"W{week}" for week in range(52)]):
         assert verdict(cc.cluster(table, columns, k=8)).grade in ("weak", "none")
+
+
+def test_weekly_sales_fall_into_groups_by_size_but_not_by_shape(outside_data):
+    table = cc.read_table(outside_data / "reference/Sales_Transactions_Dataset_Weekly.csv")
+    weeks = [f"W{week}" for week in range(52)]
+    by_size = cc.cluster(table, weeks, k=3)
+    by_shape = by_size.analysis.with_step(by_size.analysis.preparation.with_shape(weeks))
+    assert verdict(by_size).grade in ("fair", "strong")
+    assert verdict(apply(by_shape, table)).grade in ("weak", "none")
