@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -25,17 +25,6 @@ AIMLESS = {"cosine": "zero", "correlation": "the same"}
 class Agglomerative(Hierarchical):
     title = "Agglomerative"
     summary = "Builds a tree of groups within groups, which you can cut at any height."
-    labels: ClassVar[Mapping[str, str]] = {
-        "ward": "Ward",
-        "complete": "Complete",
-        "average": "Average",
-        "single": "Single",
-        "euclidean": "Euclidean",
-        "manhattan": "Manhattan",
-        "cosine": "Cosine",
-        "correlation": "Correlation",
-        "gower": "Gower",
-    }
 
     name: Literal["agglomerative"] = "agglomerative"
     linkage: Linkage = Field(

@@ -30,7 +30,7 @@ class Algorithm(Settings):
     chosen_by: ClassVar[str | None] = None
     curves: ClassVar[Mapping[str, str]] = {}  # its own measures for the tuning plot, with titles
     rivals: ClassVar[tuple[str, ...]] = ()  # settings of which only one can be in force
-    labels: ClassVar[Mapping[str, str]] = {}  # the analyst's words for the choices
+    labels: ClassVar[Mapping[str, str]] = {}  # for the choices that a capital doesn't make clear
 
     name: str
     seed: int = Field(
@@ -41,6 +41,13 @@ class Algorithm(Settings):
         description="Fixes every random choice, so that the same seed gives the same result.",
         json_schema_extra=ADVANCED,
     )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        super().__pydantic_init_subclass__(**options)
+        fields = [field for name, field in cls.model_fields.items() if name != "name"]
+        choices = [v for field in fields for v in get_args(field.annotation) if isinstance(v, str)]
+        cls.labels = {**{choice: choice.capitalize() for choice in choices}, **cls.labels}
 
     @model_validator(mode="after")
     def _one_rival_at_most(self) -> Self:
@@ -53,7 +60,7 @@ class Algorithm(Settings):
         """Do the work. Callers use `fit`, which remembers the result."""
 
     def quick_labels(self, points: Points) -> Ints:
-        """Much the labels of `cluster`, in any order, for the verdict's many refits."""
+        """Much the labels of `cluster`, numbered anyhow, for many trials on a few thousand rows."""
         return self.cluster(points).labels
 
     @property

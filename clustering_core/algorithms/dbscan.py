@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from clustering_core.algorithms.base import Algorithm
 from clustering_core.algorithms.clustering import Clustering, Rule
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics.modes import MARGIN
+from clustering_core.numerics.distances import MARGIN
 from clustering_core.numerics.neighbours import PROBES, probed_cores
 from clustering_core.numerics.reachability import Links
 from clustering_core.numerics.summaries import Sample
@@ -25,6 +26,9 @@ STEPS_TO_KNEE, STEPS = 5, 15  # of the radii on the tuning plot
 FURTHEST = 6  # times the median: past this, outliers would flatten the rest of the curve
 ISOLATED = 10  # times the knee: groups that are still apart there are islands
 SPECK = 0.03  # a cluster with less than this share of the rows may be swallowed by another
+FEWEST_CORES = 8  # nor is one with fewer large, however small the table
+TRIED_SHARES = np.linspace(0.5, 0.95, 10)  # of the rows as cores, in search of groups that touch
+ROUNDING = 1.005  # so that a radius, once rounded, still takes in the rows at that distance
 
 
 class Dbscan(Algorithm):
@@ -32,8 +36,8 @@ class Dbscan(Algorithm):
     summary = "Groups of any shape and similar density. Leaves stray rows out as noise."
     tuned = "eps"
     chosen_by = (
-        "A row's k-distance is the radius that it needs to find its neighbours. From the knee of "
-        "this curve on, {} leaves the fewest specks without joining large clusters."
+        "A row's k-distance is the radius that it needs to find its neighbours. Around the knee "
+        "of this curve, {} keeps large clusters apart best, with the fewest specks."
     )
     curves: ClassVar[Mapping[str, str]] = {"cores": "k-distance (% of rows within eps)"}
 
@@ -43,7 +47,7 @@ class Dbscan(Algorithm):
         gt=0,
         title="Radius (eps)",
         description="How close rows must be to count as neighbours, in scaled units. Smaller gives "
-        "more noise. Left empty, it is at or a little past the knee of the k-distance plot.",
+        "more noise. Left empty, it is near the knee of the k-distance plot.",
     )
     min_samples: int = Field(
         default=5,
@@ -56,11 +60,12 @@ class Dbscan(Algorithm):
     )
 
     def tuning_values(self, points: Points) -> list[float]:
-        return _survey(points, self.min_samples, self.seed).radii()
+        survey = _survey(points, self.min_samples, self.seed)
+        return sorted({*survey.radii(), survey.proposal})
 
     def cluster(self, points: Points) -> Clustering:
         survey = _survey(points, self.min_samples, self.seed)
-        eps, sample = self.eps or survey.proposal(), survey.sample
+        eps, sample = self.eps or survey.proposal, survey.sample
         reach, groups = survey.reach(eps), survey.cores(eps) * (self.min_samples <= len(points))
         cores, others = np.flatnonzero(groups), np.flatnonzero(groups == 0)
         if len(cores):
@@ -106,11 +111,27 @@ class _Survey:
         return self.links.groups_at(self.reach(eps) * MARGIN)
 
     def radii(self) -> list[float]:
-        # Rounding must not leave the rows at the knee outside.
-        step = 1.005 * self._knee() / STEPS_TO_KNEE
-        return [float(f"{step * steps:.3g}") for steps in range(1, STEPS + 1)]
+        step = ROUNDING * self._knee() / STEPS_TO_KNEE
+        return [_rounded(step * steps) for steps in range(1, STEPS + 1)]
 
+    @cached_property
     def proposal(self) -> float:
+        """Groups that touch are one cluster by the knee, and are apart only at a smaller radius."""
+        tidy = self._tidiest()
+        if len(self._large(tidy)) > 1:
+            return tidy
+        smaller = {_rounded(ROUNDING * eps) for eps in np.quantile(self.curve, TRIED_SHARES)}
+        large = {eps: self._large(eps) for eps in sorted(smaller) if 0 < eps < tidy}
+        parted = {eps: of[1:].sum() for eps, of in large.items() if len(of) > 1 and of.sum() >= 0.5}
+        return max(reversed(parted), key=parted.__getitem__, default=tidy)
+
+    def _large(self, eps: float) -> Floats:
+        """The share of the rows that are cores of each cluster but the specks, largest first."""
+        rows = self.sample.weights.sum()
+        sizes = np.sort(np.bincount(self.cores(eps), self.sample.weights)[1:])[::-1]
+        return np.asarray(sizes[sizes >= max(SPECK * rows, FEWEST_CORES)] / rows)
+
+    def _tidiest(self) -> float:
         """At the knee itself, the thin edge of every cluster breaks up into specks."""
         radii = self.radii()[STEPS_TO_KNEE - 1 :]
         cores = [self.cores(eps) for eps in radii]
@@ -133,6 +154,10 @@ class _Survey:
             return float(gaps[0] / 2) if len(gaps) else 1.0
         curve = curve[curve <= FURTHEST * np.median(curve)]
         return float(curve[(np.linspace(curve[0], curve[-1], len(curve)) - curve).argmax()])
+
+
+def _rounded(radius: float) -> float:
+    return float(f"{radius:.3g}")
 
 
 @cached

@@ -10,8 +10,7 @@ from clustering_core.algorithms.clustering import Clustering, numbers_with_noise
 from clustering_core.algorithms.rules import Reaching
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import nearest, squares_to_own
-from clustering_core.numerics.modes import MARGIN
+from clustering_core.numerics.distances import MARGIN, nearest, squares_to_own
 from clustering_core.numerics.neighbours import Neighbourhoods, neighbourhoods
 from clustering_core.numerics.reachability import Links, links
 from clustering_core.numerics.summaries import Sample, roughly_nearest, weighted_sample

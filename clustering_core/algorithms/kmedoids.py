@@ -32,11 +32,6 @@ class KMedoids(Algorithm):
         "separation": "Silhouette by this distance",
         "distance": "Mean distance to the medoid",
     }
-    labels: ClassVar[Mapping[str, str]] = {
-        "gower": "Gower",
-        "euclidean": "Euclidean",
-        "manhattan": "Manhattan",
-    }
 
     name: Literal["kmedoids"] = "kmedoids"
     k: int | None = Field(

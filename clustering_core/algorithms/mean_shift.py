@@ -11,9 +11,9 @@ from clustering_core.algorithms.base import Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, Rule, around_centres
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import Ruler
+from clustering_core.numerics.distances import MARGIN, Ruler
 from clustering_core.numerics.lloyd import spread_starts
-from clustering_core.numerics.modes import MARGIN, TASK, estimate_bandwidth, peaks
+from clustering_core.numerics.modes import TASK, estimate_bandwidth, peaks
 from clustering_core.numerics.summaries import even_sample, weighted_sample
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Problem, Remedy

@@ -42,7 +42,6 @@ class Mixture(Algorithm):
     chosen_by = "BIC weighs fit against complexity. Up to ten clusters, it is lowest at k = {}."
     curves: ClassVar[Mapping[str, str]] = {"bic": "BIC (lower is better)"}
     labels: ClassVar[Mapping[str, str]] = {
-        "automatic": "Automatic",
         "full": "Any ellipse (full)",
         "tied": "All the same (tied)",
         "diag": "Upright (diagonal)",

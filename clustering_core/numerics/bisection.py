@@ -14,8 +14,8 @@ from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.numerics import lloyd
 from clustering_core.numerics.distances import Ruler, nearest, squared_lengths, steady
 from clustering_core.numerics.groups import first_rows, group_sums
+from clustering_core.numerics.ward import TASK
 
-TASK = "Building the tree"
 CAREFUL_SPLITS, STARTS = 30, 10
 QUICK_STEPS = 4
 

@@ -19,6 +19,7 @@ Metric = Literal["euclidean", "manhattan", "cosine", "correlation"]
 BLOCK = 2**17  # distances held at a time: few enough to stay in the processor's cache
 EVERY = slice(None)
 FEW_ANCHORS = 255  # counted in a byte
+MARGIN = 1 + 1e-9  # on a radius: a row exactly that far away is inside, whatever the rounding
 
 
 def blocks(count: int, width: int, task: str | None = None, least: int = 16) -> Iterator[slice]:
@@ -34,10 +35,10 @@ def squared_lengths(rows: Floats) -> Floats:
     return np.asarray(np.einsum("...i,...i->...", rows, rows))
 
 
-def steady(values: Floats) -> Floats:
+def steady(values: Floats, digits: int = 8) -> Floats:
     """Without their last digits, so that rounding errors decide no tie."""
     fraction, exponent = np.frexp(values)
-    return np.asarray(np.ldexp(fraction.round(8), exponent))
+    return np.asarray(np.ldexp(fraction.round(digits), exponent))
 
 
 def by_differences(rows: Floats, others: Floats, metric: Metric = "euclidean") -> Floats:

@@ -30,7 +30,8 @@ def group_sums(matrix: Floats, groups: Ints, count: int, weights: Floats) -> Flo
 def group_means(matrix: Floats, groups: Ints, count: int) -> Floats:
     """Shape (count, d). An empty group's mean means nothing."""
     sizes = np.maximum(np.bincount(groups, minlength=count), 1)
-    return np.asarray(group_sums(matrix, groups, count, np.ones(len(groups))) / sizes[:, None])
+    ones = np.ones(len(groups), np.result_type(matrix, np.float32))
+    return np.asarray(group_sums(matrix, groups, count, ones) / sizes[:, None])
 
 
 def group_quantiles(values: Floats, groups: Ints, count: int, share: float) -> Floats:

@@ -6,13 +6,12 @@ import numpy as np
 
 from clustering_core import progress
 from clustering_core.arrays import Flags, Floats
-from clustering_core.numerics.distances import Ruler, blocks, squared_lengths
+from clustering_core.numerics.distances import MARGIN, Ruler, blocks, squared_lengths
 from clustering_core.numerics.summaries import Sample
 
 TASK = "Finding the dense spots"
 MOST_STEPS = 300
 SETTLED = 1e-3  # a seed stops at a step this small a share of the bandwidth
-MARGIN = 1 + 1e-9  # a row exactly one bandwidth away is inside, whatever the rounding
 
 
 def estimate_bandwidth(matrix: Floats, quantile: float) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.distances import Ruler, blocks, middle, squares_to_own
+from clustering_core.numerics.distances import Ruler, blocks, middle, squares_to_own, steady
 from clustering_core.numerics.summaries import Sample, even_sample
 
 TASK = "Measuring how crowded each row is"
@@ -41,8 +41,7 @@ def counted(sample: Sample, count: int, fewest: int = FEWEST_SAMPLED) -> Floats:
 
 def lengths(squares: Floats) -> Floats:
     """Distances without their last bits, so that those equal but for rounding are equal."""
-    fraction, exponent = np.frexp(np.sqrt(squares))
-    return np.asarray(np.ldexp(fraction.round(11), exponent))
+    return steady(np.sqrt(squares), 11)
 
 
 def probed_cores(matrix: Floats, count: int) -> Floats:

@@ -84,6 +84,15 @@ def test_clear_groups_are_found_with_no_setting_given(algorithm):
     assert same_partition(labels[labels > 0], groups[labels > 0])
 
 
+def test_quick_labels_are_the_fits_where_groups_are_clear(algorithm):
+    for gap in (20, 1e9):
+        points = points_of(normal(90, 3) + gap * np.eye(3)[np.arange(90) % 3])
+        chosen = algorithm.with_setting("k", 3) if algorithm.tuned == "k" else algorithm
+        quick, labels = chosen.quick_labels(points), fit(points, chosen).labels
+        assert same_partition(quick, labels)
+        assert np.array_equal(quick == 0, labels == 0)
+
+
 def test_the_order_of_tied_rows_changes_no_label(algorithm):
     frame = pd.DataFrame(ratings(200, 3), columns=list("abc"))
     first, second = (

@@ -120,6 +120,19 @@ def test_the_k_distance_plot_counts_cores_and_its_knee_parts_moons_from_strays()
     assert fit(points, chosen).sizes[:2] == pytest.approx([400, 400], abs=15)
 
 
+def test_the_proposed_radius_parts_groups_that_touch_but_not_one_cloud():
+    cloud, side = normal(600, 4), np.arange(600) % 2
+    assert dbscan(points_of(cloud)).k == 1
+    points, algorithm = points_of(cloud + 2.4 * side[:, None]), algorithm_named("dbscan")
+    chosen = settle(points, algorithm)
+    assert chosen.eps in algorithm.tuning_values(points)
+    labels = fit(points, chosen).labels
+    assert np.mean(labels > 0) > 0.7
+    assert (
+        adjusted_rand_score(points.matrix[labels > 0].mean(axis=1) > 1.2, labels[labels > 0]) > 0.9
+    )
+
+
 @pytest.mark.parametrize("name", ["hdbscan", "dbscan"])
 def test_new_rows_join_a_cluster_or_are_noise(name):
     points = points_of(np.r_[normal(200, 2), 30 + normal(100, 2, seed=1)])
