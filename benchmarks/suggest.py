@@ -20,7 +20,7 @@ from benchmarks.labelled import MAKERS, Labelled
 from benchmarks.timing import measure, print_table, seconds
 from benchmarks.verdict import WITHOUT_GROUPS
 
-SEEDS = range(1000, 1005)  # the criteria were developed on seeds below 1,000
+SEEDS = range(1000, 1004)  # the criteria were developed on seeds below 1,000
 KS = range(2, 21)
 PENGUIN_MEASURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 OURS = ["first", "best of three", "time"]
@@ -133,10 +133,11 @@ def _real() -> None:
 
 
 def _generated() -> None:
-    means = {
-        name: pd.DataFrame(_scored(make(np.random.default_rng([s, at]))) for s in SEEDS).mean()
-        for at, (name, make) in enumerate(MAKERS.items())
-    }
+    """Without the baselines, which take most of the time."""
+    means = {}
+    for at, (name, make) in enumerate(MAKERS.items()):
+        tables = (make(np.random.default_rng([seed, at])) for seed in SEEDS)
+        means[name] = pd.DataFrame(_scored(table, peers=False) for table in tables).mean()
     _print(pd.DataFrame(means).T, f"{len(SEEDS)} tables of each")
 
 

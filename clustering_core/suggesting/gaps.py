@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats
+from clustering_core.numerics.groups import group_means, group_quantiles, group_sums
 from clustering_core.suggesting.survey import Grouping, Survey
 
 DOUBT = 24  # links added to every cut, so that a few missing by chance prove nothing
@@ -38,8 +39,8 @@ class Cuts:
         across = (between + self.doubt) / by_chance.clip(1)
         np.fill_diagonal(across, 0)
 
-        severed = _totals(np.where(first == second, first, k), k, self.severed)
-        pieces = _totals(grouping.owners, k, self.members) / sizes[:, None]
+        severed = group_sums(self.severed, first, k, (first == second).astype(np.float32))
+        pieces = group_means(self.members, grouping.owners, k)
         by_chance = inside[:, None] * (1 - np.add.reduceat(pieces**2, self.firsts[:-1], axis=1))
         within = ((severed + self.doubt) / by_chance.clip(1)).min(axis=1, initial=1)
         return np.asarray(np.log(within / across.max(axis=1)))
@@ -48,8 +49,7 @@ class Cuts:
 def clearance(survey: Survey, grouping: Grouping) -> Floats:
     """For each cluster, 1 less its rows' usual reach over its shortest way to another cluster."""
     owners, passes = grouping.owners, survey.passes
-    order = np.lexsort((passes.cores, owners))
-    usual = passes.cores[order[grouping.sizes.cumsum() - (grouping.sizes + 1) // 2]]
+    usual = group_quantiles(passes.cores, owners, grouping.k, 0.5)
     ends = owners[passes.pairs]
     crossing = ends[:, 0] != ends[:, 1]
     ends, across = ends[crossing], passes.heights[crossing]
@@ -58,12 +58,3 @@ def clearance(survey: Survey, grouping: Grouping) -> Floats:
     found = np.ones(grouping.k)
     np.minimum.at(found, ends.ravel(), depths.repeat(2))
     return found
-
-
-def _totals(groups: Ints, k: int, values: Floats) -> Floats:
-    """The rows of `values` added up for each of groups 0 to k - 1. Group k is skipped."""
-    from scipy.sparse import csc_array
-
-    rows = len(groups)
-    members = csc_array((np.ones(rows, np.float32), groups, np.arange(rows + 1)), (k + 1, rows))
-    return np.asarray(members @ values)[:k]

@@ -63,7 +63,7 @@ class _Heat:
         for index, trial in enumerate(trials):
             progress.report(TASK, index / len(trials))
             with progress.listening(None):
-                labels = _labels(self.survey.points, trial.quick)
+                labels = _labels(self.survey.points, trial.quick, quick=True)
             split = np.r_[pd.factorize(labels)[0], labels.argmin(), labels.min()].tobytes()
             if split not in self.found and (grouping := self.survey.grouping(labels)):
                 self.found[split] = trial, grouping
@@ -115,9 +115,10 @@ def _best_first(entries: Sequence[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: -round(entry.merit, 6))
 
 
-def _labels(points: Points, algorithm: Algorithm) -> Ints:
+def _labels(points: Points, algorithm: Algorithm, quick: bool = False) -> Ints:
     """A method that can't cluster these rows leaves them all as noise."""
     try:
-        return fit(points, algorithm.specified(points)).labels
+        algorithm = algorithm.specified(points)
+        return algorithm.quick_labels(points) if quick else fit(points, algorithm).labels
     except Problem:
         return np.zeros(len(points), np.int32)

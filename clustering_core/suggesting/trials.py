@@ -7,7 +7,6 @@ from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.points import Points
 
 USUAL_CLUSTERS = 16
-QUICK_STARTS = 2
 NEIGHBOURS = (3, 6, 12)
 SMALLEST_SHARES = (0.01, 0.025, 0.06, 0.15)
 SMALLEST_CLUSTER = 5
@@ -28,25 +27,21 @@ def first_trials(surveyed: Points, rows: int) -> list[Trial]:
     fine = [k for k in FINE_CUTS if k * ROWS_PER_FINE_CLUSTER < len(surveyed)]
     return [
         *compact_trials(ks),
-        *_cuts("ward", fine),
-        *(_restarted("mixture", k) for k in ks[:7]),
+        *_each_k(fine, "agglomerative", linkage="ward"),
+        *_each_k(ks[:7], "mixture"),
         *_dense(surveyed, rows / len(surveyed)),
-        *_cuts("average", ks),
-        *_cuts("single", ks),
+        *_each_k(ks, "agglomerative", linkage="average"),
+        *_each_k(ks, "agglomerative", linkage="single"),
     ]
 
 
 def compact_trials(ks: Sequence[int]) -> list[Trial]:
-    return [*(_restarted("kmeans", k) for k in ks), *_cuts("ward", ks)]
+    return [*_each_k(ks, "kmeans"), *_each_k(ks, "agglomerative", linkage="ward")]
 
 
-def _restarted(name: str, k: int) -> Trial:
-    return Trial(algorithm_named(name, k=k, starts=QUICK_STARTS), algorithm_named(name, k=k))
-
-
-def _cuts(linkage: str, ks: Iterable[int]) -> list[Trial]:
-    cuts = [algorithm_named("agglomerative", k=k, linkage=linkage) for k in ks]
-    return [Trial(cut, cut) for cut in cuts]
+def _each_k(ks: Iterable[int], name: str, **settings: str) -> list[Trial]:
+    algorithms = [algorithm_named(name, k=k, **settings) for k in ks]
+    return [Trial(algorithm, algorithm) for algorithm in algorithms]
 
 
 def _dense(surveyed: Points, scale: float) -> Iterator[Trial]:
