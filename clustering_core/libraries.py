@@ -4,10 +4,8 @@ import importlib
 import threading
 
 _PUT_OFF = (
-    "scipy.cluster.hierarchy",
     "scipy.optimize",
     "scipy.sparse.csgraph",
-    "scipy.stats",
     "sklearn.decomposition",
     "sklearn.neighbors",
     "sklearn.tree",
