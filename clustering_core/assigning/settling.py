@@ -32,12 +32,21 @@ def settled(
     model: Model, table: Table, reread: Callable[[Reading], Table], chosen: Reading
 ) -> Table:
     """`reread` gives the same rows under another reading. `chosen` is the analyst's word."""
-    names = required_columns(model.columns, table).values()
-    baselines = dict(zip(names, model.baselines, strict=True))
+    names = required_columns(model.columns, table)
+    baselines = dict(zip(names.values(), model.baselines, strict=True))
     kinds = {name: baseline.kind for name, baseline in baselines.items()}
     if any(table.kinds.get(name) != kind for name, kind in kinds.items()):
         table = reread(table.reading.changed(types={**table.reading.types, **kinds}))
     stored = model.analysis.reading
+    # Which of CR and DR is negative was settled for the original, and a batch may not show it.
+    guessed = dict(table.reading.notations)
+    notations = guessed | {
+        own: stored.notations[name]
+        for name, own in names.items()
+        if own in guessed and name in stored.notations and own not in chosen.notations
+    }
+    if notations != guessed:
+        table = reread(table.reading.changed(notations=notations))
     if table.in_effect.decimal and not chosen.decimal:
         table = _with_decimal(table, reread, baselines, stored.decimal)
     if table.in_effect.date_order and not table.reading.date_order and stored.date_order:
@@ -55,7 +64,9 @@ def retyped(table: Table, reading: Reading) -> Table:
     cells = {
         name: _as_typed(table, name)
         for name, kind in reading.types.items()
-        if table.kinds.get(name) != kind or (other_habits and len(table.written[name]))
+        if table.kinds.get(name) != kind
+        or (other_habits and len(table.written[name]))
+        or reading.notations.get(name) != table.reading.notations.get(name)
     }
     typed = type_columns(cells, reading.types, reading, table.in_effect.separator or ",")
     part = assemble(table.name, typed, None, index=table.frame.index)
@@ -69,7 +80,9 @@ def retyped(table: Table, reading: Reading) -> Table:
         frame=frame,
         kinds={**table.kinds, **part.kinds},
         notices=(*notices, *(replace(n, remedies=()) for n in part.notices if n not in notices)),
-        reading=reading.changed(**typed.settled),
+        reading=reading.changed(
+            notations={**reading.notations, **typed.notations}, **typed.settled
+        ),
         in_effect=table.in_effect.changed(**typed.assumed, **typed.settled),
         written={**table.written, **part.written},
         units={**{n: unit for n, unit in table.units.items() if n not in cells}, **part.units},

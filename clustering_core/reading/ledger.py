@@ -42,4 +42,11 @@ def as_signed(cells: Cells, notation: Notation, habits: Habits) -> Column:
     column = as_numbers(Cells(signed, cells.numbers), habits)
     lost = np.zeros(len(cells), bool)
     lost[column.unreadable.index] = True
-    return replace(column, unreadable=written(cells, lost), notation=notation)
+    says_more = matches(cells.text, marked_with("[cd]r")) & ~lost
+    says_more[column.respelled.index] = True
+    return replace(
+        column,
+        unreadable=written(cells, lost),
+        respelled=written(cells, says_more),
+        notation=notation,
+    )

@@ -106,9 +106,7 @@ def about_cells(columns: Mapping[str, Column], reading: Reading | None) -> Itera
         ("number", "flagged_numbers", "Kept only the number from {}: {}."),
     ):
         changed = {
-            n: c
-            for n, c in columns.items()
-            if c.kind == kind and not c.needs and c.notation != "duration"
+            n: c for n, c in columns.items() if c.kind == kind and not c.needs and not c.notation
         }
         if cells := {name: c.respelled for name, c in changed.items() if len(c.respelled)}:
             yield Notice(code, words.format(_total(cells), _where(cells)))

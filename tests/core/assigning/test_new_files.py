@@ -218,3 +218,21 @@ def test_written_rows_keep_every_cell_and_run_nothing(
     assert set(back["note"]) == {f"{guard}=HYPERLINK(1)"}
     assert back["Branch"].tolist() == rows.Branch.tolist()
     assert set(back["change"]) == {-1.5}
+
+
+@pytest.mark.parametrize("negative", ["CR", "DR"])
+@pytest.mark.parametrize("given", ["file", "table", "frame"])
+def test_credits_and_debits_keep_the_signs_of_the_original(tmp_path, negative, given):
+    amounts = np.random.default_rng(0).integers(100, 200, 60)
+    cells = [f"{amount} {'CR' if at < 40 else 'DR'}" for at, amount in enumerate(amounts)]
+    frame = pd.DataFrame({"Balance": cells, "Visits": amounts % 7})
+    frame.to_csv(old := tmp_path / "old.csv", index=False)
+    guessed = cc.read_table(old)
+    (flipped,) = [r.step for n in guessed.notices for r in n.remedies]
+    tables = guessed, read(Source.from_path(old), flipped)
+    (table,) = [t for t in tables if (t.frame["Balance"][0] < 0) == (negative == "CR")]
+    run = cc.cluster(table, ["Balance"], k=2)
+
+    frame[35:].to_csv(new := tmp_path / "new.csv", index=False)
+    rows = {"file": new, "table": cc.read_table(new), "frame": frame[35:]}[given]
+    assert cc.assign(run, rows)["cluster"].tolist() == run.labels[35:].tolist()
