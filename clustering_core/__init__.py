@@ -1,13 +1,23 @@
 """The clustering engine behind Cutline. It needs no Streamlit."""
 
 from clustering_core.analysis import Analysis
-from clustering_core.api import assign, cluster, drift, refit, repeat, scores, suggest, sweep
+from clustering_core.api import (
+    assign,
+    cluster,
+    drift,
+    refit,
+    repeat,
+    scores,
+    suggest,
+    sweep,
+    verdict,
+)
 from clustering_core.exporting import export
 from clustering_core.judging import Sweep
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Table, read_table
 from clustering_core.run import Run
-from clustering_core.trust import Verdict, verdict
+from clustering_core.trust import Verdict
 
 __all__ = [
     "Analysis",

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from clustering_core import assigning, judging, suggesting
+from clustering_core import assigning, judging, suggesting, trust
 from clustering_core.algorithms import algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
@@ -20,7 +20,7 @@ from clustering_core.preparing import (
 )
 from clustering_core.problems import Problem
 from clustering_core.reading import Source, Table, from_frame, read
-from clustering_core.run import Run, apply
+from clustering_core.run import Run, apply, as_run
 from clustering_core.wording import quote
 
 File = str | PathLike[str]
@@ -91,8 +91,7 @@ def scores(
     run: Run, truth: str | None = None, only: str | Sequence[str] | None = None, beta: float = 1.0
 ) -> dict[str, float | None]:
     """Scores by name, None where undefined. `truth` names a column of known labels."""
-    if not isinstance(run, Run):
-        raise Problem("not_a_run", "Pass the run that cluster(table) returns.")
+    run = as_run(run)
     if isinstance(truth, Iterable) and not isinstance(truth, str):
         message = "Give the name of a column as truth: the known labels must be in the table."
         raise Problem("bad_setting", message)
@@ -107,6 +106,11 @@ def scores(
             f"{quote(missing[0])} is not a score, or is one that needs a column of known labels.",
         )
     return values
+
+
+def verdict(run: Run) -> trust.Verdict:
+    """Whether the clusters are natural groups, and why."""
+    return trust.verdict(as_run(run))
 
 
 def assign(model: Run | File, rows: Rows) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from clustering_core.arrays import Ints
 from clustering_core.cache import digest
 from clustering_core.judging import settle
 from clustering_core.preparing import Features, prepare
-from clustering_core.problems import Notice
+from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Table
 
 LEFT_OUT = -1
@@ -51,6 +51,12 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({self.analysis.algorithm!r}, sizes={self.clustering.sizes.tolist()})"
+
+
+def as_run(given: object) -> Run:
+    if not isinstance(given, Run):
+        raise Problem("not_a_run", "Pass the run that cluster(table) returns.")
+    return given
 
 
 def nullable(labels: Ints) -> "pd.arrays.IntegerArray":

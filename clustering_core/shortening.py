@@ -85,7 +85,7 @@ def _is_wordy(text: str, words: list[str]) -> bool:
 
 
 def _asks(text: str) -> bool:
-    return "?" in text or len(text) > 40
+    return not _ITEM.fullmatch(text) and ("?" in text or len(text) > 40)
 
 
 def _keywords(words: list[str], common: set[str], asks: bool) -> str:

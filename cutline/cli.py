@@ -12,9 +12,10 @@ def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     if options.command is None:
         return _serve(options)
-    # Imported late: the server must set its thread limits before NumPy loads.
-    from cutline import commands
+    gc.disable()  # imports make many objects and next to no garbage
+    from cutline import commands  # late: the server must set its thread limits before NumPy loads
 
+    gc.enable()
     return commands.carry_out(options)
 
 
@@ -51,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
         "--analysis", type=Path, metavar="A.json", help="repeat a saved analysis, or refit a model"
     )
     run.add_argument(
-        "--columns", metavar="a,b", help='cluster on these; quote "a name, with commas"'
+        "--columns", metavar="a,b", help='cluster on these: names, or a range such as "W0 to W51"'
     )
     run.add_argument("--scaling", help="standard, minmax, robust or none")
     run.add_argument("--algorithm", metavar="NAME", help="default: kmeans")
@@ -59,6 +60,9 @@ def _parser() -> argparse.ArgumentParser:
     _add_out(run)
     run.add_argument(
         "--include-rows", action="store_true", help="name and list rows in a report or slides"
+    )
+    run.add_argument(
+        "--amount", metavar="COLUMN", help="give each cluster's share of it in a report or slides"
     )
 
     assign = commands.add_parser("assign", help="give a file's rows the clusters of a saved model")

@@ -15,7 +15,7 @@ from clustering_core.api import preparation_for
 from clustering_core.cache import keeping
 from clustering_core.exporting import export, export_bytes
 from clustering_core.exporting.assigned import assigned_bytes
-from clustering_core.exporting.formats import write_file
+from clustering_core.exporting.formats import write_file, writer_for
 from clustering_core.preparing import (
     Preparation,
     decisions,
@@ -75,6 +75,8 @@ def inspect(options: Namespace) -> None:
 
 def run(options: Namespace) -> None:
     _protect_inputs(options.out, [options.file, options.analysis])
+    for path in options.out:  # before the wait for the fit
+        writer_for(path.suffix)
     saved = options.analysis and assigning.load(options.analysis)
     preparing, settings = split_options({"scaling": options.scaling, **dict(options.set)})
     algorithm = _algorithm(options.algorithm, settings, saved)
@@ -89,7 +91,7 @@ def run(options: Namespace) -> None:
         result = apply(analysis, table)
         names = assigning.names_for(saved, result) if options.out else None
         for path in options.out:
-            export(result, path, names, options.include_rows)
+            export(result, path, names, options.include_rows, options.amount)
             if path.suffix.lower() == ".json":
                 terminal.notices([assigning.disclosure(assigning.load_model(path))])
         rows = b"" if options.out else export_bytes(result, ".csv")

@@ -8,18 +8,20 @@ import streamlit as st
 from clustering_core.exporting import FEWEST, Summary, check_fits_excel, export_bytes
 from clustering_core.problems import Problem
 from cutline.dashboard import controls, names, saved, shell, state, text
+from cutline.dashboard.explain import shared
 from cutline.dashboard.sharing import card
 
 shell.enter()
 run = state.run()
 called = names.of(run)
+amount = shared.chosen_amount(run)
 stem = f"{Path(state.work().source.name).stem} clusters"
 
 
 def download(label: str, suffix: str, *, include_rows: bool = False, primary: bool = False) -> None:
     st.download_button(
         label,
-        partial(export_bytes, run, suffix, called, include_rows),
+        partial(export_bytes, run, suffix, called, include_rows, amount),
         file_name=stem + " with rows" * include_rows + suffix,
         on_click="ignore",
         type="primary" if primary else "secondary",
@@ -27,7 +29,8 @@ def download(label: str, suffix: str, *, include_rows: bool = False, primary: bo
     )
 
 
-text.line(Summary.of(run).headline)
+summary = Summary.of(run, called, amount=amount)
+text.line(f"{summary.headline} {summary.most_of_amount}")
 rows, readers, again = st.columns(3)
 
 with rows, st.card("Labelled rows", height="stretch"):

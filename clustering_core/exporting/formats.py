@@ -13,7 +13,7 @@ from clustering_core.exporting.script import script_bytes
 from clustering_core.exporting.summary import Names, Summary
 from clustering_core.exporting.workbook import workbook_bytes
 from clustering_core.problems import Problem
-from clustering_core.run import Run
+from clustering_core.run import Run, as_run
 from clustering_core.wording import quote
 
 # The report and the slides load Plotly, Jinja2 and python-pptx, so they are imported when used.
@@ -27,27 +27,41 @@ FORMATS: Mapping[str, Callable[[Summary], bytes]] = {
 }
 
 
-def export_bytes(
-    run: Run, suffix: str, names: Names | None = None, include_rows: bool = False
-) -> bytes:
+def writer_for(suffix: str) -> Callable[[Summary], bytes]:
     if suffix.lower() not in FORMATS:
         what = f"{quote(suffix)} files" if suffix else "a file without a suffix"
         message = f"Cutline can't write {what}. End the name in one of: {', '.join(FORMATS)}."
         raise Problem("unknown_format", message)
+    return FORMATS[suffix.lower()]
+
+
+def export_bytes(
+    run: Run,
+    suffix: str,
+    names: Names | None = None,
+    include_rows: bool = False,
+    amount: str | None = None,
+) -> bytes:
+    write = writer_for(suffix)
     with keeping():
-        return FORMATS[suffix.lower()](Summary.of(run, names, include_rows))
+        return write(Summary.of(as_run(run), names, include_rows, amount))
 
 
 def export(
-    run: Run, path: str | PathLike[str], names: Names | None = None, include_rows: bool = False
+    run: Run,
+    path: str | PathLike[str],
+    names: Names | None = None,
+    include_rows: bool = False,
+    amount: str | None = None,
 ) -> None:
     """Write the format that the path's suffix names.
 
     `names` is a list for clusters 1 to k, or a dict for some of them; the rest are proposed.
-    The report and the slides name and describe single rows only with `include_rows`.
+    The report and the slides name and describe single rows only with `include_rows`, and give
+    each cluster's share of the column `amount`.
     """
     file = Path(path)
-    write_file(file, export_bytes(run, file.suffix, names, include_rows))
+    write_file(file, export_bytes(run, file.suffix, names, include_rows, amount))
 
 
 def write_file(file: Path, data: bytes) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from clustering_core import explaining
 from clustering_core.run import Run
-from cutline.dashboard import charts, controls, text
+from cutline.dashboard import charts, controls, state, text
 
 
 def plot(figure: go.Figure, label: str) -> None:
@@ -31,8 +31,13 @@ def how_to_read(lines: Sequence[explaining.Line]) -> str:
     return words
 
 
+def chosen_amount(run: Run) -> str | None:
+    amount: str | None = state.preference("amount", None)
+    return amount if amount in explaining.amounts(run.features) else None
+
+
 def choose_amount(run: Run, required: bool) -> str | None:
-    """The cards and the summary share one choice."""
+    """The cards, the summary, the report and the slides share one choice."""
     offered = list(explaining.amounts(run.features))
     if not offered:
         return None

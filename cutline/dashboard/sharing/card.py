@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
+from clustering_core import explaining
 from clustering_core.cache import digest
 from clustering_core.problems import Problem
 from clustering_core.run import Run
@@ -58,6 +59,8 @@ def _make(run: Run) -> None:
 
     view: dict[str, Any] = {key: state.preference(key, None) for key in VIEW}
     view = {key: value for key, value in view.items() if value is not None}
+    if not set(explaining.amounts(run.features).get(view.get("amount", ""), ())) <= set(columns):
+        del view["amount"]  # a total's title names columns that stay behind
     shared = Shared.describing(run, names.of(run), view, columns)
     wanted = digest(run, shared, page, with_rows)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):

@@ -18,7 +18,7 @@ from cutline.samples import SAMPLES
 
 RESULT_PAGES = ("cluster", "dendrogram", "explain")
 # The preferences that travel. Stored links name them, so a renamed one needs its old name too.
-VIEW = ("axis-Across", "axis-Up", "colour-by-known", "cut_height", "explain-view")
+VIEW = ("axis-Across", "axis-Up", "colour-by-known", "cut_height", "explain-view", "amount")
 
 
 def follow() -> None:

@@ -212,3 +212,14 @@ def test_tables_load_no_drawing_library(shop_file):
         "print({'plotly', 'pptx', 'jinja2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, shop_file]).strip() == b"set()"
+
+
+def test_the_report_and_slides_share_out_an_amount(shop, opened):
+    spend = shop.table.frame["spend"].groupby(shop.labels).sum()
+    shares = spend / spend.sum()
+    for suffix in (".html", ".pptx"):
+        words = opened(shop, suffix, names=["Few", "Big", "Often"], amount="spend").words
+        assert f"“Big”, has the largest part of “spend”: {shares[2]:.0%}, from 33%" in words
+        assert all(f"{share:.0%} of spend" in words for share in shares)
+    with pytest.raises(cc.Problem, match="Did you mean “spend”"):
+        opened(shop, ".html", amount="Spend")

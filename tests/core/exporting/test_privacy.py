@@ -115,3 +115,13 @@ def test_a_proposed_name_tells_of_no_category_of_two_rows(opened, rows, named):
     run = cc.cluster(frame, list(frame), k=3)
     assert run.clustering.sizes.tolist() == [20, 20, 3]
     assert ("Audit" in everything(opened(run, ".html"))) == named
+
+
+@pytest.mark.parametrize("suffix", [".html", ".pptx"])
+@pytest.mark.parametrize(("amount", "share"), [("pay", "92%"), ("bonus", "99%")])
+def test_one_rows_share_of_an_amount_is_withheld(staff, opened, suffix, amount, share):
+    words = f"{share} of {amount}"
+    assert words in everything(opened(staff, suffix, amount=amount, include_rows=True))
+    private = everything(opened(staff, suffix, amount=amount))
+    assert words not in private
+    assert "largest part" not in private
