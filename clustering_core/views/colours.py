@@ -59,6 +59,9 @@ def founders(tree: Tree) -> Ints:
 def _next_coarser(points: Points, algorithm: Algorithm) -> Algorithm | None:
     """The swept setting that comes closest with fewer clusters."""
     k = fit(points, algorithm).k
+    if algorithm.tuned == "k":  # known without the sweep, which would fit and score every value
+        fewer_ks = [value for value in algorithm.tuning_values(points) if value < k]
+        return algorithm.with_setting("k", max(fewer_ks)) if fewer_ks else None
     found = sweep(points, algorithm).frame["clusters"].dropna()
     fewer = found[(found < k) & (found > 0)]
     return None if fewer.empty else algorithm.with_setting(algorithm.tuned, fewer.idxmax())

@@ -35,7 +35,8 @@ def main() -> None:
     sign_in.guard()
     if not tab.connect():
         return
-    libraries.load()
+    if page.url_path or state.upload() or st.query_params:  # the welcome needs none of them
+        libraries.load()
     state.begin_run(page.title)
     top, refusal = heading.row(), st.empty()
     token = _inside.set(True)

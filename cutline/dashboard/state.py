@@ -166,7 +166,7 @@ def set_aside(algorithm: Algorithm) -> None:
 
 def run() -> Run:
     """The current result. A setting that gives none is refused, and the last result stays."""
-    session, wanted = _session(), work()
+    wanted = work()
     try:
         result = wanted.run()
     except Problem as problem:
@@ -174,7 +174,7 @@ def run() -> Run:
             raise
         refuse(problem)
         return work().run()
-    session.last_good = wanted
+    _session().last_good = wanted  # asked for anew: the work may have been forgotten meanwhile
     return result
 
 

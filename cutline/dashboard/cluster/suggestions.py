@@ -5,11 +5,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import progress, suggesting, views
-from clustering_core.cache import keeping, owning
 from clustering_core.comparing import method_of
 from clustering_core.figures.thumbnail import thumbnails
 from cutline.dashboard import cards, controls, pins, shell, state, text, verdict
-from cutline.dashboard.visitors import tab, workspaces
+from cutline.dashboard.visitors import jobs
 
 
 def button() -> None:
@@ -20,15 +19,14 @@ def button() -> None:
 
 @st.dialog("Suggestions", width="large")
 def _offer() -> None:
-    """A click in here runs this function alone, outside the shell, so it brings its own cache."""
-    with keeping(workspaces.CACHE), owning(tab.workspace().owner):
-        features, bar = state.work().features(), st.progress(0.0, "Working")
-        with progress.listening(_in_steps(bar)):
-            advice = suggesting.suggest(features)
-            runs = [each.run for each in advice.suggestions]
-            axes = views.default_axes(features.table, features, features.preparation.clustered)
-            with progress.part("Drawing the suggestions", 0, 1):
-                figures = thumbnails(features, axes, runs)
+    bar = st.progress(0.0, "Working")
+    with jobs.in_fragment(_in_steps(bar)):
+        features = state.work().features()
+        advice = suggesting.suggest(features)
+        runs = [each.run for each in advice.suggestions]
+        axes = views.default_axes(features.table, features, features.preparation.clustered)
+        with progress.part("Drawing the suggestions", 0, 1):
+            figures = thumbnails(features, axes, runs)
         bar.empty()
         text.notices([n for n in advice.notices if n.level == "warning"], key="suggest")
         places = []
