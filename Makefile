@@ -21,7 +21,7 @@ bench: .venv/dev-ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
 screenshots: .venv/dev-ready
-	$(BIN)/python -m docs.screenshots
+	CUTLINE_PICTURES=docs/images $(BIN)/pytest tests/browser/test_tutorial.py
 
 # Pins for every platform and every supported Python.
 requirements: .venv/dev-ready
