@@ -1,0 +1,69 @@
+"""Both themes, a tablet, a screen reader's view, and no mouse."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.browser.driver import Visitor
+
+OUR_PARTS = {"include": [[".cl-component"], [".stHtml"]]}
+PAGES = {
+    "Data": ".cl-figure svg",
+    "Features": ".cl-columns select",
+    "Cluster": ".cl-legend li",
+    "Dendrogram": ".cl-legend li",
+    "Explain": ".cl-card",
+    "Compare": ".cl-figure svg",
+}
+TABLET = {"width": 768, "height": 1024}
+
+
+@pytest.mark.parametrize(
+    "screen", [{"color_scheme": "light"}, {"color_scheme": "dark", "viewport": TABLET}], ids=str
+)
+def test_every_page_passes_axe_and_fits_the_width(browser, server, screen):
+    with Visitor(browser, server.url, **screen) as visitor:
+        page = visitor.page
+        visitor.open("/?sample=customers")
+        expect(page.get_by_test_id("stTopNavLink").filter(has_text="Share").first).to_be_visible()
+        for title, drawn in PAGES.items():
+            visitor.go_to(title)
+            page.locator(drawn).first.wait_for()
+            found = Axe().run(page, OUR_PARTS, {"resultTypes": ["violations"]})
+            assert found.violations_count == 0, f"{title}: {found.generate_report()}"
+            assert "color-contrast" in [rule["id"] for rule in found.response["passes"]]
+            assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth")
+            for part in page.locator(".cl-scatter, .cl-dendrogram, .cl-card").all():
+                assert part.bounding_box()["width"] > 250, title
+
+
+def tab_to(visitor, target):
+    target.wait_for()
+    for _ in range(80):
+        visitor.page.keyboard.press("Tab")
+        if target.evaluate("e => e === document.activeElement"):
+            return
+    pytest.fail(f"Tab never reaches {target}.")
+
+
+def test_from_the_first_page_to_a_report_by_keyboard_alone(visitor):
+    page = visitor.page
+
+    def press(target, key="Enter"):
+        tab_to(visitor, target)
+        page.keyboard.press(key)
+        visitor.settle()
+
+    visitor.open()
+    press(page.get_by_role("button", name="Penguins"))
+    press(page.get_by_role("button", name="Tune the clusters"))
+    visitor.expect_clusters(3)
+    press(page.get_by_role("slider", name="Clusters (k) slider"), "ArrowRight")
+    visitor.expect_clusters(4)
+    press(page.get_by_role("link", name="Dendrogram"))
+    press(visitor.cut_line, "ArrowDown")
+    expect(visitor.number("Clusters (k)")).to_have_value("3")
+    press(page.get_by_role("link", name="Share"))
+    with page.expect_download() as started:
+        press(page.get_by_role("button", name="Download report"))
+    assert "Agglomerative put 342 rows in 3 clusters" in started.value.path().read_text("utf-8")

@@ -1,0 +1,180 @@
+"""The jobs in docs/tutorial.md, step by step. `make screenshots` saves their pictures."""
+
+import os
+import re
+from pathlib import Path
+
+import pandas as pd
+import pptx
+import pytest
+from playwright.sync_api import expect
+
+import clustering_core as cc
+from cutline.paths import HOME
+from tests.browser.driver import Visitor, centre
+
+SEGMENTS = ["Lapsed", "Bargain hunters", "Rare large orders", "Loyal big spenders"]
+
+
+@pytest.fixture
+def picture(visitor):
+    def take(name):
+        if folder := os.environ.get("CUTLINE_PICTURES"):
+            visitor.page.get_by_role("heading", level=1).click()
+            visitor.page.wait_for_load_state("networkidle")
+            visitor.page.wait_for_timeout(1500)
+            visitor.page.screenshot(path=Path(folder) / f"{name}.png")
+
+    return take
+
+
+def expect_verdict(visitor, grades):
+    verdict = visitor.page.locator(".cl-verdict")
+    expect(verdict).to_contain_text(re.compile(f"Evidence of real groups: ({grades})"))
+    expect(verdict).to_be_in_viewport(ratio=1)
+
+
+def figures(visitor, table, header):
+    """One column of a table, for clusters 1 to k."""
+    region = visitor.page.get_by_role("region", name=table)
+    place = region.locator("thead th").all_text_contents().index(header) + 1
+    cells = region.locator(f"tbody td:nth-child({place})").all_text_contents()
+    return [float(cell.replace(",", "")) for cell in cells]
+
+
+def drag_to(visitor, k):
+    """Up and down in ever smaller moves, until the line says so."""
+    mouse, (x, y) = visitor.page.mouse, centre(visitor.cut_line)
+    mouse.move(x, y)
+    mouse.down()
+    for step in (128, 64, 32, 16, 8, 4, 2, 1, 0.5):
+        shown = int(visitor.cut_line.get_attribute("aria-valuetext").split()[0])
+        y += step * ((shown < k) - (shown > k))
+        mouse.move(x, y)
+    mouse.up()
+    expect(visitor.number("Clusters (k)")).to_have_value(str(k))
+    visitor.settle()
+
+
+def test_customers_from_file_to_slides_link_and_new_rows(visitor, browser, picture, tmp_path):
+    page, run = visitor.page, cc.cluster(HOME / "data" / "customers.xlsx")
+    visitor.open()
+    visitor.click("Customers")
+    expect(page.get_by_role("figure", name="Scatter plot of 4 clusters")).to_be_in_viewport(ratio=1)
+    expect_verdict(visitor, "Strong")
+    picture("data")
+    visitor.click("Tune the clusters")
+    visitor.expect_clusters(4)
+    picture("cluster")
+
+    page.get_by_role("link", name="Name the clusters").click()
+    for cluster, name in enumerate(SEGMENTS, 1):
+        page.get_by_role("textbox", name=f"Name of cluster {cluster}").fill(name)
+        page.keyboard.press("Enter")
+        visitor.settle()
+    visitor.choose("Amount", "Annual spend")
+    spend = run.table.frame["Annual spend"].groupby(run.labels).sum()
+    share = spend[4] / spend.sum()
+    most = f"“Loyal big spenders”, has the largest part of “Annual spend”: {share:.0%}"
+    expect(page.get_by_text(most)).to_be_in_viewport()
+    expect(page.locator(".cl-card").last).to_be_in_viewport(ratio=1)
+    picture("explain")
+
+    visitor.go_to("Share")
+    deck = pptx.Presentation(visitor.download("Download slides", tmp_path))
+    titles = [slide.shapes.title.text for slide in deck.slides]
+    assert titles[2:6] == [f"{at} · {name}" for at, name in enumerate(SEGMENTS, 1)]
+    assert any(most in shape.text for shape in deck.slides[0].shapes if shape.has_text_frame)
+    picture("share")
+    visitor.click("Create link")
+    with Visitor(browser, "") as colleague:
+        colleague.open(page.get_by_test_id("stCode").inner_text())
+        expect(colleague.page.get_by_text(most)).to_be_visible()
+
+    visitor.go_to("New rows")
+    run.table.frame[::6].to_csv(new := tmp_path / "january.csv", index=False)
+    page.locator("input[type=file]").set_input_files(new)
+    expect(page.get_by_role("region", name="Shares")).to_contain_text("4 · Loyal big spenders")
+    visitor.settle()
+    picture("new-rows")
+    placed = pd.read_csv(visitor.download("Download CSV", tmp_path))
+    assert placed["cluster_name"].tolist() == [SEGMENTS[at - 1] for at in run.labels[::6]]
+
+
+@pytest.mark.parametrize(
+    ("file", "k", "by_shape"), [("sample", 4, "Strong|Fair"), ("real", 3, "Weak|None")]
+)
+def test_sales_by_size_then_by_shape(visitor, picture, request, file, k, by_shape):
+    path = HOME / "data" / "weekly-sales.csv"
+    if file == "real":
+        folder = request.getfixturevalue("outside_data") / "reference"
+        path = folder / "Sales_Transactions_Dataset_Weekly.csv"
+    visitor.open()
+    visitor.upload(path)
+    visitor.go_to("Cluster")
+    visitor.type_number("Clusters (k)", k)
+    visitor.go_to("Explain")
+    visitor.show("Summary")
+    yearly = pd.read_csv(path).filter(regex=r"^W\d+$").sum(axis=1)
+    expected = [*yearly.groupby(cc.cluster(path, k=k).labels).mean(), yearly.mean()]
+    assert figures(visitor, "Summary of the amount", "Mean") == pytest.approx(expected, rel=1e-3)
+
+    visitor.go_to("Features")
+    visitor.show("Shape")
+    if file == "sample":
+        picture("features")
+    visitor.go_to("Explain")
+    visitor.show("Curves")
+    curves = visitor.page.get_by_role("figure", name="Curve of each cluster")
+    expect(curves.locator(".js-fill")).to_have_count(k)
+    expect_verdict(visitor, by_shape)
+    if file == "sample":
+        picture("curves")
+
+
+def test_a_survey_is_grouped_by_its_ratings_and_described_by_the_rest(visitor, picture):
+    page = visitor.page
+    visitor.open()
+    visitor.click("Staff survey")
+    visitor.go_to("Explain")
+    expect(page.locator(".cl-heading")).to_contain_text("clustering on 12 columns")
+    expect(page.locator(".cl-card")).to_have_count(3)
+    visitor.show("Profile")
+    profile = page.get_by_role("figure", name="Profile of each cluster")
+    expect(profile).to_contain_text("I expect to be here in two years")
+    expect(profile).to_contain_text("Team: Sales")
+    picture("profile")
+
+
+def test_long_questions_stay_readable(visitor, outside_data):
+    page = visitor.page
+    visitor.open()
+    visitor.upload(outside_data / "files" / "google_forms_starbucks.csv")
+    visitor.go_to("Features")
+    visitor.click("Only these")
+    expect(page.locator(".cl-heading")).to_contain_text("clustering on 7 columns")
+    expect(page.get_by_role("button", name="Undo")).to_be_enabled()
+    ticks = page.get_by_role("figure", name="share of the distance").locator(".ytick")
+    expect(ticks).to_have_count(7)
+    assert {"Quality", "Price range", "Ambiance", "Service"} < set(ticks.all_text_contents())
+    assert not any("…" in tick for tick in ticks.all_text_contents())
+    visitor.go_to("Explain")
+    expect(page.locator(".cl-describes").first).to_be_visible()
+
+
+def test_the_cut_is_dragged_through_the_penguins(visitor, picture):
+    visitor.open("/dendrogram?sample=penguins")
+    drag_to(visitor, 3)
+    visitor.expect_clusters(3)
+    picture("dendrogram")
+
+
+def test_the_bran_cereals_are_found_by_name(visitor, outside_data):
+    visitor.open()
+    visitor.upload(outside_data / "reference" / "cereals.xlsx")
+    visitor.go_to("Dendrogram")
+    visitor.choose("Linkage", "Complete")
+    for k in (3, 5):
+        drag_to(visitor, k)
+        brans = f"Cluster {k} is only 100% Bran, All-Bran and All-Bran with Extra Fiber."
+        expect(visitor.page.get_by_text(brans)).to_be_in_viewport()
