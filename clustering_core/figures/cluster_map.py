@@ -33,15 +33,16 @@ class ClusterMap:
     def of(cls, run: Run, fewest: int, most_dots: int) -> Self:
         """No dot stands for under `fewest` rows, so a smaller cluster has none."""
         titles, places = _plane(run)
-        drawable = ~np.isnan(places.sum(axis=1))
-        scaled = places / np.maximum(np.ptp(places[drawable], axis=0), 1e-300)
+        drawable = ~np.isnan(places.sum(axis=0))
+        scaled = places / np.maximum(np.ptp(places[:, drawable], axis=1, keepdims=True), 1e-300)
         dots = {}
         for cluster, own in sorted(members(run).items()):
             rows = own[drawable[own]]
             if cluster <= MOST_DRAWN and len(rows) >= fewest:
-                least = max(fewest, min(-(-len(places) // most_dots), len(rows) // FEWEST_DOTS))
-                parts = list(_neighbours(scaled, rows, least))
-                dots[cluster] = Dots(np.array([places[p].mean(axis=0) for p in parts]), parts)
+                least = max(fewest, min(-(-len(drawable) // most_dots), len(rows) // FEWEST_DOTS))
+                parts = list(_neighbours(scaled.take(rows, axis=1), rows, least))
+                means = [places.take(part, axis=1).mean(axis=1) for part in parts]
+                dots[cluster] = Dots(np.array(means), parts)
         return cls(titles, dots)
 
     @property
@@ -63,20 +64,19 @@ def _plane(run: Run) -> tuple[tuple[str, str], Floats]:
     components = [name for name in views.axis_names(run.table, run.features) if name in (1, 2)]
     x, *others = (views.axis(run.features, name) for name in (clustered if plain else components))
     if not others:
-        return (x.title, "Cluster"), np.column_stack([x.placed, run.clustering.labels])
-    return (x.title, others[0].title), np.column_stack([x.placed, others[0].placed])
+        return (x.title, "Cluster"), np.stack([x.placed, run.clustering.labels])
+    return (x.title, others[0].title), np.stack([x.placed, others[0].placed])
 
 
 def _neighbours(places: Floats, rows: Ints, least: int) -> Iterator[Ints]:
-    """Halve along the wider side, down to parts of at least `least` rows."""
+    """Halve along the wider side, down to parts of at least `least` rows. `places` is (2, rows)."""
     if len(rows) < 2 * least:
         yield rows
         return
-    own = places[rows]
     middle = len(rows) // least // 2 * len(rows) // (len(rows) // least)
-    order = np.argpartition(own[:, np.ptp(own, axis=0).argmax()], middle)
-    yield from _neighbours(places, rows[order[:middle]], least)
-    yield from _neighbours(places, rows[order[middle:]], least)
+    order = np.argpartition(places[np.ptp(places, axis=1).argmax()], middle)
+    for half in (order[:middle], order[middle:]):
+        yield from _neighbours(places.take(half, axis=1), rows[half], least)
 
 
 def map_figure(run: Run, found: ClusterMap, legend: Legend) -> go.Figure:
