@@ -2,7 +2,8 @@
 
 from clustering_core.algorithms.base import Algorithm, fit
 from clustering_core.algorithms.catalogue import ALGORITHMS, AnyAlgorithm, algorithm_named
-from clustering_core.algorithms.clustering import Clustering, Rule
+from clustering_core.algorithms.clustering import Clustering
+from clustering_core.algorithms.rules import Rule
 from clustering_core.algorithms.tree import Tree
 
 __all__ = [

@@ -6,29 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from clustering_core.algorithms.rules import Rule
 from clustering_core.algorithms.tree import Tree
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.distances import Metric, embed, nearest, squares_to_own
 from clustering_core.numerics.groups import numbers_by_size
 from clustering_core.problems import Notice
-
-
-@dataclass(frozen=True, eq=False)
-class Rule:
-    """A row joins the cluster of its nearest anchor. Data only, so that it can be stored."""
-
-    anchors: Floats  # (m, d), as `embed` places rows for this metric
-    clusters: Ints  # (m,)
-    metric: Metric = "euclidean"
-    reach: float | None = None  # a row further than this from every anchor is noise
-
-    def assign(self, matrix: Floats) -> Ints:
-        rows = embed(matrix, self.metric)
-        closest = nearest(rows, self.anchors, self.metric)
-        labels = self.clusters[closest]
-        if self.reach is not None:
-            labels[np.sqrt(squares_to_own(rows, self.anchors, closest)) > self.reach] = 0
-        return labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +33,6 @@ class Clustering:
     @property
     def k(self) -> int:
         return len(self.sizes)
-
-    def assign(self, matrix: Floats) -> Ints:
-        """Labels for new prepared rows."""
-        return self.rule.assign(matrix)
 
 
 def around_centres(

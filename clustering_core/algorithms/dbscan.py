@@ -10,7 +10,8 @@ from pydantic import Field
 
 from clustering_core.algorithms import density
 from clustering_core.algorithms.base import Algorithm
-from clustering_core.algorithms.clustering import Clustering, Rule
+from clustering_core.algorithms.clustering import Clustering
+from clustering_core.algorithms.rules import Rule
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.numerics.distances import MARGIN
@@ -70,7 +71,7 @@ class Dbscan(Algorithm):
         cores, others = np.flatnonzero(groups), np.flatnonzero(groups == 0)
         if len(cores):
             borders = Rule(sample.matrix[cores], groups[cores], reach=reach * MARGIN)
-            groups[others] = borders.assign(sample.matrix[others])
+            groups[others] = borders.follow(sample.matrix[others]).labels
         anchors = cores if sample.whole else np.arange(len(sample))
         reaches = np.full(len(sample), reach)
         found = density.spread(points, self.seed, groups, reaches, anchors, {"eps": eps})

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from clustering_core.algorithms.base import Algorithm, approximated
-from clustering_core.algorithms.clustering import Clustering, Rule
+from clustering_core.algorithms.clustering import Clustering
+from clustering_core.algorithms.rules import Rule
 from clustering_core.algorithms.tree import Tree
 from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics.distances import Metric

@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 
 from clustering_core import progress
 from clustering_core.algorithms.base import Algorithm, approximated
-from clustering_core.algorithms.clustering import Clustering, Rule, around_centres
+from clustering_core.algorithms.clustering import Clustering, around_centres
+from clustering_core.algorithms.rules import Rule
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.numerics.distances import MARGIN, Ruler
@@ -118,7 +119,7 @@ def _shift(points: Points, bandwidth: float, far_rows_as_noise: bool, seed: int)
             f"{over}, so the tiniest clusters may be missed. Every row was then placed."
         )
     reach = bandwidth * MARGIN if far_rows_as_noise else None
-    groups = Rule(centres, np.arange(1, len(centres) + 1), reach=reach).assign(points.matrix)
+    groups = Rule(centres, np.arange(1, len(centres) + 1), reach=reach).follow(points.matrix).labels
     return around_centres(centres, groups, {"bandwidth": bandwidth}, notices, reach)
 
 

@@ -10,7 +10,6 @@ import pandas as pd
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.assigning.conforming import conformed
 from clustering_core.assigning.describing import approximation
-from clustering_core.assigning.following import follow
 from clustering_core.assigning.locating import locate
 from clustering_core.assigning.model import Model
 from clustering_core.assigning.settling import retyped, settled
@@ -150,7 +149,7 @@ def _placed(key: str, model: Model, table: Table) -> Assignment:
             usable = (np.abs(matrix) < LARGEST).all(axis=1)
             left_out = pd.concat([left_out, pd.Series(TOO_LARGE, rows[~usable], dtype="str")])
             matrix, rows = matrix[usable], rows[usable]
-        followed = follow(model.rule.live, matrix)
+        followed = model.rule.live.follow(matrix)
     labels, gaps, far = np.full(total, LEFT_OUT, np.int32), np.zeros(total), np.zeros(total, bool)
     labels[rows], gaps[rows] = followed.labels, followed.gaps
     limits = np.array([0, *(cluster.limit for cluster in model.clusters)])

@@ -6,7 +6,6 @@ from clustering_core import views
 from clustering_core.algorithms.rules import Reaching
 from clustering_core.analysis import Analysis
 from clustering_core.assigning.baselines import baseline
-from clustering_core.assigning.following import follow, with_only
 from clustering_core.assigning.model import Cluster, Model, Trial
 from clustering_core.assigning.stored_rule import StoredRule
 from clustering_core.assigning.trial import as_if_new, copies_of_anchors, extents, usual_gap
@@ -37,13 +36,13 @@ def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[
     features, clustering, table = run.features, run.clustering, run.table
     matrix, rule, k = features.points.matrix, clustering.rule, clustering.k
     if not k:  # all is noise, and it takes no rows to say so
-        rule = with_only(rule, np.zeros(len(rule.anchors), bool))
+        rule = rule.with_only(np.zeros(len(rule.anchors), bool))
     exact = not (analysis.algorithm.grows_tree or isinstance(rule, Reaching))
     copies = copies_of_anchors(rule, matrix)
 
     some = even_sample(len(matrix), TRIED_ROWS)
     sample, labels = matrix[some], clustering.labels[some]
-    plain = follow(rule, sample)
+    plain = rule.follow(sample)
     tried = as_if_new(rule, sample, plain, len(matrix) / len(sample), copies)
     radii, limits = extents(tried, k, usual_gap(rule, sample))
     reproduced = np.count_nonzero(plain.labels == labels)

@@ -7,9 +7,8 @@ So each row is measured against what would be left without it.
 import numpy as np
 
 from clustering_core.algorithms import Rule
-from clustering_core.algorithms.rules import Likeliest
+from clustering_core.algorithms.rules import Followed, Likeliest
 from clustering_core.arrays import Floats, Ints
-from clustering_core.assigning.following import Followed, follow, gaps_to, placed, with_only
 from clustering_core.numerics.distances import middle, nearest
 
 FOLDS = 50
@@ -21,7 +20,7 @@ def copies_of_anchors(rule: Rule, matrix: Floats) -> Ints:
     """How many rows each anchor is, to the last digits. Costs one sort of a column."""
     if not len(rule.anchors):
         return np.empty(0, int)
-    rows = placed(rule, matrix)
+    rows = rule.placed(matrix)
     direction = np.random.default_rng(0).uniform(1, 2, rows.shape[1])
     along, anchors = np.sort(rows @ direction), rule.anchors @ direction
     slack = 1e-13 * (np.abs(rule.anchors) + np.abs(middle(rows))) @ direction
@@ -33,9 +32,9 @@ def as_if_new(rule: Rule, sample: Floats, plain: Followed, scale: float, copies:
     """Each row of `sample` stands for `scale` fitted rows."""
     if not rule.clusters.any():
         return plain
-    rows = placed(rule, sample)
+    rows = rule.placed(sample)
     own = nearest(rows, rule.anchors, rule.metric)
-    gaps = gaps_to(rule, rows, own)
+    gaps = rule.gaps(rows, own)
     # Without one of its m rows, a mean is m / (m - 1) times as far from that row.
     members = np.maximum(np.bincount(own, plain.labels > 0)[own] * scale, 2)
     stretch = np.where((copies[own] > 0) | (plain.labels == 0), 1, members / (members - 1))
@@ -49,7 +48,7 @@ def as_if_new(rule: Rule, sample: Floats, plain: Followed, scale: float, copies:
     for fold in np.unique(folds[own]):
         at = np.flatnonzero((folds[own] == fold) & (alone | (stretch > 1)))
         if len(at) and rule.clusters[folds != fold].any():
-            other = follow(with_only(rule, folds != fold), sample[at])
+            other = rule.with_only(folds != fold).follow(sample[at])
             taken = alone[at] | (other.gaps < found[at])
             at = at[taken]
             labels[at], closest[at] = other.labels[taken], other.closest[taken]
@@ -77,9 +76,9 @@ def extents(tried: Followed, k: int, across: float) -> tuple[Floats, Floats]:
 
 def usual_gap(rule: Rule, sample: Floats) -> float:
     """The median gap between rows half the sample apart, which are unrelated."""
-    rows = placed(rule, sample)
+    rows = rule.placed(sample)
     between = Rule(rows, np.empty(0, int), rule.metric)
-    gaps = gaps_to(between, rows, np.roll(np.arange(len(rows)), len(rows) // 2))
+    gaps = between.gaps(rows, np.roll(np.arange(len(rows)), len(rows) // 2))
     return float(np.median(gaps[gaps > 0])) if gaps.any() else 0.0
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics import lloyd
-from clustering_core.numerics.distances import by_differences, nearest, squares_to_own, steady
+from clustering_core.numerics.distances import nearest, squares_to_own, steady
 from clustering_core.numerics.summaries import Sample, weighted_sample
 from clustering_core.points import Points
 
@@ -127,8 +127,9 @@ def _best(centres: Floats, inertia: Floats, most: int, sample: Sample) -> tuple[
 
 def _gap(centres: Floats, others: Floats) -> float:
     """The largest squared move that turns these centres into the most similar of the others."""
-    squares = by_differences(others.reshape(-1, centres.shape[1]), centres)
-    return float(squares.min(axis=1).reshape(len(others), -1).max(axis=1).min())
+    moved = others.reshape(-1, centres.shape[1])
+    squares = squares_to_own(moved, centres, nearest(moved, centres))
+    return float(squares.reshape(len(others), -1).max(axis=1).min())
 
 
 def members(matrix: Floats, centres: Floats) -> tuple[Floats, Ints]:

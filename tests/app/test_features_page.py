@@ -54,7 +54,7 @@ def test_settings_reach_the_preparation():
     page.set("scaling", "robust").set("known-label", "sex")
     page.set("features-view", "Empty and extreme").set("empty_cells", "leave_out")
     page.set("features-view", "Correlation").set("variance_kept", 0.8)
-    expected = propose(page.work.table, scaling="robust").with_role(["sex"], "known_label")
+    expected = propose(page.work.table).changed(scaling="robust").with_role(["sex"], "known_label")
     assert page.work.preparation == expected.changed(empty_cells="leave_out", variance_kept=0.8)
     assert page.set("variance_kept", 0.0).work.preparation.variance_kept is None
     assert page.set("known-label", None).work.preparation.known_label is None

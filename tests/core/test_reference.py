@@ -51,7 +51,9 @@ def test_twelve_points_kmeans(twelve, k):
 def test_twelve_points_place_new_rows(twelve):
     recipe, cluster = twelve
     run = cluster(k=2)
-    placed = run.clustering.assign(np.array(recipe["kmeans_2_assigns"]["points"], float))
+    placed = run.clustering.rule.follow(
+        np.array(recipe["kmeans_2_assigns"]["points"], float)
+    ).labels
     assert placed.tolist() == [run.labels.iloc[0], run.labels.iloc[-1]]
 
 

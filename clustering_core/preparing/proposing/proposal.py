@@ -31,12 +31,9 @@ class Proposal:
     blocks: tuple[Block, ...]
 
 
-def propose(
-    table: Table, columns: Iterable[str] | None = None, scaling: str | None = None
-) -> Preparation:
+def propose(table: Table, columns: Iterable[str] | None = None) -> Preparation:
     """A sensible start. Any `columns` given are clustered on, with no guess about them."""
-    preparation = proposal_for(table).preparation if columns is None else _asked(table, columns)
-    return preparation if scaling is None else preparation.changed(scaling=scaling)
+    return proposal_for(table).preparation if columns is None else _asked(table, columns)
 
 
 def carry_over(preparation: Preparation, old_table: Table, new_table: Table) -> Preparation:

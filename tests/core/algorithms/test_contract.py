@@ -56,8 +56,8 @@ def test_labels_are_numbered_by_size_and_the_rule_gives_them_back(algorithm, tab
     points = points_of(AWKWARD[table](60))
     clustering = result(points, algorithm)
     assert_well_formed(points, clustering)
-    assert np.array_equal(clustering.assign(points.matrix), clustering.labels)
-    assert clustering.assign(points.matrix[:0]).shape == (0,)
+    assert np.array_equal(clustering.rule.follow(points.matrix).labels, clustering.labels)
+    assert clustering.rule.follow(points.matrix[:0]).labels.shape == (0,)
     assert (clustering.tree is not None) == algorithm.grows_tree
     assert "approximated" not in {notice.code for notice in clustering.notices}
 
@@ -123,7 +123,7 @@ def test_a_large_table_is_labelled_whole_and_a_small_distant_group_survives(algo
     assert set(clustering.labels[distant]) - {0} == {clustering.k}
     assert distant[clustering.labels == clustering.k].all()
     assert {notice.code for notice in clustering.notices} == {"approximated"}
-    assert (clustering.assign(points.matrix) == clustering.labels).mean() > 0.99
+    assert (clustering.rule.follow(points.matrix).labels == clustering.labels).mean() > 0.99
 
 
 def test_a_listener_hears_progress_and_can_stop_the_work(algorithm):

@@ -137,7 +137,11 @@ def test_the_proposed_radius_parts_groups_that_touch_but_not_one_cloud():
 def test_new_rows_join_a_cluster_or_are_noise(name):
     points = points_of(np.r_[normal(200, 2), 30 + normal(100, 2, seed=1)])
     clustering = fit(points, algorithm_named(name))
-    assert clustering.assign(np.array([[0.0, 0], [30, 30], [900, -900]])).tolist() == [1, 2, 0]
+    assert clustering.rule.follow(np.array([[0.0, 0], [30, 30], [900, -900]])).labels.tolist() == [
+        1,
+        2,
+        0,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +158,7 @@ def test_all_noise_is_a_result_with_a_warning_whose_remedy_works(algorithm):
     clustering = fit(points, algorithm)
     assert clustering.k == 0
     assert not clustering.labels.any()
-    assert not clustering.assign(points.matrix).any()
+    assert not clustering.rule.follow(points.matrix).labels.any()
     (notice,) = clustering.notices
     assert (notice.code, notice.level) == ("all_noise", "warning")
     assert fit(points, notice.remedies[0].step).k == 4
@@ -188,4 +192,4 @@ def test_a_sample_gives_nearly_the_exact_result(monkeypatch, algorithm, columns)
     assert [notice.code for notice in rough.notices] == ["approximated"]
     assert adjusted_rand_score(exact, rough.labels) > 0.93
     assert np.mean(rough.labels == 0) == pytest.approx(np.mean(exact == 0), abs=0.03)
-    assert np.mean(rough.assign(points.matrix) == rough.labels) > 0.99
+    assert np.mean(rough.rule.follow(points.matrix).labels == rough.labels) > 0.99

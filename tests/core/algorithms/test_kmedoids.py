@@ -48,7 +48,11 @@ def least_total(between, k):
 def test_gower_distance_is_the_same_under_any_scaling_and_follows_weights(scaling):
     frame = mixed(30)
     table = from_frame(frame)
-    preparation = propose(table, list(frame), scaling).with_columns(["spend", "plan"], weight=3)
+    preparation = (
+        propose(table, list(frame))
+        .changed(scaling=scaling)
+        .with_columns(["spend", "plan"], weight=3)
+    )
     features = prepare(table, preparation)
     stretched = gower(features.points)[0].matrix
     expected = gower_by_definition(frame.iloc[features.rows], [1, 3, 1, 3, 1])
@@ -105,4 +109,6 @@ def test_a_gower_tree_has_the_heights_of_scipy(method):
     run = cc.cluster(frame, list(frame), algorithm="agglomerative", **settings)
     expected = linkage(squareform(gower_by_definition(frame)), method)[:, 2]
     assert run.clustering.tree.heights == pytest.approx(expected)
-    assert np.array_equal(run.clustering.assign(run.features.points.matrix), run.clustering.labels)
+    assert np.array_equal(
+        run.clustering.rule.follow(run.features.points.matrix).labels, run.clustering.labels
+    )

@@ -37,7 +37,10 @@ def test_far_rows_are_noise_as_in_the_library():
     assert 0 < np.sum(expected == -1) < 75
     assert np.array_equal(clustering.labels == 0, expected == -1)
     assert same_partition(clustering.labels, expected)
-    assert clustering.assign(np.r_[clustering.centres[:1], [[99] * 4]]).tolist() == [1, 0]
+    assert clustering.rule.follow(np.r_[clustering.centres[:1], [[99] * 4]]).labels.tolist() == [
+        1,
+        0,
+    ]
 
 
 @pytest.mark.parametrize(("bandwidth", "clusters"), [(1e-300, 25), (1e-9, 25), (1e300, 1)])

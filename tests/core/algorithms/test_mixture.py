@@ -80,5 +80,5 @@ def test_a_gaussian_that_wins_no_row_is_dropped_with_a_notice(monkeypatch):
     monkeypatch.setattr(Mixture, "_fit", with_a_twin)
     found = mixture(points, k=3)
     assert [notice.code for notice in found.notices] == ["fewer_clusters"]
-    assert np.array_equal(found.assign(points.matrix), expected.labels)
+    assert np.array_equal(found.rule.follow(points.matrix).labels, expected.labels)
     assert np.array_equal(found.probabilities, expected.probabilities)

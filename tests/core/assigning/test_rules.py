@@ -33,7 +33,7 @@ def test_a_saved_model_labels_old_and_new_rows_as_its_run_does(settings, groups,
     assert assigning.assign(model, run.table).frame["cluster"].equals(run.labels)
     scaled = ((new[XYZ] - old[XYZ].mean()) / old[XYZ].std(ddof=0)).to_numpy()
     assigned = assigning.assign(model, from_frame(new))
-    assert assigned.labels.tolist() == run.clustering.assign(scaled).tolist()
+    assert assigned.labels.tolist() == run.clustering.rule.follow(scaled).labels.tolist()
     assert assigned.far.mean() <= 0.03
     assert assigning.drift(assigned).grade == "steady"
     if run.clustering.k and settings.get("metric") != "correlation":

@@ -18,12 +18,12 @@ NAN, INF = np.nan, np.inf
 @pytest.mark.parametrize(
     ("columns", "scaling", "code"),
     [
-        ({"a": pd.Series([], dtype=float)}, None, "too_few_rows"),
-        ({"a": [1], "b": ["x"]}, None, "too_few_rows"),
-        ({"a": [1, 1, 1], "b": ["x"] * 3}, None, "identical_rows"),
+        ({"a": pd.Series([], dtype=float)}, "standard", "too_few_rows"),
+        ({"a": [1], "b": ["x"]}, "standard", "too_few_rows"),
+        ({"a": [1, 1, 1], "b": ["x"] * 3}, "standard", "identical_rows"),
         ({"a": [1, 1, 1], "b": [2, NAN, 2]}, "none", "identical_rows"),
-        ({"a": [1, 2, 3], "b": [NAN, INF, -INF]}, None, "empty_column"),
-        ({"a": [1, NAN, NAN]}, None, "too_many_left_out"),
+        ({"a": [1, 2, 3], "b": [NAN, INF, -INF]}, "standard", "empty_column"),
+        ({"a": [1, NAN, NAN]}, "standard", "too_many_left_out"),
         ({"a": [1e300, -1e300, 0]}, "none", "out_of_range"),
         ({"a": [1e-300, 2e-300, 0]}, "none", "out_of_range"),
         ({"a": [0, 1e-300, 2e-300, 3e-300, 1e300]}, "robust", "out_of_range"),
@@ -34,7 +34,7 @@ def test_problems(columns, scaling, code, table_of):
     table = table_of(columns)
     propose(table)
     with pytest.raises(Problem) as raised:
-        prepare(table, propose(table, list(columns), scaling))
+        prepare(table, propose(table, list(columns)).changed(scaling=scaling))
     assert raised.value.code == code
 
 
@@ -66,7 +66,7 @@ def test_an_unknown_name_suggests_the_near_match(name, advice, table_of):
 
 def test_infinities_are_empty_cells_and_counted(table_of, in_file_order):
     table = table_of({"a": [1, INF, 3, -np.finfo(float).max, 8], "b": range(5)})
-    features = prepare(table, propose(table, ["a", "b"], "none"))
+    features = prepare(table, propose(table, ["a", "b"]).changed(scaling="none"))
     assert in_file_order(features)[:, 0].tolist() == [1, 3, 3, 3, 8]
     assert [notice.code for notice in features.notices] == ["infinite_values", "cells_filled"]
     assert "2 empty cells" in features.notices[1].message

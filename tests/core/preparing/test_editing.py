@@ -67,7 +67,7 @@ def test_categories_can_be_put_in_order(mixed):
 
 def test_choices_survive_another_reading_and_guesses_are_made_afresh(mixed):
     old = from_frame(mixed.assign(height=mixed.height.replace(1750, -999)))
-    chosen = propose(old, scaling="robust").with_role(["region"], "known_label")
+    chosen = propose(old).changed(scaling="robust").with_role(["region"], "known_label")
     chosen = chosen.with_columns(["height", "member"], weight=2).with_shape(["height", "spend"])
     new = from_frame(mixed.assign(member="x", label=mixed.region.str[0] + "?"))
 

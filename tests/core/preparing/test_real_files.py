@@ -55,7 +55,7 @@ def test_penguins(case, reference):
 
 def test_twelve_points(reference, in_file_order):
     table, expected = reference("twelve_points")
-    preparation = propose(table, scaling="none")
+    preparation = propose(table).changed(scaling="none")
     assert in_file_order(prepare(table, preparation)).tolist() == expected["points"]
     assert table.frame[preparation.known_label].tolist() == expected["truth"]
 

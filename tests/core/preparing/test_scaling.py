@@ -14,8 +14,8 @@ from clustering_core.preparing import prepare, propose
 SCALERS = {"standard": StandardScaler, "minmax": MinMaxScaler, "robust": RobustScaler}
 
 
-def everything(table, scaling=None):
-    return propose(table, list(table.kinds), scaling)
+def everything(table, scaling="standard"):
+    return propose(table, list(table.kinds)).changed(scaling=scaling)
 
 
 def codes(features):
