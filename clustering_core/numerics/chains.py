@@ -1,7 +1,8 @@
 """Complete and average linkage, without a table of all distances.
 
 A chain runs from group to nearest group until two choose each other, and those join. The steps and
-the arithmetic are fastcluster's, in its order, so that tied rows get its tree too.
+the arithmetic are fastcluster's, in its order, so that tied rows get its tree too. It takes no
+weights: with those, the chain goes on from the group just made. Saved analyses rest on both orders.
 """
 
 import numpy as np
@@ -22,13 +23,13 @@ def chained_joins(leaves: Floats, sizes: Ints, metric: Metric, mean: bool) -> tu
     """
     groups, count = _Groups(leaves, sizes, metric), len(leaves) - 1
     pairs, heights = np.empty((count, 2), int), np.empty(count)
-    chain: list[int] = []
+    weighted, chain = mean and sizes.max() > 1, [0]
     for step in range(count):
         if not step % 16:
             progress.report(TASK, 1 - (1 - step / count) ** 2)
         if count - step < STILL_IN_USE * len(groups.names):
             chain = groups.close_ranks()[chain].tolist()
-        if len(chain) < 2:
+        if len(chain) < 2 and not weighted:
             chain = [int(groups.gone.argmin())]
         while True:
             row, closest = groups.search(chain[-1])
@@ -36,9 +37,11 @@ def chained_joins(leaves: Floats, sizes: Ints, metric: Metric, mean: bool) -> tu
                 break
             chain.append(closest)
         heights[step] = row[chain[-2]]
-        drop, keep = sorted((chain.pop(), chain.pop()))
+        chain, ends = chain[:-2], chain[-2:]
+        drop, keep = ends if weighted else sorted(ends)
         pairs[step] = groups.names[drop], groups.names[keep]
-        groups.join(drop, keep, mean)
+        groups.join(drop, keep, mean, weighted)
+        chain = chain or [keep]
     return pairs, heights
 
 
@@ -66,13 +69,17 @@ class _Groups:
             closest = row.argmin()
         return row, int(closest)
 
-    def join(self, drop: int, keep: int, mean: bool) -> None:
+    def join(self, drop: int, keep: int, mean: bool, weighted: bool) -> None:
         dropped, kept = self.table[self.row_of[drop]], self.table[self.row_of[keep]]
         total, rows = self.sizes[drop] + self.sizes[keep], len(self.row_of) + len(self.spare)
-        if mean:
+        if weighted:
+            kept[:] = (self.sizes[keep] * kept + self.sizes[drop] * dropped) / total
+        elif mean:
             dropped *= self.sizes[drop] / total
             kept *= self.sizes[keep] / total
-        (np.add if mean else np.maximum)(kept, dropped, out=kept)
+            kept += dropped
+        else:
+            np.maximum(kept, dropped, out=kept)
         self.table[:rows, keep] = kept.take(self.column_of[:rows])
         self.sizes[keep], self.gone[drop], self.leaves[drop] = total, np.inf, np.inf
         self.spare.append(self.row_of.pop(drop))

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import clustering_core as cc
@@ -52,3 +54,16 @@ def test_a_saved_model_gives_the_labels_and_names_it_gave(folder, stem, labels):
 def test_a_saved_analysis_gives_the_labels_it_gave(folder, stem, labels):
     analysis = assigning.load(folder / f"{stem}.analysis.json")
     assert spelled(cc.repeat(analysis, file_of(stem)).labels) == labels
+
+
+@pytest.mark.parametrize(
+    ("metric", "sizes"),
+    [
+        ("euclidean", [6053, 3675, 3284, 2938, 2847, 2203]),
+        ("manhattan", [5137, 3635, 3566, 3504, 3154, 2004]),
+    ],
+)
+def test_a_large_tree_of_tied_rows_is_the_one_that_the_first_release_built(metric, sizes):
+    ratings = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (21_000, 4))).add_prefix("q")
+    settings = {"algorithm": "agglomerative", "linkage": "average", "metric": metric, "k": 6}
+    assert cc.cluster(ratings, list(ratings), "none", **settings).clustering.sizes.tolist() == sizes
