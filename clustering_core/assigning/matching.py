@@ -12,7 +12,9 @@ from clustering_core.wording import listing, quote
 
 
 def folded(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+    """Without spaces, but for those between digits: Q1_1 is not Q11."""
+    spaced = re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"(?<!\d) | (?!\d)", "", spaced)
 
 
 def found_columns(wanted: Sequence[str], names: Collection[str]) -> dict[str, str]:

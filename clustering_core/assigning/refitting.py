@@ -107,7 +107,10 @@ def reopen(
     else:
         found = required_columns(analysis.preparation.clustered, table)
         kinds = {own: recorded.types[name] for name, own in found.items() if name in recorded.types}
-        table = read(source, table.reading.changed(types={**table.reading.types, **kinds}))
+        notations = {own: how for own, how in table.reading.notations.items() if own not in kinds}
+        notations |= {found[n]: how for n, how in recorded.notations.items() if n in found}
+        types = {**table.reading.types, **kinds}
+        table = read(source, table.reading.changed(types=types, notations=notations))
     return adapted(analysis, table), table
 
 

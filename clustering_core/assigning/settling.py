@@ -22,6 +22,7 @@ from clustering_core.reading.building import assemble
 from clustering_core.reading.cells import Cells
 from clustering_core.reading.columns import type_columns
 from clustering_core.reading.kinds import MOST_UNREADABLE
+from clustering_core.reading.options import SIGNS, Notation
 from clustering_core.reading.vocabulary import no_number
 from clustering_core.wording import quote
 
@@ -38,15 +39,10 @@ def settled(
     if any(table.kinds.get(name) != kind for name, kind in kinds.items()):
         table = reread(table.reading.changed(types={**table.reading.types, **kinds}))
     stored = model.analysis.reading
-    # Which of CR and DR is negative was settled for the original, and a batch may not show it.
-    guessed = dict(table.reading.notations)
-    notations = guessed | {
-        own: stored.notations[name]
-        for name, own in names.items()
-        if own in guessed and name in stored.notations and own not in chosen.notations
+    notations = {
+        own: chosen.notations.get(own) or stored.notations.get(name) for name, own in names.items()
     }
-    if notations != guessed:
-        table = reread(table.reading.changed(notations=notations))
+    table = _with_notations(table, reread, notations)
     if table.in_effect.decimal and not chosen.decimal:
         table = _with_decimal(table, reread, baselines, stored.decimal)
     if table.in_effect.date_order and not table.reading.date_order and stored.date_order:
@@ -95,6 +91,28 @@ def misfit(numbers: Any, baseline: Baseline) -> float:
     if not size or not baseline.magnitude:
         return 0.0
     return abs(math.log10(size) - math.log10(baseline.magnitude))
+
+
+def _with_notations(
+    table: Table, reread: Callable[[Reading], Table], original: Mapping[str, Notation | None]
+) -> Table:
+    """A batch can't show which of CR and DR is negative, or whether 8:00 is hours or minutes."""
+    guessed = table.reading.notations
+    wanted = {name: notation for name, notation in guessed.items() if name not in original}
+    for name, notation in original.items():
+        if notation and (notation in SIGNS or name in guessed):  # minutes may be plain numbers
+            wanted[name] = notation
+    if wanted != guessed:
+        table = reread(table.reading.changed(notations=wanted))
+    for name, notation in original.items():
+        if table.reading.notations.get(name, notation) != notation:
+            raise Problem(
+                "wrong_kind",
+                f"{quote(name)} holds cells such as {quote(table.written[name].iloc[0])}, which "
+                "the original wrote another way, so their size or sign can't be told. Write them "
+                "as in the original.",
+            )
+    return table
 
 
 def _with_decimal(

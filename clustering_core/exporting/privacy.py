@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from clustering_core.arrays import Floats
-from clustering_core.explaining import Curves, Line, Profile, Rule
+from clustering_core.explaining import Curves, Line, Profile, Rule, Trait
 from clustering_core.explaining.conditions import Among
 from clustering_core.explaining.contrasts import FEWEST, full_contrast
 from clustering_core.run import Run
@@ -24,21 +24,25 @@ class Screen:
     """Lets through the averages and the categories that enough rows share."""
 
     averages: dict[Line, Floats]  # by cluster, noise first, or NaN; none for a rare category
+    overall: dict[Line, float]
 
     @classmethod
     def of(cls, run: Run, fewest: int) -> Self:
         found = full_contrast(run)
         shared = found.shared_by(fewest)
+        means = np.where(found.counts >= fewest, found.means, np.nan)
+        overall = _overall(found.means, found.counts, found.overall, fewest)
+        kept = [(at, line) for at, line in enumerate(found.lines) if shared[at]]
         return cls(
-            {
-                line: np.where(found.counts[:, at] >= fewest, found.means[:, at], np.nan)
-                for at, line in enumerate(found.lines)
-                if shared[at]
-            }
+            {line: means[:, at] for at, line in kept}, {line: overall[at] for at, line in kept}
         )
 
-    def shows(self, line: Line, cluster: int) -> bool:
-        return line in self.averages and not np.isnan(self.averages[line][cluster])
+    def traits(self, traits: Iterable[Trait], cluster: int) -> tuple[Trait, ...]:
+        return tuple(
+            replace(trait, overall=self.overall[trait.line])
+            for trait in traits
+            if trait.line in self.averages and not np.isnan(self.averages[trait.line][cluster])
+        )
 
     def shows_rule(self, rule: Rule) -> bool:
         return all(
@@ -58,19 +62,29 @@ class Screen:
             lines=lines,
             values=values,
             differences=np.where(np.isnan(values), 0, whole.differences[kept]),
-            overall=whole.overall[kept],
+            overall=np.array([self.overall[line] for line in lines]),
         )
+
+
+def _overall(means: Floats, counts: Floats, overall: Floats, fewest: int) -> Floats:
+    """Without one or two withheld values, which would follow from it and the clusters' averages."""
+    shown = np.where(counts >= fewest, counts, 0)
+    hidden = (counts - shown).sum(axis=0)
+    weights = shown / np.where(shown.any(axis=0), shown.sum(axis=0), np.nan)
+    rest = (np.nan_to_num(means) * weights).sum(axis=0)
+    return np.where((hidden > 0) & (hidden < fewest), rest, overall)
 
 
 def without_few(curves: Curves) -> Curves:
     """A band's edges lie among its outer tenths, so each of those must have enough rows too."""
     filled = curves.filled
+    overall = _overall(curves.mean.to_numpy(), filled.to_numpy(), curves.overall, FEWEST)
     return replace(
         curves,
         mean=curves.mean.where(filled >= FEWEST).dropna(how="all"),
         low=curves.low.where(filled >= FEWEST_FOR_BAND),
         high=curves.high.where(filled >= FEWEST_FOR_BAND),
-        overall=np.where(filled.sum() >= FEWEST, curves.overall, np.nan),
+        overall=np.where(filled.sum() >= FEWEST, overall, np.nan),
     )
 
 

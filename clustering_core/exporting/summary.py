@@ -118,17 +118,15 @@ class Summary:
     @cached_property
     def groups(self) -> dict[int, Group]:
         """Clusters 1 to k, then any noise as 0."""
-        run, total, groups = self.run, len(self.run.features.points), {}
-        parts = zip_longest(
-            self.verdict.clusters, self.names, explaining.proposed_names(run), self._portraits
-        )
-        for standing, name, proposed, portrait in parts:
+        total, groups = len(self.run.features.points), {}
+        parts = zip_longest(self.verdict.clusters, self.names, self._portraits)
+        for standing, name, portrait in parts:
             cluster, size = standing.cluster, standing.size
             withheld = size < self.fewest
-            if withheld and name.startswith(proposed):  # a proposed name is made of its cells
+            if withheld:  # its name may be made of its cells
                 name = "Very small cluster"
             traits = portrait.traits if portrait else ()
-            traits = tuple(trait for trait in traits if self._screen.shows(trait.line, cluster))
+            traits = self._screen.traits(traits, cluster)
             typical = portrait.typical_names if portrait and self.include_rows else ()
             groups[cluster] = Group(
                 cluster, name, size, size / total, traits, typical, standing, withheld
@@ -142,15 +140,18 @@ class Summary:
         if self.amount is None:
             return {}
         table = explaining.summary_table(self.run, self.amount).dropna(subset="share")
-        shown = table[table["count"] >= self.fewest]
-        return dict(zip(shown.index, shown["share"], strict=True))
+        few = table["count"] < self.fewest
+        if 0 < table["count"][few].sum() < self.fewest:  # theirs would be the rest of 100%
+            return {}
+        return dict(zip(table.index[~few], table["share"][~few], strict=True))
 
     @property
     def most_of_amount(self) -> str:
-        """Nothing, if the figure of the cluster that has most is withheld."""
-        if self.amount is None:
+        """Nothing, if what is withheld could be more."""
+        parts = self._parts.values()
+        if self.amount is None or not parts or max(parts) <= 1 - sum(parts):
             return ""
-        return explaining.most_of(self.run, self.amount, self.names, self.fewest)
+        return explaining.most_of(self.run, self.amount, self.names)
 
     def size_words(self, group: Group) -> str:
         amount = printable(self.amount or "")

@@ -45,7 +45,6 @@ class Habits:
     date_order: DateOrder = "day_first"
     writes_na: bool = False  # NA stands for missing among this file's numbers
     notations: Mapping[str, Notation] = field(default_factory=dict)  # by casefolded column name
-    recorded: bool = False  # every column's type is given, so no notation is guessed
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,4 +61,5 @@ class Column:
     unit: str = ""
     notation: Notation | None = None
     categories: Texts | None = None  # of text: each value at least once
+    day_counts: bool = False  # dates, taken from plain numbers because of the column's name
     nearly_numbers: bool = False  # text, though half of it or more is numbers

@@ -55,7 +55,7 @@ def type_columns(
     cells: Mapping[str, Cells], kinds: Mapping[str, Kind], reading: Reading, separator: str | None
 ) -> Typed:
     notations = {name.casefold(): notation for name, notation in reading.notations.items()}
-    usual = Habits(notations=notations, recorded=cells.keys() <= kinds.keys())
+    usual = Habits(notations=notations)
     columns = _each(cells, kinds, usual)
     settled: dict[str, Any] = {}
     assumed: dict[str, Any] = {}

@@ -10,7 +10,7 @@ from clustering_core.reading.cells import Cells, Texts, captured, levels, matche
 from clustering_core.reading.column import Column, written
 from clustering_core.reading.vocabulary import no_number
 
-_AMOUNT = r"\d+(?:[.,]\d+)?"
+_AMOUNT = r"\d+(?:\.\d+|,\d\d?)?"  # 2,045 may be thousands
 # A spreadsheet's clock format turns 30 hours into 6 o'clock on 1900-01-01.
 _ON_A_CLOCK = (
     r"^(?P<minus>-)?(?:(?P<days>\d+) days?,? \+?|1900-01-(?P<serial>\d\d) )?"
@@ -27,9 +27,10 @@ _TWO_PARTS = r"^-?\d+:\d\d$"
 
 _LENGTH_NAME = re.compile(
     r"(?i)duration|dauer|durée|duraci[oó]n|durata|elapsed|length|runtime|laufzeit|spent|worked"
-    r"|(?<![a-z])(?:pace|lap|split|wait\w*|hold|handl\w+|talk|hours|hrs|minutes|mm:ss|avg|average"
-    r"|total|stunden)(?![a-z])"
+    r"|(?<![a-z])(?:pace|lap|wait\w*|hold|handl\w+|talk|hours|hrs|minutes|mm:ss|stunden)(?![a-z])"
+    r"|(?:split|avg|average|total).*time"
 )
+_HOURS_NAME = re.compile(r"(?i)hours|hrs|stunden")
 _MOMENT_NAME = re.compile(
     r"(?i)start|begin|arriv|depart|open|clos|clock|uhrzeit|of.day|(?<![a-z])(?:end|at)(?![a-z])"
 )
@@ -38,10 +39,12 @@ _MOMENT_NAME = re.compile(
 def are_durations(name: str, sample: Texts, asked: bool) -> bool:
     """14:30 may be a time of day or a score: something must show a length, unless `asked`."""
     clocks = sample.filter(matches(sample, _ON_A_CLOCK))
+    words = sample.filter(matches(sample, _IN_WORDS))
+    if not asked and _mixes_meanings(name, clocks, words):
+        return False
     if len(clocks) <= len(sample) / 2:
-        words = sample.filter(matches(sample, _IN_WORDS))
         # 12D beside 3H is a seat, and cells that all have one unit are numbers in that unit.
-        spelled_out = asked or matches(words, r"(?i)[a-z]\W*\d|[a-z]{2}").any()
+        spelled_out = asked or matches(words, r"[a-z]\W*\d|[a-zA-Z]{2}").any()
         parts = pc.extract_regex(words, _IN_WORDS)
         units = sum(bool(captured(parts, unit).any()) for unit in _SECONDS) + bool(len(clocks))
         return bool(spelled_out and units > 1 and len(words) + len(clocks) > len(sample) / 2)
@@ -54,6 +57,15 @@ def are_durations(name: str, sample: Texts, asked: bool) -> bool:
     minutes = _minutes(clocks)
     unlike_a_day = minutes.max() >= 30 * 60 or np.mean(minutes < 6 * 60) >= 0.8
     return bool(unlike_a_day and not matches(clocks, _TWO_PARTS).all())
+
+
+def _mixes_meanings(name: str, clocks: Texts, words: Texts) -> bool:
+    """Beside 8h, 6:45 may be hours or minutes. Beside 7 days, 3m may be months."""
+    two_parts = matches(clocks, _TWO_PARTS)
+    if two_parts.any() and (len(words) or (not two_parts.all() and _HOURS_NAME.search(name))):
+        return True
+    days, hours, bare_m = (matches(words, rf"(?i)\d ?{unit}").any() for unit in ("d", "h", r"m\b"))
+    return bool(days and bare_m and not hours)
 
 
 def as_durations(cells: Cells) -> Column:
@@ -69,7 +81,7 @@ def as_durations(cells: Cells) -> Column:
         unreadable=written(cells, np.isnan(values) & ~marked),
         respelled=written(cells, ~np.isnan(values)),
         unit="min" if has_unit else "",
-        notation="duration",
+        notation="duration" if has_unit else "two_parts",
     )
 
 

@@ -13,7 +13,7 @@ from clustering_core.reading.dates import parse_dates
 from clustering_core.reading.durations import are_durations, as_durations
 from clustering_core.reading.ledger import as_signed, negative_mark
 from clustering_core.reading.number_columns import as_numbers, is_code, plain_numbers
-from clustering_core.reading.options import Kind, Notation
+from clustering_core.reading.options import SIGNS, Kind, Notation
 from clustering_core.reading.vocabulary import no_number
 from clustering_core.reading.word_columns import as_codes, as_text, as_yes_no, is_yes_no
 
@@ -21,10 +21,10 @@ SAMPLE = 500
 MOST_UNREADABLE = 0.2
 
 _DATE_NAME = re.compile(
-    r"(?<![a-z])(?<!to.)(?:date|datum|fecha|dob|birthda(?:y|te))(?![a-z])"
-    r"|(?-i:(?<=[a-z])(?<![Tt]o)Date(?![a-z]))|^(?:joined|born)$",
-    re.IGNORECASE,
+    r"(?:^| )(?:date|datum|fecha|dob|birthda(?:y|te))$|^(?:date|datum|fecha) |^(?:joined|born)$"
 )
+# "Salary at hire date" and "Sales to date" are amounts.
+_AS_OF = re.compile(r"(?:^| )(?:at|on|to|by|per|since|before|after|until) ")
 
 
 def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> Column:
@@ -43,18 +43,22 @@ def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> Column:
         case "text":
             return as_text(cells, name, habits)
     column = plain_numbers(cells) or plain_dates(cells) or _guessed(name, cells, habits)
-    return as_dates(cells, habits) if _are_day_counts(name, column) else column
+    if _are_day_counts(name, column):
+        return replace(as_dates(cells, habits), day_counts=True)
+    return column
 
 
 def _are_day_counts(name: str, column: Column) -> bool:
     """Dates that lost their format: a spreadsheet counts 2024-01-31 as day 45,322."""
-    if column.kind != "number" or not _DATE_NAME.search(name) or not _readable(column):
+    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    named = _DATE_NAME.search(words) and not _AS_OF.search(words)
+    if column.kind != "number" or not named or not _readable(column):
         return False
     return bool(np.nanmin(column.values) >= 10_000 and np.nanmax(column.values) <= 55_000)
 
 
 def _in_notation(cells: Cells, notation: Notation, habits: Habits) -> Column:
-    return as_durations(cells) if notation == "duration" else as_signed(cells, notation, habits)
+    return as_signed(cells, notation, habits) if notation in SIGNS else as_durations(cells)
 
 
 def _notation(name: str, cells: Cells, sample: Texts, asked: bool) -> Notation | None:
@@ -63,8 +67,8 @@ def _notation(name: str, cells: Cells, sample: Texts, asked: bool) -> Notation |
 
 def _asked_for_numbers(name: str, cells: Cells, habits: Habits) -> Column:
     numbers = as_numbers(cells, habits)
-    # A recorded column that gave numbers without a notation must give the same again.
-    if habits.recorded and _readable(numbers):
+    # A column that was recorded as numbers without a notation must give the same again.
+    if _readable(numbers):
         return numbers
     notation = _notation(name, cells, _sample(cells), asked=True)
     return _in_notation(cells, notation, habits) if notation else numbers

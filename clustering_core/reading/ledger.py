@@ -29,8 +29,14 @@ def negative_mark(text: Texts) -> Notation | None:
     apart = r"[^\d]\d*CR|[^\d]\d*(?i:dr)"
     if not matches(debits, apart).any() and not matches(credits, apart).any():
         return None
+    unmarked = matches(text, rf"^{_AMOUNT}$").any()
+    if not (len(credits) and len(debits)):
+        # One mark alone may count doors or credits. An account has cents, and is not all CR.
+        cents = matches(credits if len(credits) else debits, r"[.,]\d\d\D").any()
+        if not cents or (len(credits) and not unmarked):
+            return None
     # Beside unmarked amounts, the one mark in use is the exception, as on an overdrawn account.
-    overdrawn = not len(credits) and matches(text, rf"^{_AMOUNT}$").any()
+    overdrawn = unmarked and not len(credits)
     return "dr_negative" if overdrawn or matches(debits, "^[-(]").any() else "cr_negative"
 
 

@@ -110,22 +110,26 @@ def about_cells(columns: Mapping[str, Column], reading: Reading | None) -> Itera
         }
         if cells := {name: c.respelled for name, c in changed.items() if len(c.respelled)}:
             yield Notice(code, words.format(_total(cells), _where(cells)))
+    if names := [name for name, column in columns.items() if column.day_counts]:
+        yield Notice(
+            "day_counts",
+            f"Read {listing(map(quote, names))} as dates, counted in days as a spreadsheet does.",
+            remedies=retyped("Read as numbers", names, "number"),
+        )
     yield from _about_notations(columns, reading)
 
 
 def _about_notations(columns: Mapping[str, Column], reading: Reading | None) -> Iterator[Notice]:
-    def using(notation: Notation) -> list[str]:
+    def using(notation: str) -> list[str]:
         return [name for name, column in columns.items() if column.notation == notation]
 
-    if names := using("duration"):
-        first = columns[names[0]]
-        example = "".join(
-            f": {quote(cell)} is {first.values[position]:,.6g} {first.unit}".rstrip()
-            for position, cell in first.respelled.iloc[:1].items()
-        )
-        as_text = (Remedy("Read as text", reading.with_types(names, "text")),) if reading else ()
-        message = f"Read {listing(map(quote, names))} as lengths of time{example}."
-        yield Notice("durations", message, remedies=as_text)
+    for notation, how in (("duration", "in minutes"), ("two_parts", "in their larger unit")):
+        if names := using(notation):
+            example = "".join(f": {quote(cell)}" for cell in columns[names[0]].respelled.iloc[:1])
+            as_text = reading and reading.with_types(names, "text")
+            message = f"Read {listing(map(quote, names))} as lengths of time, {how}{example}."
+            remedies = (Remedy("Read as text", as_text),) if as_text else ()
+            yield Notice("durations", message, remedies=remedies)
     sides: dict[Notation, str] = {"cr_negative": "CR", "dr_negative": "DR"}
     for own, other in permutations(sides):
         if names := using(own):

@@ -12,7 +12,8 @@ from clustering_core.settings import Settings
 Kind = Literal["number", "text", "code", "date", "yes_no"]
 Decimal = Literal[".", ","]
 DateOrder = Literal["day_first", "month_first"]
-Notation = Literal["duration", "cr_negative", "dr_negative"]
+Notation = Literal["duration", "two_parts", "cr_negative", "dr_negative"]
+SIGNS = ("cr_negative", "dr_negative")
 Row = Annotated[int, Field(ge=1, le=10**9)]
 
 MOST_HEADER_ROWS = 10

@@ -30,7 +30,7 @@ _STRAY = (
 )
 _FAILURES = {
     "password": "The workbook is protected by a password. Save a copy without one.",
-    "damaged": "The file is damaged, incomplete, protected by a password or no workbook. "
+    "damaged": "The file is damaged, incomplete, protected by a password or not a workbook. "
     "Download it again, or open it in Excel and save a new copy.",
     "memory": f"The workbook needs more memory than it is allowed. {_STRAY}",
     "sprawl": f"The sheet spans more cells than Cutline reads. {_STRAY}",

@@ -1,5 +1,5 @@
 """Native charts. Each carries a workbook, in which python-pptx would turn text that starts with =
-into a formula: so their data holds numbers and fixed words, and never users' text.
+into a formula: so users' text gets into one only after a cluster's number.
 """
 
 from collections.abc import Mapping
@@ -23,6 +23,7 @@ from clustering_core.exporting.fitting import clipped
 from clustering_core.exporting.slides.shapes import INK, QUIET, RULE, Box, rgb
 from clustering_core.exporting.summary import Summary
 from clustering_core.figures.cluster_map import ClusterMap
+from clustering_core.wording import shortened
 
 FADED = 0.65  # the white in the bars of other clusters
 
@@ -65,7 +66,7 @@ def add_bars(
 def add_map(slide: Any, box: Box, summary: Summary, found: ClusterMap) -> None:
     data: Any = XyChartData()  # type: ignore[no-untyped-call]
     for cluster, dots in found.dots.items():
-        series = data.add_series(f"Cluster {cluster}" if cluster else NOISE)
+        series = data.add_series(shortened(summary.legend.title(cluster), 32))
         for x, y in dots.places.tolist():
             series.add_data_point(x, y)
     chart = _chart(slide, box, XL_CHART_TYPE.XY_SCATTER, data, "Where the clusters lie")

@@ -9,6 +9,7 @@ import pytest
 
 import clustering_core as cc
 from clustering_core import assigning
+from clustering_core.assigning.matching import found_columns
 from clustering_core.cache import keeping
 from clustering_core.exporting.assigned import assigned_bytes
 from clustering_core.reading import Reading, Source, from_frame, read
@@ -236,3 +237,8 @@ def test_credits_and_debits_keep_the_signs_of_the_original(tmp_path, negative, g
     frame[35:].to_csv(new := tmp_path / "new.csv", index=False)
     rows = {"file": new, "table": cc.read_table(new), "frame": frame[35:]}[given]
     assert cc.assign(run, rows)["cluster"].tolist() == run.labels[35:].tolist()
+
+
+def test_spaces_in_a_name_count_only_between_digits():
+    found = found_columns(["MntWines", "Q1_1", "Week 2"], ["Mnt Wines", "Q11", "week2"])
+    assert found == {"MntWines": "Mnt Wines", "Week 2": "week2"}

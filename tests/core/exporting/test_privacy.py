@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
+from clustering_core.exporting import Summary
 from clustering_core.exporting.privacy import without_cells
 from clustering_core.figures.cluster_map import ClusterMap
 from clustering_core.run import apply
@@ -51,9 +52,9 @@ def test_single_rows_show_only_when_asked_for(staff, opened, suffix):
     assert not np.isin(staff.table.frame["pay"], numbers).any()
 
 
-def test_a_tiny_cluster_keeps_only_a_name_it_was_given(staff, opened):
-    assert "Very small cluster" in opened(staff, ".html").texts
-    assert "The boss" in opened(staff, ".html", names={3: "The boss"}).texts
+def test_a_tiny_clusters_name_is_withheld_with_its_rows(staff, opened):
+    texts = opened(staff, ".html", names={3: "The boss"}).texts
+    assert ("Very small cluster" in texts, "The boss" in texts) == (True, False)
 
 
 def test_ticking_lists_the_rows_and_names_the_leaves(staff, opened):
@@ -123,5 +124,24 @@ def test_one_rows_share_of_an_amount_is_withheld(staff, opened, suffix, amount, 
     words = f"{share} of {amount}"
     assert words in everything(opened(staff, suffix, amount=amount, include_rows=True))
     private = everything(opened(staff, suffix, amount=amount))
-    assert words not in private
+    assert f"% of {amount}" not in private  # or it would be the rest of 100%
     assert "largest part" not in private
+
+
+def test_the_overall_average_gives_no_withheld_row_away(staff):
+    pay = staff.table.frame["pay"]
+    for include_rows, expected in ((True, pay.mean()), (False, pay[:-1].mean())):
+        summary = Summary.of(staff, ["Young", "Old", "Pay about 987,654"], include_rows)
+        overall = {
+            line.title: at
+            for line, at in zip(summary.profile.lines, summary.profile.overall, strict=True)
+        }
+        (trait,) = [t for t in summary.groups[1].traits if t.title == "pay"]
+        assert overall["pay"] == trait.overall == pytest.approx(expected)
+        assert ("987" in summary.groups[3].name) == include_rows
+
+
+def test_the_note_on_durations_quotes_no_cell(opened):
+    frame = pd.DataFrame({"Call duration": ["7:41:13", *["0:10:00"] * 9], "x": np.arange(10) ** 2})
+    words = opened(cc.cluster(frame, ["x"], k=2), ".html").words
+    assert "Read “Call duration” as lengths of time, in minutes." in words

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
+from clustering_core import assigning
 from clustering_core.reading import Reading, from_frame
 
 NAN = float("nan")
@@ -55,11 +56,33 @@ def test_read_as_numbers_and_recorded(column_of, name, typed, expected, unit):
         ("Seat", ["12D", "3H", "7D"]),
         ("Revenue", ["5.2 Cr", "12 Cr"]),
         ("Part", ["1234CR", "1235DR"]),
+        ("Total score", ["97:28", "101:54"]),
+        ("Split", ["80:20", "50:50"]),
+        ("Hours worked", ["6:45", "7:30", "8h"]),
+        ("Hours worked", ["6:45", "7:30:00"]),
+        ("Term", ["3m", "7 days", "6m", "14 days"]),
+        ("Household", ["2D1M", "1H2M"]),
+        ("Wait", ["2,045 min", "16 hours", "1,300 min", "3 days"]),
         ("Street", ["12 Elm Dr", "7 Oak Dr"]),
     ],
 )
 def test_look_alikes_stay_text(column_of, name, typed):
     assert values(column_of(*typed, name=name)) == typed
+
+
+@pytest.mark.parametrize(
+    "typed", [["₹820.51 CR", "₹12.40 CR"], ["3 CR", "4 CR", "2"], ["4 dr", "3", "5", "3", "5", "3"]]
+)
+def test_crores_credits_and_doors_are_not_below_zero(column_of, typed):
+    table = column_of(*typed)
+    assert not table.reading.notations
+    assert not any(str(value).startswith("-") for value in values(table))
+
+
+@pytest.mark.parametrize("name", ["SalaryAtHireDate", "Sales to date", "Birthday spend"])
+def test_an_amount_named_after_a_date_is_no_day_count(column_of, name):
+    assert values(column_of("45000", "38000", name=name)) == [45000, 38000]
+    assert [n.code for n in column_of("45000", "38000", name="HireDate").notices] == ["day_counts"]
 
 
 def test_clock_times_become_minutes_when_asked(column_of):
@@ -88,7 +111,7 @@ def test_the_other_mark_can_be_the_negative_one(table_of):
 
 
 def test_a_reading_recorded_without_a_notation_applies_none(column_of):
-    types = {"name": "text", "value": "number", "other": "number"}
+    types = {"value": "number"}  # a link names only the columns that it holds
     table = column_of("1.50", "2.50", "3.50 CR", "4.50", "5.50", types=types)
     np.testing.assert_array_equal(values(table), [1.5, 2.5, NAN, 4.5, 5.5])
 
@@ -104,3 +127,21 @@ def test_new_rows_are_read_as_the_model_read_its_own(column_of, tmp_path):
     cc.export(run, tmp_path / "model.json")
     placed = cc.assign(tmp_path / "model.json", pd.DataFrame({"value": ["23:59:00", "09:00:00"]}))
     assert placed["cluster"].tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("8:00:00", "8:00"), ("8:00", "8:00:00"), ("480", "8:00:00")]
+)
+def test_new_rows_written_another_way_are_refused(column_of, old, new):
+    run = cc.cluster(column_of(old, old, "1" + old, "1" + old, name="Hours"), ["Hours"], k=2)
+    with pytest.raises(cc.Problem, match=f"“Hours” holds cells such as “{new}”"):
+        cc.assign(run, pd.DataFrame({"Hours": [new]}))
+
+
+def test_a_model_without_a_notation_gets_none_from_its_new_rows(column_of, tmp_path):
+    cells = ["1.50", "2.50", "300.50 DR", "4.50", "500.50", "600.50"]
+    run = cc.cluster(column_of(*cells, types={"value": "number"}), ["value"], k=2)
+    placed = assigning.assign(assigning.plain_model(run), column_of(*cells))
+    assert placed.table.frame["value"].equals(run.table.frame["value"])
+    (moved := tmp_path / "moved.csv").write_text("\n".join(["x,value", *(f"1,{c}" for c in cells)]))
+    assert cc.repeat(run.analysis, moved).table.frame["value"].equals(run.table.frame["value"])
