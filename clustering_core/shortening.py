@@ -8,6 +8,8 @@ from clustering_core.wording import shortened
 
 LONGEST = 22
 ROOMY = 40  # characters, in which a question's start can say what it is about
+PICKED = 32
+ENDING = 4
 TELLING = 7  # letters, from which one word can be a subject: "service", but not "come"
 _WORD = re.compile(r"[^\s,.;:?!…()\[\]\"“”]+")
 _JOINT = re.compile(r"_|(?<=[A-Za-z][a-z]{2})(?=[A-Z][a-z]{2})")  # in web_visits or WebVisits
@@ -33,7 +35,21 @@ def labels(names: Sequence[str], longest: int) -> list[str]:
     if all(len(name) <= longest for name in names):
         return list(names)
     shorts = short_names(names)
-    return [abridged(name, shorts[name], longest) for name in names]
+    made = [abridged(name, shorts[name], longest) for name in names]
+    # Two that start alike need their key words, whatever the room.
+    uses = Counter(made)
+    return [
+        label if uses[label] == 1 else abridged(name, shorts[name], min(longest, ROOMY - 1))
+        for name, label in zip(names, made, strict=True)
+    ]
+
+
+def titles(names: Sequence[str]) -> dict[str, str]:
+    """For a list to pick from, which cuts names off: a long one has its key words in front."""
+    return {
+        name: name if label == name else f"{label}: {name}"
+        for name, label in zip(names, labels(names, PICKED), strict=True)
+    }
 
 
 def abridged(name: str, short: str, longest: int) -> str:
@@ -44,7 +60,10 @@ def abridged(name: str, short: str, longest: int) -> str:
     keys = short.removesuffix(_HOW_OFTEN).casefold().split()
     if longest >= ROOMY and start and all(key in start.casefold() for key in keys):
         return f"{start}…"
-    return shortened(capitalised(short), longest)
+    short = capitalised(short)
+    if len(short) <= longest:
+        return short
+    return shortened(short, longest - ENDING) + short[-ENDING:]  # such as a year
 
 
 def capitalised(words: str) -> str:

@@ -40,7 +40,7 @@ def amount_unit(features: Features, amount: str) -> str:
 @cached
 def summary_table(run: Run, amount: str) -> pd.DataFrame:
     """For clusters 1 to k, then any noise as 0: `rows`, the `count` of them with a value, and the
-    values' `mean`, `median`, `sum` and `share` of the sum. A share needs a positive sum.
+    values' `mean`, `median`, `sum` and `share` of the sum. Shares need sums that are not negative.
     """
     values, labels = _values(run.features, amount), run.clustering.labels
     table = _summarise(values, labels)
@@ -53,10 +53,10 @@ def size_words(size: int, share: float, amount: str | None, part: float | None) 
     return words if part is None else f"{words}, {percent(part)} of {amount}"
 
 
-def most_of(run: Run, amount: str, names: Sequence[str], fewest: int = 1) -> str:
-    """Which cluster holds most of the amount, in words, if `fewest` values stand behind it."""
-    shares, counts = summary_table(run, amount)[["share", "count"]].to_numpy()[: run.clustering.k].T
-    if len(shares) < 2 or np.isnan(shares).any() or counts[shares.argmax()] < fewest:
+def most_of(run: Run, amount: str, names: Sequence[str]) -> str:
+    """Which cluster holds most of the amount, in words; nothing if the noise holds more."""
+    shares = summary_table(run, amount)["share"].to_numpy()
+    if len(shares) < 2 or np.isnan(shares).any() or shares.argmax() >= run.clustering.k:
         return ""
     cluster = int(shares.argmax()) + 1
     share, rows = shares[cluster - 1], run.clustering.sizes[cluster - 1]
@@ -83,5 +83,6 @@ def _values(features: Features, amount: str) -> "pd.Series[float]":
 
 def _summarise(values: "pd.Series[float]", labels: Ints) -> pd.DataFrame:
     table = values.groupby(labels).agg(["size", "count", "mean", "median", "sum"])
-    table["share"] = table["sum"] / (total if (total := table["sum"].sum()) > 0 else np.nan)
+    sums = table["sum"]
+    table["share"] = sums / (sums.sum() if sums.min() >= 0 < sums.max() else np.nan)
     return table.rename(columns={"size": "rows"})

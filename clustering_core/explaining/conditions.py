@@ -27,6 +27,8 @@ class Between:
         """What follows the variable's name, such as "is at least 50,000"."""
         kind, levels = self.variable.kind, self.variable.levels
         has_low, has_high = math.isfinite(self.low), math.isfinite(self.high)
+        if self.variable.option:
+            return f"{'includes' if has_low else 'leaves out'} {quote(levels[1])}"
         if kind == "yes_no":
             return f"is {levels[has_low]}"
         if kind == "ordered":

@@ -118,8 +118,10 @@ def _joined(phrases: Phrases) -> str:
     parts = [phrase.split(" ") for phrase in phrases.values()]
     if len(parts) == 2 and parts[0][0] == parts[1][0] and parts[0][0] in ("high", "low"):
         first, (_, *second) = parts
-        if min(len(first) - 1, len(second)) > 1 and first[-1] == second[-1]:
-            first = first[:-1]
+        for word in second[:0:-1]:
+            if len(first) == 2 or first[-1] != word:
+                break
+            first.pop()
         parts = [[*first, "and", *second]]
     return capitalised(", ".join(map(" ".join, parts)) or "near average")
 

@@ -31,6 +31,7 @@ class Variable:
     unit: str = ""  # as typed in the file; a percentage is held as a fraction
     block: str | None = None  # the title of the series that it is part of or made from
     part: Literal["column", "average", "stretch"] = "column"
+    option: bool = False  # one of a question's several answers, named by the second of `levels`
 
     @classmethod
     def of(cls, values: Floats, **fields: Any) -> Self:
@@ -52,7 +53,8 @@ class Variable:
         if self.kind == "date":
             return day(round(value))
         if self.kind == "ordered":
-            return f"{self.levels[round(value) - 1]} ({value:.1f})"
+            near = "≈ " if abs(value - round(value)) >= 0.05 else ""
+            return f"{near}{self.levels[round(value) - 1]} ({value:.1f})"
         if self.kind == "year":
             return f"{value:.{0 if self.spread > 3 else 1}f}"
         if not value or abs(value) < 1e-9 * self.spread:  # what rounding leaves of zero

@@ -10,6 +10,7 @@ import numpy as np
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.explaining.blocks import Span, range_title, row_averages, row_totals, spans
+from clustering_core.explaining.options import ticked_options
 from clustering_core.explaining.variable import Variable
 from clustering_core.preparing import Column, Features, treatments_for
 from clustering_core.preparing.values import Values, values_of
@@ -56,7 +57,14 @@ def variables(features: Features, clustered: bool) -> Measured:
             }
             fields["unit"] = table.units.get(column.name, "")
             block = span.title if span and span.is_series else None
-            found[Variable.of(values, block=block, **fields)] = values
+            # Where the combinations were clustered on as categories, they are what to describe.
+            several = column.treat_as == "categories" and not clustered
+            options = ticked_options(cells) if several else {}
+            for option, ticked in options.items():
+                own = {"kind": "yes_no", "levels": ("Not ticked", option), "option": True}
+                found[Variable.of(ticked, **fields | own)] = ticked
+            if not options:
+                found[Variable.of(values, block=block, **fields)] = values
     for span in blocks:
         if span.clustered == clustered and span.noun != "counts":
             for values, fields in _made_from(span, block_values(features, span)):
@@ -124,7 +132,7 @@ def _made_from(span: Span, columns: list[Floats]) -> Iterator[tuple[Floats, dict
         title = range_title(span.names[stretch])
         if amounts:
             share = row_totals(columns[stretch])[0] / np.where(total > 0, total, np.nan)
-            yield share, fields(f"Share of {span.title} in {title}", title, "share", "stretch")
+            yield share, fields(f"Each row’s share in {title}", title, "share", "stretch")
         elif len(columns[stretch]) > 1:
             average = row_averages(columns[stretch])
             yield average, fields(f"Average of {title}", title, "number", "stretch")

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from clustering_core.explaining import Line, Profile, Separation
 from clustering_core.figures.legend import Legend
-from clustering_core.figures.text import column_ticks, literal, named_axis
+from clustering_core.figures.text import column_ticks, literal, named_axis, wrapped
 from clustering_core.views import NOISE_COLOUR
 from clustering_core.views.shades import SCALE, STRONGEST
 
@@ -35,7 +35,7 @@ def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> go.Fi
         textfont={"size": 13 if few else 9},
         hovertext=[
             [
-                f"{group}<br>{literal(title, 110)}: {text}"
+                f"{group}<br>{wrapped(title)}: {text}"
                 for group, text in zip(groups, row, strict=True)
             ]
             for title, row in zip(titles, figures, strict=True)
@@ -76,7 +76,7 @@ def separation_bars(separations: Sequence[Separation]) -> go.Figure:
         text=[f"{found.explained:.0%}, {found.words}" for found in separations],
         textposition="outside",
         cliponaxis=False,
-        hovertext=[literal(found.column, 110) for found in separations],
+        hovertext=[wrapped(found.column) for found in separations],
         hoverinfo="text",
     )
     layout = {

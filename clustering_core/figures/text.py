@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from textwrap import wrap
 from typing import Any
 
 from clustering_core.shortening import labels
@@ -12,6 +13,11 @@ def literal(words: object, longest: int | None = None) -> str:
     """Users' text as a Plotly title, tick or hover value, where tags would otherwise work."""
     text = shortened(str(words), longest) if longest else str(words)
     return escape(text, quote=False).replace("%{", "%&#123;")
+
+
+def wrapped(words: str) -> str:
+    """A long name in full, for hover text."""
+    return "<br>".join(map(literal, wrap(words, 70, max_lines=5, placeholder="…")))
 
 
 def column_ticks(names: Sequence[str], longest: int) -> list[str]:

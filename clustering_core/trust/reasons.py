@@ -1,6 +1,6 @@
 """The findings in a plain sentence or two, short enough to sit beside a chart."""
 
-from clustering_core.trust.findings import DOUBTFUL, MOST, STABLE, Findings
+from clustering_core.trust.findings import MOST, STABLE, Findings
 from clustering_core.wording import count, listing
 
 SLICES = "convenient slices rather than natural groups"
@@ -60,7 +60,7 @@ def _doubt(findings: Findings) -> str:
     if len(judged) == 1:
         return "Only one cluster has more than a handful of rows"
     if groups == 1:
-        if all((each.stability or 0) >= DOUBTFUL for each in judged):
+        if all((each.stability or 0) >= STABLE for each in judged):
             return (
                 "The cuts are repeatable, but the gaps are no clearer than in data without groups"
             )

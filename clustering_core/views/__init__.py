@@ -1,6 +1,6 @@
 """The numbers behind every chart and table, so that all interfaces show the same ones."""
 
-from clustering_core.views.axes import Axis, AxisName, axis, axis_names, default_axes
+from clustering_core.views.axes import Axis, AxisName, axis, axis_names, default_axes, made_axis
 from clustering_core.views.colours import NOISE_COLOUR, PALETTE, colour, colour_slots, founders
 from clustering_core.views.leaves import leaf_profiles
 from clustering_core.views.means import cluster_means
@@ -20,6 +20,7 @@ __all__ = [
     "default_axes",
     "founders",
     "leaf_profiles",
+    "made_axis",
     "plotted_rows",
     "printed",
     "row_names",

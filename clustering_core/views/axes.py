@@ -12,8 +12,9 @@ from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.reading import Table
 
-AxisName = str | int  # a column's name, or a component's number from 1
+AxisName = str | int  # a column's name, or a component's number from 1, or IN_ORDER
 
+IN_ORDER = 0  # of the rows in the file, for when there is only one column to plot
 COMPONENTS = 3
 MOST_LEVELS = 30
 STACKED_LEVELS = 12  # with this few values, points would hide behind each other
@@ -36,7 +37,8 @@ class Axis:
 
 def axis_names(table: Table, features: Features) -> list[AxisName]:
     shares = _components(features.points)[1]
-    return [*range(1, len(shares) + 1), *_plottable_columns(table)]
+    columns = _plottable_columns(table)
+    return [*range(1, len(shares) + 1), *columns, *[IN_ORDER] * (len(columns) == 1)]
 
 
 def default_axes(table: Table, features: Features, clustered: list[str]) -> tuple[AxisName, ...]:
@@ -46,19 +48,27 @@ def default_axes(table: Table, features: Features, clustered: list[str]) -> tupl
     if len(clustered) > 2 or not own:
         return 1, names[min(1, len(names) - 1)]
     others = [name for name in names if name not in own and isinstance(name, str)]
-    ranked: list[AxisName] = [*own, *others, 1]
+    ranked: list[AxisName] = [*own, *others, IN_ORDER]
     return tuple(ranked[:2])
+
+
+def made_axis(name: AxisName) -> str:
+    return "Order in the file" if name == IN_ORDER else f"Component {name}"
 
 
 def _title(features: Features, name: AxisName) -> str:
     if isinstance(name, str):
         return name
-    return f"Component {name} ({_components(features.points)[1][name - 1]:.0%} of variance)"
+    if name == IN_ORDER:
+        return made_axis(name)
+    return f"{made_axis(name)} ({_components(features.points)[1][name - 1]:.0%} of variance)"
 
 
 @cached
 def axis(features: Features, name: AxisName) -> Axis:
     key, title = digest(features, name), _title(features, name)
+    if name == IN_ORDER:
+        return Axis(key, title, features.rows + 1.0)
     if isinstance(name, int):
         return Axis(key, title, _components(features.points)[0][:, name - 1])
     column = features.column(name)

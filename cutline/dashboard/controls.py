@@ -8,6 +8,7 @@ import streamlit as st
 
 from clustering_core.algorithms import Algorithm
 from clustering_core.problems import Problem
+from clustering_core.shortening import titles
 from cutline.dashboard import state
 
 T = TypeVar("T")
@@ -93,6 +94,7 @@ def known_label(**looks: Any) -> None:
             state.work().preparation.with_only([name] if name else [], "known_label")
         ),
         options=list(work.table.kinds),
+        format_func=titles(list(work.table.kinds)).get,
         placeholder="None",
         help="An existing grouping to compare the clusters with. It is never clustered on.",
         **looks,

@@ -13,7 +13,7 @@ from clustering_core.arrays import Ints
 from clustering_core.cache import cached, digest
 from clustering_core.preparing import Features
 from clustering_core.run import Run
-from clustering_core.shortening import labels
+from clustering_core.shortening import labels, titles
 from clustering_core.wording import count
 from cutline.dashboard import bridge, controls, state, tables, text
 
@@ -37,6 +37,7 @@ def choose_axes(run: Run) -> Scatter:
     """Draws the two pickers."""
     options = views.axis_names(run.table, run.features)
     defaults = views.default_axes(run.table, run.features, run.analysis.preparation.clustered)
+    columns = titles([name for name in options if isinstance(name, str)])
     across, up = (
         controls.preference(
             st.selectbox,
@@ -44,7 +45,7 @@ def choose_axes(run: Run) -> Scatter:
             key=f"axis-{label}",
             default=default,
             options=options,
-            format_func=lambda name: name if isinstance(name, str) else f"Component {name}",
+            format_func=lambda name: columns.get(name) or views.made_axis(name),
         )
         for label, default in zip(("Across", "Up"), defaults, strict=True)
     )

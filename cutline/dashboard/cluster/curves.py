@@ -73,8 +73,8 @@ def figure(algorithm: Algorithm, swept: Sweep, curve: str, proposed: float | Non
     if proposed is None:
         marks = {"elbow": swept.elbow, "best silhouette": swept.best_silhouette}
     for words, value in marks.items():
-        if value in values:
-            _mark(drawn, heights, values.index(value), words)
+        if value is not None and value in values:
+            _mark(drawn, heights, values.index(value), words, value)
     every = -(-len(places) // (15 if swept.setting == "k" else 6))
     drawn.update_xaxes(
         title=setting_title(algorithm),
@@ -89,7 +89,7 @@ def figure(algorithm: Algorithm, swept: Sweep, curve: str, proposed: float | Non
     return drawn.update_yaxes(rangemode=start, automargin=False)
 
 
-def _mark(drawn: go.Figure, heights: Floats, place: int, words: str) -> None:
+def _mark(drawn: go.Figure, heights: Floats, place: int, words: str, value: float) -> None:
     if np.isnan(heights[place]):
         return
     leftwards = place > len(heights) * 0.6
@@ -98,7 +98,7 @@ def _mark(drawn: go.Figure, heights: Floats, place: int, words: str) -> None:
     drawn.add_annotation(
         x=place,
         y=heights[place],
-        text=words,
+        text=f"{words}: {number(value)}",
         ax=-22 if leftwards else 22,
         ay=rise,
         xanchor="right" if leftwards else "left",

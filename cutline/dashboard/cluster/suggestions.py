@@ -19,15 +19,14 @@ def button() -> None:
 
 @st.dialog("Suggestions", width="large")
 def _offer() -> None:
-    bar = st.progress(0.0, "Working")
-    with jobs.in_fragment(_in_steps(bar)):
+    offers, bar = st.container(), st.progress(0.0, "Working")
+    with jobs.in_fragment(_in_steps(bar)), offers:
         features = state.work().features()
         advice = suggesting.suggest(features)
         runs = [each.run for each in advice.suggestions]
         axes = views.default_axes(features.table, features, features.preparation.clustered)
         with progress.part("Drawing the suggestions", 0, 1):
             figures = thumbnails(features, axes, runs)
-        bar.empty()
         text.notices([n for n in advice.notices if n.level == "warning"], key="suggest")
         places = []
         for at, column in enumerate(st.columns(suggesting.OFFERED)[: len(runs)]):
@@ -41,6 +40,7 @@ def _offer() -> None:
         for run, place in zip(runs, places, strict=True):
             with place:
                 verdict.summary(run)
+    bar.empty()
 
 
 def _card(suggestion: suggesting.Suggestion, figure: go.Figure, at: int) -> None:

@@ -123,7 +123,10 @@ def _preparation(results: Sequence[Result], board: Scoreboard, known: str | None
         with text.box("info", words, "features-differ"):
             if all(result.run.table.key == state.work().table.key for result in results):
                 _redo("Redo all on the current features", lambda _: current)
-    elif results[0].run.analysis.preparation.for_matrix() == current.for_matrix():
+    elif (
+        len(results) > 1
+        and results[0].run.analysis.preparation.for_matrix() == current.for_matrix()
+    ):
         for notice in state.work().features().notices:
             if notice.code in ONE_CLICK_AWAY:
                 with text.box("info", notice.message, notice.code):

@@ -1,7 +1,7 @@
 // The features under the tree's leaves: orange above the average, blue below.
 
 const [LOW, HIGH] = [[33, 120, 220], [232, 110, 20]];
-const TALLEST = 150;
+const TALLEST = 170;
 const LABEL_ROOM = 10;
 
 export class HeatMap {

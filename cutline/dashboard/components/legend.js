@@ -22,8 +22,11 @@ export function drawLegend(list, colours, grouping) {
   if (noise) items.push(entry(0, noise));
   list.tabIndex = 0; // it scrolls when long
   list.replaceChildren(...items);
-  // Names are cut short only if they don't fit whole.
+  // Names are cut short only if they don't fit whole. Of many clusters, the numbers alone fit.
   list.classList.remove("cl-crowded");
   list.style.setProperty("--count", Math.ceil(items.length / LINES));
-  list.classList.toggle("cl-crowded", list.scrollHeight > list.clientHeight);
+  if (list.scrollHeight <= list.clientHeight) return;
+  list.classList.add("cl-crowded");
+  if (items.length <= 3 * LINES) return;
+  for (const name of list.querySelectorAll("b")) name.textContent = name.title.replace(/^(\d+) · .*/s, "$1");
 }

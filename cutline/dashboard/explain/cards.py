@@ -46,7 +46,7 @@ def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
         "Click a name to change it." if portraits else "",
         shared.how_to_read([trait.line for portrait in portraits for trait in portrait.traits]),
         f"Shares don’t count the {count(left_out, 'row')} left out." if left_out else "",
-        "This amount has no positive total to share out." if amount and not shares else "",
+        "Shares need totals that are not negative." if amount and not shares else "",
     )
     return feet
 

@@ -5,6 +5,7 @@ import streamlit as st
 from clustering_core import explaining, figures
 from clustering_core.problems import Notice, Remedy
 from clustering_core.run import Run
+from clustering_core.shortening import titles
 from clustering_core.wording import count, listing, quote
 from cutline.dashboard import controls, state, text
 from cutline.dashboard.explain import shared
@@ -46,6 +47,7 @@ def _offer(worst_first: list[str], noise: list[str]) -> None:
             key="to-drop",
             default=worst_first[0],
             options=worst_first,
+            format_func=titles(worst_first).get,
         )
         st.button("Drop", on_click=_drop, args=([name],))
     if 1 < len(noise) < len(worst_first):

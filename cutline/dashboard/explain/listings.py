@@ -19,12 +19,13 @@ def summary(run: Run, amount: str | None) -> None:
         return
     table, legend = explaining.summary_table(run, amount), names.legend(run)
     unit = explaining.amount_unit(run.features, amount)
+    has_gaps = bool((table["count"] < table["rows"]).any())
 
     def cells(row: Mapping[str, float]) -> list[str]:
         return [
             f"{row['rows']:,.0f}",
             percent(row["rows"] / len(run.features.points)),
-            f"{row['count']:,.0f}",
+            *[f"{row['count']:,.0f}"] * has_gaps,
             *(escape(in_units(row[name], unit)) for name in ("mean", "median", "sum")),
             percent(row["share"]) if pd.notna(row["share"]) else "–",
         ]
@@ -35,12 +36,13 @@ def summary(run: Run, amount: str | None) -> None:
     ]
     body.append(["All rows", *cells(explaining.overall_summary(run.features, amount))])
     text.line(explaining.most_of(run, amount, names.of(run)) or amount, strong=True)
-    header = ["Cluster", "Rows", "Share of rows", "Count", "Mean", "Median", "Sum", "Share of sum"]
+    header = ["Cluster", "Rows", "Share of rows", *["With a value"] * has_gaps]
+    header += ["Mean", "Median", "Sum", "Share of sum"]
     tables.html_table("Summary of the amount", header, body, "cl-totalled")
     shared.footnote(
         run,
         MOST_DESCRIBED,
-        f"Count, mean and median are of the rows that have a value in {quote(amount)}.",
+        f"Mean and median are for one row, in {quote(amount)}.",
     )
 
 
@@ -69,6 +71,6 @@ def _rule(rule: Rule) -> list[str]:
     )
     return [
         "<br>and ".join(conditions),
-        f"<b>{percent(rule.precision)}</b> <small>{rule.right:,} of {rule.matched:,}</small>",
-        f"<b>{percent(rule.coverage)}</b> <small>{rule.right:,} of {rule.size:,}</small>",
+        f"<b>{percent(rule.precision)}</b> ({rule.right:,} of {rule.matched:,})",
+        f"<b>{percent(rule.coverage)}</b> ({rule.right:,} of {rule.size:,})",
     ]

@@ -7,8 +7,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import explaining, figures
+from clustering_core.explaining import Line
 from clustering_core.figures import MOST_DRAWN
 from clustering_core.run import Run
+from clustering_core.shortening import titles
 from clustering_core.wording import count
 from cutline.dashboard import controls, names, tables
 from cutline.dashboard.explain import shared
@@ -43,14 +45,17 @@ def profile(run: Run, picker: DeltaGenerator) -> None:
 
 def distributions(run: Run, picker: DeltaGenerator) -> None:
     variables = {
-        variable.name: variable
+        Line(variable).title if variable.option else variable.name: variable
         for variable in explaining.all_variables(run.features)
         if variable.part != "stretch"
     }
     ranked = (found.column for found in explaining.separating_columns(run))
     with picker:
         name = _pick(
-            "Column", list(variables), str, next((n for n in ranked if n in variables), None)
+            "Column",
+            list(variables),
+            titles(list(variables)).__getitem__,
+            next((n for n in ranked if n in variables), None),
         )
     found = explaining.spread(run, variables[name])
     shared.plot(figures.distributions(found, names.legend(run)), "Distribution in each cluster")

@@ -7,6 +7,7 @@ import streamlit as st
 
 from clustering_core import explaining
 from clustering_core.run import Run
+from clustering_core.shortening import titles
 from cutline.dashboard import charts, controls, state, text
 
 
@@ -25,7 +26,7 @@ def footnote(run: Run, most: int, *sentences: str) -> None:
 def how_to_read(lines: Sequence[explaining.Line]) -> str:
     words = "Figures are averages, or shares of rows."
     if any(line.variable.kind == "ordered" for line in lines):
-        words += " In brackets is the average answer, counting the lowest as 1."
+        words += " Answers are averaged too, counting the lowest as 1, and the nearest is named."
     if not all(line.variable.clustered for line in lines):
         words += " Columns in italics were not clustered on."
     return words
@@ -41,13 +42,14 @@ def choose_amount(run: Run, required: bool) -> str | None:
     offered = list(explaining.amounts(run.features))
     if not offered:
         return None
+    shown = titles(offered)
     return controls.preference(
         st.selectbox,
         "Amount",
         key="amount",
         default=offered[0] if required else None,
         options=offered if required else [None, *offered],
-        format_func=lambda name: name or "Add up an amount…",
+        format_func=lambda name: shown[name] if name else "Add up an amount…",
         placeholder="Add up an amount…",
         label_visibility="collapsed",
     )

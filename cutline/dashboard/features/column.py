@@ -8,6 +8,7 @@ import streamlit as st
 
 from clustering_core import preparing
 from clustering_core.preparing import TREATMENTS, Column, Features
+from clustering_core.shortening import titles
 from clustering_core.wording import count
 from cutline.dashboard import controls, state, text
 from cutline.dashboard.features import figures
@@ -25,6 +26,7 @@ def show(features: Features | None, found: Sequence[str]) -> str:
             key="features-column",
             default=(work.preparation.clustered or names)[0],
             options=names,
+            format_func=titles(names).get,
         )
     column = work.preparation.by_name[name]
     with treatment:

@@ -116,7 +116,7 @@ def curves(lines: pd.DataFrame, title: str) -> None:
     figure = go.Figure(
         [go.Scatter(y=row.tolist(), hoverinfo="skip", **style) for row in lines.to_numpy()],
         layout={
-            "xaxis": _named_axis(list(lines.columns), 14, 9),
+            "xaxis": _named_axis(list(lines.columns), 18, 12) | {"tickangle": -45},
             "yaxis": {"title": title},
             "showlegend": False,
             "dragmode": False,

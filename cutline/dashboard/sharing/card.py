@@ -1,6 +1,5 @@
 """The Share page's card: say what a link gives away, then create it."""
 
-from html import escape
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -18,6 +17,7 @@ from cutline.links import Shared, Store, rows
 from cutline.samples import SAMPLES
 
 WITH_ROWS, SETTINGS_ONLY = "Data and settings", "Settings only"
+LONG = 500  # characters of column names, past which they are folded away
 
 
 def show(run: Run) -> None:
@@ -34,6 +34,8 @@ def show(run: Run) -> None:
 
 def _make(run: Run) -> None:
     sample, with_rows, columns = _sample(), False, list(run.table.kinds)
+    tree = run.analysis.algorithm.grows_tree  # or the Dendrogram page shows other clusters
+    result_pages = [page for page in RESULT_PAGES if tree or page != "dendrogram"]
     choices = st.container(horizontal=True, vertical_alignment="bottom")
     with choices:
         page = controls.preference(
@@ -41,7 +43,7 @@ def _make(run: Run) -> None:
             "Opens on",
             key="link-page",
             default="cluster",
-            options=("data", "features", *RESULT_PAGES),
+            options=["data", "features", *result_pages],
             format_func=str.capitalize,
             width=150,
         )
@@ -127,11 +129,9 @@ def _disclose(run: Run, with_rows: bool, columns: list[str], days: float) -> Non
         if with_rows
         else f"The link holds no rows, and asks for the file. It names {these}."
     )
-    listed = escape(listing(map(quote, columns), most=len(columns)))
-    st.html(
-        '<p class="cl-line cl-quiet cl-scrolled" role="region" tabindex="0" '
-        f'aria-label="Columns in the link">{listed}.</p>'
-    )
+    listed = listing(map(quote, columns), most=len(columns))
+    with st.expander("Which columns", type="compact") if len(listed) > LONG else st.container():
+        text.line(f"{listed}.", quiet=True)
     text.line(
         "Your settings, the clusters’ names and the names of the file and sheet go too; nothing "
         f"else in the file does. It expires after {days:g} day{'s' * (days != 1)}.",

@@ -27,12 +27,20 @@ def test_size_tiers_get_different_names_that_speak_of_the_block():
     assert all("Sales 0–51" in name and "(" not in name for name in names), names
 
 
-def test_what_two_traits_share_is_said_once():
+@pytest.mark.parametrize(
+    ("columns", "both"),
+    [
+        (["Store orders", "Web orders"], "store and web orders"),
+        (["Income per month", "Visits per month"], "income and visits per month"),
+        (["Net margin", "Margin"], "net margin and margin"),
+    ],
+)
+def test_what_two_traits_share_is_said_once(columns, both):
     values = np.random.default_rng(0).normal(size=(200, 2))
     values[:80] += 12, 8
-    frame = pd.DataFrame(values, columns=["Store orders", "Web orders"])
+    frame = pd.DataFrame(values, columns=columns)
     names = proposed_names(cc.cluster(frame, list(frame), k=2))
-    assert names == ("Low store and web orders", "High store and web orders")
+    assert names == (f"Low {both}", f"High {both}")
 
 
 def test_of_two_high_tiers_the_further_is_very_high():
@@ -92,6 +100,8 @@ def test_a_label_keeps_the_words_that_tell_its_question_from_the_others():
         *last,
     ]
     assert labels(names, 200) == names
+    years = ["Average monthly revenue 2023", "Average monthly revenue 2024"]
+    assert [label[-4:] for label in labels(years, 18)] == ["2023", "2024"]
 
 
 def test_names_ignore_the_order_of_rows(shoppers):

@@ -163,3 +163,29 @@ def test_a_column_that_marks_one_small_cluster_is_not_noise(labelled):
     frame["noise"] += 9 * (labels == 0)
     found = explaining.separating_columns(labelled(frame, labels, columns=list(frame)))
     assert [one.words for one in found] == ["separates well", "marks a small cluster", "only noise"]
+
+
+def test_an_amount_is_shared_out_only_where_that_makes_sense():
+    x = np.r_[np.linspace(0, 1, 30), np.linspace(10, 11, 20), 50, 90]
+    frame = pd.DataFrame({"x": x, "far": x**4, "signed": np.where(x < 5, 10, -9), "one": x * 0 + 1})
+    frame.loc[0, "one"] = 2
+    run = cc.cluster(frame, ["x"], "none", algorithm="dbscan", eps=1)
+    words = {name: explaining.most_of(run, name, ["A", "B"]) for name in ("one", "far", "signed")}
+    wanted = "Cluster 1, “A”, has the largest part of “one”: 58%, from 58% of the rows."
+    assert words == {"one": wanted, "far": "", "signed": ""}  # noise has most of "far"
+    assert explaining.summary_table(run, "signed")["share"].isna().all()
+
+
+@pytest.mark.parametrize("joint", [";", ", "])
+def test_each_option_of_a_question_with_several_answers_gets_its_own_share(joint):
+    random, options = np.random.default_rng(0), np.array(["Email", "Radio", "Friends"])
+    ticked = random.random((90, 3)) < np.repeat([[0.9, 0.5, 0.3], [0.2, 0.5, 0.8]], [50, 40], 0)
+    heard = [joint.join(options[row]) or None for row in ticked]
+    towns = random.choice(["Leeds, UK", "York, UK", "Lyon, France", "Nice, France"], 90)
+    frame = pd.DataFrame({"x": np.repeat([0, 9], [50, 40]), "Heard": heard, "Town": towns})
+    found = explaining.profile(cc.cluster(frame, ["x"], k=2))
+    shares = dict(zip((line.title for line in found.lines), found.values, strict=True))
+    answered = pd.DataFrame(ticked, columns=options)[ticked.any(axis=1)].groupby(frame["x"]).mean()
+    for option in options:
+        assert shares[f"Heard: {option}"] == pytest.approx(answered[option].to_numpy())
+    assert "Town: Leeds, UK" in shares

@@ -17,8 +17,8 @@ ANSWERS = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"
 
 
 def cells_of(frame, name):
-    if block := re.fullmatch(r"Share of (\w+)–(\w+) in (\w+)–(\w+)", name):
-        whole, part = frame.loc[:, block[1] : block[2]], frame.loc[:, block[3] : block[4]]
+    if block := re.fullmatch(r"Each row’s share in (\w+)–(\w+)", name):
+        whole, part = frame.loc[:, "W0":"W51"], frame.loc[:, block[1] : block[2]]
         return part.sum(axis=1) / whole.sum(axis=1)
     if block := re.fullmatch(r"Average of (\w+)–(\w+)", name):
         return frame.loc[:, block[1] : block[2]].mean(axis=1)
