@@ -25,7 +25,7 @@ _FILLER = re.compile(
     r"|been|do|does|did|doing|have|has|had|can|could|will|would|should|how|what|which|when|where"
     r"|who|why|much|many|often|likely|important|satisfied|of|to|in|on|at|for|with|by|from|as"
     r"|about|and|or|if|please|rate|average|usually|normally|currently|following|extent|agree"
-    r"|scale|compared|other|most|get|feel|think|during|\W+"
+    r"|scale|compared|other|most|get|feel|think|during|come|\W+"
 )
 _HOW_OFTEN = " frequency"
 
@@ -111,7 +111,7 @@ def _keywords(words: list[str], common: set[str], asks: bool) -> str:
     """A question's subject is its first run of telling words; a statement needs more of them."""
     kept: list[str] = []
     for word in words:
-        if word.casefold() in common or _FILLER.fullmatch(word.casefold()):
+        if word.casefold().removesuffix("'s") in common or _FILLER.fullmatch(word.casefold()):
             if asks and (len(kept) > 1 or len("".join(kept)) >= TELLING):
                 break
         elif kept and len(" ".join([*kept, word])) > LONGEST:

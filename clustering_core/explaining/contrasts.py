@@ -32,10 +32,11 @@ class Line:
         return variable.name.strip()
 
     def shortened(self, longest: int) -> str:
-        """The title. A long name gives way to its category, which tells its lines apart."""
+        """The title. A long name gives way to its category, and alike on each of its lines."""
         name = self.variable.name.strip()
-        level = shortened(self.title.removeprefix(name), max(longest // 2, longest - len(name)))
-        return abridged(name, self.variable.short, longest - len(level)) + level
+        level = self.title.removeprefix(name)
+        label = abridged(name, self.variable.short, longest * 3 // 5 if level else longest)
+        return label + shortened(level, longest - len(label))
 
     @property
     def place(self) -> int:

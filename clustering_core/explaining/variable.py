@@ -53,7 +53,7 @@ class Variable:
         if self.kind == "date":
             return day(round(value))
         if self.kind == "ordered":
-            near = "≈ " if abs(value - round(value)) >= 0.05 else ""
+            near = "≈ " if round(value, 9) % 1 else ""
             return f"{near}{self.levels[round(value) - 1]} ({value:.1f})"
         if self.kind == "year":
             return f"{value:.{0 if self.spread > 3 else 1}f}"
