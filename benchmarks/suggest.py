@@ -17,7 +17,7 @@ from sklearn.mixture import GaussianMixture
 import clustering_core as cc
 from benchmarks import inputs
 from benchmarks.labelled import MAKERS, Labelled
-from benchmarks.timing import measure, print_table, seconds
+from benchmarks.timing import apart, measure, print_table, seconds
 from benchmarks.verdict import WITHOUT_GROUPS
 
 SEEDS = range(1000, 1004)  # the criteria were developed on seeds below 1,000
@@ -58,9 +58,9 @@ def main(only: str) -> None:
     }
     for name, job in jobs.items():
         if only in name:
-            print(f"### {name.capitalize()}\n")
-            job()
-            print()
+            print(f"### {name.capitalize()}\n", flush=True)
+            apart(job)  # a fork hangs once OpenMP has run in this process
+            print(flush=True)
 
 
 def _scored(labelled: Labelled, scaling: str = "standard", peers: bool = True) -> dict[str, float]:
