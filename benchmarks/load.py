@@ -18,7 +18,7 @@ VISITORS = 20
 CYCLES = 200
 KS = [4, 5, 4, 5]
 THINKING = 0.05  # seconds between a light visitor's changes
-MOST_SECONDS = 60  # for any one loop
+MOST_SECONDS = 180  # for any one loop
 
 Rows = Iterator[list[object]]
 
@@ -50,9 +50,11 @@ def crowd(server: Server) -> Rows:
                 strangers += len(marks - {number})
         return times, errors, strangers
 
+    start = time.perf_counter()
     with ThreadPoolExecutor(VISITORS) as pool:
         times, errors, strangers = zip(*pool.map(visit, range(VISITORS)), strict=True)
     yield [f"{VISITORS} visitors changing k without a pause", spread([*itertools.chain(*times)])]
+    yield ["All of them, from upload to their last change", seconds(time.perf_counter() - start)]
     yield ["Pages with an error", sum(errors)]
     yield ["Pages with another visitor's data", sum(strangers)]
 
