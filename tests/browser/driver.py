@@ -110,7 +110,12 @@ class Visitor:
     def open(self, path="/"):
         self.page.goto(self.url + path)
         self.page.locator(".cl-heading").wait_for()
+        self._arrive()
+
+    def _arrive(self):
+        """Streamlit loads a widget's code on first use, and the page shifts when it comes."""
         self.settle()
+        expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)
 
     def settle(self):
         """Wait until the server has been idle for a moment."""
@@ -127,7 +132,7 @@ class Visitor:
     def go_to(self, title):
         self.page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click()
         self.page.get_by_role("heading", name=title, level=1).wait_for()
-        self.settle()
+        self._arrive()
 
     def upload(self, path):
         self.page.locator("input[type=file]").first.set_input_files(path)
