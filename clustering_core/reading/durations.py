@@ -11,17 +11,18 @@ from clustering_core.reading.column import Column, written
 from clustering_core.reading.vocabulary import no_number
 
 _AMOUNT = r"\d+(?:\.\d+|,\d\d?)?"  # 2,045 may be thousands
+_SPACE = r"\p{Zs}"  # a no-break one too
 # A spreadsheet's clock format turns 30 hours into 6 o'clock on 1900-01-01.
 _ON_A_CLOCK = (
     r"^(?P<minus>-)?(?:(?P<days>\d+) days?,? \+?|1900-01-(?P<serial>\d\d) )?"
     r"(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>[0-5]\d(?:[.,]\d+)?)$"
-)
+).replace(" ", _SPACE)
 _IN_WORDS = (
     rf"(?i)^(?P<minus>-)?P?(?:(?P<days>{_AMOUNT}) ?(?:d|days?),? ?)?T?"
     rf"(?:(?P<hours>{_AMOUNT}) ?(?:h|hrs?|hours?|std)\.?,? ?)?"
     rf"(?:(?P<minutes>{_AMOUNT}) ?(?:m|mins?|minutes?)\.?,? ?)?"
     rf"(?:(?P<seconds>{_AMOUNT}) ?(?:s|secs?|seconds?|sek)\.?)?$"
-)
+).replace(" ", _SPACE)
 _SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 _TWO_PARTS = r"^-?\d+:\d\d$"
 

@@ -17,7 +17,7 @@ _AMOUNT = (
 
 
 def marked_with(mark: str) -> str:
-    return rf"^({_AMOUNT}) *\(?(?i:{mark})\)?\.?$"
+    return rf"^({_AMOUNT})\p{{Zs}}*\(?(?i:{mark})\)?\.?$"
 
 
 def negative_mark(text: Texts) -> Notation | None:
