@@ -13,6 +13,7 @@ from clustering_core.reading import (
     ENCODINGS,
     SEPARATORS,
     Reading,
+    Table,
     describe,
     file_format,
     sheet_names,
@@ -22,38 +23,49 @@ from cutline.dashboard import controls, state, text
 
 def show(upload: state.Upload) -> None:
     """Also for a file that couldn't be read: these are the way to mend that."""
-    form = file_format(upload.source)
+    form, guess = (
+        file_format(upload.source),
+        partial(choice, table=upload.table, reading=upload.reading),
+    )
     if form == "workbook":
         try:
-            _choice(upload, "sheet", {name: name for name in sheet_names(upload.source)})
+            guess("sheet", {name: name for name in sheet_names(upload.source)})
         except Problem:
             text.line("No setting helps with a workbook that can't be opened.", quiet=True)
             return
     if form == "text":
-        _choice(upload, "encoding", ENCODINGS)
-        _choice(upload, "separator", SEPARATORS)
+        guess("encoding", ENCODINGS)
+        guess("separator", SEPARATORS)
     if form != "parquet":
         _rows(upload, "header_rows")
         for place, name in zip(st.columns(2, gap="xsmall"), ("first_row", "last_row"), strict=True):
             with place:
                 _rows(upload, name)
-    _choice(upload, "decimal", DECIMALS)
-    _choice(upload, "date_order", DATE_ORDERS)
+    guess("decimal", DECIMALS)
+    guess("date_order", DATE_ORDERS)
     if upload.reading != Reading():
         undo = partial(state.change, Reading())
         st.button("Go back to the guesses", icon=":material/undo:", on_click=undo)
 
 
-def _choice(upload: state.Upload, name: str, choices: Mapping[Any, str]) -> None:
-    value = getattr(upload.table.in_effect if upload.table else upload.reading, name)
+def choice(
+    name: str,
+    choices: Mapping[Any, str],
+    table: Table | None,
+    reading: Reading,
+    on_change: Callable[[Reading], object] = state.change,
+) -> None:
+    """One guess, as it took effect in the table, or as it was chosen if there is none."""
+    value = getattr(table.in_effect if table else reading, name)
     _control(
         partial(st.selectbox, index=None),
-        upload,
+        reading,
         name,
         value if value in choices else None,
+        on_change,
         options=list(choices),
         format_func=choices.get,
-        placeholder="Not needed" if upload.table else "Guess",
+        placeholder="Not needed" if table else "Guess",
     )
 
 
@@ -65,20 +77,25 @@ def _rows(upload: state.Upload, name: str) -> None:
         shown = ", ".join(map(str, chosen)) or "none"
     else:
         shown = str(chosen or "")
-    _control(st.text_input, upload, name, shown, placeholder="Guess")
+    _control(st.text_input, upload.reading, name, shown, state.change, placeholder="Guess")
 
 
 def _control(
-    widget: Callable[..., Any], upload: state.Upload, name: str, value: object, **options: Any
+    widget: Callable[..., Any],
+    reading: Reading,
+    name: str,
+    value: object,
+    on_change: Callable[[Reading], object],
+    **options: Any,
 ) -> None:
     """An emptied control goes back to the guess."""
-    field, reading = Reading.model_fields[name], upload.reading
+    field = Reading.model_fields[name]
     controls.bound(
         widget,
         f"{field.title}{'' if getattr(reading, name) is None else ' (yours)'}",
         key=f"reading-{name}",
         value=value,
-        on_change=lambda new: state.change(reading.with_setting(name, new or None)),
+        on_change=lambda new: on_change(reading.with_setting(name, new or None)),
         help=field.description,
         **options,
     )
