@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from clustering_core.algorithms import Algorithm
+from clustering_core.algorithms import ALGORITHMS, Algorithm
 from clustering_core.problems import Problem
 from clustering_core.shortening import titles
 from cutline.dashboard import state
@@ -97,6 +97,20 @@ def known_label(**looks: Any) -> None:
         format_func=titles(list(work.table.kinds)).get,
         placeholder="None",
         help="An existing grouping to compare the clusters with. It is never clustered on.",
+        **looks,
+    )
+
+
+def method(algorithm: Algorithm, offered: Sequence[str], *, key: str, **looks: Any) -> None:
+    """Choosing a method brings it back as the analyst last left it."""
+    bound(
+        st.selectbox,
+        "Method",
+        key=key,
+        value=algorithm.name,
+        on_change=lambda name: state.change(state.algorithm(name)),
+        options=offered,
+        format_func=lambda name: ALGORITHMS[name].title,
         **looks,
     )
 

@@ -129,7 +129,7 @@ def change(step: BaseModel) -> None:
     elif isinstance(step, Preparation):
         session.work = replace(work(), preparation=step)
     elif isinstance(step, Algorithm):
-        session.algorithms[work().algorithm.name] = work().algorithm
+        _remember_algorithm()
         session.work = replace(work(), algorithm=step)
 
 
@@ -159,9 +159,9 @@ def algorithm(name: str) -> Algorithm:
     return _session().algorithms.get(name) or algorithm_named(name)
 
 
-def set_aside(algorithm: Algorithm) -> None:
-    """Remember settings for an algorithm that isn't the one in use."""
-    _session().algorithms[algorithm.name] = algorithm
+def _remember_algorithm() -> None:
+    """Keep the settings in use, before another algorithm takes their place."""
+    _session().algorithms[work().algorithm.name] = work().algorithm
 
 
 def run() -> Run:
@@ -218,7 +218,7 @@ def step_through_history(by: int) -> None:
     """-1 is undo and 1 is redo."""
     session = _record()
     if session.history.can_move(by):
-        set_aside(work().algorithm)
+        _remember_algorithm()
         session.history = moved = replace(session.history, at=session.history.at + by)
         (session.work, session.upload), session.attempt = moved.steps[moved.at], None
 

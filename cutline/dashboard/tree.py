@@ -29,16 +29,7 @@ def run_with_tree() -> Run:
 
 def cut_controls(run: Run) -> None:
     algorithm = _as_left(run)
-    controls.bound(
-        st.selectbox,
-        "Method",
-        key="tree-method",
-        value=algorithm.name,
-        on_change=lambda name: state.change(state.algorithm(name)),
-        options=METHODS,
-        format_func=lambda name: ALGORITHMS[name].title,
-        help=algorithm.summary,
-    )
+    controls.method(algorithm, METHODS, key="tree-method", help=algorithm.summary)
     controls.setting(algorithm, "k", state.change, shown=run.clustering.k)
     height = _height(run)
     controls.bound(

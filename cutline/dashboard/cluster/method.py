@@ -12,15 +12,7 @@ from cutline.dashboard.cluster import tuning
 def controls_for(run: Run | None, swept: Sweep | None) -> None:
     """Without a result the controls are still drawn, since changing them may give one."""
     algorithm = state.work().algorithm
-    controls.bound(
-        st.selectbox,
-        "Method",
-        key="algorithm",
-        value=algorithm.name,
-        on_change=lambda name: state.change(state.algorithm(name)),
-        options=list(ALGORITHMS),
-        format_func=lambda name: ALGORITHMS[name].title,
-    )
+    controls.method(algorithm, list(ALGORITHMS), key="algorithm")
     text.line(algorithm.summary, quiet=True)
     with st.container(gap="xsmall"):
         used = run.clustering.used[algorithm.tuned] if run else None
