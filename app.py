@@ -8,6 +8,6 @@ if __name__ == "__main__":
 
     shell.main()
 else:
-    from cutline.dashboard import server
+    from cutline.server import startup
 
-    app = st.App(__file__, **server.set_up())
+    app = st.App(__file__, **startup.set_up())

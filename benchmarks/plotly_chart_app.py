@@ -6,13 +6,13 @@ import streamlit as st
 
 import clustering_core as cc
 from benchmarks.inputs import groups
-from clustering_core import views
+from clustering_core import figures
 
 
 @st.cache_resource
 def points_and_labels() -> tuple[np.ndarray, np.ndarray, dict[int, np.ndarray]]:
     runs = {k: cc.cluster(groups(10_000), k=k) for k in range(1, 11)}
-    x, y = (views.axis(runs[1].features, component).values for component in (1, 2))
+    x, y = (figures.axis(runs[1].features, component).values for component in (1, 2))
     return x, y, {k: run.clustering.labels for k, run in runs.items()}
 
 

@@ -15,7 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import clustering_core as cc
 from benchmarks.timing import print_table, seconds
-from clustering_core import trust
+from clustering_core import validating
 from clustering_core.algorithms import ALGORITHMS
 
 Random = np.random.Generator
@@ -179,7 +179,7 @@ class Result(NamedTuple):
 
 def result(name: str, seed: int) -> Result:
     (run, found), start = run_for(name, seed), time.process_time()
-    return Result(trust.verdict(run).grade, time.process_time() - start, found)
+    return Result(validating.verdict(run).grade, time.process_time() - start, found)
 
 
 def rates(names: Sequence[str], total: str) -> Iterator[list[object]]:

@@ -12,12 +12,12 @@ from clustering_core.api import (
     sweep,
     verdict,
 )
+from clustering_core.choosing import Sweep
 from clustering_core.exporting import export
-from clustering_core.judging import Sweep
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Table, read_table
 from clustering_core.run import Run
-from clustering_core.trust import Verdict
+from clustering_core.validating import Verdict
 
 __all__ = [
     "Analysis",

@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from clustering_core import assigning, judging, suggesting, trust
+from clustering_core import assigning, choosing, scoring, validating
 from clustering_core.algorithms import algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
+from clustering_core.pipeline import apply
 from clustering_core.preparing import (
     Preparation,
     named_columns,
@@ -20,7 +21,7 @@ from clustering_core.preparing import (
 )
 from clustering_core.problems import Problem
 from clustering_core.reading import Source, Table, from_frame, read
-from clustering_core.run import Run, apply, as_run
+from clustering_core.run import Run, as_run
 from clustering_core.wording import quote
 
 File = str | PathLike[str]
@@ -66,7 +67,7 @@ def sweep(
     scaling: str | None = None,
     algorithm: str = "kmeans",
     **settings: Any,
-) -> judging.Sweep:
+) -> choosing.Sweep:
     """Fit and score several values of the main setting, given as in `k=range(1, 11)`."""
     options, settings = split_options({"scaling": scaling, **settings})
     values = settings.pop(algorithm_named(algorithm).tuned, None)
@@ -74,7 +75,7 @@ def sweep(
     with keeping():
         table = as_table(table)
         features = prepare(table, preparation_for(table, columns, options))
-        return judging.sweep(features.points, chosen, _listed(values))
+        return choosing.sweep(features.points, chosen, _listed(values))
 
 
 def suggest(
@@ -84,7 +85,7 @@ def suggest(
     with keeping():
         table = as_table(table)
         preparation = preparation_for(table, columns, {"scaling": scaling, **settings})
-        return suggesting.suggest(prepare(table, preparation)).runs
+        return choosing.suggest(prepare(table, preparation)).runs
 
 
 def scores(
@@ -96,9 +97,9 @@ def scores(
         message = "Give the name of a column as truth: the known labels must be in the table."
         raise Problem("bad_setting", message)
     labels, only = run.clustering.labels, _listed(only)
-    found = judging.internal_scores(run.features.points, labels, only)
+    found = scoring.internal_scores(run.features.points, labels, only)
     if truth is not None:
-        found += judging.external_scores(labels, run.features.column(truth), beta, only)
+        found += scoring.external_scores(labels, run.features.column(truth), beta, only)
     values = {score.name: score.value for score in found}
     if missing := [name for name in only or () if name not in values]:
         raise Problem(
@@ -108,9 +109,9 @@ def scores(
     return values
 
 
-def verdict(run: Run) -> trust.Verdict:
+def verdict(run: Run) -> validating.Verdict:
     """Whether the clusters are natural groups, and why."""
-    return trust.verdict(as_run(run))
+    return validating.verdict(as_run(run))
 
 
 def assign(model: Run | File, rows: Rows) -> pd.DataFrame:

@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from clustering_core.algorithms import Clustering, fit
+from clustering_core.algorithms import Clustering
 from clustering_core.analysis import Analysis
 from clustering_core.arrays import Ints
 from clustering_core.cache import digest
-from clustering_core.judging import settle
-from clustering_core.preparing import Features, prepare
+from clustering_core.preparing import Features
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Table
 
@@ -29,7 +28,7 @@ class Run:
 
     @cached_property
     def key(self) -> str:
-        return digest(self.features, self.analysis.algorithm)
+        return digest(self.features, self.analysis.algorithm, self.clustering)
 
     def row_labels(self) -> Ints:
         """`labels` as plain numbers, with `LEFT_OUT` for <NA>."""
@@ -61,10 +60,3 @@ def as_run(given: object) -> Run:
 
 def nullable(labels: Ints) -> "pd.arrays.IntegerArray":
     return pd.arrays.IntegerArray(labels.astype(np.int64), mask=labels == LEFT_OUT)
-
-
-def apply(analysis: Analysis, table: Table) -> Run:
-    """Prepare and fit. A number of clusters left open is chosen here and recorded."""
-    features = prepare(table, analysis.preparation)
-    algorithm = settle(features.points, analysis.algorithm)
-    return Run(analysis.with_step(algorithm), table, features, fit(features.points, algorithm))

@@ -13,9 +13,8 @@ from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.api import preparation_for
 from clustering_core.cache import keeping
-from clustering_core.exporting import export, export_bytes
-from clustering_core.exporting.assigned import assigned_bytes
-from clustering_core.exporting.formats import write_file, writer_for
+from clustering_core.exporting import assigned_bytes, export, export_bytes, write_file, writer_for
+from clustering_core.pipeline import apply
 from clustering_core.preparing import (
     Preparation,
     decisions,
@@ -27,7 +26,6 @@ from clustering_core.preparing import (
 )
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, describe, describe_columns, read
-from clustering_core.run import apply
 from clustering_core.wording import count, listing, quote
 from cutline import terminal
 

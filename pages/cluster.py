@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from clustering_core import trust
+from clustering_core import figures, validating
 from clustering_core.problems import Problem
 from cutline.dashboard import pins, scatter, shell, state, tables, text, verdict
 from cutline.dashboard.cluster import medoids, method, scores, suggestions, tuning
@@ -40,7 +40,7 @@ with elbow:
 
 with st.container(gap="xsmall"):
     # What reading and preparing did is on their own pages, so here it is folded away.
-    notices = trust.traps(run, view.names) + run.notices
+    notices = validating.traps(run) + figures.hidden_variance(run, tuple(view.names)) + run.notices
     own = [n for n in notices if n.level == "warning" or n in run.clustering.notices]
     text.notices([*own, *(n for n in notices if n not in own)], most=min(len(own), 2))
     tables.loners(run)

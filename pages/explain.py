@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from clustering_core import explaining, trust
+from clustering_core import explaining, validating
 from cutline.dashboard import controls, explain, shell, state, text, verdict
 from cutline.dashboard.explain import cards, columns, listings, pictures, rows, shared
 
@@ -44,11 +44,11 @@ with st.container(key=f"explain-{view}"):
         rows.show(run)
     else:
         verdict.details(run)
-        text.notices([trap for trap in trust.traps(run) if trap.level == "info"], key="lesser")
+        text.notices([trap for trap in validating.traps(run) if trap.level == "info"], key="lesser")
 
 # Last, since it takes a moment the first time.
 with judgement:
-    traps = [trap for trap in trust.traps(run) if trap.level == "warning"]
+    traps = [trap for trap in validating.traps(run) if trap.level == "warning"]
     grade, warnings = st.columns(2, gap="medium") if traps else (st.container(), None)
     with grade:
         verdict.summary(run)

@@ -12,7 +12,7 @@ import pytest
 import clustering_core as cc
 from clustering_core.algorithms import ALGORITHMS
 from clustering_core.cache import Cache, keeping
-from clustering_core.preparing.options import OPTIONS
+from clustering_core.preparing import OPTIONS
 from cutline.cli import main
 from cutline.paths import HOME
 

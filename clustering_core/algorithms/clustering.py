@@ -1,5 +1,6 @@
 """What an algorithm returns."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,6 +25,11 @@ class Clustering:
     probabilities: Floats | None = None  # per matrix row, of belonging to its cluster
     medoids: Ints | None = None  # the matrix row at each cluster's centre
     measures: Mapping[str, float] = field(default_factory=dict)  # named by `Algorithm.curves`
+
+    @cached_property
+    def key(self) -> str:
+        """The same for the same labels, however they came about."""
+        return hashlib.sha256(np.ascontiguousarray(self.labels, np.int32).data).hexdigest()
 
     @cached_property
     def sizes(self) -> Ints:

@@ -15,8 +15,7 @@ from clustering_core.assigning.model import Model
 from clustering_core.assigning.settling import retyped, settled
 from clustering_core.cache import cached, digest, keeping
 from clustering_core.explaining import NOISE
-from clustering_core.preparing.fitting import MOST_CELLS
-from clustering_core.preparing.values import spelled
+from clustering_core.preparing import MOST_CELLS, spelled
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Reading, Source, Table, from_frame, read
 from clustering_core.run import LEFT_OUT, nullable

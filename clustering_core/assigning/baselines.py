@@ -9,9 +9,7 @@ from pydantic import model_validator
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.assigning.stored_rule import Count, Length
-from clustering_core.preparing.fitted import Categories, Measure
-from clustering_core.preparing.scaling import mean_and_deviation
-from clustering_core.preparing.values import Values
+from clustering_core.preparing import Categories, Measure, Values, mean_and_deviation
 from clustering_core.reading import Kind
 from clustering_core.settings import Settings
 

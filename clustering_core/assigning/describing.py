@@ -2,7 +2,7 @@
 
 from clustering_core.assigning.model import Model
 from clustering_core.explaining import percent
-from clustering_core.preparing.fitted import Categories
+from clustering_core.preparing import Categories
 from clustering_core.problems import Notice
 from clustering_core.wording import count, listing, quote
 

@@ -18,7 +18,7 @@ from clustering_core.assigning.baselines import bin_counts
 from clustering_core.assigning.ranges import ranges_of, words_for
 from clustering_core.cache import cached
 from clustering_core.explaining import NOISE, percent
-from clustering_core.preparing.values import values_of
+from clustering_core.preparing import values_of
 from clustering_core.run import LEFT_OUT
 from clustering_core.wording import count, quote
 

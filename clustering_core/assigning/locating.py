@@ -7,6 +7,7 @@ from clustering_core.analysis import Analysis
 from clustering_core.assigning.matching import folded, found_columns, required_columns
 from clustering_core.problems import Problem
 from clustering_core.reading import (
+    MOST_SHEETS_TRIED,
     SEPARATORS,
     Reading,
     Source,
@@ -16,7 +17,6 @@ from clustering_core.reading import (
     read,
     sheet_names,
 )
-from clustering_core.reading.sheet_choice import MOST_SHEETS_TRIED
 
 _UNICODE = ("utf-8", "utf-16", "utf-16-le")
 

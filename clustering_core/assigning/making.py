@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from clustering_core import views
-from clustering_core.algorithms.rules import Reaching
+from clustering_core import figures
+from clustering_core.algorithms import Reaching
 from clustering_core.analysis import Analysis
 from clustering_core.assigning.baselines import baseline
 from clustering_core.assigning.model import Cluster, Model, Trial
@@ -11,8 +11,8 @@ from clustering_core.assigning.stored_rule import StoredRule
 from clustering_core.assigning.trial import as_if_new, copies_of_anchors, extents, usual_gap
 from clustering_core.cache import cached
 from clustering_core.explaining import proposed_names
-from clustering_core.numerics.summaries import even_sample
-from clustering_core.preparing.values import values_of
+from clustering_core.numerics import even_sample
+from clustering_core.preparing import values_of
 from clustering_core.run import Run
 
 TRIED_ROWS = 5_000
@@ -21,7 +21,7 @@ SUMMARISED_ROWS = 20_000
 
 def model_of(run: Run, names: tuple[str, ...]) -> Model:
     """With these names for clusters 1 to k, and the colours that the screen shows."""
-    slots = views.colour_slots(run.features.points, run.analysis.algorithm)
+    slots = figures.colour_slots(run)
     return _named(run, run.analysis, names, tuple(slots.tolist()))
 
 

@@ -12,9 +12,7 @@ from pydantic import Field, model_validator
 from clustering_core.analysis import Analysis
 from clustering_core.assigning.baselines import Baseline
 from clustering_core.assigning.stored_rule import Count, Length, StoredRule
-from clustering_core.preparing import Fitted
-from clustering_core.preparing.fitted import Categories, Measure
-from clustering_core.preparing.values import TREATMENTS_OF
+from clustering_core.preparing import TREATMENTS_OF, Categories, Fitted, Measure
 from clustering_core.settings import Settings
 
 FORMAT = "cutline-model"

@@ -12,7 +12,7 @@ from clustering_core.arrays import Ints
 from clustering_core.assigning.assignment import Assignment
 from clustering_core.assigning.matching import found_columns
 from clustering_core.assigning.refitting import Refit
-from clustering_core.comparing.overlap import counterparts
+from clustering_core.numerics import counterparts
 from clustering_core.problems import Problem
 from clustering_core.reading import Table, digits
 from clustering_core.run import LEFT_OUT, Run

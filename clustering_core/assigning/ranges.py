@@ -9,7 +9,7 @@ import numpy as np
 from clustering_core.arrays import Ints
 from clustering_core.assigning.baselines import Baseline
 from clustering_core.explaining import in_units
-from clustering_core.preparing.fitted import Categories, Measure
+from clustering_core.preparing import Categories, Measure
 from clustering_core.wording import quote
 
 

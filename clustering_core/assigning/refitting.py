@@ -16,15 +16,13 @@ from clustering_core.assigning.matching import found_columns, required_columns
 from clustering_core.assigning.model import Model
 from clustering_core.assigning.settling import settled
 from clustering_core.cache import cached
-from clustering_core.comparing.overlap import overlap
-from clustering_core.explaining import proposed_names
-from clustering_core.explaining.given import SAME_GROUP
-from clustering_core.explaining.naming import numbered
-from clustering_core.preparing import propose
-from clustering_core.preparing.values import TREATMENTS_OF
+from clustering_core.explaining import SAME_GROUP, numbered, proposed_names
+from clustering_core.numerics import overlap
+from clustering_core.pipeline import apply
+from clustering_core.preparing import TREATMENTS_OF, propose
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, read
-from clustering_core.run import Run, apply
+from clustering_core.run import Run
 
 
 @dataclass(frozen=True, eq=False)

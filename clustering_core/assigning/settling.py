@@ -17,13 +17,19 @@ from clustering_core.assigning.matching import required_columns
 from clustering_core.assigning.model import Model
 from clustering_core.cache import digest
 from clustering_core.problems import Notice, Problem, Remedy
-from clustering_core.reading import DATE_ORDERS, KINDS, Reading, Table
-from clustering_core.reading.building import assemble
-from clustering_core.reading.cells import Cells
-from clustering_core.reading.columns import type_columns
-from clustering_core.reading.kinds import MOST_UNREADABLE
-from clustering_core.reading.options import SIGNS, Notation
-from clustering_core.reading.vocabulary import no_number
+from clustering_core.reading import (
+    DATE_ORDERS,
+    KINDS,
+    MOST_UNREADABLE,
+    SIGNS,
+    Cells,
+    Notation,
+    Reading,
+    Table,
+    assemble,
+    no_number,
+    type_columns,
+)
 from clustering_core.wording import quote
 
 SIZED_ROWS = 20_000
@@ -75,7 +81,7 @@ def retyped(table: Table, reading: Reading) -> Table:
         key=digest(table, reading),
         frame=frame,
         kinds={**table.kinds, **part.kinds},
-        notices=(*notices, *(replace(n, remedies=()) for n in part.notices if n not in notices)),
+        notices=(*notices, *(n.without_remedies() for n in part.notices if n not in notices)),
         reading=reading.changed(
             notations={**reading.notations, **typed.notations}, **typed.settled
         ),

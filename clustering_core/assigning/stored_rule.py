@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from clustering_core.algorithms import Rule
-from clustering_core.algorithms.rules import Likeliest, Reaching, Stretched
+from clustering_core.algorithms import Likeliest, Reaching, Rule, Stretched
 from clustering_core.arrays import Floats
-from clustering_core.numerics.gaussians import Gaussians
+from clustering_core.numerics import Gaussians
 from clustering_core.settings import Settings
 
 LARGEST = 1e120  # squares and their sums must stay within the range of floats

@@ -6,10 +6,9 @@ So each row is measured against what would be left without it.
 
 import numpy as np
 
-from clustering_core.algorithms import Rule
-from clustering_core.algorithms.rules import Followed, Likeliest
+from clustering_core.algorithms import Followed, Likeliest, Rule
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.distances import middle, nearest
+from clustering_core.numerics import middle, nearest
 
 FOLDS = 50
 SAME = 1e-9  # of the rows' size: closer than this, two points differ by rounding alone

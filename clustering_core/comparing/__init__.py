@@ -7,7 +7,6 @@ from clustering_core.comparing.differences import (
     method_of,
     spelled_setting,
 )
-from clustering_core.comparing.flows import OTHERS, Flows, Stage, moves, splits
 from clustering_core.comparing.pins import MOST_PINS, Pin, Pins
 from clustering_core.comparing.scoreboard import Line, Scoreboard, scoreboard
 from clustering_core.run import LEFT_OUT
@@ -15,21 +14,16 @@ from clustering_core.run import LEFT_OUT
 __all__ = [
     "LEFT_OUT",
     "MOST_PINS",
-    "OTHERS",
     "Agreement",
     "Difference",
-    "Flows",
     "Line",
     "Pin",
     "Pins",
     "Scoreboard",
-    "Stage",
     "agreement",
     "differences",
     "labels_on",
     "method_of",
-    "moves",
     "scoreboard",
     "spelled_setting",
-    "splits",
 ]

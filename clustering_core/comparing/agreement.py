@@ -6,8 +6,7 @@ import numpy as np
 
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached
-from clustering_core.comparing.overlap import counterparts
-from clustering_core.numerics.agreement import adjusted_rand
+from clustering_core.numerics import adjusted_rand, counterparts
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
 from clustering_core.run import LEFT_OUT, Run

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from clustering_core import trust
+from clustering_core import validating
 from clustering_core.cache import cached
-from clustering_core.judging import Score, external_scores, scores_of
 from clustering_core.run import Run
+from clustering_core.scoring import Score, external_scores, scores_of
 from clustering_core.wording import listing, quote
 
 LOWER_IS_BETTER = ("davies_bouldin", "inertia")
@@ -49,7 +49,7 @@ def scoreboard(runs: Mapping[str, Run], known: str | None = None, beta: float = 
     same = len({run.features.points.key for run in runs.values()}) == 1
     # Inertia falls with every cluster added and every row called noise.
     alike = len({(r.clustering.k, r.clustering.sizes.sum()) for r in runs.values()}) == 1
-    inside = [scores_of(run.features.points, run.analysis.algorithm) for run in runs.values()]
+    inside = [scores_of(run.features.points, run.clustering) for run in runs.values()]
     internal = tuple(
         Line(scores, same and (alike or scores[0].name != "inertia"))
         for scores in zip(*inside, strict=True)
@@ -104,7 +104,7 @@ def _notes(runs: Mapping[str, Run], scores: Sequence[Sequence[Score]]) -> tuple[
     """What qualifies the figures, each said once with the results that it is about."""
     about: dict[str, list[str]] = {}
     for (name, run), own in zip(runs.items(), scores, strict=True):
-        lopsided = [t.message for t in trust.traps(run) if t.code == "one_cluster_holds_all"]
+        lopsided = [t.message for t in validating.traps(run) if t.code == "one_cluster_holds_all"]
         for note in dict.fromkeys([*lopsided, *(score.note for score in own if score.note)]):
             about.setdefault(note, []).append(quote(name))
     return tuple(

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering_core.arrays import Floats
-from clustering_core.preparing import Block, Features, blocks_of
-from clustering_core.preparing.proposing.blocks import SERIES
+from clustering_core.preparing import SERIES, Block, Features, blocks_of
 from clustering_core.shortening import LONGEST
 from clustering_core.wording import quote, shortened
 

@@ -7,11 +7,9 @@ import numpy as np
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.explaining.members import members, quantiles
-from clustering_core.judging.separation import EXACT_ROWS
-from clustering_core.numerics.distances import Ruler, blocks
-from clustering_core.numerics.silhouette import silhouettes
-from clustering_core.numerics.summaries import even_sample
+from clustering_core.numerics import Ruler, blocks, even_sample, silhouettes
 from clustering_core.run import Run
+from clustering_core.scoring import EXACT_ROWS
 
 REFERENCE_ROWS = 600
 OUTLINE_STEPS = 120

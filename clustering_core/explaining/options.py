@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from clustering_core.arrays import Floats
-from clustering_core.preparing.values import Values
+from clustering_core.preparing import Values
 
 MOST_OPTIONS = 12
 FEWEST_ROWS = 3  # a rarer answer was typed in under "Other", and may tell who gave it

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustering_core import views
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached
 from clustering_core.explaining.members import MOST_DESCRIBED, members
+from clustering_core.explaining.row_names import row_names
 from clustering_core.explaining.traits import Trait, traits
 from clustering_core.explaining.variables import variables
-from clustering_core.numerics.distances import squares_to_own
-from clustering_core.numerics.groups import group_means
+from clustering_core.numerics import group_means, squares_to_own
 from clustering_core.run import Run
-from clustering_core.trust import Standing
+from clustering_core.validating import Standing
 
 TYPICAL = 3
 FEW_ROWS, MOST_NAMED = 5, 3
@@ -48,7 +47,7 @@ def portraits(run: Run) -> tuple[Portrait, ...]:
         last = min(TYPICAL, len(rows)) - 1
         near = rows[squares[rows] <= np.partition(squares[rows], last)[last]]
         typical = near[np.lexsort((run.features.rows[near], squares[near]))[:TYPICAL]]
-        names = tuple(views.row_names(run, typical))
+        names = tuple(row_names(run, typical))
         found.append(Portrait(cluster, len(rows), len(rows) / len(labels), own, typical, names))
     return tuple(found)
 
@@ -59,7 +58,7 @@ def loners(run: Run) -> dict[int, list[str]]:
     small = {at: rows for at, rows in members(run).items() if at and len(rows) <= most}
     if len(small) > MOST_NAMED or run.clustering.k > MOST_DESCRIBED:
         return {}
-    return {at: sorted(views.row_names(run, rows)) for at, rows in small.items()}
+    return {at: sorted(row_names(run, rows)) for at, rows in small.items()}
 
 
 def stability_of(standing: Standing) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 from clustering_core.arrays import Flags
 from clustering_core.cache import cached
 from clustering_core.explaining.fits import fits
-from clustering_core.preparing.outliers import outliers
+from clustering_core.preparing import outliers
 from clustering_core.reading import Table
 from clustering_core.run import Run
 

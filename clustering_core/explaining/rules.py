@@ -14,7 +14,7 @@ from clustering_core.explaining.contrasts import Line, contrast
 from clustering_core.explaining.members import members
 from clustering_core.explaining.variable import Variable
 from clustering_core.explaining.variables import Measured, variables
-from clustering_core.numerics.summaries import even_sample
+from clustering_core.numerics import even_sample
 from clustering_core.run import Run
 
 DEPTH = 4

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering_core.cache import cached
-from clustering_core.numerics.groups import group_means
+from clustering_core.numerics import group_means
 from clustering_core.run import Run
-from clustering_core.trust.grain import encoded
+from clustering_core.validating import encoded
 
 NOISE_BELOW = 0.05
 STRONG_FROM = 0.4

@@ -11,8 +11,7 @@ from clustering_core.explaining.blocks import Span
 from clustering_core.explaining.members import members, quantiles
 from clustering_core.explaining.variable import Variable
 from clustering_core.explaining.variables import all_variables, block_values
-from clustering_core.preparing.scaling import shapes
-from clustering_core.preparing.values import spelled
+from clustering_core.preparing import shapes, spelled
 from clustering_core.run import Run
 
 QUANTILES = (0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0)

@@ -12,8 +12,7 @@ from clustering_core.cache import cached
 from clustering_core.explaining.blocks import Span, range_title, row_averages, row_totals, spans
 from clustering_core.explaining.options import ticked_options
 from clustering_core.explaining.variable import Variable
-from clustering_core.preparing import Column, Features, treatments_for
-from clustering_core.preparing.values import Values, values_of
+from clustering_core.preparing import Column, Features, Values, treatments_for, values_of
 from clustering_core.shortening import LONGEST, short_names
 from clustering_core.wording import shortened
 

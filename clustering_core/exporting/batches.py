@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from clustering_core.exporting.rows import Field
 from clustering_core.progress import report
-from clustering_core.reading import side_by_side
-from clustering_core.reading.cells import Texts, characters, chunks
+from clustering_core.reading import Texts, characters, chunks, side_by_side
 
 BATCH_CELLS = 150_000
 FEWEST_ROWS = 2_000  # or a wide table spends its time on calls

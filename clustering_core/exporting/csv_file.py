@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from clustering_core.exporting.batches import in_batches, joined, with_written
 from clustering_core.exporting.rows import Field
-from clustering_core.reading import digits
-from clustering_core.reading.cells import Texts, anywhere
+from clustering_core.reading import Texts, anywhere, digits
 
 # A spreadsheet runs text that starts with one of these. A number or a bare dash does nothing.
 _SIGNS = r"[=+\-@＝＋－＠]"

@@ -8,9 +8,16 @@ from typing import Self
 import numpy as np
 
 from clustering_core.arrays import Floats
-from clustering_core.explaining import Curves, Line, Profile, Rule, Trait
-from clustering_core.explaining.conditions import Among
-from clustering_core.explaining.contrasts import FEWEST, full_contrast
+from clustering_core.explaining import (
+    FEWEST,
+    Among,
+    Curves,
+    Line,
+    Profile,
+    Rule,
+    Trait,
+    full_contrast,
+)
 from clustering_core.run import Run
 from clustering_core.wording import quote
 

@@ -11,16 +11,13 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from clustering_core import explaining, figures, views
+from clustering_core import explaining, figures
 from clustering_core.exporting.method import method
 from clustering_core.exporting.privacy import FEWEST_FOR_BAND, without_few
 from clustering_core.exporting.summary import FEW, WITHHELD, Summary
 from clustering_core.exporting.text import printable
-from clustering_core.figures import MOST_DRAWN
-from clustering_core.figures.cluster_map import ClusterMap, map_figure
-from clustering_core.figures.dendrogram import dendrogram
+from clustering_core.figures import MOST_DRAWN, ClusterMap, dendrogram, map_figure, shade
 from clustering_core.preparing import decisions
-from clustering_core.views.shades import shade
 from clustering_core.wording import number
 
 MOST_DOTS = 2_500
@@ -120,7 +117,7 @@ def _rows(summary: Summary) -> dict[str, Any]:
     names = [name for name in (preparation.row_name, *preparation.clustered) if name in frame]
     names, labels = names[:MOST_ROW_COLUMNS], run.labels.iloc[:MOST_ROWS]
     numbers = run.table.row_numbers
-    columns = [map(views.printed, frame[name].iloc[:MOST_ROWS].tolist()) for name in names]
+    columns = [map(explaining.printed, frame[name].iloc[:MOST_ROWS].tolist()) for name in names]
     return {
         "header": names,
         "body": list(

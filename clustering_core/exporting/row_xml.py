@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 
 from clustering_core.exporting.batches import in_batches, joined, with_written
 from clustering_core.exporting.rows import Field
-from clustering_core.reading import digits
-from clustering_core.reading.cells import Texts, anywhere
+from clustering_core.reading import Texts, anywhere, digits
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 # What XML can't hold, Excel spells _x0007_; text that looks like that must be spelled out too.

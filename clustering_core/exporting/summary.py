@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from clustering_core import explaining, judging, trust
+from clustering_core import explaining, scoring, validating
 from clustering_core.arrays import Floats
-from clustering_core.explaining import NOISE, Line, Profile, Rule, Trait, percent
-from clustering_core.explaining.contrasts import FEWEST
+from clustering_core.explaining import FEWEST, NOISE, Line, Profile, Rule, Trait, percent
 from clustering_core.exporting.privacy import Screen, without_cells
 from clustering_core.exporting.text import printable
-from clustering_core.preparing.names import require
+from clustering_core.preparing import require
 from clustering_core.problems import Notice, Problem
 from clustering_core.run import Run
 from clustering_core.shortening import abridged
@@ -39,7 +38,7 @@ class Group:
     share: float  # of the rows that were clustered, noise included
     traits: tuple[Trait, ...] = ()
     typical: tuple[str, ...] = ()  # row names
-    standing: trust.Standing | None = None
+    standing: validating.Standing | None = None
     withheld: bool = False
     part: float | None = None  # its share of the amount
 
@@ -175,7 +174,7 @@ class Summary:
 
     @cached_property
     def legend(self) -> "Legend":
-        from clustering_core.figures import Legend  # which loads Plotly
+        from clustering_core.figures import Legend
 
         clusters = self.clusters(self.run.clustering.k)
         return Legend.of(self.run, tuple(printable(group.name) for group in clusters))
@@ -185,13 +184,13 @@ class Summary:
         return self.legend.code(cluster)
 
     @cached_property
-    def verdict(self) -> trust.Verdict:
-        return trust.verdict(self.run)
+    def verdict(self) -> validating.Verdict:
+        return validating.verdict(self.run)
 
     @cached_property
     def cautions(self) -> list[str]:
         """Reasons to doubt the result, most important first."""
-        traps = trust.traps_of_clusters(self.run)  # without that of the screen's scatter plot
+        traps = validating.traps(self.run)
         return self.told([n for n in (*traps, *self.run.notices) if n.level == "warning"])
 
     def told(self, notices: Sequence[Notice]) -> list[str]:
@@ -201,13 +200,13 @@ class Summary:
         return [without_cells(message, self.run.table.written) for message in messages]
 
     @cached_property
-    def scores(self) -> list[judging.Score]:
+    def scores(self) -> list[scoring.Score]:
         """Those against the known label last."""
         run, known = self.run, self.run.analysis.preparation.known_label
-        scores = judging.scores_of(run.features.points, run.analysis.algorithm)
+        scores = scoring.scores_of(run.features.points, run.clustering)
         if known is None or known not in run.table.kinds:
             return scores
-        return scores + judging.external_scores(run.clustering.labels, run.features.column(known))
+        return scores + scoring.external_scores(run.clustering.labels, run.features.column(known))
 
     @cached_property
     def profile(self) -> Profile:

@@ -15,8 +15,8 @@ from clustering_core.exporting.number_formats import average_format
 from clustering_core.exporting.rows import Field, labelled_rows
 from clustering_core.exporting.sheets import check_fits_excel, rows_workbook
 from clustering_core.exporting.summary import Summary
+from clustering_core.figures import shade
 from clustering_core.preparing import decisions
-from clustering_core.views.shades import shade
 
 DAYS_TO_1970 = 25_569  # Excel counts from 1900
 NAMED_COLUMNS = 8  # in a sentence; the table under the method has them all

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 import plotly.graph_objects as go
 
-from clustering_core import views
+from clustering_core import explaining
 from clustering_core.arrays import Floats, Ints
-from clustering_core.explaining.members import members
+from clustering_core.explaining import members
+from clustering_core.figures.axes import axis, axis_names
 from clustering_core.figures.legend import MOST_DRAWN, Legend
 from clustering_core.figures.text import column_ticks, literal
 from clustering_core.run import Run
@@ -61,8 +62,8 @@ def _plane(run: Run) -> tuple[tuple[str, str], Floats]:
         run.table.kinds[name] == "number" and run.features.column(name).notna().all()
         for name in clustered
     )
-    components = [name for name in views.axis_names(run.table, run.features) if name in (1, 2)]
-    x, *others = (views.axis(run.features, name) for name in (clustered if plain else components))
+    components = [name for name in axis_names(run.table, run.features) if name in (1, 2)]
+    x, *others = (axis(run.features, name) for name in (clustered if plain else components))
     if not others:
         return (x.title, "Cluster"), np.stack([x.placed, run.clustering.labels])
     return (x.title, others[0].title), np.stack([x.placed, others[0].placed])
@@ -87,7 +88,7 @@ def map_figure(run: Run, found: ClusterMap, legend: Legend) -> go.Figure:
         words = [count(len(rows), "row") for rows in dots.rows]
         single = [at for at, rows in enumerate(dots.rows) if len(rows) == 1]
         rows = np.array([dots.rows[at][0] for at in single], int)
-        for at, name in zip(single, views.row_names(run, rows), strict=True):
+        for at, name in zip(single, explaining.row_names(run, rows), strict=True):
             words[at] = literal(name, 70)
         traces.append(
             go.Scatter(

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from clustering_core import views
+from clustering_core import explaining
 from clustering_core.algorithms import Tree
+from clustering_core.figures.colours import NOISE_COLOUR
 from clustering_core.figures.legend import MOST_DRAWN, Legend
 from clustering_core.figures.text import literal, named_axis
-from clustering_core.numerics.groups import first_rows
+from clustering_core.numerics import first_rows
 from clustering_core.run import Run
 from clustering_core.wording import count, number
 
@@ -52,7 +53,7 @@ def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> go.Figu
         return (left + right) / 2
 
     place(_top(run))
-    names = views.row_names(run, np.array([end.first_row for end in ends]))
+    names = explaining.row_names(run, np.array([end.first_row for end in ends]))
     ticks = [
         literal(name, 20) if row_names and end.rows == 1 else count(end.rows, "row")
         for end, name in zip(ends, names, strict=True)
@@ -86,7 +87,7 @@ def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> go.Figu
         x=[-1, len(ends)],
         y=[cut, cut],
         mode="lines",
-        line={"color": views.NOISE_COLOUR, "dash": "dash", "width": 1.5},
+        line={"color": NOISE_COLOUR, "dash": "dash", "width": 1.5},
         name=f"Cut at height {number(cut)}: {count(run.clustering.k, 'cluster')}",
         hoverinfo="skip",
     )

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from textwrap import wrap
 from typing import Self
 
-from clustering_core import views
 from clustering_core.arrays import Ints
 from clustering_core.explaining import NOISE
+from clustering_core.figures.colours import NOISE_COLOUR, PALETTE, colour, colour_slots
 from clustering_core.figures.text import literal
 from clustering_core.run import Run
 
@@ -23,7 +23,7 @@ class Legend:
 
     @classmethod
     def of(cls, run: Run, names: tuple[str, ...]) -> Self:
-        return cls(names, views.colour_slots(run.features.points, run.analysis.algorithm))
+        return cls(names, colour_slots(run))
 
     def title(self, cluster: int) -> str:
         """Plain text, such as "2 · High income"."""
@@ -38,7 +38,7 @@ class Legend:
 
     def code(self, cluster: int) -> str:
         """The colour as "#rrggbb"."""
-        return views.colour(self.slots[cluster - 1]) if cluster else views.NOISE_COLOUR
+        return colour(self.slots[cluster - 1]) if cluster else NOISE_COLOUR
 
     def colour(self, cluster: int, opacity: float = 1) -> str:
         red, green, blue = bytes.fromhex(self.code(cluster)[1:])
@@ -46,7 +46,7 @@ class Legend:
 
     def is_square(self, cluster: int) -> bool:
         """Every second time round the palette, dots change their shape."""
-        return bool(cluster and self.slots[cluster - 1] // len(views.PALETTE) % 2)
+        return bool(cluster and self.slots[cluster - 1] // len(PALETTE) % 2)
 
     def drawn(self, clusters: Iterable[int]) -> list[int]:
         """The largest of these clusters, and the noise."""

@@ -6,10 +6,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from clustering_core.explaining import Line, Profile, Separation
+from clustering_core.figures.colours import NOISE_COLOUR
 from clustering_core.figures.legend import Legend
+from clustering_core.figures.shades import SCALE, STRONGEST
 from clustering_core.figures.text import column_ticks, literal, named_axis, wrapped
-from clustering_core.views import NOISE_COLOUR
-from clustering_core.views.shades import SCALE, STRONGEST
 
 MOST_NAMED = 12  # more clusters are headed by their numbers
 

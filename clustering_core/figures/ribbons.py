@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from clustering_core import views
 from clustering_core.arrays import Floats
-from clustering_core.comparing import LEFT_OUT, OTHERS, Flows, Stage
+from clustering_core.comparing import LEFT_OUT
+from clustering_core.figures.colours import NOISE_COLOUR, colour
+from clustering_core.figures.flows import OTHERS, Flows, Stage
 from clustering_core.figures.text import literal
 from clustering_core.wording import count
 
@@ -131,5 +132,5 @@ def _name(label: int) -> str:
 
 def _colour(stage: Stage, label: int) -> str:
     if label in _SPECIAL:
-        return views.NOISE_COLOUR
-    return views.colour(int(stage.slots[label - 1]))
+        return NOISE_COLOUR
+    return colour(int(stage.slots[label - 1]))

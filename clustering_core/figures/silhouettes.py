@@ -6,8 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from clustering_core.explaining import Outline
+from clustering_core.figures.colours import NOISE_COLOUR
 from clustering_core.figures.legend import MOST_DRAWN, Legend
-from clustering_core.views import NOISE_COLOUR
 from clustering_core.wording import count
 
 NARROWEST = 0.015  # of the plot, so that a tiny cluster still shows

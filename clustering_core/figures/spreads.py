@@ -7,9 +7,9 @@ import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
 from clustering_core.explaining import Curves, Spread, in_units
+from clustering_core.figures.colours import NOISE_COLOUR
 from clustering_core.figures.legend import Legend
 from clustering_core.figures.text import column_ticks, literal, named_axis
-from clustering_core.views import NOISE_COLOUR
 from clustering_core.wording import count
 
 # Pale, so that dark figures read on them, and unlike the clusters' own colours.

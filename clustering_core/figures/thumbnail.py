@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from clustering_core import views
 from clustering_core.arrays import Floats, Ints
 from clustering_core.comparing import LEFT_OUT, labels_on
+from clustering_core.figures.axes import Axis, AxisName, axis
+from clustering_core.figures.colours import NOISE_COLOUR, colour, colour_slots
 from clustering_core.figures.text import column_ticks, literal
 from clustering_core.preparing import Features
 from clustering_core.run import Run
@@ -18,10 +19,10 @@ FEWEST_PER_CLUSTER = 3
 
 
 def thumbnails(
-    features: Features, axes: Sequence[views.AxisName], runs: Sequence[Run]
+    features: Features, axes: Sequence[AxisName], runs: Sequence[Run]
 ) -> list[go.Figure]:
     """Every result's clusters on the axes of `features`, whichever features it used itself."""
-    x, y = (views.axis(features, name) for name in axes)
+    x, y = (axis(features, name) for name in axes)
     drawable = np.flatnonzero(~np.isnan(x.values + y.values))
     labelings = [labels_on(features.table, run)[features.rows[drawable]] for run in runs]
     chosen = _sample(labelings)
@@ -54,8 +55,8 @@ def _sample(labelings: Sequence[Ints]) -> Ints:
 
 
 def _traces(run: Run, labels: Ints, across: Floats, up: Floats) -> list[go.Scatter]:
-    slots = views.colour_slots(run.features.points, run.analysis.algorithm)
-    colours = np.array([views.NOISE_COLOUR, *map(views.colour, slots)])
+    slots = colour_slots(run)
+    colours = np.array([NOISE_COLOUR, *map(colour, slots)])
     drawn = labels != LEFT_OUT
     painted = colours[labels[drawn]]
     size = 4 if len(labels) > 400 else 6
@@ -71,7 +72,7 @@ def _traces(run: Run, labels: Ints, across: Floats, up: Floats) -> list[go.Scatt
     ]
 
 
-def _axis(axis: views.Axis, places: Floats) -> dict[str, object]:
+def _axis(axis: Axis, places: Floats) -> dict[str, object]:
     low, high = (places.min(), places.max()) if len(places) else (0, 1)
     margin = 0.04 * (high - low) or 1
     layout: dict[str, object] = {

@@ -11,12 +11,15 @@ from clustering_core.preparing.effects import (
     rows_lost,
 )
 from clustering_core.preparing.features import Features, prepare
-from clustering_core.preparing.fitted import Fitted, Replayed
-from clustering_core.preparing.names import find_columns, named_columns
-from clustering_core.preparing.options import split_options, with_options
+from clustering_core.preparing.fitted import Categories, Fitted, Measure, Replayed
+from clustering_core.preparing.fitting import MOST_CELLS
+from clustering_core.preparing.names import find_columns, named_columns, require
+from clustering_core.preparing.options import OPTIONS, split_options, with_options
+from clustering_core.preparing.outliers import outliers, outliers_note
 from clustering_core.preparing.preparation import (
     EMPTY_CELLS,
     EXTREMES,
+    MOST_OUTLIER_ROUNDS,
     ROLES,
     SCALINGS,
     TREATMENTS,
@@ -24,24 +27,34 @@ from clustering_core.preparing.preparation import (
     Preparation,
     Role,
 )
-from clustering_core.preparing.proposing.blocks import Block
+from clustering_core.preparing.proposing.blocks import SERIES, Block
 from clustering_core.preparing.proposing.proposal import carry_over, propose
+from clustering_core.preparing.scaling import mean_and_deviation, shapes
+from clustering_core.preparing.values import TREATMENTS_OF, Values, spelled, values_of
 
 __all__ = [
     "EMPTY_CELLS",
     "EXTREMES",
+    "MOST_CELLS",
+    "MOST_OUTLIER_ROUNDS",
+    "OPTIONS",
     "ROLES",
     "SCALINGS",
+    "SERIES",
     "TREATMENTS",
+    "TREATMENTS_OF",
     "Block",
+    "Categories",
     "Column",
     "Decision",
     "Distribution",
     "Features",
     "Fitted",
+    "Measure",
     "Preparation",
     "Replayed",
     "Role",
+    "Values",
     "answers_of",
     "blocks_of",
     "carry_over",
@@ -51,14 +64,21 @@ __all__ = [
     "distance_shares",
     "distribution",
     "find_columns",
+    "mean_and_deviation",
     "named_columns",
     "near_duplicates",
+    "outliers",
+    "outliers_note",
     "prepare",
     "propose",
+    "require",
     "rows_lost",
+    "shapes",
+    "spelled",
     "split_options",
     "transformed",
     "treatments_for",
+    "values_of",
     "with_options",
     "with_treatment",
 ]

@@ -4,8 +4,7 @@ import numpy as np
 
 from clustering_core.arrays import Flags, Floats
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import Ruler, blocks, by_differences
-from clustering_core.numerics.summaries import even_sample
+from clustering_core.numerics import Ruler, blocks, by_differences, even_sample
 from clustering_core.points import Points
 
 OUTLIER = "Outlier, far from the other rows"  # the reason that a row set aside gets

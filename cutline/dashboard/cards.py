@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 import streamlit as st
 
-from clustering_core import views
+from clustering_core import figures
 from clustering_core.run import Run
 from clustering_core.wording import count
 from cutline.dashboard import charts, tables
@@ -15,18 +15,18 @@ MOST_SIZES = 7
 
 def picture(run: Run, figure: go.Figure, *, key: str, height: int) -> None:
     """Its scatter plot, over its clusters' sizes."""
-    clustering, points = run.clustering, run.features.points
+    clustering = run.clustering
     clusters = count(clustering.k, "cluster")
     charts.plot(figure, key=key, height=height, label=f"Scatter plot of {clusters}")
-    slots = views.colour_slots(points, run.analysis.algorithm)
+    slots = figures.colour_slots(run)
     tags = [
-        tables.cluster_tag(f"{size:,}", views.colour(slot))
+        tables.cluster_tag(f"{size:,}", figures.colour(slot))
         for size, slot in zip(clustering.sizes[:MOST_SIZES], slots, strict=False)
     ]
     if clustering.k > MOST_SIZES:
         tags.append(f"and {clustering.k - MOST_SIZES:,} more")
-    if noise := len(points) - int(clustering.sizes.sum()):
-        tags.append(tables.cluster_tag(f"{noise:,} noise", views.NOISE_COLOUR))
+    if noise := len(clustering.labels) - int(clustering.sizes.sum()):
+        tags.append(tables.cluster_tag(f"{noise:,} noise", figures.NOISE_COLOUR))
     if left_out := len(run.features.left_out):
         tags.append(f"{left_out:,} left out")
     _tags([f"<b>{clusters}</b>", *tags])

@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core.wording import count
 from cutline.dashboard import state, text
-from cutline.dashboard.visitors import workspaces
+from cutline.server import workspaces
 
 
 def row() -> DeltaGenerator:

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from clustering_core.comparing import Pin, Pins
+from clustering_core.pipeline import apply
 from clustering_core.reading import read
-from clustering_core.run import Run, apply
+from clustering_core.run import Run
 from cutline.dashboard import controls, shell, state
 
 

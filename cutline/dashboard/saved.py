@@ -6,9 +6,10 @@ import streamlit as st
 
 from clustering_core import assigning
 from clustering_core.explaining import MOST_DESCRIBED
+from clustering_core.pipeline import apply
 from clustering_core.problems import Problem
 from clustering_core.reading import Source
-from clustering_core.run import Run, apply
+from clustering_core.run import Run
 from cutline.dashboard import names, shell, state, text
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from clustering_core import views
+from clustering_core import explaining, figures
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached, digest
 from clustering_core.preparing import Features
@@ -18,7 +18,7 @@ from clustering_core.wording import count
 from cutline.dashboard import bridge, controls, state, tables, text
 
 MOST_HOVER_COLUMNS = 8
-COLOURS = {"palette": views.PALETTE, "grey": views.NOISE_COLOUR}
+COLOURS = {"palette": figures.PALETTE, "grey": figures.NOISE_COLOUR}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +27,16 @@ class Scatter:
 
     key: str
     run: Run
-    names: tuple[views.AxisName, views.AxisName]
-    x: views.Axis
-    y: views.Axis
+    names: tuple[figures.AxisName, figures.AxisName]
+    x: figures.Axis
+    y: figures.Axis
     rows: Ints
 
 
 def choose_axes(run: Run) -> Scatter:
     """Draws the two pickers."""
-    options = views.axis_names(run.table, run.features)
-    defaults = views.default_axes(run.table, run.features, run.analysis.preparation.clustered)
+    options = figures.axis_names(run.table, run.features)
+    defaults = figures.default_axes(run.table, run.features, run.analysis.preparation.clustered)
     columns = titles([name for name in options if isinstance(name, str)])
     across, up = (
         controls.preference(
@@ -45,12 +45,12 @@ def choose_axes(run: Run) -> Scatter:
             key=f"axis-{label}",
             default=default,
             options=options,
-            format_func=lambda name: columns.get(name) or views.made_axis(name),
+            format_func=lambda name: columns.get(name) or figures.made_axis(name),
         )
         for label, default in zip(("Across", "Up"), defaults, strict=True)
     )
-    x, y = views.axis(run.features, across), views.axis(run.features, up)
-    rows = views.plotted_rows(x, y, run.clustering.labels)
+    x, y = figures.axis(run.features, across), figures.axis(run.features, up)
+    rows = figures.plotted_rows(x, y, run.clustering.labels)
     preparation = run.analysis.preparation
     key = digest(x, y, rows.tobytes(), preparation.row_name, preparation.known_label)
     return Scatter(key, run, (across, up), x, y, rows)
@@ -92,11 +92,11 @@ def show(scatter: Scatter, height: int, by_known: bool = False) -> None:
 def lassoed_rows(scatter: Scatter) -> None:
     if len(outline := _lasso(scatter)) < 3:
         return
-    rows = views.rows_inside(scatter.x, scatter.y, outline)
+    rows = figures.rows_inside(scatter.x, scatter.y, outline)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(f"{count(len(rows), 'row')} in the lasso", anchor=False, width="content")
         st.button("Clear", on_click=_keep_lasso, args=(scatter, []), size="small")
-    tables.rows(views.row_table(scatter.run, rows), scatter.run.table, "Rows in the lasso")
+    tables.rows(explaining.row_table(scatter.run, rows), scatter.run.table, "Rows in the lasso")
 
 
 def _view(scatter: Scatter) -> str:
@@ -141,7 +141,7 @@ def _points(scatter: Scatter) -> bridge.Bulk:
             "view": _view(scatter),
             "x": _axis(scatter.x, rows),
             "y": _axis(scatter.y, rows),
-            "rowNames": views.row_names(run, rows),
+            "rowNames": explaining.row_names(run, rows),
             "hover": [
                 {"name": label, **_cells(run.features, name, rows)}
                 for name, label in zip(columns, labels(columns, 28), strict=True)
@@ -150,7 +150,7 @@ def _points(scatter: Scatter) -> bridge.Bulk:
     )
 
 
-def _axis(axis: views.Axis, rows: Ints) -> dict[str, Any]:
+def _axis(axis: figures.Axis, rows: Ints) -> dict[str, Any]:
     return {
         "title": labels([axis.title], 64)[0],
         "kind": axis.kind,

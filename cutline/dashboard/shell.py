@@ -11,8 +11,8 @@ from clustering_core import libraries, progress
 from clustering_core.problems import Notice, Problem
 from cutline.dashboard import heading, state, text
 from cutline.dashboard.sharing import opening
-from cutline.dashboard.visitors import jobs, sign_in, tab
 from cutline.paths import HOME
+from cutline.server import jobs, sign_in, tab
 
 PAGES = ("data", "features", "cluster", "dendrogram", "explain", "compare", "new_rows", "share")
 HERE = Path(__file__).parent

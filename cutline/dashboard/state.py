@@ -11,13 +11,13 @@ from clustering_core.preparing import Preparation, carry_over, propose
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, read
 from clustering_core.run import Run
-from cutline.dashboard.visitors import sessions, tab, workspaces
-from cutline.dashboard.visitors.tab import workspace as _session
-from cutline.dashboard.visitors.workspace import History, Step, Workspace
-from cutline.dashboard.visitors.workspace import Upload as Upload
-from cutline.dashboard.visitors.workspace import Work as Work
 from cutline.links.rows import Copy
 from cutline.samples import SAMPLES
+from cutline.server import sessions, tab, workspaces
+from cutline.server.tab import workspace as _session
+from cutline.server.workspace import History, Step, Workspace
+from cutline.server.workspace import Upload as Upload
+from cutline.server.workspace import Work as Work
 
 T = TypeVar("T")
 

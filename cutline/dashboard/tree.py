@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from clustering_core import views
+from clustering_core import explaining, figures
 from clustering_core.algorithms import ALGORITHMS, Algorithm, Tree
 from clustering_core.cache import cached, digest
-from clustering_core.figures.dendrogram import dendrogram
+from clustering_core.figures import dendrogram
 from clustering_core.problems import Problem
 from clustering_core.run import Run
 from clustering_core.shortening import labels
@@ -103,15 +103,15 @@ def _bulk(scatter: Scatter, uncut: Algorithm) -> bridge.Bulk:
     run, tree = scatter.run, _tree(scatter.run)
     row_of_leaf = np.empty(len(tree.leaf_sizes), int)
     row_of_leaf[tree.leaf_of_row] = np.arange(len(tree.leaf_of_row))
-    profiles = views.leaf_profiles(run.features, tree)
+    profiles = figures.leaf_profiles(run.features, tree)
     data = {
         "treeKey": digest(run.features.points, uncut),
         "first": tree.merges[:, 0].astype(int),
         "second": tree.merges[:, 1].astype(int),
         "heights": tree.merges[:, 2],
         "leafSizes": tree.leaf_sizes,
-        "leafNames": views.row_names(run, row_of_leaf),
-        "founders": views.founders(tree),
+        "leafNames": explaining.row_names(run, row_of_leaf),
+        "founders": figures.founders(tree),
         "profiles": [
             {"name": name, "values": (np.clip(values / 2.5, -1, 1) * 127).astype(np.int8)}
             for name, values in zip(labels(list(profiles), 20), profiles.values(), strict=True)

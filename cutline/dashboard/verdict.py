@@ -4,7 +4,7 @@ from html import escape
 
 import streamlit as st
 
-from clustering_core import trust, views
+from clustering_core import figures, validating
 from clustering_core.figures import Legend
 from clustering_core.run import Run
 from clustering_core.wording import count, listing
@@ -14,7 +14,7 @@ from cutline.dashboard.tables import MOST_CLUSTERS
 
 def summary(run: Run) -> None:
     """The grade and its sentence. Call it last: it takes a moment the first time."""
-    verdict = trust.verdict(run)
+    verdict = validating.verdict(run)
     st.html(
         f'<div class="cl-verdict cl-{verdict.grade}-evidence" role="status">'
         f"<p>Evidence of real groups: <span>{verdict.grade.capitalize()}</span></p>"
@@ -24,10 +24,10 @@ def summary(run: Run) -> None:
 
 def details(run: Run) -> None:
     """Both checks for each cluster, and how to read them."""
-    verdict, legend = trust.verdict(run), names.legend(run)
+    verdict, legend = validating.verdict(run), names.legend(run)
     body = [_row(verdict, standing, legend) for standing in verdict.clusters[:MOST_CLUSTERS]]
     if verdict.by_chance:
-        chance = _bar(max(verdict.by_chance), views.NOISE_COLOUR)
+        chance = _bar(max(verdict.by_chance), figures.NOISE_COLOUR)
         body.append(
             ["Data without groups", "", "", "", chance, "The clearest gap that chance gave"]
         )
@@ -41,7 +41,7 @@ def details(run: Run) -> None:
             text.line(words, quiet=True)
 
 
-def _row(verdict: trust.Verdict, standing: trust.Standing, legend: Legend) -> list[str]:
+def _row(verdict: validating.Verdict, standing: validating.Standing, legend: Legend) -> list[str]:
     return [
         tables.tag(legend, standing.cluster),
         f"{standing.size:,}",
@@ -57,7 +57,7 @@ def _bar(share: float, colour: str) -> str:
     return f'<b>{share:.0%}</b><i class="cl-bar" style="background:{fill}"></i>'
 
 
-def _apart(verdict: trust.Verdict, standing: trust.Standing) -> str:
+def _apart(verdict: validating.Verdict, standing: validating.Standing) -> str:
     if standing.dip is None:
         words = "Too few rows to judge" if standing.group is None else "Nothing to compare it with"
     elif others := [
@@ -71,7 +71,7 @@ def _apart(verdict: trust.Verdict, standing: trust.Standing) -> str:
     return words + (". It seems to hold separate groups itself" if standing.holds_groups else "")
 
 
-def _on_stability(verdict: trust.Verdict) -> str:
+def _on_stability(verdict: validating.Verdict) -> str:
     if not verdict.resamples:
         return "There are too few rows to repeat the clustering on a part of them."
     return (
@@ -82,7 +82,7 @@ def _on_stability(verdict: trust.Verdict) -> str:
     )
 
 
-def _on_gaps(verdict: trust.Verdict) -> str:
+def _on_gaps(verdict: validating.Verdict) -> str:
     if not verdict.by_chance:
         return ""
     return (

@@ -12,8 +12,7 @@ from pyarrow import parquet
 from clustering_core.arrays import Ints
 from clustering_core.cache import digest
 from clustering_core.problems import Notice, Problem
-from clustering_core.reading import Reading, Source, Table
-from clustering_core.reading.column import NO_CELLS
+from clustering_core.reading import NO_CELLS, Reading, Source, Table
 from clustering_core.wording import count, quote
 from cutline.links.shared import Shared
 

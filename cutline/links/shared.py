@@ -15,10 +15,11 @@ import numpy as np
 
 from clustering_core import assigning, explaining
 from clustering_core.analysis import Analysis
+from clustering_core.pipeline import apply
 from clustering_core.preparing import propose
 from clustering_core.problems import Problem
 from clustering_core.reading import Source, read
-from clustering_core.run import Run, apply
+from clustering_core.run import Run
 from clustering_core.settings import Settings
 
 VERSION = 1

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clustering_core.algorithms.kmeans import KMeans
+from clustering_core.algorithms import KMeans
 from cutline.samples import SAMPLES, Sample
 
 

@@ -7,8 +7,8 @@ from streamlit.testing.v1 import AppTest
 
 from clustering_core import progress
 from clustering_core.reading import Reading, Source
-from cutline.dashboard.visitors import capacity, jobs, sessions, tab, workspaces
-from cutline.dashboard.visitors.workspace import Upload, Workspace
+from cutline.server import capacity, jobs, sessions, tab, workspaces
+from cutline.server.workspace import Upload, Workspace
 
 PATIENCE = 30  # seconds
 LARGE = Upload(Source("large.csv", bytes(jobs.LIGHT_BYTES + 1)), Reading())
@@ -131,7 +131,7 @@ def test_a_dialog_whose_job_is_stopped_leaves_a_message_for_the_page(monkeypatch
         import streamlit as st
 
         from clustering_core import progress
-        from cutline.dashboard.visitors import jobs, tab
+        from cutline.server import jobs, tab
 
         if refusal := tab.workspace().refusal:
             st.text(refusal.code)

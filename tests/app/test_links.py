@@ -4,7 +4,7 @@ import pytest
 from streamlit import config
 
 from cutline.dashboard import shell
-from cutline.dashboard.visitors import sign_in
+from cutline.server import sign_in
 from tests.app.conftest import Dashboard
 
 FILE = b"Who,Pay,Hours,Team,Note\n" + b"".join(

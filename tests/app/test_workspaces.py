@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from clustering_core.cache import keeping
-from cutline.dashboard.visitors import capacity, jobs, sessions, workspaces
+from cutline.server import capacity, jobs, sessions, workspaces
 
 
 @pytest.fixture(autouse=True)

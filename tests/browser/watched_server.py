@@ -10,8 +10,8 @@ from collections import Counter
 from pathlib import Path
 
 from cutline import cli
-from cutline.dashboard import server
 from cutline.dashboard.cluster import scores
+from cutline.server import startup as server
 
 HOLDERS = {"Source", "Table", "Run", "Clustering", "UploadedFile", "UploadedFileRec", "MemoryFile"}
 

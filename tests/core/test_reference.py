@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
-from clustering_core.judging import contingency
+from clustering_core.scoring import contingency
 from tests.core.algorithms.tables import same_partition
 
 

@@ -11,10 +11,10 @@ import pytest
 from pyarrow import parquet
 
 import clustering_core as cc
-from clustering_core import explaining, views
+from clustering_core import explaining, figures
 from clustering_core.cache import keeping
+from clustering_core.pipeline import apply
 from clustering_core.reading import Reading, Source, read
-from clustering_core.run import apply
 from cutline.links import Shared, Store, rows
 from cutline.links.database import Database
 from cutline.samples import SAMPLES
@@ -91,7 +91,7 @@ def test_nothing_goes_that_was_not_listed():
 @pytest.mark.parametrize("name", ["customers", "survey", "weekly-sales"])
 def test_every_route_gives_a_sample_the_same_labels_names_and_colours(name):
     def seen(run):
-        colours = views.colour_slots(run.features.points, run.analysis.algorithm)
+        colours = figures.colour_slots(run)
         return run.labels.tolist(), explaining.proposed_names(run), colours.tolist()
 
     source = SAMPLES[name].source()

@@ -22,7 +22,7 @@ from clustering_core.explaining import NOISE
 from clustering_core.exporting.fitting import clipped
 from clustering_core.exporting.slides.shapes import INK, QUIET, RULE, Box, rgb
 from clustering_core.exporting.summary import Summary
-from clustering_core.figures.cluster_map import ClusterMap
+from clustering_core.figures import ClusterMap
 from clustering_core.wording import shortened
 
 FADED = 0.65  # the white in the bars of other clusters

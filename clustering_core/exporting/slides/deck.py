@@ -26,9 +26,7 @@ from clustering_core.exporting.slides.shapes import (
     text_height,
 )
 from clustering_core.exporting.summary import FEW, WITHHELD, Group, Summary
-from clustering_core.figures import MOST_DRAWN
-from clustering_core.figures.cluster_map import ClusterMap
-from clustering_core.views.shades import shade
+from clustering_core.figures import MOST_DRAWN, ClusterMap, shade
 from clustering_core.wording import number
 
 MOST_COMPARED = 12  # clusters side by side

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from clustering_core import views
+from clustering_core import figures
 from clustering_core.algorithms import Algorithm
 from clustering_core.arrays import Floats
-from clustering_core.judging import Sweep
+from clustering_core.choosing import Sweep
 from clustering_core.wording import count, number
 
 OUTCOMES = {"clusters": "Clusters found", "noise": "Noise (% of rows)"}
@@ -102,7 +102,7 @@ def _mark(drawn: go.Figure, heights: Floats, place: int, words: str, value: floa
         ax=-22 if leftwards else 22,
         ay=rise,
         xanchor="right" if leftwards else "left",
-        arrowcolor=views.NOISE_COLOUR,
+        arrowcolor=figures.NOISE_COLOUR,
         arrowwidth=1,
         standoff=4,
     )

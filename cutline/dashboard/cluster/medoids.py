@@ -4,7 +4,7 @@ from html import escape
 
 import streamlit as st
 
-from clustering_core import views
+from clustering_core import explaining
 from clustering_core.run import Run
 from cutline.dashboard import names, tables, text
 
@@ -20,10 +20,10 @@ def show(run: Run) -> None:
         [
             tables.tag(legend, cluster),
             escape(name),
-            *(escape(views.printed(cell) or "–") for cell in own),
+            *(escape(explaining.printed(cell) or "–") for cell in own),
         ]
         for cluster, (name, own) in enumerate(
-            zip(views.row_names(run, rows), cells, strict=True), 1
+            zip(explaining.row_names(run, rows), cells, strict=True), 1
         )
     ]
     st.subheader("Medoids", anchor=False)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from clustering_core.algorithms import ALGORITHMS
-from clustering_core.judging import Sweep
+from clustering_core.choosing import Sweep
 from clustering_core.run import Run
 from cutline.dashboard import controls, state, text
 from cutline.dashboard.cluster import tuning

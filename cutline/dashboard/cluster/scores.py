@@ -8,8 +8,8 @@ import streamlit as st
 
 from clustering_core.cache import cached
 from clustering_core.figures import literal
-from clustering_core.judging import Score, contingency, external_scores, scores_of
 from clustering_core.run import Run
+from clustering_core.scoring import Score, contingency, external_scores, scores_of
 from clustering_core.wording import number, quote
 from cutline.dashboard import charts, controls, tables, text
 
@@ -18,7 +18,7 @@ MOST_IN_HEAT_MAP = 30
 
 def internal(run: Run) -> None:
     st.subheader("Scores", anchor=False)
-    _table("Scores", scores_of(run.features.points, run.analysis.algorithm))
+    _table("Scores", scores_of(run.features.points, run.clustering))
 
 
 def against_known_label(run: Run, name: str) -> None:

@@ -4,11 +4,11 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from clustering_core import progress, suggesting, views
+from clustering_core import choosing, figures, progress
 from clustering_core.comparing import method_of
-from clustering_core.figures.thumbnail import thumbnails
+from clustering_core.figures import thumbnails
 from cutline.dashboard import cards, controls, pins, shell, state, text, verdict
-from cutline.dashboard.visitors import jobs
+from cutline.server import jobs
 
 
 def button() -> None:
@@ -22,16 +22,16 @@ def _offer() -> None:
     offers, bar = st.container(), st.progress(0.0, "Working")
     with jobs.in_fragment(_in_steps(bar)), offers:
         features = state.work().features()
-        advice = suggesting.suggest(features)
+        advice = choosing.suggest(features)
         runs = [each.run for each in advice.suggestions]
-        axes = views.default_axes(features.table, features, features.preparation.clustered)
+        axes = figures.default_axes(features.table, features, features.preparation.clustered)
         with progress.part("Drawing the suggestions", 0, 1):
-            figures = thumbnails(features, axes, runs)
+            plots = thumbnails(features, axes, runs)
         text.notices([n for n in advice.notices if n.level == "warning"], key="suggest")
         places = []
-        for at, column in enumerate(st.columns(suggesting.OFFERED)[: len(runs)]):
+        for at, column in enumerate(st.columns(choosing.OFFERED)[: len(runs)]):
             with column.container(border=True, gap="xsmall", height="stretch"):
-                _card(advice.suggestions[at], figures[at], at)
+                _card(advice.suggestions[at], plots[at], at)
                 places.append(st.empty())
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.button("Pin all and compare", on_click=controls.guarded(lambda: pins.add(*runs))):
@@ -43,7 +43,7 @@ def _offer() -> None:
     bar.empty()
 
 
-def _card(suggestion: suggesting.Suggestion, figure: go.Figure, at: int) -> None:
+def _card(suggestion: choosing.Suggestion, figure: go.Figure, at: int) -> None:
     algorithm = suggestion.run.analysis.algorithm
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         text.line(method_of(algorithm), strong=True)

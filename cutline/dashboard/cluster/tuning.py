@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from clustering_core import views
+from clustering_core import figures
 from clustering_core.algorithms import Algorithm, Clustering, fit
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
-from clustering_core.judging import Sweep, sweep
+from clustering_core.choosing import Sweep, sweep
 from clustering_core.run import Run
 from cutline.dashboard import bridge, charts, controls, names, state, text
 from cutline.dashboard.cluster import curves
@@ -113,7 +113,7 @@ def _grouping(scatter: Scatter, algorithm: Algorithm) -> dict[str, Any]:
     return {
         "rows": scatter.key,
         "labels": labels[scatter.rows].astype(np.min_scalar_type(clustering.k)),
-        "slots": views.colour_slots(points, algorithm),
+        "slots": figures.swept_slots(points, algorithm),
         "sizes": clustering.sizes,
         "noise": len(labels) - clustering.sizes.sum(),
         "centres": {
@@ -125,5 +125,5 @@ def _grouping(scatter: Scatter, algorithm: Algorithm) -> dict[str, Any]:
 
 def _centres(values: Floats, clustering: Clustering) -> Floats:
     if clustering.medoids is None:
-        return views.cluster_means(values, clustering.labels)
+        return figures.cluster_means(values, clustering.labels)
     return values[clustering.medoids]

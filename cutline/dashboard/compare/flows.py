@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from clustering_core import comparing
+from clustering_core import comparing, figures
 from clustering_core.arrays import Ints
-from clustering_core.figures.ribbons import move_diagram, split_diagram
+from clustering_core.figures import move_diagram, split_diagram
 from cutline.dashboard import charts, controls, names, tables, text
 from cutline.dashboard.cluster import tuning
 from cutline.dashboard.compare.shown import Result
@@ -28,7 +28,7 @@ def moves(first: Result, second: Result) -> None:
     diagram, listed = st.columns([7, 5], gap="medium")
     with diagram:
         figure = move_diagram(
-            comparing.moves(first.run, second.run),
+            figures.moves(first.run, second.run),
             [first.name, second.name],
             [names.numbered(each.run) for each in (first, second)],
         )
@@ -53,7 +53,7 @@ def _spelled(labels: Ints) -> list[str]:
 def splits(result: Result) -> None:
     run = result.run
     algorithm = run.analysis.algorithm
-    flows = comparing.splits(run, tuning.sweep_for(run).frame.index.tolist())
+    flows = figures.splits(run, tuning.sweep_for(run).frame.index.tolist())
     if len(flows.stages) < 2:
         text.line(f"{algorithm.title} finds as many clusters at every setting that was tried.")
         return

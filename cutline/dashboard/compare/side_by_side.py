@@ -9,10 +9,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import comparing
 from clustering_core.comparing import Line, Scoreboard
-from clustering_core.figures.thumbnail import MOST_POINTS, thumbnails
-from clustering_core.judging import Score
+from clustering_core.figures import MOST_POINTS, AxisName, thumbnails
 from clustering_core.preparing import Preparation
-from clustering_core.views import AxisName
+from clustering_core.scoring import Score
 from clustering_core.wording import listing, number, quote
 from cutline.dashboard import cards, controls, pins, state, tables, text, verdict
 from cutline.dashboard.compare import shown

@@ -4,10 +4,10 @@ from html import escape
 
 import streamlit as st
 
-from clustering_core import views
+from clustering_core import figures
 from clustering_core.comparing import method_of
 from clustering_core.explaining import percent
-from clustering_core.figures.thumbnail import MOST_POINTS, thumbnails
+from clustering_core.figures import MOST_POINTS, thumbnails
 from clustering_core.problems import Problem
 from clustering_core.wording import count
 from cutline.dashboard import charts, names, state, tables, text, verdict
@@ -33,7 +33,7 @@ def _clusters() -> None:
     with headline:
         sampled = ". The plot shows a sample of the rows." * (total >= MOST_POINTS)
         text.line(method_of(run.analysis.algorithm) + sampled, quiet=True)
-    axes = views.default_axes(run.table, features, features.preparation.clustered)
+    axes = figures.default_axes(run.table, features, features.preparation.clustered)
     label = f"Scatter plot of {count(len(sizes), 'cluster')}"
     charts.plot(thumbnails(features, axes, [run])[0], key="first-result", height=200, label=label)
     body = [

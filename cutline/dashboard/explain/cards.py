@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from clustering_core import explaining, trust
+from clustering_core import explaining, validating
 from clustering_core.explaining import Portrait, Trait
 from clustering_core.run import Run
 from clustering_core.wording import count
@@ -52,7 +52,7 @@ def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
 
 
 def add_stability(run: Run, feet: list[DeltaGenerator]) -> None:
-    for foot, standing in zip(feet, trust.verdict(run).clusters, strict=False):
+    for foot, standing in zip(feet, validating.verdict(run).clusters, strict=False):
         with foot:
             text.line(f"Stability: {explaining.stability_of(standing)}", quiet=True)
 

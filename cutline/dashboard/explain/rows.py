@@ -7,7 +7,7 @@ import streamlit as st
 from clustering_core import explaining, figures
 from clustering_core.arrays import Ints
 from clustering_core.figures import MOST_DRAWN, Legend
-from clustering_core.preparing.preparation import MOST_OUTLIER_ROUNDS
+from clustering_core.preparing import MOST_OUTLIER_ROUNDS
 from clustering_core.reading import distinct
 from clustering_core.run import Run
 from clustering_core.wording import count

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from clustering_core import assigning, views
+from clustering_core import assigning, figures
 from clustering_core.assigning import Assignment, Drift, Model
 from clustering_core.explaining import NOISE, percent
-from clustering_core.exporting import check_fits_excel
-from clustering_core.exporting.assigned import assigned_bytes
+from clustering_core.exporting import assigned_bytes, check_fits_excel
 from clustering_core.problems import Problem
 from clustering_core.reading import distinct
 from clustering_core.wording import count
@@ -90,7 +89,7 @@ def rows(assigned: Assignment) -> None:
 
 def tag(model: Model, label: int) -> str:
     if not label:
-        return tables.cluster_tag(NOISE, views.NOISE_COLOUR)
+        return tables.cluster_tag(NOISE, figures.NOISE_COLOUR)
     cluster = model.clusters[label - 1]
-    colour = views.colour(cluster.colour)
+    colour = figures.colour(cluster.colour)
     return tables.cluster_tag(f"{label} · {cluster.name}", colour)

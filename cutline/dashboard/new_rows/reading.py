@@ -1,7 +1,6 @@
 """The few questions that a new file can leave open."""
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -39,6 +38,6 @@ def notices(assigned: Assignment) -> list[Notice]:
     """Without their remedies, which would change how the open file is read."""
     hint = " Choose under “How it was read”."
     return [
-        replace(n, message=n.message + hint * n.code.startswith("ambiguous"), remedies=())
+        Notice(n.code, n.template + hint * n.code.startswith("ambiguous"), n.level, (), **n.fields)
         for n in assigned.notices
     ]

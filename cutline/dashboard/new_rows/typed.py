@@ -1,7 +1,6 @@
 """One row, typed in."""
 
 import re
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -69,4 +68,4 @@ def _answer(model: Model, values: dict[str, str]) -> None:
         st.html(f'<p class="cl-line cl-strong" role="status">{tag}</p>')
     if isinstance(row["reason"], str):
         text.line(f"{row['reason']}.")
-    text.notices([replace(notice, remedies=()) for notice in assigned.notices], key="typed")
+    text.notices([notice.without_remedies() for notice in assigned.notices], key="typed")

@@ -4,17 +4,18 @@ from functools import partial
 
 import streamlit as st
 
+from clustering_core.pipeline import apply
 from clustering_core.problems import Problem
 from clustering_core.reading import SUFFIXES, Source, limits
-from clustering_core.run import Run, apply
+from clustering_core.run import Run
 from clustering_core.wording import listing, quote
 from cutline import links
 from cutline.dashboard import state, text
 from cutline.dashboard.sharing import own
-from cutline.dashboard.visitors import jobs, tab
 from cutline.links import Shared, rows
 from cutline.links.shared import GONE
 from cutline.samples import SAMPLES
+from cutline.server import jobs, tab
 
 RESULT_PAGES = ("cluster", "dendrogram", "explain")
 # The preferences that travel. Stored links name them, so a renamed one needs its old name too.

@@ -7,8 +7,7 @@ import streamlit as st
 from clustering_core.problems import Problem
 from cutline import links
 from cutline.dashboard import controls, state, text
-from cutline.dashboard.sharing import creator
-from cutline.dashboard.visitors import sign_in, tab
+from cutline.server import creator, sign_in, tab
 
 MOST_UNFOLDED = 4
 

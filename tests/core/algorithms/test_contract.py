@@ -12,7 +12,8 @@ import clustering_core as cc
 from clustering_core import progress
 from clustering_core.algorithms import ALGORITHMS, AnyAlgorithm, algorithm_named, fit
 from clustering_core.cache import keeping
-from clustering_core.judging import scores_of, settle, sweep
+from clustering_core.choosing import settle, sweep
+from clustering_core.scoring import scores_of
 from tests.core.algorithms.tables import AWKWARD, blobs, normal, points_of, ratings, same_partition
 
 DEGENERATE = {
@@ -72,7 +73,7 @@ def test_a_degenerate_table_gives_a_result_or_a_remedy_that_works(algorithm, tab
             algorithm = problem.remedies[0].step
         assert_well_formed(points, result(points, algorithm))
         assert sweep(points, algorithm).labelings
-        for score in scores_of(points, settle(points, algorithm)):
+        for score in scores_of(points, fit(points, settle(points, algorithm))):
             assert score.reason if score.value is None else np.isfinite(score.value)
 
 

@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from clustering_core.algorithms import algorithm_named, density, fit
 from clustering_core.cache import keeping
-from clustering_core.judging import settle, sweep
+from clustering_core.choosing import settle, sweep
 from tests.core.algorithms.tables import AWKWARD, blobs, normal, points_of, same_partition
 
 

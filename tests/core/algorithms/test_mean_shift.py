@@ -5,7 +5,7 @@ from sklearn.cluster import MeanShift
 from sklearn.metrics import adjusted_rand_score
 
 from clustering_core.algorithms import algorithm_named, fit, mean_shift
-from clustering_core.judging import sweep
+from clustering_core.choosing import sweep
 from clustering_core.problems import Problem
 from tests.core.algorithms.tables import AWKWARD, blobs, normal, points_of, ratings, same_partition
 

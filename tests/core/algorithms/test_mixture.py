@@ -5,7 +5,7 @@ from sklearn.mixture import GaussianMixture
 import clustering_core as cc
 from clustering_core.algorithms import algorithm_named, fit
 from clustering_core.algorithms.mixture import Mixture
-from clustering_core.judging import settle, sweep
+from clustering_core.choosing import settle, sweep
 from cutline.paths import HOME
 from tests.core.algorithms.tables import blobs, normal, points_of, same_partition
 

@@ -11,7 +11,7 @@ import clustering_core as cc
 from clustering_core import assigning
 from clustering_core.assigning.matching import found_columns
 from clustering_core.cache import keeping
-from clustering_core.exporting.assigned import assigned_bytes
+from clustering_core.exporting import assigned_bytes
 from clustering_core.reading import Reading, Source, from_frame, read
 
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 import clustering_core as cc
 from clustering_core import assigning
 from clustering_core.algorithms import ALGORITHMS
-from clustering_core.numerics.searching import nearest_anchor
+from clustering_core.numerics import nearest_anchor
 from clustering_core.reading import from_frame
 from cutline.samples import SAMPLES
 

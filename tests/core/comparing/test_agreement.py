@@ -7,12 +7,19 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 
 import clustering_core as cc
-from clustering_core.comparing import LEFT_OUT, OTHERS, agreement, moves, splits
-from clustering_core.comparing.overlap import counterparts
-from clustering_core.figures.ribbons import move_diagram, split_diagram
-from clustering_core.figures.thumbnail import thumbnails
-from clustering_core.numerics.agreement import adjusted_rand
-from clustering_core.views import NOISE_COLOUR, PALETTE, colour_slots
+from clustering_core.comparing import LEFT_OUT, agreement
+from clustering_core.figures import (
+    NOISE_COLOUR,
+    OTHERS,
+    PALETTE,
+    colour_slots,
+    move_diagram,
+    moves,
+    split_diagram,
+    splits,
+    thumbnails,
+)
+from clustering_core.numerics import adjusted_rand, counterparts
 
 PAIRS = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 4)), min_size=1, max_size=40)
 

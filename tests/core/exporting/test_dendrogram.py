@@ -6,8 +6,7 @@ import pytest
 from scipy.cluster import hierarchy
 
 import clustering_core as cc
-from clustering_core.figures import Legend
-from clustering_core.figures.dendrogram import dendrogram
+from clustering_core.figures import Legend, dendrogram
 
 
 @pytest.mark.parametrize(("rows", "ends"), [(20, 20), (300, 48)])

@@ -12,10 +12,10 @@ import pytest
 from sklearn.metrics import silhouette_samples
 
 import clustering_core as cc
-from clustering_core import explaining, views
+from clustering_core import explaining, figures
 from clustering_core.exporting import export_bytes
 from clustering_core.exporting.fitting import clipped, wrapped
-from clustering_core.run import apply
+from clustering_core.pipeline import apply
 from clustering_core.wording import number
 
 NAMES = ["Thrifty", "Big spenders", "Regulars"]
@@ -27,8 +27,8 @@ def means(run):
 
 
 def colours(run):
-    slots = views.colour_slots(run.features.points, run.analysis.algorithm)
-    return [views.PALETTE[slot] for slot in slots]
+    slots = figures.colour_slots(run)
+    return [figures.PALETTE[slot] for slot in slots]
 
 
 def prepared(run, edit):

@@ -10,8 +10,8 @@ import pytest
 import clustering_core as cc
 from clustering_core.exporting import Summary
 from clustering_core.exporting.privacy import without_cells
-from clustering_core.figures.cluster_map import ClusterMap
-from clustering_core.run import apply
+from clustering_core.figures import ClusterMap
+from clustering_core.pipeline import apply
 
 
 def everything(found):

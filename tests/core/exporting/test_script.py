@@ -10,7 +10,7 @@ import pytest
 
 import clustering_core as cc
 from clustering_core.algorithms import ALGORITHMS
-from clustering_core.run import apply
+from clustering_core.pipeline import apply
 
 
 @pytest.fixture

@@ -1,0 +1,118 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import multivariate_normal
+from sklearn.datasets import make_moons
+from sklearn.metrics import adjusted_rand_score
+
+import clustering_core as cc
+from clustering_core import progress
+from clustering_core.choosing.bells import bell_fit
+
+
+def table_of(rows):
+    return pd.DataFrame(rows).add_prefix("x")
+
+
+def suggest(frame):
+    return cc.suggest(frame, list(frame))
+
+
+def codes(run):
+    return [notice.code for notice in run.notices]
+
+
+def blobs(centres, sizes):
+    group = np.repeat(np.arange(len(sizes)), sizes)
+    rows = np.asarray(centres, float)[group]
+    return table_of(rows + np.random.default_rng(0).normal(size=rows.shape)), group
+
+
+@pytest.fixture(scope="module")
+def moons():
+    rows, group = make_moons(300, noise=0.05, random_state=0)
+    frame = table_of(rows)
+    return frame, group, suggest(frame)
+
+
+def test_curved_groups_come_first_and_the_others_differ(moons):
+    _, group, runs = moons
+    assert adjusted_rand_score(group, runs[0].labels) > 0.97
+    assert "no_clear_groups" not in codes(runs[0])
+    assert len(runs) == 3
+    assert all(adjusted_rand_score(a.labels, b.labels) < 0.8 for a, b in combinations(runs, 2))
+
+
+def test_a_suggestions_analysis_gives_the_labels_shown(moons):
+    frame, _, runs = moons
+    for run in runs:
+        saved = cc.Analysis.from_json(run.analysis.to_json())
+        assert cc.repeat(saved, frame).labels.equals(run.labels)
+
+
+def test_neither_a_known_label_nor_the_order_of_the_rows_matters(moons):
+    frame, _, runs = moons
+    labelled = frame.assign(label=np.where(frame["x0"] > 0.5, "left", "right"))
+    again = cc.suggest(labelled.sample(frac=1, random_state=0), list(frame))
+    assert again[0].analysis.preparation.known_label == "label"
+    assert [run.labels.sort_index().tolist() for run in again] == [r.labels.tolist() for r in runs]
+
+
+def test_unequal_groups_near_and_far_are_found_from_a_sample():
+    centres = np.zeros((4, 8))
+    centres[1, :4], centres[2, 4:], centres[3, 4:] = 12, 12, [16, 8, 16, 8]
+    frame, group = blobs(centres, [1500, 800, 500, 200])
+    reports = []
+    with progress.listening(lambda task, done: reports.append((task, done))):
+        first = suggest(frame)[0]
+    assert adjusted_rand_score(group, first.labels) > 0.98
+    assert "suggested_from_sample" in codes(first)
+    done = [share for task, share in reports if task == "Trying methods and settings"]
+    assert done[:50] == sorted(done[:50])
+    assert len(set(done)) > 50
+
+
+def test_many_groups_are_found():
+    grid = [(8 * across, 8 * up) for across in range(6) for up in range(5)]
+    frame, group = blobs(grid, [25] * 30)
+    assert adjusted_rand_score(group, suggest(frame)[0].labels) > 0.97
+
+
+def test_one_cloud_has_no_clear_groups_but_is_still_sliced():
+    runs = suggest(table_of(np.random.default_rng(0).lognormal(0, 0.5, (250, 4))))
+    assert [codes(run)[0] for run in runs] == ["no_clear_groups"] * 3
+
+
+def test_repeated_rows_are_no_groups_of_their_own():
+    frame, group = blobs([[0, 0], [9, 0], [0, 9]], [40, 30, 20])
+    first = suggest(pd.concat([frame] * 10, ignore_index=True))[0]
+    assert adjusted_rand_score(np.tile(group, 10), first.labels) == 1
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[1], [2]],
+        [[1, 1], [2, 5], [9, 9]],
+        [[0, 0], [1, 1]] * 20,
+        [[0.0]] * 99 + [[5.0]],
+        np.random.default_rng(0).normal(size=(6, 40)),
+        1e12 + np.arange(30.0)[:, None],
+    ],
+    ids=["two rows", "three rows", "two kinds", "one odd row", "wide", "far from zero"],
+)
+def test_awkward_tables_still_get_a_suggestion(rows):
+    frame = table_of(rows)
+    runs = cc.suggest(frame, list(frame), "none")
+    assert 1 <= len(runs) <= 3
+    assert all(run.labels.notna().all() and run.clustering.k >= 1 for run in runs)
+
+
+def test_the_fit_of_one_tilted_cloud_is_its_likelihood_less_bics_charge():
+    rows = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], 500)
+    likelihood = multivariate_normal(rows.mean(axis=0), np.cov(rows.T, ddof=0)).logpdf(rows).mean()
+    constant = np.log(2 * np.pi) + 1  # the same for every grouping, so left out
+    expected = likelihood + constant - 6 / 2 * np.log(500) / 500
+    assert bell_fit(rows, np.zeros(500, int)) == pytest.approx(expected, abs=0.003)
