@@ -7,7 +7,7 @@ import streamlit as st
 
 from clustering_core.exporting import FEWEST, Summary, check_fits_excel, export_bytes
 from clustering_core.problems import Problem
-from cutline.dashboard import controls, names, saved, shell, state, text
+from cutline.dashboard import controls, names, saved, shell, state, text, transfer
 from cutline.dashboard.explain import shared
 from cutline.dashboard.sharing import card
 
@@ -19,13 +19,12 @@ stem = f"{Path(state.work().source.name).stem} clusters"
 
 
 def download(label: str, suffix: str, *, include_rows: bool = False, primary: bool = False) -> None:
-    st.download_button(
+    transfer.download_button(
         label,
         partial(export_bytes, run, suffix, called, include_rows, amount),
-        file_name=stem + " with rows" * include_rows + suffix,
-        on_click="ignore",
-        type="primary" if primary else "secondary",
-        icon=":material/download:",
+        stem + " with rows" * include_rows + suffix,
+        key=f"download{suffix}",
+        primary=primary,
     )
 
 
@@ -64,12 +63,11 @@ with readers, st.card("Report and slides", height="stretch"):
 with again, st.card("Use it again", height="stretch"):
     text.line("The analysis and the Python script repeat this result. The model places new rows.")
     with st.container(horizontal=True):
-        st.download_button(
+        transfer.download_button(
             "Download analysis",
-            run.analysis.to_json,
-            file_name=f"{stem}.analysis.json",
-            on_click="ignore",
-            icon=":material/download:",
+            lambda: run.analysis.to_json().encode(),
+            f"{stem}.analysis.json",
+            key="download-analysis",
         )
         download("Download script", ".py")
     saved.model_button(run, stem)

@@ -1,6 +1,7 @@
 """Saved files: downloading the model, and reopening an analysis or a model."""
 
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
@@ -10,7 +11,7 @@ from clustering_core.pipeline import apply
 from clustering_core.problems import Problem
 from clustering_core.reading import Source
 from clustering_core.run import Run
-from cutline.dashboard import names, shell, state, text
+from cutline.dashboard import names, shell, state, text, transfer
 
 
 def model_button(run: Run, stem: str) -> None:
@@ -21,13 +22,7 @@ def model_button(run: Run, stem: str) -> None:
     except Problem as problem:
         text.problem(problem, key="model")
         return
-    st.download_button(
-        "Download model",
-        lambda: data,
-        file_name=f"{stem}.model.json",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    transfer.download_button("Download model", lambda: data, f"{stem}.model.json", key="model")
     holds = assigning.disclosure(model)
     if holds.level == "warning":
         text.notices([holds], key="model")
@@ -39,17 +34,15 @@ def reopen(source: Source) -> None:
     """Apply a saved analysis or model to this file."""
     with st.popover("Reopen an analysis", icon=":material/history:"):
         text.line("Choose the analysis or the model that you saved on the Share page.")
-        file = st.file_uploader(
-            "Saved analysis",
-            "json",
-            key="data-analysis",
-            max_upload_size=assigning.MOST_MB,
-            label_visibility="collapsed",
+        chosen = partial(state.prefer, "to-reopen")
+        transfer.uploader(
+            "Saved analysis", [".json"], chosen, key="data-analysis", max_mb=assigning.MOST_MB
         )
-        if file is None:
+        if (file := state.preference("to-reopen", None)) is None:
             return
+        chosen(None)
         try:
-            stored = assigning.load(Source(file.name, file.getvalue()))
+            stored = assigning.load(file)
             run = apply(*assigning.reopen(stored, source))
         except Problem as problem:
             text.problem(problem, key="reopen", remedies=False)

@@ -37,7 +37,11 @@ class Dashboard:
         return self.run()
 
     def upload(self, name, data):
-        self.go_to("data").app.file_uploader[0].set_value((name, data, "application/octet-stream"))
+        return self.go_to("data").give("data-file", name, data)
+
+    def give(self, key, name, data):
+        (box,) = (box for box in self.app.file_uploader if box.key.startswith(key))
+        box.set_value((name, data, "application/octet-stream"))
         return self.run()
 
     @property

@@ -48,10 +48,10 @@ def test_a_link_with_settings_only_asks_for_the_file(dashboard):
     recipient = follow(link_of(sender.go_to("share").set("link-holds", "Settings only")))
     assert recipient.work is None
     assert "Open “staff.csv”" in recipient.words
-    recipient.set("link-file", ("wrong.csv", b"a,b\n1,2\n3,4\n", "text/csv"))
+    recipient.give("link-file", "wrong.csv", b"a,b\n1,2\n3,4\n")
     assert recipient.work is None
     assert "lacks" in recipient.words
-    recipient.set("link-file", ("mine.csv", FILE, "text/csv"))
+    recipient.give("link-file", "mine.csv", FILE)
     assert recipient.work.run().labels.equals(sender.work.run().labels)
 
 

@@ -36,7 +36,7 @@ def csv(rows, **options):
 
 def give(opened, key, data, name=None):
     name = name or ("saved.json" if data.startswith(b"{") else "new.csv")
-    return opened.set(key, (name, data, "application/octet-stream"))
+    return opened.give(key, name, data)
 
 
 def test_a_saved_model_places_a_file_with_nothing_else_open(dashboard, model, birds, run):

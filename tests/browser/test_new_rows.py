@@ -7,7 +7,7 @@ from tests.browser.driver import Visitor
 
 
 def give(visitor, key, path):
-    visitor.page.locator(f".st-key-{key} input[type=file]").set_input_files(path)
+    visitor.page.locator(f"[class*=st-key-{key}] input[type=file]").set_input_files(path)
 
 
 def test_somebody_elses_model_places_a_file_and_a_typed_row(visitor, browser, tmp_path):

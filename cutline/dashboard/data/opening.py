@@ -4,7 +4,7 @@ import streamlit as st
 
 from clustering_core.problems import Problem
 from clustering_core.reading import SUFFIXES, Source, limits
-from cutline.dashboard import controls, state, text
+from cutline.dashboard import controls, state, text, transfer
 from cutline.samples import SAMPLES, Sample
 
 
@@ -44,25 +44,14 @@ def another() -> None:
 
 
 def _fresh_key(name: str) -> str:
-    """A new key for each file: once one is chosen, the fold closes and the uploader empties."""
+    """A new key for each file: once one is chosen, the fold closes."""
     upload = state.upload()
     return f"data-{name}-{upload.source.key if upload else ''}"
 
 
 def _uploader() -> None:
-    key = _fresh_key("file")
-
-    def chosen() -> None:
-        if file := state.widget_value(key):
-            state.open_file(Source(file.name, file.getvalue()))
-
-    st.file_uploader(
-        "Spreadsheet file",
-        SUFFIXES,
-        key=key,
-        on_change=chosen,
-        max_upload_size=limits().max_mb,
-        label_visibility="collapsed",
+    transfer.uploader(
+        "Spreadsheet file", SUFFIXES, state.open_file, key="data-file", max_mb=limits().max_mb
     )
 
 

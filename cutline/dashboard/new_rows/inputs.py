@@ -1,6 +1,7 @@
 """Choosing the model and the new file. Both are kept across pages."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -10,7 +11,7 @@ from clustering_core.problems import Problem
 from clustering_core.reading import SUFFIXES, Reading, Source, limits
 from clustering_core.run import Run
 from clustering_core.wording import count, quote
-from cutline.dashboard import controls, names, state, text
+from cutline.dashboard import controls, names, state, text, transfer
 
 CURRENT, SAVED = "Current result", "Saved model"
 FILE, TYPED = "Upload a file", "Type one row"
@@ -43,18 +44,7 @@ def table_file(label: str, key: str) -> Source | None:
 
 
 def upload(label: str, key: str, suffixes: Sequence[str], most_mb: int) -> Source | None:
-    def chosen() -> None:
-        file = state.widget_value(key)
-        state.prefer(key, file and Source(file.name, file.getvalue()))
-
-    st.file_uploader(
-        label,
-        suffixes,
-        key=key,
-        on_change=chosen,
-        max_upload_size=most_mb,
-        label_visibility="collapsed",
-    )
+    transfer.uploader(label, suffixes, partial(state.prefer, key), key=key, max_mb=most_mb)
     kept: Source | None = state.preference(key, None)
     return kept
 

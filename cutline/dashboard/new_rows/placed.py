@@ -15,7 +15,7 @@ from clustering_core.exporting import assigned_bytes, check_fits_excel
 from clustering_core.problems import Problem
 from clustering_core.reading import distinct
 from clustering_core.wording import count
-from cutline.dashboard import controls, tables, text
+from cutline.dashboard import controls, tables, text, transfer
 
 MOST_CHANGES = 5
 MOST_LISTED = 1_000
@@ -29,13 +29,12 @@ def downloads(assigned: Assignment) -> None:
     except Problem:
         del formats["Download Excel"]
     for label, suffix in formats.items():
-        st.download_button(
+        transfer.download_button(
             label,
             partial(assigned_bytes, assigned, suffix),
-            file_name=f"{Path(assigned.table.name).stem} clusters{suffix}",
-            on_click="ignore",
-            type="primary" if suffix == ".xlsx" else "secondary",
-            icon=":material/download:",
+            f"{Path(assigned.table.name).stem} clusters{suffix}",
+            key=f"placed{suffix}",
+            primary=suffix == ".xlsx",
         )
 
 

@@ -10,7 +10,7 @@ from clustering_core.reading import SUFFIXES, Source, limits
 from clustering_core.run import Run
 from clustering_core.wording import listing, quote
 from cutline import links
-from cutline.dashboard import state, text
+from cutline.dashboard import state, text, transfer
 from cutline.dashboard.sharing import own
 from cutline.links import Shared, rows
 from cutline.links.shared import GONE
@@ -85,12 +85,14 @@ def _ask_for_file(shared: Shared) -> None:
         f"This link holds settings and no data. Open {quote(shared.file)}, or another file "
         f"with {clustered}."
     )
-    file = st.file_uploader(
-        "Spreadsheet file", SUFFIXES, key="link-file", max_upload_size=limits().max_mb, width=600
-    )
-    if file:
+    chosen = partial(state.prefer, "link-file")
+    with st.container(width=600):
+        transfer.uploader(
+            "Spreadsheet file", SUFFIXES, chosen, key="link-file", max_mb=limits().max_mb
+        )
+    if source := state.preference("link-file", None):
+        chosen(None)
         try:
-            source = Source(file.name, file.getvalue())
             _adopt(shared, source, shared.applied_to(source), same_rows=False)
         except Problem as problem:
             text.problem(Problem(problem.code, problem.message), key="link")
