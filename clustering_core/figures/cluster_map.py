@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import plotly.graph_objects as go
 
 from clustering_core import explaining
 from clustering_core.arrays import Floats, Ints
 from clustering_core.explaining import members
 from clustering_core.figures.axes import axis, axis_names
 from clustering_core.figures.legend import MOST_DRAWN, Legend
-from clustering_core.figures.text import column_ticks, literal
+from clustering_core.figures.text import Figure, column_ticks, figure, literal, trace
 from clustering_core.run import Run
 from clustering_core.wording import count
 
@@ -80,7 +79,7 @@ def _neighbours(places: Floats, rows: Ints, least: int) -> Iterator[Ints]:
         yield from _neighbours(places.take(half, axis=1), rows[half], least)
 
 
-def map_figure(run: Run, found: ClusterMap, legend: Legend) -> go.Figure:
+def map_figure(run: Run, found: ClusterMap, legend: Legend) -> Figure:
     """A dot that is one row is named on hover."""
     total = sum(len(dots.rows) for dots in found.dots.values())
     traces = []
@@ -91,7 +90,8 @@ def map_figure(run: Run, found: ClusterMap, legend: Legend) -> go.Figure:
         for at, name in zip(single, explaining.row_names(run, rows), strict=True):
             words[at] = literal(name, 70)
         traces.append(
-            go.Scatter(
+            trace(
+                "scatter",
                 x=dots.places[:, 0].tolist(),
                 y=dots.places[:, 1].tolist(),
                 mode="markers",
@@ -110,4 +110,4 @@ def map_figure(run: Run, found: ClusterMap, legend: Legend) -> go.Figure:
         )
     x, y = ({"title": title, "exponentformat": "none"} for title in column_ticks(found.titles, 60))
     layout = {"xaxis": x, "yaxis": y, "height": 420, "showlegend": True}
-    return go.Figure(traces, layout | {"legend": {"itemsizing": "constant"}})
+    return figure(traces, layout | {"legend": {"itemsizing": "constant"}})

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from clustering_core import explaining
 from clustering_core.algorithms import Tree
 from clustering_core.figures.colours import NOISE_COLOUR
 from clustering_core.figures.legend import MOST_DRAWN, Legend
-from clustering_core.figures.text import literal, named_axis
+from clustering_core.figures.text import Figure, Trace, figure, literal, named_axis, trace
 from clustering_core.numerics import first_rows
 from clustering_core.run import Run
 from clustering_core.wording import count, number
@@ -32,7 +31,7 @@ class Branch:
     parts: tuple["Branch", ...] = ()
 
 
-def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> go.Figure:
+def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> Figure:
     """For a run that has a tree. The larger branch goes left, as on screen."""
     lines: dict[int, Path] = defaultdict(list)
     wedges: dict[int, Path] = defaultdict(list)
@@ -65,7 +64,8 @@ def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> go.Figu
         _trace(path, legend, cluster, fill="toself", fillcolor=legend.colour(cluster, 0.33))
         for cluster, path in wedges.items()
     ]
-    hover = go.Scatter(
+    hover = trace(
+        "scatter",
         y=[end.height for end in ends],
         opacity=0,
         hovertext=[
@@ -83,7 +83,8 @@ def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> go.Figu
         "height": 480,
         "hovermode": "x",
     }
-    cut_line = go.Scatter(
+    cut_line = trace(
+        "scatter",
         x=[-1, len(ends)],
         y=[cut, cut],
         mode="lines",
@@ -91,14 +92,14 @@ def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> go.Figu
         name=f"Cut at height {number(cut)}: {count(run.clustering.k, 'cluster')}",
         hoverinfo="skip",
     )
-    return go.Figure([*traces, cut_line, hover], layout)
+    return figure([*traces, cut_line, hover], layout)
 
 
-def _trace(path: Path, legend: Legend, cluster: int, **style: Any) -> go.Scatter:
+def _trace(path: Path, legend: Legend, cluster: int, **style: Any) -> Trace:
     x, y = zip(*path, strict=True)
     line = {"color": legend.colour(cluster), "width": 1.5}
     style.setdefault("showlegend", False)
-    return go.Scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", **style)
+    return trace("scatter", x=x, y=y, mode="lines", line=line, hoverinfo="skip", **style)
 
 
 def _top(run: Run) -> Branch:

@@ -3,18 +3,25 @@
 from collections.abc import Sequence
 
 import numpy as np
-import plotly.graph_objects as go
 
 from clustering_core.explaining import Line, Profile, Separation
 from clustering_core.figures.colours import NOISE_COLOUR
 from clustering_core.figures.legend import Legend
 from clustering_core.figures.shades import SCALE, STRONGEST
-from clustering_core.figures.text import column_ticks, literal, named_axis, wrapped
+from clustering_core.figures.text import (
+    Figure,
+    column_ticks,
+    figure,
+    literal,
+    named_axis,
+    trace,
+    wrapped,
+)
 
 MOST_NAMED = 12  # more clusters are headed by their numbers
 
 
-def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> go.Figure:
+def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> Figure:
     """Coloured by difference from all rows, and printed in the file's own units."""
     clusters = legend.drawn(profile.clusters)
     places = [profile.clusters.index(cluster) for cluster in clusters]
@@ -24,7 +31,8 @@ def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> go.Fi
     groups = [*(legend.label(cluster, 70) for cluster in clusters), "All rows"]
     few = len(clusters) <= MOST_NAMED
     room = 150 // len(groups)  # characters
-    cells = go.Heatmap(
+    cells = trace(
+        "heatmap",
         z=np.column_stack([differences, np.zeros(len(lines))]).round(3).tolist(),
         zmin=-STRONGEST,
         zmax=STRONGEST,
@@ -53,7 +61,7 @@ def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> go.Fi
         "height": 80 + 26 * len(lines),
         "dragmode": False,
     }
-    return go.Figure(cells, layout)
+    return figure([cells], layout)
 
 
 def _side_label(line: Line, longest: int) -> str:
@@ -61,15 +69,16 @@ def _side_label(line: Line, longest: int) -> str:
     return label if line.variable.clustered else f"<i>{label}</i>"
 
 
-def _fitting(figure: str, room: int) -> str:
+def _fitting(text: str, room: int) -> str:
     """Of "Strongly agree (4.6)", just the number where the answer would spill over."""
-    if len(figure) > room and figure.endswith(")"):
-        return figure.rpartition("(")[2][:-1]
-    return figure
+    if len(text) > room and text.endswith(")"):
+        return text.rpartition("(")[2][:-1]
+    return text
 
 
-def separation_bars(separations: Sequence[Separation]) -> go.Figure:
-    bars = go.Bar(
+def separation_bars(separations: Sequence[Separation]) -> Figure:
+    bars = trace(
+        "bar",
         x=[found.explained for found in separations],
         orientation="h",
         marker_color=[NOISE_COLOUR if found.is_noise else "#1583a3" for found in separations],
@@ -92,4 +101,4 @@ def separation_bars(separations: Sequence[Separation]) -> go.Figure:
         "height": 70 + (30 if len(separations) <= 15 else 22) * len(separations),
         "dragmode": False,
     }
-    return go.Figure(bars, layout)
+    return figure([bars], layout)

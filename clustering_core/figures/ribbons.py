@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-import plotly.graph_objects as go
 
 from clustering_core.arrays import Floats
 from clustering_core.comparing import LEFT_OUT
 from clustering_core.figures.colours import NOISE_COLOUR, colour
 from clustering_core.figures.flows import OTHERS, Flows, Stage
-from clustering_core.figures.text import literal
+from clustering_core.figures.text import Figure, figure, literal
 from clustering_core.wording import count
 
 GAPS = 0.16  # of the height, between the bars of the stage that has most
@@ -20,9 +19,9 @@ _EASED = (1 - np.cos(np.pi * _ALONG)) / 2
 _SPECIAL = {0: "Noise", LEFT_OUT: "Left out", OTHERS: "Smaller clusters"}
 
 
-def move_diagram(flows: Flows, titles: Sequence[str], names: Sequence[Sequence[str]]) -> go.Figure:
+def move_diagram(flows: Flows, titles: Sequence[str], names: Sequence[Sequence[str]]) -> Figure:
     """Two stages, with each group's name and size beside it. `names` are of clusters 1 to k."""
-    figure, tops = _diagram(flows, bar=0.02)
+    diagram, tops = _diagram(flows, bar=0.02)
     for at, (stage, own) in enumerate(zip(flows.stages, names, strict=True)):
         words = [
             f"{_SPECIAL.get(label) or literal(own[label - 1], 34)} ({size:,})"
@@ -30,21 +29,21 @@ def move_diagram(flows: Flows, titles: Sequence[str], names: Sequence[Sequence[s
         ]
         middles = tops[at] + _heights(stage) / 2
         legible = _spaced(middles, 0.03)
-        figure.layout[f"yaxis{at + 1}"] = {
+        diagram.layout[f"yaxis{at + 1}"] = {
             "tickvals": middles[legible].tolist(),
             "ticktext": [words[place] for place in legible],
             "side": ("left", "right")[at],
             **({"overlaying": "y"} if at else {}),
             **_UPRIGHT,
         }
-    figure.add_scatter(x=[1], y=[0], yaxis="y2", marker_opacity=0, hoverinfo="skip")
+    diagram.add_scatter(x=[1], y=[0], yaxis="y2", marker_opacity=0, hoverinfo="skip")
     ticks = [f"<b>{literal(title, 36)}</b>" for title in titles]
-    return figure.update_xaxes(tickvals=[0, 1], ticktext=ticks, side="top")
+    return diagram.update_xaxes(tickvals=[0, 1], ticktext=ticks, side="top")
 
 
-def split_diagram(flows: Flows, setting: str) -> go.Figure:
+def split_diagram(flows: Flows, setting: str) -> Figure:
     """Any number of stages, with each cluster's number on its bar."""
-    figure, tops = _diagram(flows, bar=0.11)
+    diagram, tops = _diagram(flows, bar=0.11)
     numbered = [
         (at, top + height / 2, label)
         for at, stage in enumerate(flows.stages)
@@ -54,16 +53,16 @@ def split_diagram(flows: Flows, setting: str) -> go.Figure:
     if numbered and len(flows.stages) <= 20:
         x, y, text = zip(*numbered, strict=True)
         font = {"color": "#fff", "weight": 600, "shadow": "0 0 2px #000"}
-        figure.add_scatter(x=x, y=y, text=text, mode="text", textfont=font, hoverinfo="skip")
-    figure.update_yaxes(visible=False, **_UPRIGHT)
+        diagram.add_scatter(x=x, y=y, text=text, mode="text", textfont=font, hoverinfo="skip")
+    diagram.update_yaxes(visible=False, **_UPRIGHT)
     ticks = [stage.title for stage in flows.stages]
-    return figure.update_xaxes(title=setting, tickvals=list(range(len(ticks))), ticktext=ticks)
+    return diagram.update_xaxes(title=setting, tickvals=list(range(len(ticks))), ticktext=ticks)
 
 
 _UPRIGHT = {"range": [1.02, -0.02], "showgrid": False, "fixedrange": True}
 
 
-def _diagram(flows: Flows, bar: float) -> tuple[go.Figure, list[Floats]]:
+def _diagram(flows: Flows, bar: float) -> tuple[Figure, list[Floats]]:
     """One trace for each colour, however many flows there are. Also gives each bar's top."""
     gap = GAPS / max(*(len(stage.sizes) - 1 for stage in flows.stages), 4)
     tops = [_tops(stage, gap) for stage in flows.stages]
@@ -105,7 +104,7 @@ def _diagram(flows: Flows, bar: float) -> tuple[go.Figure, list[Floats]]:
         {"x": x, "y": y, "text": text, "mode": "lines", "line": {"width": 0}, "hoverinfo": "text"}
     )
     across = {"range": [-bar, len(flows.stages) - 1 + bar], "showgrid": False, "fixedrange": True}
-    return go.Figure(traces, {"showlegend": False, "xaxis": across, "hoverdistance": 60}), tops
+    return figure(traces, {"showlegend": False, "xaxis": across, "hoverdistance": 60}), tops
 
 
 def _heights(stage: Stage) -> Floats:

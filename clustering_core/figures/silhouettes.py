@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
-import plotly.graph_objects as go
 
 from clustering_core.explaining import Outline
 from clustering_core.figures.colours import NOISE_COLOUR
 from clustering_core.figures.legend import MOST_DRAWN, Legend
+from clustering_core.figures.text import Figure, figure, trace
 from clustering_core.wording import count
 
 NARROWEST = 0.015  # of the plot, so that a tiny cluster still shows
 GAP = 0.008
 
 
-def silhouette_plot(outlines: Sequence[Outline], legend: Legend) -> go.Figure:
+def silhouette_plot(outlines: Sequence[Outline], legend: Legend) -> Figure:
     """The clusters side by side, each as wide as its rows, best fit first."""
     total = sum(outline.size for outline in outlines)
     traces, middles, ticks, start = [], [], [], 0.0
@@ -22,7 +22,8 @@ def silhouette_plot(outlines: Sequence[Outline], legend: Legend) -> go.Figure:
         cluster, width = outline.cluster, max(outline.size / total, NARROWEST)
         heights = outline.heights.round(3).tolist()
         traces.append(
-            go.Scatter(
+            trace(
+                "scatter",
                 x=np.linspace(start, start + width, len(heights) + 1).round(5).tolist(),
                 y=[*heights, heights[-1]],
                 mode="lines",
@@ -47,7 +48,7 @@ def silhouette_plot(outlines: Sequence[Outline], legend: Legend) -> go.Figure:
         "hovermode": "x",
         "dragmode": False,
     }
-    return go.Figure(traces, layout).add_hline(
+    return figure(traces, layout).add_hline(
         mean,
         line={"color": NOISE_COLOUR, "dash": "dot", "width": 1.5},
         annotation={"text": f"Average<br>{mean:.2f}", "xanchor": "left", "yanchor": "middle"},

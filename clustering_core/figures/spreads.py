@@ -3,13 +3,19 @@
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
-from plotly.colors import sample_colorscale
 
 from clustering_core.explaining import Curves, Spread, in_units
 from clustering_core.figures.colours import NOISE_COLOUR
 from clustering_core.figures.legend import Legend
-from clustering_core.figures.text import column_ticks, literal, named_axis
+from clustering_core.figures.text import (
+    Figure,
+    Trace,
+    column_ticks,
+    figure,
+    literal,
+    named_axis,
+    trace,
+)
 from clustering_core.wording import count
 
 # Pale, so that dark figures read on them, and unlike the clusters' own colours.
@@ -21,7 +27,7 @@ DAY = 86_400_000  # milliseconds
 PANEL_HEIGHT = 170
 
 
-def distributions(spread: Spread, legend: Legend) -> go.Figure:
+def distributions(spread: Spread, legend: Legend) -> Figure:
     clusters = legend.drawn(spread.table.index)
     traces, layout = (
         _stacks(spread, clusters) if spread.counted else _boxes(spread, clusters, legend)
@@ -34,7 +40,7 @@ def distributions(spread: Spread, legend: Legend) -> go.Figure:
         "height": 110 + int(np.clip(360 // len(clusters), 24, 70)) * len(clusters),
         "uirevision": literal(spread.variable.name),
     }
-    return go.Figure(traces, layout)
+    return figure(traces, layout)
 
 
 def _boxes(spread: Spread, clusters: list[int], legend: Legend) -> tuple[list[Any], dict[str, Any]]:
@@ -54,8 +60,9 @@ def _boxes(spread: Spread, clusters: list[int], legend: Legend) -> tuple[list[An
             f"<br>All: {literal(lowest)} to {literal(highest)}"
         )
         traces += [
-            go.Box(
-                {name: [value] for name, value in parts.items()},
+            trace(
+                "box",
+                **{name: [value] for name, value in parts.items()},
                 y=[place],
                 orientation="h",
                 width=0.6,
@@ -63,7 +70,7 @@ def _boxes(spread: Spread, clusters: list[int], legend: Legend) -> tuple[list[An
                 fillcolor=legend.colour(cluster, 0.35),
                 hoverinfo="skip",
             ),
-            go.Scatter(x=[ends[2]], y=[place], opacity=0, hovertext=words, hoverinfo="text"),
+            trace("scatter", x=[ends[2]], y=[place], opacity=0, hovertext=words, hoverinfo="text"),
         ]
     axis = {"title": literal(variable.name, 120), "type": "date" if scale == DAY else "linear"}
     if variable.kind == "share" or variable.unit == "%":
@@ -72,6 +79,8 @@ def _boxes(spread: Spread, clusters: list[int], legend: Legend) -> tuple[list[An
 
 
 def _stacks(spread: Spread, clusters: list[int]) -> tuple[list[Any], dict[str, Any]]:
+    from plotly.colors import sample_colorscale
+
     counts = spread.table.loc[clusters].to_numpy(float)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     levels = list(spread.table.columns)
@@ -80,7 +89,8 @@ def _stacks(spread: Spread, clusters: list[int]) -> tuple[list[Any], dict[str, A
         steps = np.linspace(0, 1, max(len(levels), 2)).tolist()
         colours = sample_colorscale([[0, "#6ba5e7"], [0.5, "#e6e8eb"], [1, "#ef9a5b"]], steps)
     traces = [
-        go.Bar(
+        trace(
+            "bar",
             x=shares[:, at].tolist(),
             name=literal(level, 40),
             orientation="h",
@@ -109,7 +119,7 @@ def _stacks(spread: Spread, clusters: list[int]) -> tuple[list[Any], dict[str, A
     return traces, layout
 
 
-def block_curves(curves: Curves, legend: Legend) -> go.Figure:
+def block_curves(curves: Curves, legend: Legend) -> Figure:
     """A panel for each cluster, all on one scale, with the average of all rows dashed."""
     clusters = legend.drawn(curves.mean.index)
     across = 2 if len(clusters) in (2, 4) else min(len(clusters), 3 if len(clusters) < 10 else 5)
@@ -119,7 +129,7 @@ def block_curves(curves: Curves, legend: Legend) -> go.Figure:
     every = -(-len(names) // (24 // across)) if curves.span.is_series else len(names) // 16 + 1
     below = 34 if curves.span.is_series else 84  # pixels for a panel's ticks
     pitch = PANEL_HEIGHT * (2 if down == 1 else 1) + below
-    traces: list[go.Scatter] = []
+    traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
     for at, cluster in enumerate(clusters):
         (row, column), suffix = divmod(at, across), str(at + 1) if at else ""
@@ -145,10 +155,10 @@ def block_curves(curves: Curves, legend: Legend) -> go.Figure:
         panel = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "mode": "lines"}
         traces += _panel(curves, cluster, legend, panel)
     layout |= {"height": pitch * down, "showlegend": False, "hovermode": "x", "dragmode": False}
-    return go.Figure(traces, layout | {"margin": {"t": 0, "b": 0}})
+    return figure(traces, layout | {"margin": {"t": 0, "b": 0}})
 
 
-def _panel(curves: Curves, cluster: int, legend: Legend, panel: dict[str, str]) -> list[go.Scatter]:
+def _panel(curves: Curves, cluster: int, legend: Legend, panel: dict[str, str]) -> list[Trace]:
     low, mean, high = (
         part.loc[cluster].to_numpy().tolist() for part in (curves.low, curves.mean, curves.high)
     )
@@ -160,12 +170,22 @@ def _panel(curves: Curves, cluster: int, legend: Legend, panel: dict[str, str]) 
     quiet = {"hoverinfo": "skip", **panel}
     dashed = {"color": NOISE_COLOUR, "dash": "dot", "width": 1.5}
     return [
-        go.Scatter(y=low, line_width=0, **quiet),
-        go.Scatter(
-            y=high, line_width=0, fill="tonexty", fillcolor=legend.colour(cluster, 0.25), **quiet
+        trace("scatter", y=low, line_width=0, **quiet),
+        trace(
+            "scatter",
+            y=high,
+            line_width=0,
+            fill="tonexty",
+            fillcolor=legend.colour(cluster, 0.25),
+            **quiet,
         ),
-        go.Scatter(y=curves.overall.tolist(), line=dashed, **quiet),
-        go.Scatter(
-            y=mean, line_color=legend.colour(cluster), hovertext=words, hoverinfo="text", **panel
+        trace("scatter", y=curves.overall.tolist(), line=dashed, **quiet),
+        trace(
+            "scatter",
+            y=mean,
+            line_color=legend.colour(cluster),
+            hovertext=words,
+            hoverinfo="text",
+            **panel,
         ),
     ]

@@ -1,12 +1,29 @@
-"""Users' text inside a Plotly figure."""
+"""Plotly figures from plain values, and users' text inside them."""
 
 from collections.abc import Sequence
 from html import escape
 from textwrap import wrap
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from clustering_core.shortening import labels
 from clustering_core.wording import shortened
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+Figure: TypeAlias = "go.Figure"
+Trace = dict[str, Any]
+
+
+def trace(kind: str, **style: Any) -> Trace:
+    return {"type": kind, **style}
+
+
+def figure(traces: Sequence[Trace], layout: dict[str, Any]) -> Figure:
+    """Plotly loads only here, since tables and models need the colours but draw nothing."""
+    import plotly.graph_objects as go
+
+    return go.Figure(traces, layout)
 
 
 def literal(words: object, longest: int | None = None) -> str:

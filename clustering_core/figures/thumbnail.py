@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-import plotly.graph_objects as go
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.comparing import LEFT_OUT, labels_on
 from clustering_core.figures.axes import Axis, AxisName, axis
 from clustering_core.figures.colours import NOISE_COLOUR, colour, colour_slots
-from clustering_core.figures.text import column_ticks, literal
+from clustering_core.figures.text import Figure, Trace, column_ticks, figure, literal, trace
 from clustering_core.preparing import Features
 from clustering_core.run import Run
 
@@ -18,9 +17,7 @@ MOST_ADDED = 300
 FEWEST_PER_CLUSTER = 3
 
 
-def thumbnails(
-    features: Features, axes: Sequence[AxisName], runs: Sequence[Run]
-) -> list[go.Figure]:
+def thumbnails(features: Features, axes: Sequence[AxisName], runs: Sequence[Run]) -> list[Figure]:
     """Every result's clusters on the axes of `features`, whichever features it used itself."""
     x, y = (axis(features, name) for name in axes)
     drawable = np.flatnonzero(~np.isnan(x.values + y.values))
@@ -36,7 +33,7 @@ def thumbnails(
         "hovermode": False,
     }
     return [
-        go.Figure(_traces(run, labels[chosen], across, up), layout)
+        figure(_traces(run, labels[chosen], across, up), layout)
         for run, labels in zip(runs, labelings, strict=True)
     ]
 
@@ -54,7 +51,7 @@ def _sample(labelings: Sequence[Ints]) -> Ints:
     return np.union1d(even, np.concatenate(added))
 
 
-def _traces(run: Run, labels: Ints, across: Floats, up: Floats) -> list[go.Scatter]:
+def _traces(run: Run, labels: Ints, across: Floats, up: Floats) -> list[Trace]:
     slots = colour_slots(run)
     colours = np.array([NOISE_COLOUR, *map(colour, slots)])
     drawn = labels != LEFT_OUT
@@ -62,7 +59,8 @@ def _traces(run: Run, labels: Ints, across: Floats, up: Floats) -> list[go.Scatt
     size = 4 if len(labels) > 400 else 6
     # Noise first and the smallest clusters last, on top.
     return [
-        go.Scatter(
+        trace(
+            "scatter",
             x=across[drawn][painted == colour].tolist(),
             y=up[drawn][painted == colour].tolist(),
             mode="markers",
