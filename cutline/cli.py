@@ -2,7 +2,7 @@
 
 import argparse
 import gc
-from importlib.metadata import version
+import runpy
 from pathlib import Path
 
 from cutline.paths import HOME
@@ -37,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="cutline",
         description="Explore clusters in a spreadsheet. With no command, starts the dashboard.",
     )
-    parser.add_argument("--version", action="version", version=f"Cutline {version('cutline')}")
+    parser.add_argument("--version", action="version", version=f"Cutline {_version()}")
     parser.add_argument("--host", default="127.0.0.1", help="listen here (default: 127.0.0.1)")
     parser.add_argument("--port", type=int, help="default: 8501, or the next that is free")
     parser.add_argument("--no-browser", action="store_true", help="don't open a browser")
@@ -70,6 +70,12 @@ def _parser() -> argparse.ArgumentParser:
     _add_file(assign)
     _add_out(assign)
     return parser
+
+
+def _version() -> str:
+    """Not by importing it: the core would load NumPy before the server sets its thread limits."""
+    file = Path(__file__).parents[1] / "clustering_core" / "version.py"
+    return str(runpy.run_path(str(file))["__version__"])
 
 
 def _add_out(parser: argparse.ArgumentParser) -> None:

@@ -4,16 +4,17 @@ import platform
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
 
 from clustering_core.comparing import spelled_setting
 from clustering_core.exporting.summary import Summary
 from clustering_core.preparing import decisions
 from clustering_core.reading import describe
 from clustering_core.run import Run
+from clustering_core.version import __version__
 from clustering_core.wording import count, listing, quote
 
-PACKAGES = ("cutline", "numpy", "pandas", "scipy", "scikit-learn", "fastcluster")
+PACKAGES = ("numpy", "pandas", "scipy", "scikit-learn", "fastcluster")
 SCALED = {
     "standard": "Each column was turned into z-scores, to give each an equal say.",
     "minmax": "Each column was scaled to run from 0 to 1 (min-max).",
@@ -43,8 +44,9 @@ def method(summary: Summary, most: int) -> dict[str, str]:
 
 @cache
 def versions() -> str:
-    installed = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
-    return f"{installed}, Python {platform.python_version()}"
+    found = (next(iter(distributions(name=name)), None) for name in PACKAGES)
+    installed = ", ".join(f"{package.name} {package.version}" for package in found if package)
+    return f"cutline {__version__}, {installed}, Python {platform.python_version()}"
 
 
 def _read(run: Run) -> str:
