@@ -2,7 +2,13 @@
 
 from clustering_core.preparing.decisions import Decision, blocks_of, decisions
 from clustering_core.preparing.distributions import Distribution, distribution, transformed
-from clustering_core.preparing.editing import answers_of, treatments_for, with_treatment
+from clustering_core.preparing.editing import (
+    answers_of,
+    carry_over,
+    copy_treatment,
+    treatments_for,
+    with_treatment,
+)
 from clustering_core.preparing.effects import (
     correlations,
     curves,
@@ -28,7 +34,7 @@ from clustering_core.preparing.preparation import (
     Role,
 )
 from clustering_core.preparing.proposing.blocks import SERIES, Block
-from clustering_core.preparing.proposing.proposal import carry_over, propose
+from clustering_core.preparing.proposing.proposal import propose
 from clustering_core.preparing.scaling import mean_and_deviation, shapes
 from clustering_core.preparing.values import TREATMENTS_OF, Values, spelled, values_of
 
@@ -58,6 +64,7 @@ __all__ = [
     "answers_of",
     "blocks_of",
     "carry_over",
+    "copy_treatment",
     "correlations",
     "curves",
     "decisions",

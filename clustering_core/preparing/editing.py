@@ -1,8 +1,17 @@
 """Edits to a preparation that need a look at the table."""
 
-from clustering_core.preparing.preparation import Column, Preparation, Treatment
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.preparing.names import require
+from clustering_core.preparing.preparation import SINGLE_ROLES, Column, Preparation, Treatment
 from clustering_core.preparing.proposing.answers import order_of
-from clustering_core.preparing.values import TREATMENTS_OF, values_of
+from clustering_core.preparing.proposing.proposal import propose
+from clustering_core.preparing.values import TREATMENTS_OF, places_in, values_of
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
 from clustering_core.wording import quote
@@ -16,23 +25,129 @@ def treatments_for(table: Table, name: str) -> tuple[Treatment, ...]:
 
 def answers_of(table: Table, column: Column) -> tuple[str, ...]:
     """Every answer that the column holds or that its order lists."""
-    found = values_of(table, column.changed(treat_as="categories")).levels
-    return tuple(dict.fromkeys(column.order + found))
+    return tuple(dict.fromkeys(column.order + _levels(table, column)))
 
 
 def with_treatment(
     table: Table, preparation: Preparation, name: str, treat_as: Treatment
 ) -> Preparation:
-    """Treat a column another way. Ordered answers start in the likeliest order."""
+    """Treat a column another way. Answers with no evident order are left for the analyst."""
     column = preparation.by_name[name]
-    order = column.order
-    if treat_as == "ordered" and not order:
-        answers = answers_of(table, column)
-        if len(answers) > MOST_ORDERED:
-            raise Problem(
-                "too_many_answers",
-                f"{quote(name)} has {len(answers):,} different values. "
-                f"Up to {MOST_ORDERED} can be put in order.",
-            )
-        order = order_of(answers) or answers
+    order = column.order or (_evident_order(table, column) if treat_as == "ordered" else ())
     return preparation.with_columns([name], treat_as=treat_as, order=order)
+
+
+def copy_treatment(
+    table: Table, preparation: Preparation, model: str, names: Iterable[str]
+) -> Preparation:
+    """Give these columns the weight of `model`, and all its treatment where their cells allow."""
+    source, chosen = preparation.by_name[model], set(require(names, preparation.by_name))
+    answers = answers_of(table, source) if source.treat_as == "ordered" else ()
+
+    def treated(column: Column) -> Column:
+        column = column.changed(weight=source.weight)
+        if source.treat_as not in treatments_for(table, column.name):
+            return column
+        alike = source.changed(name=column.name, role=column.role, former_role=column.former_role)
+        if table.kinds[model] != table.kinds[column.name]:
+            alike = alike.changed(missing_codes=column.missing_codes)
+        if source.treat_as != "ordered":
+            return alike.changed(order=column.order)
+        if not np.isnan(places_in(answers, _levels(table, alike))).any():
+            return alike
+        # Another scale keeps an order of its own, or its answers would count as empty.
+        with suppress(Problem):
+            if order := column.order or _evident_order(table, alike):
+                return alike.changed(order=order)
+        return column
+
+    return preparation.changed(
+        columns=[treated(c) if c.name in chosen else c for c in preparation.columns]
+    )
+
+
+def _levels(table: Table, column: Column) -> tuple[str, ...]:
+    return values_of(table, column.changed(treat_as="categories")).levels
+
+
+def _evident_order(table: Table, column: Column) -> tuple[str, ...]:
+    levels = _levels(table, column)
+    if len(levels) > MOST_ORDERED:
+        raise Problem(
+            "too_many_answers",
+            f"{quote(column.name)} has {len(levels):,} different values. "
+            f"Up to {MOST_ORDERED} can be put in order.",
+        )
+    return levels if table.kinds[column.name] == "number" else order_of(levels)
+
+
+def carry_over(preparation: Preparation, old_table: Table, new_table: Table) -> Preparation:
+    """Keep what the analyst changed, where it still applies, and propose the rest afresh.
+
+    Columns to cluster on that were picked by hand stay the selection: no other joins them.
+    """
+    before, fresh = propose(old_table), propose(new_table)
+    chosen, proposed = preparation.by_name, before.by_name
+    old_names = {n: old for n, old in _same_columns(old_table, new_table).items() if old in chosen}
+    if not old_names:
+        return fresh
+    new_names = {old: name for name, old in old_names.items()}
+    picked = set(preparation.clustered)
+    by_hand = picked != set(before.clustered) and 2 * len(picked & set(new_names)) >= len(picked)
+    edits: dict[str, dict[str, Any]] = {}
+    for name, old in old_names.items():
+        edit = _differences(chosen[old], proposed[old])
+        retyped = old_table.kinds[old] != new_table.kinds[name]
+        if by_hand and old in picked and not retyped:
+            edit["role"] = "cluster"
+        if edit.keys() & {"treat_as", "order"}:  # these go together
+            edit |= {"treat_as": chosen[old].treat_as, "order": chosen[old].order}
+            if not _suits(new_table, chosen[old].changed(name=name)):
+                del edit["treat_as"], edit["order"]
+        if retyped:
+            edit = {k: v for k, v in edit.items() if k not in ("missing_codes", "days_before")}
+        edits[name] = edit
+    taken = {edit.get("role") for edit in edits.values()}.intersection(SINGLE_ROLES)
+    columns = []
+    for column in fresh.columns:
+        intrudes = by_hand and column.role == "cluster" and old_names.get(column.name) not in picked
+        role = "describe" if intrudes or column.role in taken else column.role
+        columns.append(column.changed(**{"role": role} | edits.get(column.name, {})))
+    by_shape = [[new_names[n] for n in block if n in new_names] for block in preparation.by_shape]
+    settings = _differences(preparation, before)
+    return fresh.changed(**settings | {"columns": columns, "by_shape": filter(None, by_shape)})
+
+
+def _differences(chosen: Column | Preparation, proposed: Column | Preparation) -> dict[str, Any]:
+    return {field: value for field, value in chosen if value != getattr(proposed, field)}
+
+
+def _suits(table: Table, column: Column) -> bool:
+    if column.treat_as not in treatments_for(table, column.name):
+        return False
+    if column.treat_as != "ordered":
+        return True
+    values = values_of(table, column)
+    return 2 * len(values.unlisted) <= len(values.levels)
+
+
+def _same_columns(old: Table, new: Table) -> dict[str, str]:
+    """Each new column's old name: the same, respelled, or over the same cells in its place."""
+    found = {name: name for name in new.kinds if name in old.kinds}
+    gone = {"".join(n.casefold().split()): n for n in old.kinds if n not in found}
+    for name in new.kinds:
+        if name not in found and (key := "".join(name.casefold().split())) in gone:
+            found[name] = gone.pop(key)
+    if old.frame.shape == new.frame.shape:  # another encoding, or a corrected heading
+        left = set(gone.values())
+        for was, name in zip(old.kinds, new.kinds, strict=True):
+            if was in left and name not in found and _same_cells(old.frame[was], new.frame[name]):
+                found[name] = was
+    return found
+
+
+def _same_cells(old: "pd.Series[Any]", new: "pd.Series[Any]") -> bool:
+    if old.dtype == new.dtype == "str":  # garbled text still repeats in the same rows
+        return np.array_equal(pd.factorize(old)[0], pd.factorize(new)[0])
+    hashes = [pd.util.hash_pandas_object(cells, index=False).to_numpy() for cells in (old, new)]
+    return bool(np.mean(hashes[0] == hashes[1]) >= 0.8)

@@ -3,14 +3,22 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from datetime import date
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.points import Points
-from clustering_core.preparing.preparation import Column, EmptyCells, Extremes, Scaling
+from clustering_core.preparing.preparation import (
+    Column,
+    EmptyCells,
+    Extremes,
+    Scaling,
+    counted_from,
+    counting_day,
+)
 from clustering_core.preparing.scaling import shapes, signed_log
 from clustering_core.preparing.values import Values, places_in, values_of
 from clustering_core.reading import Table
@@ -123,6 +131,24 @@ class Fitted(Settings):
         if self.projection:
             return [f"Component {n + 1}" for n in range(len(self.projection.axes))]
         return [name for fitted in self.columns for name in fitted.names]
+
+    @property
+    def day(self) -> date | None:
+        """The day that dates count from; None if no date is clustered on."""
+        return counting_day(fitted.column for fitted in self.columns)
+
+    def as_of(self, day: date) -> Self:
+        """Counting from another day. What was learnt about the counts stays as it is."""
+        moved = counted_from([fitted.column for fitted in self.columns], day)
+        pairs = zip(self.columns, moved, strict=True)
+        return self.changed(columns=[fitted.changed(column=column) for fitted, column in pairs])
+
+    def latest_day(self, table: Table) -> date | None:
+        """The table's latest day in the columns that `day` is taken from."""
+        day = self.day
+        names = [f.column.name for f in self.columns if day and f.column.days_before == day]
+        days = (table.frame[name].max() for name in names if table.kinds.get(name) == "date")
+        return max((latest.date() for latest in days if pd.notna(latest)), default=None)
 
     def replay(self, table: Table) -> Replayed:
         """Prepare another table's rows without learning anything from them."""

@@ -63,6 +63,11 @@ class Column(Settings):
     missing_codes: tuple[float, ...] = Field(default=(), description="Numbers that mean empty.")
     order: tuple[str, ...] = Field(default=(), description="Ordered answers, lowest first.")
     days_before: date | None = Field(default=None, description="Dates count back from this day.")
+    former_role: Role | None = Field(
+        default=None,
+        exclude_if=lambda role: role is None,
+        description="What a row name or known label goes back to.",
+    )
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -183,17 +188,41 @@ class Preparation(Settings):
         return self.changed(columns=tuple(edited))
 
     def with_role(self, names: Iterable[str], role: Role) -> Self:
-        """A new row name or known label takes over from the old one, which then describes."""
+        """A new row name or known label takes over from the old one, which gets its role back."""
         chosen = require(names, self.by_name)
         if role not in SINGLE_ROLES:
-            return self.with_columns(chosen, role=role)
+            return self.with_columns(chosen, role=role, former_role=None)
         if len(chosen) > 1:
             raise Problem("one_column", f"Only one column can be the {ROLES[role].lower()}.")
-        return self.with_columns(self.named(role), role="describe").with_columns(chosen, role=role)
+        if chosen == self.named(role):
+            return self
+        edited = self
+        for name in self.named(role):
+            former = self.by_name[name].former_role or "describe"
+            taken = former in SINGLE_ROLES and self.named(former)
+            edited = edited.with_columns(
+                [name], role="describe" if taken else former, former_role=None
+            )
+        for name in chosen:
+            column = self.by_name[name]
+            former = column.former_role or column.role
+            kept = None if former in ("describe", role) else former
+            edited = edited.with_columns([name], role=role, former_role=kept)
+        return edited
 
     def with_only(self, names: Iterable[str], role: Role) -> Self:
-        """These columns and no others have the role; those that lose it describe."""
-        return self.with_columns(self.named(role), role="describe").with_role(names, role)
+        """These columns and no others have the role."""
+        others = [] if role in SINGLE_ROLES else self.named(role)
+        return self.with_role(others, "describe").with_role(names, role)
+
+    @property
+    def day(self) -> date | None:
+        """The day that the clustered dates count from; None if no date is clustered on."""
+        return counting_day(self.columns)
+
+    def as_of(self, day: date) -> Self:
+        """Counting from another day."""
+        return self.changed(columns=counted_from(self.columns, day))
 
     def with_typed_codes(self, name: str, typed: str) -> Self:
         """Set a column's missing-value codes from text such as "-1; -999"."""
@@ -222,3 +251,18 @@ class Preparation(Settings):
         names = require(block, self.by_name)
         others = [other for other in self.by_shape if set(other).isdisjoint(names)]
         return self.changed(by_shape=[*others, names] if by_shape else others)
+
+
+def counting_day(columns: Iterable[Column]) -> date | None:
+    dates = (c for c in columns if c.role == "cluster" and c.treat_as == "date")
+    return max((c.days_before for c in dates if c.days_before), default=None)
+
+
+def counted_from(columns: Sequence[Column], day: date) -> list[Column]:
+    """Every date column moves on by the same number of days, so each keeps its meaning."""
+    days = (day - (counting_day(columns) or day)).days
+
+    def moved(start: date) -> date:
+        return date.fromordinal(min(max(start.toordinal() + days, 1), date.max.toordinal()))
+
+    return [c.changed(days_before=moved(c.days_before)) if c.days_before else c for c in columns]

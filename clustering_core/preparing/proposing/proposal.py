@@ -8,7 +8,7 @@ import pandas as pd
 
 from clustering_core.cache import cached
 from clustering_core.preparing.names import require
-from clustering_core.preparing.preparation import SINGLE_ROLES, Column, Preparation, Role
+from clustering_core.preparing.preparation import Column, Preparation, Role
 from clustering_core.preparing.proposing.amounts import has_extremes, is_skewed_amount
 from clustering_core.preparing.proposing.answers import order_of
 from clustering_core.preparing.proposing.blocks import Block, find_blocks
@@ -34,33 +34,6 @@ class Proposal:
 def propose(table: Table, columns: Iterable[str] | None = None) -> Preparation:
     """A sensible start. Any `columns` given are clustered on, with no guess about them."""
     return proposal_for(table).preparation if columns is None else _asked(table, columns)
-
-
-def carry_over(preparation: Preparation, old_table: Table, new_table: Table) -> Preparation:
-    """Keep what the analyst changed, where it still applies, and propose the rest afresh."""
-    before, fresh = propose(old_table), propose(new_table)
-    chosen, proposed = preparation.by_name, before.by_name
-    kept = {n for n in chosen if n in proposed and old_table.kinds[n] == new_table.kinds.get(n)}
-    if not kept:
-        return fresh
-    edits = {name: _differences(chosen[name], proposed[name]) for name in kept}
-    taken = {edit.get("role") for edit in edits.values()}.intersection(SINGLE_ROLES)
-    columns = [
-        (column.changed(role="describe") if column.role in taken else column).changed(
-            **edits.get(column.name, {})
-        )
-        for column in fresh.columns
-    ]
-    by_shape = [[name for name in block if name in kept] for block in preparation.by_shape]
-    settings = _differences(preparation, before)
-    return fresh.changed(**settings | {"columns": columns, "by_shape": filter(None, by_shape)})
-
-
-def _differences(chosen: Column | Preparation, proposed: Column | Preparation) -> dict[str, object]:
-    edits = {field: value for field, value in chosen if value != getattr(proposed, field)}
-    if isinstance(chosen, Column) and edits.keys() & {"treat_as", "order"}:  # these go together
-        edits |= {"treat_as": chosen.treat_as, "order": chosen.order}
-    return edits
 
 
 def plain_column(table: Table, name: str, role: Role = "cluster") -> Column:

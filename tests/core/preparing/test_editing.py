@@ -5,7 +5,14 @@ import pandas as pd
 import pytest
 
 from clustering_core import preparing
-from clustering_core.preparing import carry_over, find_columns, prepare, propose
+from clustering_core.preparing import (
+    Preparation,
+    carry_over,
+    copy_treatment,
+    find_columns,
+    prepare,
+    propose,
+)
 from clustering_core.problems import Problem
 from clustering_core.reading import from_frame
 
@@ -39,11 +46,42 @@ def test_roles_change_for_many_columns_and_single_roles_pass_on(mixed):
         preparation.with_role(["region", "mood"], "row_name")
 
 
+def test_a_column_tried_as_the_known_label_gets_its_role_back(mixed):
+    start = propose(from_frame(mixed.assign(id=range(300), fee=1)))
+    tried = start
+    for name in ("height", "id", "fee", "spend", "spend"):
+        tried = tried.with_only([name], "known_label")
+        assert set(start.clustered) - set(tried.clustered) <= {name}
+        tried = Preparation.model_validate_json(tried.model_dump_json())
+    assert tried.with_only([], "known_label") == start
+    assert "spend" in tried.with_role(["spend"], "describe").with_only([], "known_label").described
+
+
 def test_a_treatment_is_copied_to_columns_it_suits(mixed):
-    preparation = propose(from_frame(mixed)).with_columns(["spend"], weight=2)
-    columns = preparation.with_treatment_of("spend", ["height", "mood"]).by_name
+    table = from_frame(mixed)
+    preparation = propose(table).with_columns(["spend"], weight=2)
+    columns = copy_treatment(table, preparation, "spend", ["height", "mood"]).by_name
     assert (columns["height"].log, columns["height"].weight) == (True, 2)
     assert columns["mood"] == preparation.by_name["mood"].changed(weight=2)
+
+
+def test_a_copied_treatment_brings_its_type(table_of):
+    table = table_of({"a": [1, 2, 3, 4] * 5, "b": [4, 2, 2, 1] * 5, "t": list("wxyz") * 5})
+    start = propose(table, ["a", "b", "t"])
+    for way, of_text in (("categories",) * 2, ("ordered", "categories"), ("number", "categories")):
+        start = preparing.with_treatment(table, start, "a", way)
+        start = copy_treatment(table, start, "a", ["a", "b", "t"])
+        assert [column.treat_as for column in start.columns] == [way, way, of_text]
+
+
+def test_an_order_is_copied_to_the_same_answers_only(table_of):
+    table = table_of(
+        {"a": ["cub", "scout", "rover"], "b": ["rover", "cub", "cub"], "c": ["High", "Low", "Mid"]}
+    )
+    order = ("cub", "scout", "rover")
+    start = propose(table, list("abc")).with_columns(["a"], treat_as="ordered", order=order)
+    copied = copy_treatment(table, start, "a", list("abc"))
+    assert [column.order for column in copied.columns] == [order, order, ("Low", "Mid", "High")]
 
 
 def test_typed_missing_codes(mixed):
@@ -58,7 +96,7 @@ def test_typed_missing_codes(mixed):
 def test_categories_can_be_put_in_order(mixed):
     table = from_frame(mixed)
     ordered = preparing.with_treatment(table, propose(table), "region", "ordered")
-    assert ordered.by_name["region"].order == ("East", "Isles", "North", "South")
+    assert ordered.by_name["region"].order == ()
     with pytest.raises(Problem, match="Pick the answers of “region”"):
         prepare(table, ordered.with_columns(["region"], role="cluster", order=["East"]))
     with pytest.raises(Problem, match="different values"):
@@ -76,7 +114,39 @@ def test_choices_survive_another_reading_and_guesses_are_made_afresh(mixed):
     assert carried.by_shape == (("height", "spend"),)
     assert chosen.by_name["height"].missing_codes == (-999,)
     assert carried.by_name["height"] == propose(new).by_name["height"].changed(weight=2)
-    assert carried.by_name["member"] == propose(new).by_name["member"]
+    assert carried.by_name["member"] == propose(new).by_name["member"].changed(weight=2)
+
+
+def test_a_selection_made_by_hand_survives_a_corrected_file(mixed, rng):
+    old = from_frame(mixed)
+    chosen = propose(old).with_only(["height", "member", "region"], "cluster")
+    corrected = mixed.rename(columns={"height": "Height "}).assign(extra=rng.random(300))
+    new = from_frame(corrected.assign(member=mixed.member * 7).iloc[5:])
+    assert carry_over(chosen, old, new).clustered == ["Height ", "region", "member"]
+    assert carry_over(propose(old), old, new) == propose(new)
+
+
+def test_choices_follow_columns_whose_names_were_garbled(mixed, rng):
+    right = mixed[["height", "spend", "region"]].set_axis(["Рост", "Траты", "Край"], axis=1)
+    old = from_frame(right.rename(columns=lambda name: name.encode("cp1251").decode("cp1252")))
+    height, _, region = old.kinds
+    chosen = propose(old).with_only([height], "cluster").with_role([region], "known_label")
+    carried = carry_over(chosen, old, from_frame(right))
+    assert (carried.clustered, carried.known_label) == (["Рост"], "Край")
+    other = from_frame(pd.DataFrame(rng.random((300, 3)), columns=list("abc")))
+    assert carry_over(chosen, old, other) == propose(other)
+
+
+def test_rows_a_year_on_give_the_same_points_as_of_their_own_day(mixed):
+    frame = mixed.assign(joined=mixed["last visit"] - pd.Timedelta(days=400))
+    table, dates = from_frame(frame), ["last visit", "joined"]
+    later = from_frame(frame.assign(**{n: frame[n] + pd.Timedelta(days=365) for n in dates}))
+    features = prepare(table, propose(table, [*dates, "spend"]))
+    fitted = features.fitted
+    day = fitted.latest_day(later)
+    assert (day - fitted.day).days == 365
+    assert np.array_equal(fitted.as_of(day).replay(later).matrix, fitted.replay(table).matrix)
+    assert features.preparation.as_of(day) == propose(later, [*dates, "spend"])
 
 
 def test_decisions_follow_the_analysts_choices(mixed):
