@@ -1,8 +1,14 @@
 """Handing a run over as a file. Every format draws on one `Summary`."""
 
 from clustering_core.explaining import FEWEST
-from clustering_core.exporting.assigned import assigned_bytes
-from clustering_core.exporting.formats import FORMATS, export, export_bytes, write_file, writer_for
+from clustering_core.exporting.formats import (
+    FORMATS,
+    assigned_bytes,
+    export,
+    export_bytes,
+    write_file,
+    writer_for,
+)
 from clustering_core.exporting.sheets import check_fits_excel
 from clustering_core.exporting.summary import Summary
 

@@ -1,15 +1,18 @@
-"""The formats, by suffix."""
+"""The formats, by suffix, and writing one to a file."""
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
-from clustering_core.assigning import model_bytes, model_of
+import numpy as np
+import pandas as pd
+
+from clustering_core.assigning import Assignment, model_bytes, model_of
 from clustering_core.cache import keeping
-from clustering_core.exporting.csv_file import csv_bytes
-from clustering_core.exporting.rows import labelled_rows
+from clustering_core.exporting.rows import Field, csv_bytes, labelled_rows, with_added
 from clustering_core.exporting.script import script_bytes
+from clustering_core.exporting.sheets import check_fits_excel, rows_workbook
 from clustering_core.exporting.summary import Names, Summary
 from clustering_core.exporting.workbook import workbook_bytes
 from clustering_core.problems import Problem
@@ -73,3 +76,26 @@ def write_file(file: Path, data: bytes) -> None:
             f"{quote(file.name)} can't be written. Check that its folder exists and has room, "
             "and close the file in any other program.",
         ) from None
+
+
+def assigned_bytes(assigned: Assignment, suffix: str) -> bytes:
+    if suffix.lower() == ".csv":
+        return csv_bytes(_fields(assigned))
+    if suffix.lower() != ".xlsx":
+        message = "New rows are written as a table. End the name in .csv or .xlsx."
+        raise Problem("unknown_format", message)
+    check_fits_excel(assigned.table)
+    return rows_workbook(_fields(assigned))
+
+
+def _fields(assigned: Assignment) -> list[Field]:
+    added = []
+    for name, values in assigned.frame.reset_index(drop=True).items():
+        if values.dtype.kind == "i":
+            numbers = pd.Series(values.to_numpy(np.float64, na_value=np.nan))
+            added.append(Field(str(name), "number", numbers))
+        elif values.dtype.kind == "b":
+            added.append(Field(str(name), "yes_no", values.astype("boolean")))
+        else:
+            added.append(Field(str(name), "text", values))
+    return with_added(assigned.table, added)

@@ -1,15 +1,41 @@
-"""Every row and column of the file, with its cluster: what each format writes."""
+"""Every row and column of the file with its cluster, and those rows as CSV."""
 
-from collections.abc import Iterator, Sequence
+import codecs
+import io
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from clustering_core.reading import Kind, Table, distinct, from_frame
+from clustering_core.progress import report
+from clustering_core.reading import (
+    Kind,
+    Table,
+    Texts,
+    anywhere,
+    characters,
+    chunks,
+    digits,
+    distinct,
+    from_frame,
+    side_by_side,
+)
 from clustering_core.run import Run
+
+BATCH_CELLS = 150_000
+FEWEST_ROWS = 2_000  # or a wide table spends its time on calls
+
+# A spreadsheet runs text that starts with one of these. A number or a bare dash does nothing.
+_SIGNS = r"[=+\-@＝＋－＠]"
+_FORMULA = rf"^[\s\x00]*{_SIGNS}|^[\t\r]"
+_HARMLESS = r"^(?:-+|\+|[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?%?)$"
+# Semicolons and tabs too: in some countries Excel splits at those.
+_NEEDS_QUOTES = r'[",;\t\r\n]'
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,3 +89,73 @@ def _row_names(table: Table) -> Iterator[Field]:
         names = distinct(("row" if n is None else str(n) for n in index.names), table.written)
         levels = pd.DataFrame({name: index.get_level_values(n) for n, name in enumerate(names)})
         yield from _fields(from_frame(levels))
+
+
+def in_batches(
+    task: str, fields: Sequence[Field], rows: range, lines: Callable[[range], Texts]
+) -> Iterator[memoryview]:
+    """The bytes of what `lines` gives for each batch of these rows."""
+    step = max(BATCH_CELLS // len(fields), FEWEST_ROWS)
+    batches = [rows[at : at + step] for at in range(0, len(rows), step)]
+    for batch, text in zip(batches, side_by_side(lines, batches), strict=True):
+        report(task, batch.start / len(fields[0].values))
+        yield from (characters(chunk)[0].data for chunk in chunks(text))
+
+
+def with_written(
+    cells: Texts, field: Field, rows: range, as_text: Callable[[Texts], Texts]
+) -> Texts:
+    """These rows' cells, with what the file said in place of any value that says less."""
+    if field.written is None or field.written.empty:
+        return cells
+    written = field.written.loc[rows.start : rows.stop - 1]
+    positions = np.zeros(len(rows), np.int64)
+    positions[written.index - rows.start] = np.arange(1, len(written) + 1)
+    said = as_text(pa.array(written)).take(pa.array(positions - 1, mask=positions == 0))
+    return pc.coalesce(said, cells)
+
+
+def joined(*parts: Texts | str, between: str = "", **options: Any) -> Texts:
+    """Cell by cell."""
+    large = (pc.cast(part, pa.large_string()) for part in (*parts, between))
+    return pc.binary_join_element_wise(*large, **options)
+
+
+def csv_bytes(fields: list[Field]) -> bytes:
+    def lines(rows: range) -> Texts:
+        *cells, last = (_cells(field, rows) for field in fields)
+        ended = joined(last, "\r\n", null_handling="replace")
+        return joined(*cells, ended, between=",", null_handling="replace")
+
+    file = io.BytesIO()
+    header = ",".join(_as_text(pa.array([field.name for field in fields])).to_pylist())
+    # Without the byte-order mark, Excel reads UTF-8 as the local code page.
+    file.write(codecs.BOM_UTF8 + f"{header}\r\n".encode())
+    file.writelines(in_batches("Writing the CSV file", fields, range(len(fields[0].values)), lines))
+    return file.getvalue()
+
+
+def _cells(field: Field, rows: range) -> Texts:
+    values = field.values.iloc[rows.start : rows.stop]
+    match field.kind:
+        case "number":
+            cells = digits(values.to_numpy())
+        case "date" if field.has_clock:
+            cells = pc.replace_substring(pa.array(values).cast(pa.string()), ".000000", "")
+        case "date":
+            cells = pa.array(values).cast(pa.date32()).cast(pa.string())
+        case "yes_no":
+            cells = pc.if_else(pa.array(values), "TRUE", "FALSE")
+        case _:
+            cells = _as_text(pa.array(values))
+    return with_written(cells, field, rows, _as_text)
+
+
+def _as_text(text: Texts) -> Texts:
+    if anywhere(text, rf"{_SIGNS}|[\t\r]"):
+        live = pc.and_not(*(pc.match_substring_regex(text, sign) for sign in (_FORMULA, _HARMLESS)))
+        text = pc.if_else(live, joined("'", text), text)
+    if anywhere(text, _NEEDS_QUOTES):
+        quoted = joined('"', pc.replace_substring(text, '"', '""'), '"')
+        text = pc.if_else(pc.match_substring_regex(text, _NEEDS_QUOTES), quoted, text)
+    return text

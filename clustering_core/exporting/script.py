@@ -5,8 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from clustering_core.exporting.method import versions
-from clustering_core.exporting.summary import Summary
+from clustering_core.exporting.summary import Summary, versions
 from clustering_core.preparing import Preparation
 from clustering_core.reading import Reading
 

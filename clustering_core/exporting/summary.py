@@ -1,8 +1,11 @@
 """What every output says about a run. Each part is worked out when an output first needs it."""
 
-from collections.abc import Mapping, Sequence
+import platform
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.metadata import distributions
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Self
 
@@ -10,14 +13,17 @@ import numpy as np
 
 from clustering_core import explaining, scoring, validating
 from clustering_core.arrays import Floats
+from clustering_core.comparing import spelled_setting
 from clustering_core.explaining import FEWEST, NOISE, Line, Profile, Rule, Trait, percent
 from clustering_core.exporting.privacy import Screen, without_cells
 from clustering_core.exporting.text import printable
-from clustering_core.preparing import require
+from clustering_core.preparing import decisions, require
 from clustering_core.problems import Notice, Problem
+from clustering_core.reading import describe
 from clustering_core.run import Run
 from clustering_core.shortening import abridged
-from clustering_core.wording import count, quote
+from clustering_core.version import __version__
+from clustering_core.wording import count, listing, quote
 
 if TYPE_CHECKING:
     from clustering_core.figures import Legend
@@ -26,6 +32,19 @@ Names = Sequence[str] | Mapping[int, str]
 
 FEW = 6  # clusters, whose names fit side by side
 WITHHELD = f"With under {FEWEST} rows, its figures would give a row away, so none are shown."
+
+PACKAGES = ("numpy", "pandas", "scipy", "scikit-learn", "fastcluster")
+SCALED = {
+    "standard": "Each column was turned into z-scores, to give each an equal say.",
+    "minmax": "Each column was scaled to run from 0 to 1 (min-max).",
+    "robust": "Each column was centred on its median and divided by its interquartile range.",
+    "none": "The columns were not scaled, so those with big numbers count for most.",
+}
+ENCODED = {
+    "categories": "Each category became a 0/1 column.",
+    "ordered": "Ordered answers were numbered from the lowest.",
+    "yes_no": "Yes and no became 1 and 0.",
+}
 
 
 @dataclass(frozen=True)
@@ -258,3 +277,86 @@ def _conditions(rule: Rule) -> str:
         f"{quote(name) if ' ' in name else name} {condition.words}"
         for name, condition in zip(names, rule.conditions, strict=True)
     )
+
+
+def method(summary: Summary, most: int) -> dict[str, str]:
+    """A paragraph for each step, by title. A list of columns names up to `most` of them."""
+    run = summary.run
+    steps = {
+        "Data": [_read(run), *summary.told(run.table.notices)],
+        "Columns": list(_columns(run, most)),
+        "Preparation": [*summary.told(run.features.notices), *_encoding(run)],
+        "Clustering": [_settings(run), *summary.told(run.clustering.notices)],
+        "Checks": list(dict.fromkeys(_checks(summary))),
+        "Software": [f"{versions()}."],
+    }
+    return {title: " ".join(sentences) for title, sentences in steps.items() if sentences}
+
+
+@cache
+def versions() -> str:
+    found = (next(iter(distributions(name=name)), None) for name in PACKAGES)
+    installed = ", ".join(f"{package.name} {package.version}" for package in found if package)
+    return f"cutline {__version__}, {installed}, Python {platform.python_version()}"
+
+
+def _read(run: Run) -> str:
+    facts = "; ".join(f"{label.lower()}: {value}" for label, value in describe(run.table))
+    return f"Read {quote(run.table.name)}. {facts[0].upper()}{facts[1:]}."
+
+
+def _columns(run: Run, most: int) -> Iterator[str]:
+    preparation, alike = run.analysis.preparation, defaultdict(list)
+    clustered = set(preparation.clustered)
+    for made in decisions(run.table, preparation):
+        if made.column in clustered:
+            alike[made.treatment].append(quote(made.column))
+    parts = (f"{listing(names, most)} ({how[0].lower()}{how[1:]})" for how, names in alike.items())
+    yield f"Clustered on {count(len(clustered), 'column')}: {'; '.join(parts)}."
+    if described := preparation.described:
+        yield f"Only to describe the clusters: {listing(map(quote, described), most)}."
+    if known := preparation.known_label:
+        yield f"Compared with the known label {quote(known)}, which took no part."
+
+
+def _encoding(run: Run) -> Iterator[str]:
+    fitted = run.features.fitted
+    treatments = {own.column.treat_as for own in fitted.columns}
+    yield from (words for treatment, words in ENCODED.items() if treatment in treatments)
+    for block in fitted.by_shape:
+        yield (
+            f"Across {quote(block[0])} to {quote(block[-1])}, each row was scaled on its own, so "
+            "that its shape counts and its size does not."
+        )
+    if sum(map(len, fitted.by_shape)) < len(fitted.columns):
+        yield SCALED[fitted.scaling]
+
+
+def _settings(run: Run) -> str:
+    algorithm = run.analysis.algorithm
+    values = {**dict(algorithm), **run.clustering.used}
+    fields = sorted(type(algorithm).model_fields.items(), key=lambda item: item[0] == "seed")
+    settings = [
+        f"{str(field.title).lower()}: "
+        f"{algorithm.labels.get(value) or spelled_setting(value).lower()}"
+        for name, field in fields
+        if name != "name" and (value := values[name]) is not None
+    ]
+    rows = count(len(run.features.points), "row")
+    return f"{algorithm.title} on {rows} ({'; '.join(settings)})."
+
+
+def _checks(summary: Summary) -> Iterator[str]:
+    verdict = summary.verdict
+    if verdict.resamples:
+        yield (
+            "Stability, from 0 to 1, is how well a cluster came back when the clustering was "
+            f"repeated {count(verdict.resamples, 'time')} on a random part of the rows."
+        )
+    if verdict.by_chance:
+        yield (
+            "The gaps between clusters were compared with those found in "
+            f"{count(len(verdict.by_chance), 'made-up table')} without groups."
+        )
+    yield from verdict.notes
+    yield from (score.note for score in summary.scores if score.note)

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
-from clustering_core.exporting import batches, export, export_bytes, sheets
+from clustering_core.exporting import export, export_bytes, rows, sheets
 from clustering_core.reading import Reading, Source, read
 
 MESSY = """Customers
@@ -114,8 +114,8 @@ def test_rows_go_on_in_the_next_batch_and_sheet(run, monkeypatch):
     lines = csv_rows(run)
     _, *whole = book(run)["Rows"].values
     monkeypatch.setattr(sheets, "SHEET_ROWS", 4)
-    monkeypatch.setattr(batches, "BATCH_CELLS", 39)
-    monkeypatch.setattr(batches, "FEWEST_ROWS", 1)
+    monkeypatch.setattr(rows, "BATCH_CELLS", 39)
+    monkeypatch.setattr(rows, "FEWEST_ROWS", 1)
     split = book(run)
     assert split.sheetnames[:2] == ["Rows", "Rows 2"]
     assert [row for sheet in split.worksheets[:2] for row in list(sheet.values)[1:]] == whole

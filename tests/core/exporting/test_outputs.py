@@ -14,7 +14,7 @@ from sklearn.metrics import silhouette_samples
 import clustering_core as cc
 from clustering_core import explaining, figures
 from clustering_core.exporting import export_bytes
-from clustering_core.exporting.fitting import clipped, wrapped
+from clustering_core.exporting.text import clipped, wrapped
 from clustering_core.pipeline import apply
 from clustering_core.wording import number
 

@@ -1,4 +1,4 @@
-"""What each slide says."""
+"""PowerPoint slides, with charts and tables that can be edited: what each slide says."""
 
 import io
 import math
@@ -7,10 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from clustering_core.explaining import NOISE, Trait, percent
-from clustering_core.exporting.method import method
-from clustering_core.exporting.number_formats import average_format
-from clustering_core.exporting.slides.charts import add_bars, add_map
-from clustering_core.exporting.slides.shapes import (
+from clustering_core.exporting.shapes import (
     BOTTOM,
     LEFT,
     QUIET,
@@ -18,6 +15,8 @@ from clustering_core.exporting.slides.shapes import (
     WIDTH,
     Box,
     Words,
+    add_bars,
+    add_map,
     add_slide,
     add_table,
     add_text,
@@ -25,7 +24,8 @@ from clustering_core.exporting.slides.shapes import (
     rgb,
     text_height,
 )
-from clustering_core.exporting.summary import FEW, WITHHELD, Group, Summary
+from clustering_core.exporting.summary import FEW, WITHHELD, Group, Summary, method
+from clustering_core.exporting.text import average_format
 from clustering_core.figures import MOST_DRAWN, ClusterMap, shade
 from clustering_core.wording import number
 
