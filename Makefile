@@ -10,11 +10,12 @@ run: .venv/run-ready
 test: .venv/dev-ready
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
 
-lint: .venv/dev-ready
+lint: .venv/dev-ready node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 bench: .venv/dev-ready
 	$(BIN)/python -m pip install --quiet -c requirements.txt -e ".[bench]"
@@ -27,6 +28,10 @@ screenshots: .venv/dev-ready
 requirements: .venv/dev-ready
 	$(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate \
 		--custom-compile-command "make requirements" --quiet --output-file requirements.txt
+
+node_modules: package-lock.json
+	npm ci --silent
+	touch $@
 
 .venv/run-ready: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

@@ -33,14 +33,15 @@ def cut_controls(run: Run) -> None:
     controls.setting(algorithm, "k", state.change, shown=run.clustering.k)
     height = _height(run)
     controls.bound(
-        st.number_input,
+        partial(st.number_input, value=None, placeholder="automatic"),
         "Height",
         key="cut-height",
         value=height,
         on_change=partial(_cut_at_height, algorithm, _tree(run)),
         step=controls.step_for(height),
         format="%.4g",
-        help="Branches that join above this height are separate clusters.",
+        help="Branches that join above this height are separate clusters. Left empty, "
+        "the cut is in the widest gap.",
     )
     controls.settings(algorithm, state.change, without=("k", "height"))
 
@@ -92,10 +93,10 @@ def _cut(algorithm: Algorithm, k: int | None, height: float | None) -> None:
     state.change(algorithm.changed(k=k, height=None))
 
 
-def _cut_at_height(algorithm: Algorithm, tree: Tree, height: float) -> None:
-    if height < 0:
+def _cut_at_height(algorithm: Algorithm, tree: Tree, height: float | None) -> None:
+    if height is not None and height < 0:
         raise Problem("bad_setting", "The height can't be negative. Type 0 or more.")
-    _cut(algorithm, tree.count_at(height), height)
+    _cut(algorithm, None if height is None else tree.count_at(height), height)
 
 
 @cached

@@ -18,7 +18,8 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 
 def find_browser():
-    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+    # The headless shell opens a page in two thirds of the time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
     return os.environ.get("CUTLINE_BROWSER") or next(filter(None, map(shutil.which, names)), None)
 
 

@@ -2,13 +2,23 @@
 import { fitted } from "./heat.js";
 import { colourOf as colourOfLabel } from "./points.js";
 
+/** @import { Theme } from "./figure.js" */
+/** @import { HeatMap } from "./heat.js" */
+/** @import { Colours } from "./points.js" */
+/** @import { Cut, Tree } from "./tree.js" */
+/** @import { Viewport } from "./viewport.js" */
+/** @typedef {Colours & {tree: Tree, cut: Cut, view: Viewport, heat: HeatMap, leafNames: string[], theme: Theme}} Scene */
+/** @typedef {{node: number, from: number, to: number}} End A leaf or a folded branch, and its pixels. */
+
 const LEAF_ROOM = 3; // pixels a leaf needs before the whole tree is drawn unfolded
 const FOLD_WIDTH = 30;
 const NAME_ROOM = 8;
 export const BAR = 22; // under the leaves come the clusters' bars, the heat map, then names
 const NAMES = 84;
+/** @param {HeatMap} heat */
 export const footHeight = (heat) => BAR + heat.height + NAMES;
 
+/** @param {number} top */
 function roundTicks(top) {
   const power = 10 ** Math.floor(Math.log10(top / 3));
   const step = power * ([1, 2, 5].find((factor) => top / (power * factor) <= 7) ?? 10);
@@ -18,8 +28,13 @@ function roundTicks(top) {
 export const shortNumber = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }).format;
 const tickNumber = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 
-// Returns the leaves and folded branches in view. `view` maps places and heights to pixels.
-export function paint(canvas, { tree, cut, view, heat, leafNames, palette, grey, theme }) {
+/**
+ * Returns the leaves and folded branches in view. `view` maps places and heights to pixels.
+ * @param {HTMLCanvasElement} canvas
+ * @param {Scene} scene
+ */
+export function paint(canvas, scene) {
+  const { tree, cut, view, heat, theme } = scene;
   const pen = canvas.getContext("2d");
   const { left, right, bottom } = view.box;
   pen.reset();
@@ -37,8 +52,11 @@ export function paint(canvas, { tree, cut, view, heat, leafNames, palette, grey,
   pen.rect(left, 0, right - left, bottom + footHeight(heat));
   pen.clip();
 
-  const colourOf = (node) => colourOfLabel({ palette, grey }, cut, cut.labelOf[node]);
+  /** @param {number} node */
+  const colourOf = (node) => colourOfLabel(scene, cut, cut.labelOf[node]);
+  /** @type {Map<string, {lines: Path2D, wedges: Path2D}>} */
   const paths = new Map();
+  /** @param {number} node */
   const pathOf = (node) => {
     const colour = colourOf(node);
     if (!paths.has(colour)) paths.set(colour, { lines: new Path2D(), wedges: new Path2D() });
@@ -47,7 +65,7 @@ export function paint(canvas, { tree, cut, view, heat, leafNames, palette, grey,
 
   const perLeaf = view.x(1) - view.x(0);
   const ends = [];
-  for (const waiting = [tree.root]; waiting.length;) {
+  for (const waiting = [tree.root]; waiting.length; ) {
     const node = waiting.pop();
     const [from, to] = [view.x(tree.start[node]), view.x(tree.start[node] + tree.span[node])];
     if (to < left || from > right) continue;
@@ -84,12 +102,13 @@ export function paint(canvas, { tree, cut, view, heat, leafNames, palette, grey,
     pen.stroke(wedges);
   }
 
-  paintClusterBars(pen, { tree, cut, view, colourOf, theme });
-  paintNames(pen, ends, { tree, leafNames, top: bottom + BAR + heat.height + 4, theme, perLeaf });
+  paintClusterBars(pen, scene, colourOf);
+  paintNames(pen, scene, ends);
   return ends;
 }
 
-function paintClusterBars(pen, { tree, cut, view, colourOf, theme }) {
+/** @param {CanvasRenderingContext2D} pen @param {Scene} scene @param {(node: number) => string} colourOf */
+function paintClusterBars(pen, { tree, cut, view, theme }, colourOf) {
   const { left, right, bottom } = view.box;
   pen.textAlign = "center";
   pen.font = `600 11px ${theme.font}`;
@@ -103,11 +122,13 @@ function paintClusterBars(pen, { tree, cut, view, colourOf, theme }) {
     pen.fillRect(from, bottom + 6, Math.max(1, to - from - 1), 13);
     pen.globalAlpha = 1;
     pen.fillStyle = theme.text;
-    if (to - from > 8 * String(i + 1).length + 2) pen.fillText(i + 1, (from + to) / 2, bottom + 13);
+    if (to - from > 8 * String(i + 1).length + 2) pen.fillText(String(i + 1), (from + to) / 2, bottom + 13);
   });
 }
 
-function paintNames(pen, ends, { tree, leafNames, top, theme, perLeaf }) {
+/** @param {CanvasRenderingContext2D} pen @param {Scene} scene @param {End[]} ends */
+function paintNames(pen, { tree, view, heat, leafNames, theme }, ends) {
+  const [top, perLeaf] = [view.box.bottom + BAR + heat.height + 4, view.x(1) - view.x(0)];
   pen.font = `${perLeaf >= NAME_ROOM && perLeaf < 11 ? Math.floor(perLeaf) + 1 : 11}px ${theme.font}`;
   pen.textAlign = "right";
   pen.fillStyle = theme.text;

@@ -1,29 +1,56 @@
 // The browser's half of bridge.py.
 
+/** @typedef {{update(data: any): void, destroy?(): void}} View */
+/** @typedef {(name: string, value: unknown) => void} Trigger */
+/** @typedef {{key: string, parentElement: HTMLElement, data: Uint8Array, setTriggerValue: Trigger}} Mount */
+/**
+ * @typedef {object} Instance
+ * @property {HTMLElement} root
+ * @property {View} view
+ * @property {{bulk: string, answers: number}} [data]
+ * @property {Trigger} [trigger]
+ * @property {boolean} [waiting] for its bulk data
+ * @property {{event: {at: number, value: unknown}, tries: number}} [outgoing]
+ * @property {{at: number, time: number}} [sent]
+ * @property {number} [timer]
+ */
+
+/** @type {Record<string, new (buffer: ArrayBuffer, at: number, length: number) => unknown>} */
 const ARRAYS = {
-  bool: Uint8Array, int8: Int8Array, uint8: Uint8Array, int16: Int16Array, uint16: Uint16Array,
-  int32: Int32Array, uint32: Uint32Array, float32: Float32Array, float64: Float64Array,
+  bool: Uint8Array,
+  int8: Int8Array,
+  uint8: Uint8Array,
+  int16: Int16Array,
+  uint16: Uint16Array,
+  int32: Int32Array,
+  uint32: Uint32Array,
+  float32: Float32Array,
+  float64: Float64Array,
 };
 
+/** @param {Uint8Array} bytes */
 export function unpack(bytes) {
   const headLength = new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
   const head = new TextDecoder().decode(bytes.subarray(4, 4 + headLength));
   const tail = new Uint8Array(bytes.subarray(4 + headLength)).buffer; // a copy, so it is aligned
   return JSON.parse(head, (_, value) =>
-    value?.$array ? new ARRAYS[value.$array](tail, value.at, value.length) : value);
+    value?.$array ? new ARRAYS[value.$array](tail, value.at, value.length) : value,
+  );
 }
 
-// Bulk data and the component that needs it may arrive in either order.
+/** Bulk data and the component that needs it may arrive in either order. @type {Map<string, {key: string}>} */
 const bulks = new Map();
+/** @type {Map<HTMLElement, Instance>} */
 const mounted = new Map();
 
-// Returns the function that withdraws it.
+/** Returns the function that withdraws it. @param {string} owner @param {{key: string}} bulk */
 export function offerBulk(owner, bulk) {
   bulks.set(owner, bulk);
   for (const instance of mounted.values()) if (instance.waiting) deliver(instance);
   return () => bulks.get(owner) === bulk && bulks.delete(owner);
 }
 
+/** @param {Instance} instance */
 function deliver(instance) {
   const bulk = [...bulks.values()].find(({ key }) => key === instance.data.bulk);
   instance.waiting = Boolean(instance.data.bulk) && !bulk;
@@ -31,13 +58,17 @@ function deliver(instance) {
 }
 
 let lastEvent = 0;
+/** @param {Instance} instance */
 const isStale = ({ data }) => data.answers < lastEvent;
 
 const PATIENCE = 600; // milliseconds
 const MOST_TRIES = 3;
 
-// Streamlit can lose an event that overtakes a run. So the latest event waits a moment for the
-// answer to the one before, and is sent again if the server falls idle without having answered.
+/**
+ * Streamlit can lose an event that overtakes a run. So the latest event waits a moment for the
+ * answer to the one before, and is sent again if the server falls idle without having answered.
+ * @param {Instance} instance
+ */
 function post(instance) {
   const { outgoing, data, sent } = instance;
   clearTimeout(instance.timer);
@@ -51,12 +82,17 @@ function post(instance) {
   instance.timer = setTimeout(() => post(instance), 40);
 }
 
-// `create(root, send)` gives a view with `update(data)` and, if it needs one, `destroy()`.
-// `data.stale` is true while the server has yet to answer the latest event.
+/**
+ * `create(root, send)` gives a view with `update(data)` and, if it needs one, `destroy()`.
+ * `data.stale` is true while the server has yet to answer the latest event.
+ * @param {(root: HTMLElement, send: (value: unknown) => void) => View} create
+ * @returns {(mount: Mount) => () => void}
+ */
 export function component(create) {
   return ({ parentElement, data, setTriggerValue }) => {
     if (!mounted.has(parentElement)) {
       const root = element("div", { className: "cl-component" }, parentElement);
+      /** @param {unknown} value */
       const send = (value) => {
         const instance = mounted.get(parentElement);
         if (!instance) return;
@@ -81,6 +117,12 @@ export function component(create) {
   };
 }
 
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {ParentNode} parent
+ */
 export function element(tag, properties = {}, parent = null) {
   const made = Object.assign(document.createElement(tag), properties);
   parent?.append(made);
@@ -88,4 +130,5 @@ export function element(tag, properties = {}, parent = null) {
 }
 
 await new Promise((onload) =>
-  element("link", { rel: "stylesheet", href: new URL("components.css", import.meta.url), onload }, document.head));
+  element("link", { rel: "stylesheet", href: import.meta.resolve("./components.css"), onload }, document.head),
+);

@@ -4,10 +4,23 @@ import { component, element } from "./bridge.js";
 import { Figure, themeOf } from "./figure.js";
 import { HeatMap } from "./heat.js";
 import { grouping } from "./live.js";
-import { Tree } from "./tree.js";
+import { HEADROOM, Tree } from "./tree.js";
 import { Viewport } from "./viewport.js";
 
+/** @import { End } from "./branches.js" */
+/** @import { Plot } from "./figure.js" */
+/** @import { Profile } from "./heat.js" */
+/** @import { Colours } from "./points.js" */
+/** @import { Cut, Merges } from "./tree.js" */
+/**
+ * @typedef {Merges & Colours & {
+ *   treeKey: string, leafNames: string[], profiles: Profile[], rows: string, leafOfRow: Int32Array,
+ *   k: number, cutHeight: number, names: string[], picture: Plot, height: number, stale: boolean,
+ * }} Data
+ */
+
 const LEFT = 108; // room for the heat map's labels, and for the line's grip
+/** @type {Record<string, number>} */
 const KEY_STEPS = { ArrowUp: -1, ArrowRight: -1, ArrowDown: 1, ArrowLeft: 1, PageUp: -5, PageDown: 5 };
 
 export default component((root, send) => {
@@ -18,7 +31,13 @@ export default component((root, send) => {
   Object.assign(handle, { ariaLabel: "Cut height", ariaOrientation: "vertical", ariaValueMin: 0 });
   const grip = element("span", {}, handle);
   const tools = element("div", { className: "cl-tools" }, root);
-  let data, tree, heat, view, cut, height, ends, held, unsent;
+  /** @type {Data} */ let data;
+  /** @type {Tree} */ let tree;
+  /** @type {HeatMap} */ let heat;
+  /** @type {Viewport} */ let view;
+  /** @type {Cut} */ let cut;
+  /** @type {End[]} */ let ends;
+  let [height, held, unsent] = [0, false, false];
 
   function draw() {
     const width = root.clientWidth;
@@ -36,12 +55,13 @@ export default component((root, send) => {
     const count = `${cut.k.toLocaleString("en")} cluster${cut.k === 1 ? "" : "s"}`;
     const above = height > view.top;
     handle.style.top = `${view.y(Math.min(height, view.top))}px`;
-    handle.ariaValueNow = height;
-    handle.ariaValueMax = Math.max(height, 1.08 * tree.height(tree.root));
+    handle.ariaValueNow = String(height);
+    handle.ariaValueMax = String(Math.max(height, HEADROOM * tree.height(tree.root)));
     handle.ariaValueText = `${count}, at height ${shortNumber(height)}`;
     grip.textContent = `${above ? "↑" : "↕"} ${count}`;
   }
 
+  /** @param {number} k @param {number} newHeight @param {string[]} [names] */
   function cutAt(k, newHeight, names) {
     height = newHeight;
     if (k === cut?.k && !names) return placeHandle();
@@ -61,12 +81,13 @@ export default component((root, send) => {
     if (down.button) return;
     held = true;
     handle.setPointerCapture(down.pointerId);
-    const offset = down.clientY - view.y(Math.min(height, view.top));
+    const scale = view.dragScale();
+    const offset = down.clientY - scale.y(cut.k, height);
     handle.onpointermove = ({ clientY }) => {
       if (!unsent && clientY === down.clientY) return;
       unsent = true;
-      const under = view.heightAt(clientY - offset);
-      cutAt(tree.countAt(under), under);
+      const under = scale.cutAt(clientY - offset);
+      cutAt(under.k, under.height);
     };
   };
   handle.onlostpointercapture = () => {
@@ -84,19 +105,26 @@ export default component((root, send) => {
   };
   handle.onkeyup = handle.onblur = () => handle.onpointermove || release();
 
+  /** @template {Event} E @param {(event: E) => void} move @returns {(event?: E) => void} */
   const moving = (move) => (event) => {
     if (!tree) return;
     move(event);
     draw();
   };
+  /** @param {number} x */
   const endAt = (x) => ends?.find(({ from, to }) => x >= from && x < to);
-  // What a click zooms in on: the cluster whose bar it is on, or else a folded branch.
+  /**
+   * What a click zooms in on: the cluster whose bar it is on, or else a folded branch.
+   * @param {number} x
+   * @param {number} y
+   */
   function branchAt(x, y) {
     const node = endAt(x)?.node;
     const onBar = y > view?.box.bottom && y < view.box.bottom + BAR;
     const branch = onBar ? cut.tops[cut.labelOf[node] - 1] : node;
     return branch >= tree?.leaves ? branch : null;
   }
+  /** @param {string} textContent @param {string} ariaLabel @param {() => void} move */
   const tool = (textContent, ariaLabel, move) =>
     element("button", { textContent, ariaLabel, title: ariaLabel, onclick: moving(move) }, tools);
   tool("+", "Zoom in", () => view.zoom(2));
@@ -105,7 +133,7 @@ export default component((root, send) => {
   tool("›", "Move right", () => view.pan((view.to - view.from) / 2));
   tool("Whole tree", "Show the whole tree", () => view.show(0, tree.leaves));
 
-  // The canvas can't give an SVG, so both formats come from the server's still picture.
+  /** The canvas can't give an SVG, so both formats come from the server's still picture. @param {string} format */
   async function save(format) {
     const unseen = element("div", {}, root);
     unseen.style.cssText = "position: fixed; top: 0; left: 0; width: 1100px; visibility: hidden";
@@ -123,6 +151,7 @@ export default component((root, send) => {
     event.preventDefault();
     moving(() => view.zoom(Math.exp(-event.deltaY / 200), view.placeAt(event.offsetX)))();
   };
+  /** @type {{x: number, place: number, panned: boolean}} */
   let pressed;
   canvas.onpointerdown = ({ pointerId, offsetX }) => {
     canvas.setPointerCapture(pointerId);
@@ -144,6 +173,7 @@ export default component((root, send) => {
   const observer = new ResizeObserver(draw);
   observer.observe(root);
   return {
+    /** @param {Data} next */
     update(next) {
       const another = next.treeKey !== data?.treeKey;
       data = next;

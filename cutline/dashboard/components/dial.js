@@ -3,12 +3,14 @@ import { component, element } from "./bridge.js";
 import { tuning } from "./live.js";
 
 export default component((root, send) => {
-  const slider = element("input", { type: "range", min: 0, step: 1, className: "cl-dial" }, root);
+  const slider = element("input", { type: "range", min: "0", step: "1", className: "cl-dial" }, root);
   const ends = element("div", { className: "cl-dial-ends", ariaHidden: "true" }, root);
+  /** @type {{label: string, values: number[], ticks: string[], position: number?, stale: boolean}} */
   let data;
 
+  /** @param {number} index */
   function show(index) {
-    slider.value = index;
+    slider.valueAsNumber = index;
     slider.ariaValueText = data.ticks[index];
     ends.replaceChildren(...[0, -1].map((end) => element("span", { textContent: data.ticks.at(end) })));
   }
@@ -26,9 +28,10 @@ export default component((root, send) => {
   return {
     update(next) {
       data = next;
-      slider.max = data.values.length - 1;
+      const last = data.values.length - 1;
+      slider.max = String(last);
       slider.ariaLabel = data.label;
-      if (!data.stale && !tuning.value?.held) show(Math.round(data.position ?? slider.max));
+      if (!data.stale && !tuning.value?.held) show(Math.round(data.position ?? last));
     },
     destroy: tuning.subscribe(({ index }) => data && show(index)),
   };

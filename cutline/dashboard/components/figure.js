@@ -1,12 +1,19 @@
 // A Plotly figure in the page's theme, sized to its box.
 import { element } from "./bridge.js";
 
-await new Promise((onload, onerror) =>
-  element("script", { src: new URL("plotly/plotly.min.js", import.meta.url), onload, onerror }, document.head));
-export const Plotly = window.Plotly;
+/** @typedef {ReturnType<typeof themeOf>} Theme */
+/** @typedef {{data: object[], layout: object}} Plot */
+/** @typedef {HTMLDivElement & Record<string, any>} PlotlyNode Plotly keeps its state on the element. */
 
+await new Promise((onload, onerror) =>
+  element("script", { src: import.meta.resolve("./plotly/plotly.min.js"), onload, onerror }, document.head),
+);
+export const Plotly = /** @type {any} */ (window).Plotly;
+
+/** @param {HTMLElement} node */
 export function themeOf(node) {
   const style = getComputedStyle(node);
+  /** @param {string} name */
   const variable = (name) => style.getPropertyValue(`--st-${name}`).trim();
   return {
     text: variable("text-color"),
@@ -17,10 +24,10 @@ export function themeOf(node) {
   };
 }
 
-// Plotly reads tags in titles and ticks.
-export const literal = (text) =>
-  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+/** Plotly reads tags in titles and ticks. @param {string} text */
+export const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
+/** @param {Theme} theme */
 function template({ text, background, primary, font, grid }) {
   const axis = { gridcolor: grid, linecolor: grid, zeroline: false, automargin: true, title: { standoff: 6 } };
   return {
@@ -40,13 +47,18 @@ function template({ text, background, primary, font, grid }) {
 }
 
 export class Figure {
-  // `toSave` gives the traces and layout for a saved picture, where they differ from those drawn.
+  /**
+   * `toSave` gives the traces and layout for a saved picture, where they differ from those drawn.
+   * @param {HTMLElement} parent
+   * @param {() => Partial<Plot>} toSave
+   */
   constructor(parent, toSave = () => ({})) {
     this.saveButtons = ["png", "svg"].map((format) => ({
       name: `Download as ${format.toUpperCase()}`,
       icon: format === "png" ? Plotly.Icons.camera : Plotly.Icons.disk,
       click: () => this.save(format, toSave()),
     }));
+    /** @type {PlotlyNode} */
     this.node = element("div", { className: "cl-figure" }, parent);
     this.observer = new ResizeObserver(() => {
       const width = this.node.clientWidth;
@@ -57,6 +69,7 @@ export class Figure {
     this.observer.observe(this.node);
   }
 
+  /** @param {object[]} traces @param {object} layout @param {string[]} buttons */
   draw(traces, layout, buttons = []) {
     const size = { width: this.node.clientWidth || undefined };
     const config = {
@@ -68,6 +81,7 @@ export class Figure {
     this.drawing = Plotly.react(this.node, traces, themed, config);
   }
 
+  /** @param {string} format @param {Partial<Plot>} instead */
   save(format, { data = this.node.data, layout = {} } = {}) {
     const paper_bgcolor = themeOf(this.node).background;
     const font = { ...this.node.layout.font, family: "Arial, sans-serif" }; // a file can't use the page's

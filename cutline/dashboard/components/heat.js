@@ -1,19 +1,32 @@
 // The features under the tree's leaves: orange above the average, blue below.
 
-const [LOW, HIGH] = [[33, 120, 220], [232, 110, 20]];
+/** @import { Theme } from "./figure.js" */
+/** @import { Tree } from "./tree.js" */
+/** @import { Viewport } from "./viewport.js" */
+/** @typedef {{name: string, values: Int8Array}} Profile A value from -127 to 127 for each leaf. */
+
+const [LOW, HIGH] = [
+  [33, 120, 220],
+  [232, 110, 20],
+];
 const TALLEST = 170;
 const LABEL_ROOM = 10;
 
 export class HeatMap {
-  // A profile has a value from -127 to 127 for each leaf.
+  stretch = ""; // of the tree, that the image shows
+
+  /** @param {Tree} tree @param {Profile[]} profiles */
   constructor(tree, profiles) {
     this.names = profiles.map(({ name }) => name);
     this.rowHeight = Math.max(2, Math.min(15, Math.floor(TALLEST / profiles.length)));
     this.height = this.rowHeight * profiles.length;
-    // Running totals in the leaves' order give any stretch's average in one subtraction.
-    const totals = (valueOf) => {
+    /**
+     * Running totals in the leaves' order give any stretch's average in one subtraction.
+     * @param {(leaf: number) => number} valueAt
+     */
+    const totals = (valueAt) => {
       const running = new Float64Array(tree.leaves + 1);
-      for (let leaf = 0; leaf < tree.leaves; leaf++) running[tree.start[leaf] + 1] = valueOf(leaf) * tree.rows[leaf];
+      for (let leaf = 0; leaf < tree.leaves; leaf++) running[tree.start[leaf] + 1] = valueAt(leaf) * tree.rows[leaf];
       for (let place = 0; place < tree.leaves; place++) running[place + 1] += running[place];
       return running;
     };
@@ -21,10 +34,12 @@ export class HeatMap {
     this.sums = profiles.map(({ values }) => totals((leaf) => values[leaf]));
   }
 
+  /** @param {CanvasRenderingContext2D} pen @param {Viewport} view @param {number} top @param {Theme} theme */
   paint(pen, view, top, theme) {
     const { left, right } = view.box;
     const stretch = [view.from, view.to, right - left].join();
-    if (stretch !== this.stretch) [this.stretch, this.image] = [stretch, this.render(view)];
+    if (stretch !== this.stretch) this.image = this.render(view);
+    this.stretch = stretch;
     pen.imageSmoothingEnabled = false;
     pen.drawImage(this.image, left, top, right - left, this.height);
 
@@ -35,6 +50,7 @@ export class HeatMap {
     });
   }
 
+  /** @param {Viewport} view */
   render(view) {
     const width = Math.max(1, Math.round(view.box.right - view.box.left));
     const pixels = new ImageData(width, this.sums.length);
@@ -52,6 +68,7 @@ export class HeatMap {
   }
 }
 
+/** @param {CanvasRenderingContext2D} pen @param {string} words @param {number} room */
 export function fitted(pen, words, room) {
   while (pen.measureText(words).width > room) words = `${words.slice(0, Math.min(40, words.length - 2))}…`;
   return words;

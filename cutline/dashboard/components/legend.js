@@ -2,14 +2,20 @@
 import { element } from "./bridge.js";
 import { colourOf } from "./points.js";
 
+/** @import { Grouping } from "./live.js" */
+/** @import { Colours } from "./points.js" */
+
 const MOST = 30;
 const LINES = 3;
 
+/** @param {Grouping} grouping @param {number} label */
 export const nameOf = ({ names, noiseName }, label) =>
   label ? (names?.[label - 1] ?? String(label)) : (noiseName ?? "Noise");
 
+/** @param {HTMLElement} list @param {Colours} colours @param {Grouping} grouping */
 export function drawLegend(list, colours, grouping) {
   const { sizes, noise } = grouping;
+  /** @param {number} label @param {number} size */
   const entry = (label, size) => {
     const [item, name] = [element("li"), nameOf(grouping, label)];
     element("i", {}, item).style.background = colourOf(colours, grouping, label);
@@ -17,14 +23,16 @@ export function drawLegend(list, colours, grouping) {
     element("span", { textContent: size.toLocaleString("en") }, item);
     return item;
   };
-  const items = Array.from(sizes).slice(0, MOST).map((size, i) => entry(i + 1, size));
+  const items = Array.from(sizes)
+    .slice(0, MOST)
+    .map((size, i) => entry(i + 1, size));
   if (sizes.length > MOST) items.push(element("li", { textContent: `and ${sizes.length - MOST} more` }));
   if (noise) items.push(entry(0, noise));
   list.tabIndex = 0; // it scrolls when long
   list.replaceChildren(...items);
   // Names are cut short only if they don't fit whole. Of many clusters, the numbers alone fit.
   list.classList.remove("cl-crowded");
-  list.style.setProperty("--count", Math.ceil(items.length / LINES));
+  list.style.setProperty("--count", String(Math.ceil(items.length / LINES)));
   if (list.scrollHeight <= list.clientHeight) return;
   list.classList.add("cl-crowded");
   if (items.length <= 3 * LINES) return;

@@ -6,6 +6,7 @@ export default component((root) => {
   const figure = new Figure(root);
   root.role = "figure";
   return {
+    /** @param {{figure: import("./figure.js").Plot, height: number, label: string}} data */
     update({ figure: { data, layout }, height, label }) {
       root.ariaLabel = label;
       root.style.height = `${height}px`;

@@ -2,27 +2,41 @@
 // that a WebGL trace needs without a graphics card, and works where WebGL is switched off.
 import { element } from "./bridge.js";
 
+/** @import { PlotlyNode, Theme } from "./figure.js" */
+/** @import { Grouping } from "./live.js" */
+/** @import { Data } from "./scatter.js" */
+/** @typedef {{palette: string[], grey: string}} Colours */
+
 const MOST_CENTRES = 40;
 const HOVER_REACH = 12;
 
+/** @param {Colours} colours @param {Pick<Grouping, "slots">} grouping @param {number} label */
 export const colourOf = ({ palette, grey }, { slots }, label) =>
   label ? palette[slots[label - 1] % palette.length] : grey;
 
+/** @param {number} count */
 export const radiusFor = (count) => (count > 1500 ? 2.2 : count > 100 ? 3.5 : 5);
 
-// Plotly has no public way to ask where its axes are.
+/**
+ * Plotly has no public way to ask where its axes are.
+ * @param {{range: unknown[], r2l: (end: unknown) => number, _length: number}} axis
+ * @param {boolean} flipped
+ * @returns {(value: number) => number}
+ */
 function scaleOf(axis, flipped) {
   const [low, high] = axis.range.map(axis.r2l);
   return (value) => ((flipped ? high - value : value - low) / (high - low)) * axis._length;
 }
 
 export class Points {
+  /** @param {PlotlyNode} plot */
   constructor(plot) {
     this.plot = plot;
     this.canvas = element("canvas", { className: "cl-points" }, plot.parentNode);
     this.pen = this.canvas.getContext("2d", { willReadFrequently: true });
   }
 
+  /** @param {Data} data @param {Grouping} grouping @param {Theme} theme */
   paint(data, grouping, theme) {
     const { canvas, pen } = this;
     const { xaxis, yaxis } = this.plot._fullLayout;
@@ -37,8 +51,8 @@ export class Points {
     this.y = data.y.values.map(up);
 
     // Small clusters go on top. Past the palette's end, the colours return as squares.
-    const members = Array.from({ length: grouping.sizes.length + 1 }, () => []);
-    grouping.labels.forEach((label, row) => members[label].push(row));
+    const members = Array.from({ length: grouping.sizes.length + 1 }, () => /** @type {number[]} */ ([]));
+    for (const [row, label] of grouping.labels.entries()) members[label].push(row);
     const radius = radiusFor(this.x.length);
     pen.globalAlpha = 0.8;
     members.forEach((rows, label) => {
@@ -67,7 +81,7 @@ export class Points {
       pen.fill();
       pen.stroke();
       pen.fillStyle = theme.text;
-      pen.fillText(i + 1, x, y + 0.5);
+      pen.fillText(String(i + 1), x, y + 0.5);
     }
 
     pen.beginPath();
@@ -79,11 +93,12 @@ export class Points {
     pen.stroke();
   }
 
-  // The plotted row nearest to the pointer, if any is close.
+  /** The plotted row nearest to the pointer, if any is close. @param {PointerEvent} event @returns {number?} */
   rowAt({ clientX, clientY }) {
     const { left, top, right, bottom } = this.canvas.getBoundingClientRect();
     if (clientX < left || clientX > right || clientY < top || clientY > bottom) return null;
-    let [nearest, distance] = [null, HOVER_REACH ** 2];
+    /** @type {number?} */ let nearest = null;
+    let distance = HOVER_REACH ** 2;
     this.x?.forEach((x, row) => {
       const squared = (left + x - clientX) ** 2 + (top + this.y[row] - clientY) ** 2;
       if (squared < distance) [nearest, distance] = [row, squared];

@@ -1,37 +1,57 @@
 // The rows as points, coloured by whatever grouping is live. Plotly gives axes, zoom and lasso.
 import { component, element } from "./bridge.js";
-import { Figure, Plotly, literal, themeOf } from "./figure.js";
+import { Figure, literal, Plotly, themeOf } from "./figure.js";
 import { drawLegend, nameOf } from "./legend.js";
 import { grouping } from "./live.js";
-import { Points, colourOf, radiusFor } from "./points.js";
+import { colourOf, Points, radiusFor } from "./points.js";
 import { Tooltip } from "./tooltip.js";
+
+/** @import { Grouping } from "./live.js" */
+/** @import { Colours } from "./points.js" */
+/** @typedef {{title: string, kind: string, ticks: string[]?, values: Float64Array}} Axis */
+/** @typedef {{name: string, values: Float64Array, levels?: string[]}} Column */
+/**
+ * @typedef {Colours & {
+ *   key: string, view: string, x: Axis, y: Axis, rowNames: string[], hover: Column[],
+ *   known: Grouping?, lasso: number[][], height: number,
+ * }} Data
+ */
 
 const BUTTONS = ["zoom2d", "pan2d", "lasso2d", "autoScale2d"];
 
+/** @param {Axis} axis */
 function axis({ title, kind, ticks }) {
   const named = ticks && { tickvals: ticks.map((_, i) => i), ticktext: ticks.map(literal) };
   const type = kind === "date" ? "date" : "linear";
   return { title: { text: literal(title) }, type, exponentformat: "none", ...named };
 }
 
-// Two unseen points at the corners, which the axes fit themselves to.
+/** Two unseen points at the corners, which the axes fit themselves to. @param {Data} data */
 function corners({ x, y }) {
+  /** @param {Axis} axis */
   const ends = ({ values }) => [Math.min(...values), Math.max(...values)];
   return { x: ends(x), y: ends(y), mode: "markers", opacity: 0, hoverinfo: "none" };
 }
 
-// A saved picture has real traces and a legend, so that an SVG can be edited.
+/**
+ * A saved picture has real traces and a legend, so that an SVG can be edited.
+ * @param {Data} data
+ * @param {Grouping} shown
+ */
 function tracesToSave(data, shown) {
-  return [...new Set(shown.labels)].sort((a, b) => a - b).map((label) => {
-    const own = ({ values }) => Array.from(values.filter((_, row) => shown.labels[row] === label));
-    return {
-      x: own(data.x),
-      y: own(data.y),
-      mode: "markers",
-      name: literal(nameOf(shown, label)),
-      marker: { color: colourOf(data, shown, label), size: 2 * radiusFor(shown.labels.length), opacity: 0.8 },
-    };
-  });
+  return [...new Set(shown.labels)]
+    .sort((a, b) => a - b)
+    .map((label) => {
+      /** @param {Axis} axis */
+      const own = ({ values }) => Array.from(values.filter((_, row) => shown.labels[row] === label));
+      return {
+        x: own(data.x),
+        y: own(data.y),
+        mode: "markers",
+        name: literal(nameOf(shown, label)),
+        marker: { color: colourOf(data, shown, label), size: 2 * radiusFor(shown.labels.length), opacity: 0.8 },
+      };
+    });
 }
 
 export default component((root, send) => {
@@ -41,7 +61,9 @@ export default component((root, send) => {
   const figure = new Figure(root, () => ({ data: tracesToSave(data, shown()), layout: { showlegend: true } }));
   const points = new Points(figure.node);
   const tooltip = new Tooltip(root);
-  let data, axes, frame;
+  /** @type {Data} */ let data;
+  /** @type {string} */ let axes;
+  /** @type {number?} */ let frame;
 
   const ready = () => axes && grouping.value?.rows === data.key;
   const shown = () => data.known ?? grouping.value;
@@ -53,7 +75,7 @@ export default component((root, send) => {
       if (!ready()) return;
       drawLegend(legend, data, shown());
       points.paint(data, shown(), themeOf(root));
-      root.dataset.clusters = shown().sizes.length;
+      root.dataset.clusters = String(shown().sizes.length);
     });
   }
 
@@ -61,13 +83,17 @@ export default component((root, send) => {
     figure.node.on("plotly_afterplot", repaint);
     figure.node.on("plotly_relayout", repaint);
     figure.node.on("plotly_relayouting", repaint);
-    figure.node.on("plotly_selected", (selection) => {
-      const outline = selection?.lassoPoints;
-      if (!outline) return;
-      const asNumber = (value) => (typeof value === "string" ? Date.parse(`${value.replace(" ", "T")}Z`) : value);
-      send(outline.x.map((x, i) => [asNumber(x), asNumber(outline.y[i])]));
-      setTimeout(() => Plotly.relayout(figure.node, { selections: [] })); // the server's copy is drawn
-    });
+    figure.node.on(
+      "plotly_selected",
+      (/** @type {{lassoPoints?: Record<"x" | "y", (string | number)[]>}} */ selection) => {
+        const outline = selection?.lassoPoints;
+        if (!outline) return;
+        /** @param {string | number} value */
+        const asNumber = (value) => (typeof value === "string" ? Date.parse(`${value.replace(" ", "T")}Z`) : value);
+        send(outline.x.map((x, i) => [asNumber(x), asNumber(outline.y[i])]));
+        setTimeout(() => Plotly.relayout(figure.node, { selections: [] })); // the server's copy is drawn
+      },
+    );
   }
 
   root.onpointermove = root.onpointerup = (event) => {
@@ -79,20 +105,25 @@ export default component((root, send) => {
 
   const unsubscribe = grouping.subscribe(repaint);
   return {
+    /** @param {Data} next */
     update(next) {
       data = next;
       root.style.height = `${data.height}px`;
       root.ariaLabel = `Scatter plot of ${data.y.title} against ${data.x.title}`;
       const wanted = [data.key, themeOf(root).text].join();
       if (wanted !== axes) {
-        figure.draw([corners(data)], {
-          height: data.height - legend.offsetHeight,
-          margin: { l: 56, r: 8, t: 8, b: 40 },
-          showlegend: false,
-          uirevision: data.view, // zoom is kept until the axes change
-          xaxis: axis(data.x),
-          yaxis: axis(data.y),
-        }, BUTTONS);
+        figure.draw(
+          [corners(data)],
+          {
+            height: data.height - legend.offsetHeight,
+            margin: { l: 56, r: 8, t: 8, b: 40 },
+            showlegend: false,
+            uirevision: data.view, // zoom is kept until the axes change
+            xaxis: axis(data.x),
+            yaxis: axis(data.y),
+          },
+          BUTTONS,
+        );
         if (!axes) listen();
         axes = wanted;
       }

@@ -2,23 +2,29 @@
 import { element } from "./bridge.js";
 import { nameOf } from "./legend.js";
 
+/** @import { Grouping } from "./live.js" */
+/** @import { Column, Data } from "./scatter.js" */
+
 const digits = new Intl.NumberFormat("en", {
   maximumSignificantDigits: 5,
   maximumFractionDigits: 0,
   roundingPriority: "morePrecision",
 });
 
+/** @param {Column} column @param {number} row */
 function cell({ values, levels }, row) {
   if (levels) return levels[values[row]] ?? "empty";
   return Number.isNaN(values[row]) ? "empty" : digits.format(values[row]);
 }
 
 export class Tooltip {
+  /** @param {HTMLElement} parent */
   constructor(parent) {
     this.parent = parent;
     this.node = element("div", { className: "cl-tooltip", hidden: true }, parent);
   }
 
+  /** @param {Data} data @param {Grouping} grouping @param {number} row @param {PointerEvent} event */
   show({ rowNames, hover }, grouping, row, { clientX, clientY }) {
     const lines = [
       ["Cluster", nameOf(grouping, grouping.labels[row])],

@@ -1,11 +1,27 @@
 // A merge tree: where its nodes sit, and what a cut gives. Nodes are numbered as in SciPy,
 // leaves first, then one for each merge. No recursion: single linkage makes very deep trees.
 
+/**
+ * @typedef {object} Merges
+ * @property {Int32Array} first
+ * @property {Int32Array} second
+ * @property {Float64Array} heights
+ * @property {Int32Array} leafSizes
+ * @property {Int32Array} founders a leaf for each place in the palette
+ */
+/** @typedef {ReturnType<Tree["cut"]>} Cut */
+
+export const HEADROOM = 1.1; // times the top merge: where the heights end, as in the core's tree
+
 export class Tree {
+  /** @param {Merges} merges */
   constructor({ first, second, heights, leafSizes, founders }) {
     const leaves = leafSizes.length;
     const nodes = 2 * leaves - 1;
-    Object.assign(this, { leaves, root: nodes - 1, heights, founders });
+    this.leaves = leaves;
+    this.root = nodes - 1;
+    this.heights = heights;
+    this.founders = founders;
     this.rows = new Float64Array(nodes); // how many rows are under each node
     this.span = new Int32Array(nodes).fill(1); // how many leaves
     this.firstLeaf = Int32Array.from({ length: nodes }, (_, node) => node);
@@ -31,23 +47,24 @@ export class Tree {
     }
   }
 
+  /** @param {number} node */
   height(node) {
     return node < this.leaves ? 0 : this.heights[node - this.leaves];
   }
 
-  // Merges at or below the height are applied.
+  /** Merges at or below the height are applied. @param {number} height */
   countAt(height) {
     const applied = this.heights.findIndex((merge) => merge > height);
     return applied < 0 ? 1 : this.leaves - applied;
   }
 
-  // The middle of the heights that give k clusters.
+  /** The middle of the heights that give k clusters. @param {number} k */
   heightFor(k) {
     const below = this.heights[this.leaves - k - 1] ?? 0;
-    return (below + (this.heights[this.leaves - k] ?? below * 1.08)) / 2;
+    return (below + (this.heights[this.leaves - k] ?? below * HEADROOM)) / 2;
   }
 
-  // The lowest node that covers the places from one to another.
+  /** The lowest node that covers the places from one to another. @param {number} from @param {number} to */
   covering(from, to) {
     let node = this.root;
     while (node >= this.leaves) {
@@ -58,8 +75,11 @@ export class Tree {
     return node;
   }
 
-  // Applies all but the last k - 1 merges. Clusters are numbered as the core numbers them:
-  // by size, then by first row. A node above the cut has label 0.
+  /**
+   * Applies all but the last k - 1 merges. Clusters are numbered as the core numbers them:
+   * by size, then by first row. A node above the cut has label 0.
+   * @param {number} k
+   */
   cut(k) {
     const lowestUndone = this.root - k + 2;
     const tops = k === 1 ? [this.root] : [];
@@ -69,7 +89,9 @@ export class Tree {
     tops.sort((a, b) => this.rows[b] - this.rows[a] || this.firstLeaf[a] - this.firstLeaf[b]);
 
     const labelOf = new Int32Array(this.root + 1);
-    tops.forEach((top, i) => { labelOf[top] = i + 1; });
+    tops.forEach((top, i) => {
+      labelOf[top] = i + 1;
+    });
     for (let node = lowestUndone - 1; node >= this.leaves; node--) {
       labelOf[this.left[node]] = labelOf[this.right[node]] = labelOf[node];
     }

@@ -3,6 +3,15 @@ import { component, element } from "./bridge.js";
 import { Figure } from "./figure.js";
 import { grouping, tuning } from "./live.js";
 
+/** @import { Plot } from "./figure.js" */
+/** @import { Grouping } from "./live.js" */
+/**
+ * @typedef {{
+ *   label: string, figure: Plot, values: number[], readouts: string[], groupings: Grouping[],
+ *   current: Grouping, position: number?, height: number, stale: boolean,
+ * }} Data
+ */
+
 const MARGIN = { l: 58, r: 10, t: 26, b: 40 };
 
 export default component((root, send) => {
@@ -15,9 +24,10 @@ export default component((root, send) => {
   Object.assign(surface.style, { left: `${MARGIN.l}px`, right: `${MARGIN.r}px` });
   root.role = "figure";
   root.classList.add("cl-tuning");
-  let data, drawn;
+  /** @type {Data} */ let data;
+  let drawn = "";
 
-  // Swept values are evenly spaced, each in the middle of its own strip.
+  /** Swept values are evenly spaced, each in the middle of its own strip. @param {number?} position */
   function placeBand(position) {
     const strip = `(100% - ${MARGIN.l + MARGIN.r}px) / ${data.values.length}`;
     band.hidden = position === null;
@@ -25,6 +35,7 @@ export default component((root, send) => {
     band.style.left = `calc(${MARGIN.l}px + ${strip} * ${position})`;
   }
 
+  /** @param {PointerEvent} event */
   function indexAt({ clientX }) {
     const box = surface.getBoundingClientRect();
     const index = Math.floor(((clientX - box.left) / box.width) * data.values.length);
@@ -54,6 +65,7 @@ export default component((root, send) => {
     if (data.groupings[index]) grouping.publish(data.groupings[index]);
   });
   return {
+    /** @param {Data} next */
     update(next) {
       data = next;
       root.style.height = `${data.height}px`;
