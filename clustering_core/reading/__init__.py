@@ -3,16 +3,20 @@
 bytes → `Grid` (cells as the file has them) → `Layout` (where the table is) → `Table` (typed).
 """
 
-from clustering_core.reading.building import assemble
-from clustering_core.reading.cells import Cells, Texts, anywhere, characters, chunks, digits
-from clustering_core.reading.column import NO_CELLS
-from clustering_core.reading.columns import type_columns
-from clustering_core.reading.describing import describe, describe_columns
+from clustering_core.reading.cells import (
+    NO_CELLS,
+    Cells,
+    Texts,
+    anywhere,
+    characters,
+    chunks,
+    digits,
+    side_by_side,
+)
+from clustering_core.reading.columns import MOST_UNREADABLE, type_columns
 from clustering_core.reading.files import SUFFIXES, file_format, peek, read, read_table, sheet_names
 from clustering_core.reading.frames import from_frame
-from clustering_core.reading.kinds import MOST_UNREADABLE
-from clustering_core.reading.limits import limits
-from clustering_core.reading.names import distinct
+from clustering_core.reading.header import distinct
 from clustering_core.reading.options import (
     DATE_ORDERS,
     DECIMALS,
@@ -24,11 +28,10 @@ from clustering_core.reading.options import (
     Notation,
     Reading,
 )
-from clustering_core.reading.sheet_choice import MOST_SHEETS_TRIED
-from clustering_core.reading.source import Source
-from clustering_core.reading.table import Table
-from clustering_core.reading.threads import side_by_side
+from clustering_core.reading.source import Source, limits
+from clustering_core.reading.table import Table, assemble, describe, describe_columns
 from clustering_core.reading.vocabulary import no_number
+from clustering_core.reading.workbook import MOST_SHEETS_TRIED
 
 __all__ = [
     "DATE_ORDERS",

@@ -1,5 +1,6 @@
-"""Typing all columns together, so that one can settle what another leaves open."""
+"""Deciding each column's type. One column can settle what another leaves open."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,11 +11,32 @@ import pandas as pd
 
 from clustering_core.problems import Notice, Remedy
 from clustering_core.progress import report
-from clustering_core.reading.cells import Cells
-from clustering_core.reading.column import Column, Habits, written
-from clustering_core.reading.kinds import typed
-from clustering_core.reading.options import Kind, Notation, Reading
-from clustering_core.reading.threads import side_by_side
+from clustering_core.reading.cells import (
+    Cells,
+    Habits,
+    Texts,
+    TypedColumn,
+    matches,
+    side_by_side,
+    written,
+)
+from clustering_core.reading.dates import (
+    are_durations,
+    as_dates,
+    as_durations,
+    parse_dates,
+    plain_dates,
+)
+from clustering_core.reading.numbers import (
+    as_numbers,
+    as_signed,
+    is_code,
+    negative_mark,
+    plain_numbers,
+)
+from clustering_core.reading.options import SIGNS, Kind, Notation, Reading
+from clustering_core.reading.text import as_codes, as_text, as_yes_no, is_yes_no
+from clustering_core.reading.vocabulary import no_number
 from clustering_core.wording import listing, quote
 
 _QUESTIONS: Mapping[str, tuple[str, Mapping[str, tuple[str, str]]]] = {
@@ -37,7 +59,7 @@ _QUESTIONS: Mapping[str, tuple[str, Mapping[str, tuple[str, str]]]] = {
 
 @dataclass(frozen=True, eq=False)
 class Typed:
-    columns: dict[str, Column]
+    columns: dict[str, TypedColumn]
     settled: dict[str, str]  # habits that the analyst chose or the file proves
     assumed: dict[str, str]  # habits that some column needs and nothing proves
     questions: tuple[Notice, ...]
@@ -95,8 +117,8 @@ def type_columns(
 
 def _each(
     cells: Mapping[str, Cells], kinds: Mapping[str, Kind], habits: Habits
-) -> dict[str, Column]:
-    def one(name: str) -> Column:
+) -> dict[str, TypedColumn]:
+    def one(name: str) -> TypedColumn:
         return typed(name, cells[name], kinds.get(name), habits)
 
     # Threads pay only on long columns.
@@ -118,7 +140,7 @@ def _likelier(
     habit: str,
     needs: Mapping[str, str],
     cells: Mapping[str, Cells],
-    columns: Mapping[str, Column],
+    columns: Mapping[str, TypedColumn],
     separator: str | None,
 ) -> str:
     name, cell = next(iter(needs.items()))
@@ -157,3 +179,108 @@ def _question(
             if value != getattr(reading, habit)
         ),
     )
+
+
+SAMPLE = 500
+MOST_UNREADABLE = 0.2
+
+_DATE_NAME = re.compile(
+    r"(?:^| )(?:date|datum|fecha|dob|birthda(?:y|te))$|^(?:date|datum|fecha) |^(?:joined|born)$"
+)
+# "Salary at hire date" and "Sales to date" are amounts.
+_AS_OF = re.compile(r"(?:^| )(?:at|on|to|by|per|since|before|after|until) ")
+
+
+def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> TypedColumn:
+    """The column as `kind`, or with None as the kind that its cells show."""
+    if kind in (None, "number") and (notation := habits.notations.get(name.casefold())):
+        return _in_notation(cells, notation, habits)
+    match kind:
+        case "number":
+            return plain_numbers(cells) or _asked_for_numbers(name, cells, habits)
+        case "date":
+            return plain_dates(cells) or as_dates(cells, habits)
+        case "yes_no":
+            return as_yes_no(cells)
+        case "code":
+            return as_codes(cells)
+        case "text":
+            return as_text(cells, name, habits)
+    column = plain_numbers(cells) or plain_dates(cells) or _guessed(name, cells, habits)
+    if _are_day_counts(name, column):
+        return replace(as_dates(cells, habits), day_counts=True)
+    return column
+
+
+def _are_day_counts(name: str, column: TypedColumn) -> bool:
+    """Dates that lost their format: a spreadsheet counts 2024-01-31 as day 45,322."""
+    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    named = _DATE_NAME.search(words) and not _AS_OF.search(words)
+    if column.kind != "number" or not named or not _readable(column):
+        return False
+    return bool(np.nanmin(column.values) >= 10_000 and np.nanmax(column.values) <= 55_000)
+
+
+def _in_notation(cells: Cells, notation: Notation, habits: Habits) -> TypedColumn:
+    return as_signed(cells, notation, habits) if notation in SIGNS else as_durations(cells)
+
+
+def _notation(name: str, cells: Cells, sample: Texts, asked: bool) -> Notation | None:
+    return "duration" if are_durations(name, sample, asked) else negative_mark(cells.text)
+
+
+def _asked_for_numbers(name: str, cells: Cells, habits: Habits) -> TypedColumn:
+    numbers = as_numbers(cells, habits)
+    # A column that was recorded as numbers without a notation must give the same again.
+    if _readable(numbers):
+        return numbers
+    notation = _notation(name, cells, _sample(cells), asked=True)
+    return _in_notation(cells, notation, habits) if notation else numbers
+
+
+def _sample(cells: Cells) -> Texts:
+    filled = np.flatnonzero(cells.filled)
+    sample = cells.take(filled[:: len(filled) // SAMPLE + 1]).as_text()
+    return sample.filter(~no_number(sample))
+
+
+def _guessed(name: str, cells: Cells, habits: Habits) -> TypedColumn:
+    # A sample rules kinds out cheaply. Only the whole column rules one in.
+    sample = _sample(cells)
+    if matches(sample, r"[\d０-９]").sum() < len(sample) / 3:
+        yes_no = is_yes_no(sample) and is_yes_no(cells.as_text())
+        return as_yes_no(cells) if yes_no else as_text(cells, name, habits)
+    if len(sample) and parse_dates(sample).readable.mean() >= 0.25:
+        dates = as_dates(cells, habits)
+        if _fits(dates):
+            return dates
+    notation = _notation(name, cells, sample, asked=False)
+    if notation and _fits(noted := _in_notation(cells, notation, habits)):
+        return noted
+    if matches(sample, r"^'?(?:\d+|\+[\d ]+)$").any() and is_code(cells):
+        return as_codes(cells)
+    if len(sample) and _readable(as_numbers(Cells(sample), habits)) < len(sample) / 3:
+        return as_text(cells, name, habits)
+    numbers = as_numbers(cells, habits)
+    if _fits(numbers) and not _has_open_class(numbers):
+        return numbers
+    nearly = _readable(numbers) >= len(numbers.unreadable) > 0
+    return replace(as_text(cells, name, habits), nearly_numbers=nearly)
+
+
+def _readable(column: TypedColumn) -> int:
+    return int(np.count_nonzero(pd.notna(column.values)))
+
+
+def _fits(column: TypedColumn) -> bool:
+    """Few cells can't be read, or they all say the same, as "refused" does."""
+    infinite = column.unreadable.str.fullmatch(r"(?i)[-+]?(?:inf|infinity|∞)")
+    read, lost = _readable(column), len(infinite) - int(infinite.sum())
+    few = lost <= (read + lost) * MOST_UNREADABLE
+    return read > 0 and (few or (lost < read and column.unreadable.nunique() == 1))
+
+
+def _has_open_class(column: TypedColumn) -> bool:
+    """In 0, 1, 2, "3+" the last is an answer like the others: it mustn't go missing."""
+    classes = column.unreadable[column.unreadable.str.contains(r"\d")]
+    return bool(classes.duplicated().any()) and len(pd.unique(column.values)) <= 12

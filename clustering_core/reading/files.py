@@ -10,17 +10,14 @@ import pandas as pd
 
 from clustering_core.cache import cached, digest
 from clustering_core.problems import Notice, Problem
-from clustering_core.reading.building import from_grid
 from clustering_core.reading.cells import Grid, letter
 from clustering_core.reading.delimited import split_text
 from clustering_core.reading.frames import from_parquet
-from clustering_core.reading.limits import limits
+from clustering_core.reading.header import searched
 from clustering_core.reading.options import Reading
-from clustering_core.reading.patch import searched
-from clustering_core.reading.sheet_choice import data_sheet, named_sheet
-from clustering_core.reading.source import Source
-from clustering_core.reading.table import Table
-from clustering_core.reading.workbook import COMPOUND, sheet_grid, sheets
+from clustering_core.reading.source import Source, limits
+from clustering_core.reading.table import Table, from_grid
+from clustering_core.reading.workbook import COMPOUND, data_sheet, named_sheet, sheet_grid, sheets
 from clustering_core.wording import quote
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".csv", ".tsv", ".txt", ".parquet")
@@ -46,8 +43,14 @@ def read_table(path: str | PathLike[str], **overrides: Any) -> Table:
         return read(source, reading)
 
 
-@cached
 def read(source: Source, reading: Reading = _GUESS_ALL) -> Table:
+    # Outside the cache, since two folders can hold the same file.
+    table = _read(source, reading)
+    return replace(table, path=source.path) if source.path else table
+
+
+@cached
+def _read(source: Source, reading: Reading) -> Table:
     limits().check_size(len(source.data))
     if not source.data:
         message = f"{quote(source.name)} is empty. Export or download it again."

@@ -10,15 +10,12 @@ import pyarrow as pa
 
 from clustering_core.cache import digest
 from clustering_core.problems import Problem
-from clustering_core.reading.building import assemble, chosen_kinds
-from clustering_core.reading.cells import Cells
-from clustering_core.reading.column import Column
+from clustering_core.reading.cells import Cells, TypedColumn
 from clustering_core.reading.columns import type_columns
-from clustering_core.reading.limits import limits
-from clustering_core.reading.names import distinct
+from clustering_core.reading.header import distinct
 from clustering_core.reading.options import Reading
-from clustering_core.reading.source import Source
-from clustering_core.reading.table import Table
+from clustering_core.reading.source import Source, limits
+from clustering_core.reading.table import Table, assemble, chosen_kinds
 
 
 def from_frame(frame: pd.DataFrame) -> Table:
@@ -89,20 +86,20 @@ def _typed(name: str, frame: pd.DataFrame, reading: Reading | None) -> Table:
     return assemble(name, typed, reading, index=frame.index)
 
 
-def _as_it_is(values: "pd.Series[Any]") -> Column | None:
+def _as_it_is(values: "pd.Series[Any]") -> TypedColumn | None:
     """Copied, so that a later change to the caller's frame can't reach the table."""
     match values.dtype.kind:
         case "b":
-            return Column("yes_no", values.astype("boolean").array.copy())
+            return TypedColumn("yes_no", values.astype("boolean").array.copy())
         case "M":
             times = pd.DatetimeIndex(values).tz_localize(None)
-            return Column("date", times.to_numpy("datetime64[us]", copy=True))
+            return TypedColumn("date", times.to_numpy("datetime64[us]", copy=True))
         case "i" | "u" if values.count() and max(int(values.max()), -int(values.min())) > 2**53:
             return None
         case "i" | "u" if not values.hasnans:
-            return Column("number", values.to_numpy(np.int64, copy=True))
+            return TypedColumn("number", values.to_numpy(np.int64, copy=True))
         case "i" | "u" | "f":
-            return Column("number", values.to_numpy(np.float64, copy=True, na_value=np.nan))
+            return TypedColumn("number", values.to_numpy(np.float64, copy=True, na_value=np.nan))
     return None
 
 

@@ -1,16 +1,115 @@
-"""Finding the header and the first row of data."""
+"""Finding the header and the first row of data, and naming the columns."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
-from clustering_core.arrays import Floats
-from clustering_core.reading.cells import Grid, Mask
-from clustering_core.reading.names import NO_PART, joined
-from clustering_core.reading.patch import GAP, NUMBER, WORD, Patch, Pattern
-from clustering_core.reading.vocabulary import CURRENCIES, NOTE, UNITS
+from clustering_core.arrays import Floats, Ints
+from clustering_core.reading.cells import Grid, Mask, levels, matches
+from clustering_core.reading.dates import parse_dates
+from clustering_core.reading.numbers import marked_with, parse_numbers
+from clustering_core.reading.vocabulary import CURRENCIES, NOTE, UNITS, no_number
+
+EMPTY, GAP, WORD, NUMBER, DATE = range(5)
+
+
+def searched(grid: Grid) -> int:
+    """How many rows to look at from either end: fewer in a very wide table."""
+    return min(200, max(40_000 // len(grid.columns), 20))
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    rows: list[tuple[str, ...]]
+    looks: Ints  # rows by columns
+    numbers: Floats  # NaN where a cell is no number
+    signed: Mask  # amounts marked CR or DR, which look like words
+
+    @classmethod
+    def of(cls, grid: Grid, positions: Ints | slice) -> Self:
+        rows = grid.rows(positions)
+        cells = pa.array([cell or None for row in rows for cell in row], pa.string())
+        distinct, places = levels(cells)
+        parsed = parse_numbers(distinct)
+        looks = np.where(parsed.readable, NUMBER, WORD)
+        words = np.flatnonzero(~parsed.readable)
+        looks[words[parse_dates(distinct.take(words)).readable]] = DATE
+        gaps = no_number(distinct) & ~matches(distinct, "^[xX]$")  # x is also a column's name
+        looks[gaps | matches(distinct, r"^[-=_:+ ]+$")] = GAP
+        places = places.reshape(len(rows), len(grid.columns))
+        return cls(
+            rows,
+            np.append(looks, EMPTY)[places],
+            np.append(parsed.point.clip(-1e99, 1e99), np.nan)[places],
+            np.append(matches(distinct, marked_with("[cd]r")), False)[places],
+        )
+
+    def with_signed_amounts(self) -> Self:
+        """For guessing only: under recorded rows, the table must end where it always did."""
+        return replace(self, looks=np.where(self.signed, NUMBER, self.looks))
+
+    @cached_property
+    def filled(self) -> Mask:
+        return np.asarray(self.looks != EMPTY)
+
+    @cached_property
+    def widths(self) -> Ints:
+        return np.asarray(self.filled.sum(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """What a row of data looks like."""
+
+    looks: Ints  # by column: NUMBER, DATE, WORD, or EMPTY where data leaves it empty
+    width: float  # cells filled in a typical row
+
+    @classmethod
+    def of(cls, excerpt: Excerpt) -> Self:
+        # Titles and notes are narrow, so each row counts by the square of its width.
+        widths = np.sort(excerpt.widths)
+        weight = np.cumsum(widths**2)
+        width = widths[np.searchsorted(weight, weight[-1] / 3)]
+        wide = excerpt.looks[excerpt.widths > width / 2]
+        valued = wide[(wide >= NUMBER).any(axis=1)]
+        # Header rows must not outvote a few rows of data.
+        voters = valued if len(valued) >= (len(wide) - 3) / 3 and len(valued) else wide
+        if len(voters) > 2:
+            voters = voters[1:]
+        words, numbers, dates = ((voters == look).sum(axis=0) for look in (WORD, NUMBER, DATE))
+        looks = np.select(
+            [numbers + dates > words * 1.5, (voters != EMPTY).any(axis=0)],
+            [np.where(dates > numbers, DATE, NUMBER), WORD],
+            EMPTY,
+        )
+        return cls(looks, float(np.median((voters != EMPTY).sum(axis=1))))
+
+    @property
+    def valued(self) -> Mask:
+        """The columns of numbers or dates."""
+        return self.looks >= NUMBER
+
+    def fitting(self, excerpt: Excerpt) -> Ints:
+        """For each row, its numbers and dates that stand where such values belong."""
+        return np.asarray(((excerpt.looks == self.looks) & self.valued).sum(axis=1))
+
+    def foreign(self, excerpt: Excerpt) -> Ints:
+        """For each row, its other cells in those columns, such as their names."""
+        other = (excerpt.looks >= WORD) & (excerpt.looks != self.looks)
+        return np.asarray((other & self.valued).sum(axis=1))
+
+    def data(self, excerpt: Excerpt) -> Mask:
+        """The rows that are plainly data."""
+        wide = excerpt.widths > self.width / 2
+        return wide & (self.fitting(excerpt) > self.foreign(excerpt)) if self.valued.any() else wide
+
 
 _UNIT = re.compile(
     rf"[(\[].*[)\]]|(?:in )?(?:%|#|{CURRENCIES}|{UNITS})(?:/\w+)?"
@@ -23,14 +122,14 @@ class Top:
     """The top of a grid. Rows are positions in it, so empty ones don't count."""
 
     def __init__(self, grid: Grid) -> None:
-        self.plain = Patch.of(grid, slice(None))
-        patch = self.plain.with_signed_amounts()
-        pattern = Pattern.of(patch)
-        self.grid, self.patch, self.pattern, self.rows = grid, patch, pattern, patch.rows
+        self.plain = Excerpt.of(grid, slice(None))
+        excerpt = self.plain.with_signed_amounts()
+        pattern = Pattern.of(excerpt)
+        self.grid, self.excerpt, self.pattern, self.rows = grid, excerpt, pattern, excerpt.rows
         self.used = pattern.looks > 0
-        self.cover = (patch.filled & self.used).sum(axis=1)
-        self.foreign, self.fitting = pattern.foreign(patch), pattern.fitting(patch)
-        self.data = pattern.data(patch)
+        self.cover = (excerpt.filled & self.used).sum(axis=1)
+        self.foreign, self.fitting = pattern.foreign(excerpt), pattern.fitting(excerpt)
+        self.data = pattern.data(excerpt)
 
     def find(self) -> tuple[list[int], int]:
         """The rows that give the names, and the first row of data."""
@@ -65,8 +164,8 @@ class Top:
         """Under several rows of names, pandas gives the first column's name a row of its own."""
         if len(header) < 2 or row >= len(self.rows) - 1 or any(self.rows[r][0] for r in header):
             return False
-        alone = self.patch.widths[row:] == 1
-        return bool(alone[0] and self.patch.looks[row, 0] == WORD and not alone[1:].any())
+        alone = self.excerpt.widths[row:] == 1
+        return bool(alone[0] and self.excerpt.looks[row, 0] == WORD and not alone[1:].any())
 
     def _first_data(self) -> int:
         data = np.flatnonzero(self.data)
@@ -97,7 +196,7 @@ class Top:
 
     def _in_two_halves(self, row: int) -> bool:
         """Whether this row and the one above name every column between them."""
-        both = self.patch.filled[row] | self.patch.filled[row - 1]
+        both = self.excerpt.filled[row] | self.excerpt.filled[row - 1]
         return self._adjoins(row) and self.cover[row] > 1 and bool(both[self.used].all())
 
     def _names_are_values(self, row: int, above: int | None) -> bool:
@@ -108,8 +207,8 @@ class Top:
             return bool(self._recurring(row) <= self.cover[row] / 2)
         if above is None and self.foreign[row]:
             return True
-        own = (self.patch.looks[row] == NUMBER) & self.used
-        numbers, below = self.patch.numbers[row, own], self.patch.numbers[row + 1 :, own]
+        own = (self.excerpt.looks[row] == NUMBER) & self.used
+        numbers, below = self.excerpt.numbers[row, own], self.excerpt.numbers[row + 1 :, own]
         if not below.size:
             return False
         series = len(numbers) > 2 and _even(numbers) and not _even(below[0])
@@ -173,7 +272,7 @@ class Top:
         """A row with words for numbers is still data if the rest of it is like the rows below."""
         if not self.foreign[row] or self.fitting[row] or self._recurring(row):
             return True
-        looks = self.patch.looks[row]
+        looks = self.excerpt.looks[row]
         said = set(np.array(self.rows[row], object)[self.pattern.valued & (looks > GAP)])
         labelled = (looks[self.pattern.looks == WORD] > GAP).all()
         return bool(labelled) and len(said) == 1 and not _UNIT.fullmatch(said.pop())
@@ -183,7 +282,7 @@ class Top:
         below = [other for other in self.rows[row + 1 :] if other != self.rows[row]]
         return sum(
             any(other[column] == self.rows[row][column] for other in below)
-            for column in np.flatnonzero(self.patch.looks[row] == WORD)
+            for column in np.flatnonzero(self.excerpt.looks[row] == WORD)
         )
 
     def _adds_to_names(self, row: int, names: int) -> bool:
@@ -241,3 +340,52 @@ def _even(numbers: Floats) -> bool:
     """Whether they rise in equal steps."""
     steps = np.diff(numbers)
     return bool(steps[0] > 0 and np.ptp(steps) < 1e-9)
+
+
+# What SurveyMonkey writes under a question that has no parts.
+NO_PART = ("Response", "Open-Ended Response")
+
+
+def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """The names, with a number after any repeat. A name that stands once is never changed."""
+    names, used = list(names), set(taken)
+    reserved = used | set(names)
+    copies: dict[str, int] = {}
+    for place, name in enumerate(names):
+        if name in used:
+            while (numbered := f"{name} ({copies.setdefault(name, 2)})") in reserved:
+                copies[name] += 1
+            names[place] = numbered
+            reserved.add(numbered)
+        used.add(name)
+    return names
+
+
+def joined(grid: Grid, positions: Sequence[int], rows: Sequence[Sequence[str]]) -> list[str]:
+    """A name for each column, or "": its cells in these rows, top to bottom."""
+    parts: list[list[str]] = [[] for _ in grid.columns]
+    starts = [False] * len(parts)  # where a group in a higher row begins
+    for level, (position, row) in enumerate(zip(positions, rows, strict=True)):
+        below = [any(cells) for cells in zip(*rows[level + 1 :], strict=True)]
+        spread = _spread(grid, position, row, below, starts) if below else row
+        starts = [start or bool(cell) for start, cell in zip(starts, row, strict=True)]
+        for name, cell in zip(parts, spread, strict=True):
+            if cell and cell not in name[-1:] and not (name and cell in NO_PART):
+                name.append(cell)
+    return [unicodedata.normalize("NFC", " ".join(" ".join(name).split())) for name in parts]
+
+
+def _spread(
+    grid: Grid, position: int, row: Sequence[str], below: list[bool], starts: list[bool]
+) -> list[str]:
+    """A group's name over each of its columns: those it is merged across, or up to the next."""
+    number = grid.row_numbers[position]
+    ends = {left: right for top, left, _, right in grid.merged if top == number}
+    spread, group, end = [], "", 0
+    for place, (column, cell) in enumerate(zip(grid.column_numbers, row, strict=True)):
+        if cell:
+            group, end = cell, ends.get(column, column)
+        elif column > end and (ends or starts[place] or not below[place]):
+            group = ""
+        spread.append(group)
+    return spread

@@ -1,4 +1,4 @@
-"""Where the table is in a grid."""
+"""Where the table is in a grid: its header, its rows and its end."""
 
 from dataclasses import dataclass
 
@@ -8,11 +8,18 @@ import pyarrow.compute as pc
 from clustering_core.arrays import Ints
 from clustering_core.problems import Problem
 from clustering_core.reading.cells import Cells, Grid, Mask, letter, mask
-from clustering_core.reading.footer import end_of_data, second_table
-from clustering_core.reading.header import Top
-from clustering_core.reading.names import distinct, joined
+from clustering_core.reading.header import (
+    GAP,
+    WORD,
+    Excerpt,
+    Pattern,
+    Top,
+    distinct,
+    joined,
+    searched,
+)
 from clustering_core.reading.options import Reading
-from clustering_core.reading.patch import Patch, Pattern, searched
+from clustering_core.reading.vocabulary import NOTE
 
 ABOVE = 10  # rows that titles and a header can take
 
@@ -113,15 +120,15 @@ def _nearer_header(grid: Grid, pattern: Pattern, first: int, end: int) -> int | 
     """Where one begins among these rows: a table may follow another, or a long preamble."""
     if first >= end:
         return None
-    patch = Patch.of(grid, slice(first, end)).with_signed_amounts()
+    excerpt = Excerpt.of(grid, slice(first, end)).with_signed_amounts()
     # Right under a full row, one word in place of a number is only a bad cell.
-    under_full = np.append(True, patch.widths[:-1] > pattern.width / 2)
-    named = (pattern.foreign(patch) > under_full) & (pattern.fitting(patch) == 0)
-    named &= [len({*row} - {""}) >= pattern.width for row in patch.rows]
+    under_full = np.append(True, excerpt.widths[:-1] > pattern.width / 2)
+    named = (pattern.foreign(excerpt) > under_full) & (pattern.fitting(excerpt) == 0)
+    named &= [len({*row} - {""}) >= pattern.width for row in excerpt.rows]
     if not named.any():
         return None
     lowest = int(np.flatnonzero(named)[-1])
-    data = np.flatnonzero(pattern.data(patch)[:lowest])
+    data = np.flatnonzero(pattern.data(excerpt)[:lowest])
     return first + max(int(data.max(initial=-1)) + 1, lowest - ABOVE)
 
 
@@ -177,3 +184,63 @@ def _overlong(grid: Grid, header: list[int], start: int, end: int) -> Ints:
             beyond |= cells.filled[start:end]
     # If most lines are as long, it is the header that lacks a name.
     return np.flatnonzero(beyond & (lengths > np.quantile(lengths, 0.2))) + start
+
+
+def second_table(grid: Grid, pattern: Pattern, start: int, header: tuple[str, ...]) -> int | None:
+    """Where another table begins: after an empty row, perhaps a title, then other names."""
+    breaks = np.flatnonzero(np.diff(grid.row_numbers[start:]) > 1)[: searched(grid)] + start + 1
+    if not len(breaks) or not pattern.valued.any():
+        return None
+    near = np.minimum(breaks[:, None] + np.arange(4), len(grid) - 1)
+    excerpt = Excerpt.of(grid, near.ravel())
+    data, foreign, fitting = (
+        pattern.data(excerpt),
+        pattern.foreign(excerpt),
+        pattern.fitting(excerpt),
+    )
+    for first, position in zip(range(0, near.size, 4), breaks, strict=True):
+        for row in range(first, first + 3):
+            if data[row] or excerpt.rows[row] == header:
+                break
+            words = {
+                c
+                for c, look in zip(excerpt.rows[row], excerpt.looks[row], strict=True)
+                if look == WORD
+            }
+            names = len(words) == excerpt.widths[row] > 1 and foreign[row] and not fitting[row]
+            whole = foreign[row] > 1 or excerpt.widths[row] != pattern.width
+            if names and whole and (excerpt.looks[row + 1] > WORD).any():
+                return int(position)
+    return None
+
+
+def end_of_data(grid: Grid, pattern: Pattern, start: int, end: int) -> int:
+    """The position after the last row of data, at most `end`."""
+    first = max(start, end - searched(grid))
+    if first >= end:
+        return end
+    excerpt = Excerpt.of(grid, slice(first, end))
+    noted = np.array([bool(NOTE.match(next(filter(None, row)))) for row in excerpt.rows])
+    full = (excerpt.widths >= max(pattern.width * 0.75, 2)) & ~noted
+    plain = pattern.data(excerpt) & (~noted | (excerpt.widths >= pattern.width))
+    foreign, fitting = pattern.foreign(excerpt), pattern.fitting(excerpt)
+    brief = np.array([max(map(len, row)) <= 20 for row in excerpt.rows])
+    partial = (fitting > 0) & (foreign == 0) & (excerpt.widths > 1) & brief & ~noted
+    if not (solid := np.flatnonzero(plain | full | partial)).size:
+        return end
+    last = int(solid[-1]) + 1
+    # Sparse rows right under the table belong to it, unless any of them reads as a note.
+    numbers = grid.row_numbers[first:end]
+    sparse = np.flatnonzero(
+        numbers[last:] - numbers[last - 1] == np.arange(1, end - first - last + 1)
+    )
+    longest = [max(map(len, cells)) for cells in zip(*excerpt.rows[:last], strict=True)]
+    kept = last
+    for row in range(last, last + len(sparse)):
+        cells = zip(excerpt.rows[row], excerpt.looks[row], longest, strict=True)
+        wordy = any(look > GAP and len(cell) > max(most * 1.5, 20) for cell, look, most in cells)
+        if fitting[row] > foreign[row] and not wordy:
+            kept = row + 1
+        elif noted[row] or wordy or (foreign[row] and pattern.width > 1):
+            return first + kept
+    return first + last + len(sparse)

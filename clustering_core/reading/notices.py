@@ -8,8 +8,7 @@ import pandas as pd
 
 from clustering_core.arrays import Ints
 from clustering_core.problems import Notice, Remedy
-from clustering_core.reading.cells import Grid
-from clustering_core.reading.column import Column
+from clustering_core.reading.cells import Grid, TypedColumn
 from clustering_core.reading.layout import Layout
 from clustering_core.reading.options import Kind, Notation, Reading
 from clustering_core.wording import count, listing, quote
@@ -79,7 +78,7 @@ def about_empty_columns(names: Sequence[str]) -> Iterator[Notice]:
         yield Notice("empty_columns", f"{message}{listing(map(quote, names))}.")
 
 
-def about_cells(columns: Mapping[str, Column], reading: Reading | None) -> Iterator[Notice]:
+def about_cells(columns: Mapping[str, TypedColumn], reading: Reading | None) -> Iterator[Notice]:
     """`reading` is what a remedy builds on; a DataFrame has none."""
 
     def retyped(label: str, names: list[str], kind: Kind) -> tuple[Remedy, ...]:
@@ -119,7 +118,9 @@ def about_cells(columns: Mapping[str, Column], reading: Reading | None) -> Itera
     yield from _about_notations(columns, reading)
 
 
-def _about_notations(columns: Mapping[str, Column], reading: Reading | None) -> Iterator[Notice]:
+def _about_notations(
+    columns: Mapping[str, TypedColumn], reading: Reading | None
+) -> Iterator[Notice]:
     def using(notation: str) -> list[str]:
         return [name for name, column in columns.items() if column.notation == notation]
 

@@ -13,9 +13,8 @@ import pyarrow.csv
 
 from clustering_core.arrays import Ints
 from clustering_core.progress import report
-from clustering_core.reading.cells import Cells, Grid, Texts, compact
-from clustering_core.reading.limits import limits
-from clustering_core.reading.threads import side_by_side
+from clustering_core.reading.cells import Cells, Grid, Texts, compact, side_by_side
+from clustering_core.reading.source import limits
 
 BLOCK = 2**20
 

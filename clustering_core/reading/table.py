@@ -1,13 +1,33 @@
-"""The result of reading."""
+"""The result of reading: how it is built from a grid, and told in plain words."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from clustering_core.arrays import Ints
-from clustering_core.problems import Notice
-from clustering_core.reading.options import Kind, Reading
+from clustering_core.cache import cached
+from clustering_core.problems import Notice, Problem, Remedy
+from clustering_core.reading import notices
+from clustering_core.reading.cells import NO_CELLS, Grid, Mask, stretch, written
+from clustering_core.reading.columns import Typed, type_columns
+from clustering_core.reading.layout import Layout, find_layout, unmerged
+from clustering_core.reading.options import (
+    DATE_ORDERS,
+    DECIMALS,
+    ENCODINGS,
+    KINDS,
+    SEPARATORS,
+    Kind,
+    Reading,
+)
+from clustering_core.reading.source import limits
+from clustering_core.reading.totals import total_rows
+from clustering_core.wording import listing, quote
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +46,195 @@ class Table:
     written: Mapping[str, "pd.Series[str]"]
     units: Mapping[str, str]  # "%", a currency or a unit that a column's numbers were typed with
     row_numbers: Ints | None = None  # of each row in the file, from 1
+    path: Path | None = None  # where it was read from; None for an upload or a DataFrame
 
     def __repr__(self) -> str:
         return f"Table({self.name!r}, rows={len(self.frame)}, columns={list(self.frame)})"
+
+
+def from_grid(name: str, grid: Grid, reading: Reading, separator: str | None) -> Table:
+    if not len(grid):
+        raise Problem("empty_file", "There is nothing to read: every cell is empty.")
+    limits().check_grid(len(grid), len(grid.columns))
+    layout = find_layout(grid, reading)
+    kept = np.zeros(len(grid), bool)
+    kept[layout.start : layout.end] = True
+    kept[layout.repeats] = False
+    if not kept.any():
+        raise _no_rows(reading)
+    typed, unread, totals = _type_data(grid, layout, kept, reading, separator)
+    kept[totals] = False
+    if not typed.columns:
+        raise _no_rows(reading)
+    limits().check_shape(int(kept.sum()), len(typed.columns))
+
+    said = [
+        *notices.about_rows(grid, layout, totals, reading),
+        *notices.about_empty_columns([n for n in unread if n not in typed.columns]),
+    ]
+    table = assemble(name, typed, reading, said)
+    header = reading.header_rows or tuple(grid.row_numbers[layout.header].tolist())
+    above = int(grid.row_numbers[layout.start - 1]) if layout.start else 0
+    numbers = grid.row_numbers[stretch(kept)]
+    return replace(
+        table,
+        reading=table.reading.changed(
+            header_rows=header, first_row=reading.first_row or max((above, *header)) + 1
+        ),
+        in_effect=table.in_effect.changed(
+            header_rows=header, first_row=int(numbers[0]), last_row=int(numbers[-1])
+        ),
+        written={
+            n: _together(cells, table.written.get(n, NO_CELLS)) for n, cells in unread.items()
+        },
+        row_numbers=numbers,
+    )
+
+
+def assemble(
+    name: str, typed: Typed, reading: Reading | None, said: Iterable[Notice] = (), index: Any = None
+) -> Table:
+    """The caller gives the table its key. A DataFrame has no `reading`."""
+    columns, kinds = typed.columns, typed.kinds
+    recorded = (reading or Reading()).changed(
+        types=kinds, notations=typed.notations, **typed.settled
+    )
+    frame = pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False)
+    return Table(
+        name,
+        "",
+        frame if index is None else frame.set_axis(index),
+        kinds,
+        (*typed.questions, *notices.about_cells(columns, reading), *said),
+        recorded,
+        recorded.changed(notations={}, **typed.assumed),
+        {name: _together(c.marked, c.unreadable, c.respelled) for name, c in columns.items()},
+        {name: column.unit for name, column in columns.items() if column.unit},
+    )
+
+
+def chosen_kinds(names: list[str], reading: Reading) -> dict[str, Kind]:
+    """The types that the reading gives for these columns, whatever the case of their names."""
+    present = set(names)
+    folded = {name.casefold(): kind for name, kind in reading.types.items() if name not in present}
+    kinds = {n: kind for n in names if (kind := reading.types.get(n) or folded.get(n.casefold()))}
+    if reading.types and not kinds:
+        raise Problem(
+            "other_layout",
+            f"The file has no column {quote(next(iter(reading.types)))}: read this way, "
+            f"it has {listing(map(quote, names))}. Check the separator and header row.",
+            (Remedy("Guess how to read it", Reading()),),
+        )
+    return kinds
+
+
+def _type_data(
+    grid: Grid, layout: Layout, rows: Mask, reading: Reading, separator: str | None
+) -> tuple[Typed, dict[str, "pd.Series[str]"], Ints]:
+    """As `_type_rows` without the total rows, and then their positions."""
+    whole, unread = _type_rows(grid, layout, rows, reading, separator)
+    totals = np.empty(0, np.int64)
+    if not reading.keep_totals:
+        totals = np.flatnonzero(rows)[total_rows(list(whole.columns.values()))]
+    if not len(totals):
+        return whole, unread, totals
+    # A total's label may have made a column of numbers look like text.
+    data = rows.copy()
+    data[totals] = False
+    typed, unread = _type_rows(grid, layout, data, reading, separator)
+    if (typed.kinds.items() - whole.kinds.items()) or (
+        typed.notations.items() - whole.notations.items()
+    ):
+        # These types are recorded, so the totals must be those that a replay finds with them.
+        recorded = reading.changed(
+            types={**reading.types, **typed.kinds},
+            notations={**reading.notations, **typed.notations},
+        )
+        return _type_data(grid, layout, rows, recorded, separator)
+    return typed, unread, totals
+
+
+def _type_rows(
+    grid: Grid, layout: Layout, kept: Mask, reading: Reading, separator: str | None
+) -> tuple[Typed, dict[str, "pd.Series[str]"]]:
+    """The columns that hold values; and for those and named empty ones, the cells not read."""
+    kinds = chosen_kinds(layout.names, reading)
+    if layout.row_names:
+        kinds.setdefault(layout.names[0], _row_name_kind(grid, layout))
+    rows = stretch(kept)
+    spoilt = np.zeros(len(grid), bool)
+    spoilt[layout.overlong] = True
+    spoilt = spoilt[rows]
+    cells, unread = {}, {}
+    for name, named, whole in zip(
+        layout.names, layout.named, unmerged(grid, layout.start), strict=True
+    ):
+        column = whole.take(rows)
+        if named or column.filled.any():
+            unread[name] = written(column, spoilt)
+        if len(layout.overlong):
+            column = column.without(spoilt)
+        if column.filled.any() or (named and name in kinds):
+            cells[name] = column
+    return type_columns(cells, kinds, reading, separator), unread
+
+
+def _row_name_kind(grid: Grid, layout: Layout) -> Kind:
+    return "code" if str(grid.columns[0].text[layout.start]).isdecimal() else "text"
+
+
+def _together(*parts: "pd.Series[str]") -> "pd.Series[str]":
+    filled = [part for part in parts if len(part)]
+    return pd.concat(filled).sort_index() if filled else NO_CELLS
+
+
+def _no_rows(reading: Reading) -> Problem:
+    if reading.first_row or reading.last_row or reading.header_rows:
+        return Problem(
+            "no_rows",
+            "There is no data in the rows chosen. Check the header, first and last row.",
+            (Remedy("Guess the rows", Reading.of(sheet=reading.sheet)),),
+        )
+    return Problem(
+        "no_rows", "There are column names but no rows of data. Choose a file or sheet with rows."
+    )
+
+
+def describe(table: Table) -> list[tuple[str, str]]:
+    """A label and a value for each decision that arose, then the table's size."""
+    used = table.in_effect
+    header = None if used.header_rows is None else ", ".join(map(str, used.header_rows)) or "none"
+    decisions = {
+        "sheet": used.sheet,
+        "encoding": used.encoding and ENCODINGS.get(used.encoding, used.encoding),
+        "separator": used.separator and SEPARATORS.get(used.separator, quote(used.separator)),
+        "header_rows": header,
+        "first_row": used.first_row and f"{used.first_row:,}",
+        "last_row": used.last_row and f"{used.last_row:,}",
+        "decimal": used.decimal and DECIMALS[used.decimal],
+        "date_order": used.date_order and DATE_ORDERS[used.date_order],
+    }
+    fields = type(used).model_fields
+    kinds = Counter(table.kinds.values())
+    types = ", ".join(
+        f"{kinds[kind]:,} {word.lower()}" for kind, word in KINDS.items() if kinds[kind]
+    )
+    columns = describe_columns(table)
+    return [
+        *((str(fields[name].title), value) for name, value in decisions.items() if value),
+        ("Rows", f"{len(table.frame):,}"),
+        ("Columns", f"{len(table.kinds):,} ({types})"),
+        ("Empty cells", f"{columns['Empty'].sum():,}"),
+    ]
+
+
+@cached
+def describe_columns(table: Table) -> pd.DataFrame:
+    """By column: its type, its empty cells, and how many of those held something, with examples."""
+    rows = []
+    for name, kind in table.kinds.items():
+        empty, cells = table.frame[name].isna().to_numpy(), table.written[name]
+        lost = cells[empty[cells.index]] if len(cells) else cells
+        examples = ", ".join(map(quote, lost.unique()[:5])) if len(lost) else ""
+        rows.append((name, KINDS[kind], int(empty.sum()), len(lost), examples))
+    return pd.DataFrame(rows, columns=["Column", "Type", "Empty", "Read as missing", "Such as"])

@@ -8,15 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.reading.cells import Mask, anywhere, mask, matches
-from clustering_core.reading.column import NO_CELLS, Column
+from clustering_core.reading.cells import NO_CELLS, Mask, TypedColumn, anywhere, mask, matches
 from clustering_core.reading.vocabulary import TOTAL_WORDS, TOTALS
 
 MOST_COLUMNS = 30
 MOST_UNLABELLED = 2_000
 
 
-def total_rows(columns: Sequence[Column]) -> Ints:
+def total_rows(columns: Sequence[TypedColumn]) -> Ints:
     """Positions of totals, subtotals and averages. A label alone never makes a row one."""
     numbers = [column.values for column in columns if column.kind == "number"][:MOST_COLUMNS]
     if not numbers or (rows := len(numbers[0])) < 3:
@@ -91,7 +90,7 @@ def _adds_up(row: Floats, span: Floats, labelled: bool, unnamed: bool, follows: 
     return bool(summed.sum() >= telling.sum() * 0.6 and digits >= 5)
 
 
-def _labels(columns: Sequence[Column]) -> "pd.Series[str]":
+def _labels(columns: Sequence[TypedColumn]) -> "pd.Series[str]":
     """The cells that say "Total" or the like, by position."""
     labels = [NO_CELLS]
     for column in columns[:MOST_COLUMNS]:
@@ -109,7 +108,7 @@ def _labels(columns: Sequence[Column]) -> "pd.Series[str]":
     return pd.concat(labels)
 
 
-def _unnamed(columns: Sequence[Column], rows: int) -> Mask:
+def _unnamed(columns: Sequence[TypedColumn], rows: int) -> Mask:
     """Rows that lack a name or a code which nearly all others have."""
     unnamed = np.zeros(rows, bool)
     for place, column in enumerate(columns):

@@ -9,10 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clustering_core.reading import digits, kinds, numbers, splitting
-from clustering_core.reading.cells import Cells
-from clustering_core.reading.column import Habits
-from clustering_core.reading.number_columns import as_numbers, is_code, plain_numbers
+from clustering_core.reading import columns, digits, numbers, splitting
+from clustering_core.reading.cells import Cells, Habits
+from clustering_core.reading.numbers import as_numbers, is_code, plain_numbers
 
 
 @settings(max_examples=200)
@@ -81,7 +80,7 @@ def test_a_surprise_late_in_a_file(table_of, monkeypatch, late):
     with monkeypatch.context() as quickly:
         quickly.delattr(splitting, "_by_csv_module")
         quick = table_of(text)
-    for module, short_cut in ((splitting, "_by_arrow"), (kinds, "plain_numbers")):
+    for module, short_cut in ((splitting, "_by_arrow"), (columns, "plain_numbers")):
         monkeypatch.setattr(module, short_cut, lambda *_, **__: None)
     plain = table_of(text)
     pd.testing.assert_frame_equal(quick.frame, plain.frame, check_exact=True)

@@ -9,9 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clustering_core.reading.cells import Cells
-from clustering_core.reading.column import Habits
-from clustering_core.reading.number_columns import as_numbers
+from clustering_core.reading.cells import Cells, Habits
+from clustering_core.reading.numbers import as_numbers
 
 NAN = float("nan")
 

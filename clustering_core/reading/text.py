@@ -9,14 +9,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering_core.arrays import Ints
-from clustering_core.reading.cells import Cells, Mask, Texts, levels, mask, matches
-from clustering_core.reading.column import Column, Habits, strings, written
+from clustering_core.reading.cells import (
+    Cells,
+    Habits,
+    Mask,
+    Texts,
+    TypedColumn,
+    levels,
+    mask,
+    matches,
+    strings,
+    written,
+)
 from clustering_core.reading.vocabulary import YES_NO, no_number, no_value
 
 _PLACES = re.compile(r"region|country|continent|market|territory|geo|area|zone|iso", re.IGNORECASE)
 
 
-def as_text(cells: Cells, name: str, habits: Habits) -> Column:
+def as_text(cells: Cells, name: str, habits: Habits) -> TypedColumn:
     distinct, places = levels(cells.as_text())
     counts = np.bincount(places, minlength=len(distinct) + 1)[:-1]
     gaps = no_value(distinct)
@@ -29,7 +39,7 @@ def as_text(cells: Cells, name: str, habits: Habits) -> Column:
     shown = pa.array(np.append(usual, 0)[places], mask=marked | ~cells.filled)
     respelled = np.append((usual != np.arange(len(usual))) & ~gaps, False)[places]
     categories = _composed(distinct)
-    return Column(
+    return TypedColumn(
         "text",
         strings(categories.take(shown)),
         categories=categories,
@@ -38,12 +48,14 @@ def as_text(cells: Cells, name: str, habits: Habits) -> Column:
     )
 
 
-def as_codes(cells: Cells) -> Column:
+def as_codes(cells: Cells) -> TypedColumn:
     text = cells.as_text()
     marked = no_value(text)
     if matches(text, r"^\d+$").sum() > cells.filled.sum() / 2:
         marked = no_number(text)
-    return Column("code", strings(pc.if_else(marked, None, text)), marked=written(cells, marked))
+    return TypedColumn(
+        "code", strings(pc.if_else(marked, None, text)), marked=written(cells, marked)
+    )
 
 
 def is_yes_no(text: Texts) -> bool:
@@ -59,7 +71,7 @@ def is_yes_no(text: Texts) -> bool:
     )
 
 
-def as_yes_no(cells: Cells) -> Column:
+def as_yes_no(cells: Cells) -> TypedColumn:
     distinct, places = levels(cells.as_text())
 
     def among(words: set[str]) -> Mask:
@@ -69,7 +81,7 @@ def as_yes_no(cells: Cells) -> Column:
     answered = yes | among({"0"}.union(*(no for _, no in YES_NO)))
     marked = np.append(no_number(distinct), False)[places] & ~answered
     stored = np.append(matches(distinct, "^(?:TRUE|FALSE)$"), False)[places]
-    return Column(
+    return TypedColumn(
         "yes_no",
         pd.arrays.BooleanArray(yes, ~answered),
         marked=written(cells, marked),
