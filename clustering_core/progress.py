@@ -13,11 +13,12 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _pacer: ContextVar[Listener | None] = ContextVar("pacer", default=None)
 
 
-def report(task: str, done: float) -> None:
-    """Say that `task` (fixed words such as "Building the tree") is `done` of the way, 0 to 1.
+class Waiting(str):
+    """A task that only waits for other work."""
 
-    A task that only waits for other work starts with "Waiting".
-    """
+
+def report(task: str, done: float) -> None:
+    """Say that `task` (fixed words such as "Building the tree") is `done` of the way, 0 to 1."""
     if pacer := _pacer.get():
         pacer(task, done)
     if listener := _listener.get():

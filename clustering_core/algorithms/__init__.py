@@ -1,20 +1,31 @@
-"""Clustering methods, one to a file. Their mathematics is in `numerics`."""
+"""Clustering methods, one to a file."""
 
 from clustering_core.algorithms.base import Algorithm, fit
 from clustering_core.algorithms.catalogue import ALGORITHMS, AnyAlgorithm, algorithm_named
-from clustering_core.algorithms.clustering import Clustering
+from clustering_core.algorithms.clustering import Clustering, GowerRule, Prediction, Rule, Tree
+from clustering_core.algorithms.density import DensityRule
 from clustering_core.algorithms.kmeans import KMeans
-from clustering_core.algorithms.rules import Followed, Likeliest, Reaching, Rule, Stretched
-from clustering_core.algorithms.tree import Tree
+from clustering_core.algorithms.mixture import MixtureRule
+from clustering_core.numerics import Gaussians
+
+Followed = Prediction
+Likeliest = MixtureRule
+Reaching = DensityRule
+Stretched = GowerRule
 
 __all__ = [
     "ALGORITHMS",
     "Algorithm",
     "AnyAlgorithm",
     "Clustering",
+    "DensityRule",
     "Followed",
+    "Gaussians",
+    "GowerRule",
     "KMeans",
     "Likeliest",
+    "MixtureRule",
+    "Prediction",
     "Reaching",
     "Rule",
     "Stretched",

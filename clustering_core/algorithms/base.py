@@ -11,7 +11,7 @@ from clustering_core.algorithms.clustering import Clustering
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached, keeping
 from clustering_core.points import Points
-from clustering_core.problems import Notice, Problem, Remedy
+from clustering_core.problems import Detail, Notice, Problem, Remedy
 from clustering_core.settings import Settings
 from clustering_core.wording import count
 
@@ -114,8 +114,8 @@ class Algorithm(Settings):
             )
 
 
-def approximated(message: str) -> tuple[Notice, ...]:
-    return (Notice("approximated", message),)
+def approximated(template: str, **fields: Detail) -> tuple[Notice, ...]:
+    return (Notice("approximated", template, "info", (), **fields),)
 
 
 @cached

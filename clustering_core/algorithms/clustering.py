@@ -1,17 +1,125 @@
-"""What an algorithm returns."""
+"""What an algorithm returns: the labels, a rule for new rows, and perhaps a tree."""
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from clustering_core.algorithms.rules import Rule
-from clustering_core.algorithms.tree import Tree
-from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.groups import numbers_by_size
+from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.numerics import Metric, distances_to_own, embed, nearest, numbers_by_size
 from clustering_core.problems import Notice
+
+MOST_AT_WIDEST_GAP = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """A leaf is a row or, in a large table, a group of like rows."""
+
+    merges: Floats  # SciPy's linkage matrix over the m leaves; heights never decrease
+    leaf_of_row: Ints  # leaves are numbered in the order of their first row
+    leaf_sizes: Ints
+    exact: bool
+
+    @property
+    def heights(self) -> Floats:
+        return self.merges[:, 2]
+
+    def cut(self, k: int) -> Ints:
+        """Each row's cluster, 1 to k by size."""
+        return self.cut_leaves(k).take(self.leaf_of_row)
+
+    def cut_leaves(self, k: int) -> Ints:
+        """Each leaf's cluster after the first m - k merges: exactly k, even where heights tie."""
+        leaves = len(self.leaf_sizes)
+        top = np.arange(2 * leaves - k)
+        top[self.merges[: leaves - k, :2].astype(int)] = top[leaves:, None]
+        while not np.array_equal(higher := top[top], top):
+            top = higher
+        groups = np.unique(top[:leaves], return_inverse=True)[1]
+        return numbers_by_size(groups, np.bincount(groups, self.leaf_sizes))[groups]
+
+    def count_at(self, height: float) -> int:
+        """The clusters left after every merge at or below `height`."""
+        return len(self.leaf_sizes) - int(np.searchsorted(self.heights, height, side="right"))
+
+    def height_for(self, k: int) -> float:
+        """The middle of the gap that gives k clusters; a little above the top for one."""
+        edges = np.r_[0, self.heights, 1.1 * self.heights.max(initial=0)]
+        below = len(self.leaf_sizes) - k
+        return float(edges[below : below + 2].mean())
+
+    @property
+    def widest_gap(self) -> int:
+        """The k, from 2 to a readable number, that holds over the longest stretch of heights."""
+        gaps = -np.diff(self.heights[::-1][:MOST_AT_WIDEST_GAP])
+        return int(gaps.argmax()) + 2 if gaps.any() else min(2, self.count_at(0))
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """For each row. Where there is no cluster at all, `closest` and `gaps` are 0."""
+
+    labels: Ints
+    closest: Ints  # its own cluster or, for noise, the nearest one
+    gaps: Floats  # to the anchor of that cluster
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A row joins the cluster of its nearest anchor. Data only, so that it can be stored."""
+
+    anchors: Floats  # (m, d), where `placed` puts rows
+    clusters: Ints  # (m,)
+    metric: Metric = "euclidean"
+    reach: float | None = None  # a row further than this from every anchor is noise
+
+    def follow(self, matrix: Floats) -> Prediction:
+        """Label prepared rows, and measure how far each is from the clusters."""
+        if not len(matrix) or not self.clusters.any():
+            nowhere = np.zeros(len(matrix), np.int32)
+            return Prediction(nowhere, nowhere, np.zeros(len(matrix)))
+        rows = self.placed(matrix)
+        anchors = self._anchors_of(rows)
+        labels, gaps = self.clusters[anchors], self.gaps(rows, anchors)
+        if len(strays := np.flatnonzero(labels == 0)):  # their anchor is itself noise
+            clustered, some = np.flatnonzero(self.clusters), rows[strays]
+            anchors[strays] = clustered[nearest(some, self.anchors[clustered], self.metric)]
+            gaps[strays] = self.gaps(some, anchors[strays])
+        if (reach := self._reach_of(anchors)) is not None:
+            labels[gaps > reach] = 0
+        return Prediction(labels, self.clusters[anchors], gaps)
+
+    def placed(self, matrix: Floats) -> Floats:
+        """Prepared rows, in the space of the anchors."""
+        return embed(matrix, self.metric)
+
+    def gaps(self, rows: Floats, anchors: Ints) -> Floats:
+        """From each placed row to the anchor given for it."""
+        return distances_to_own(rows, self.anchors, anchors, self.metric)
+
+    def with_only(self, kept: Flags) -> Self:
+        """Without the other anchors."""
+        return replace(self, anchors=self.anchors[kept], clusters=self.clusters[kept])
+
+    def _anchors_of(self, rows: Floats) -> Ints:
+        return nearest(rows, self.anchors, self.metric)
+
+    def _reach_of(self, anchors: Ints) -> Floats | float | None:
+        return self.reach
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GowerRule(Rule):
+    """Rows are multiplied by `stretch` before they are measured, as the anchors were."""
+
+    stretch: Floats | float
+
+    def placed(self, matrix: Floats) -> Floats:
+        return super().placed(matrix * self.stretch)
 
 
 @dataclass(frozen=True, eq=False)

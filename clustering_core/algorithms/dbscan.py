@@ -10,18 +10,23 @@ from pydantic import Field
 
 from clustering_core.algorithms import density
 from clustering_core.algorithms.base import Algorithm
-from clustering_core.algorithms.clustering import Clustering
-from clustering_core.algorithms.rules import Rule
+from clustering_core.algorithms.clustering import Clustering, Rule
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import MARGIN
-from clustering_core.numerics.neighbours import PROBES, probed_cores
-from clustering_core.numerics.reachability import Links
-from clustering_core.numerics.summaries import Sample
+from clustering_core.numerics import (
+    MARGIN,
+    SpanningTree,
+    WeightedSample,
+    even_sample,
+    middle,
+    squares_to_own,
+    steady_lengths,
+)
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Remedy
 from clustering_core.wording import number
 
+PROBES, MOST_PROBED_RANK = 400, 20
 SHARES = (np.arange(PROBES) + 0.5) / PROBES
 STEPS_TO_KNEE, STEPS = 5, 15  # of the radii on the tuning plot
 FURTHEST = 6  # times the median: past this, outliers would flatten the rest of the curve
@@ -61,40 +66,42 @@ class Dbscan(Algorithm):
     )
 
     def tuning_values(self, points: Points) -> list[float]:
-        survey = _survey(points, self.min_samples, self.seed)
-        return sorted({*survey.radii(), survey.proposal})
+        measured = _k_distances(points, self.min_samples, self.seed)
+        return sorted({*measured.radii(), measured.proposal})
 
     def cluster(self, points: Points) -> Clustering:
-        survey = _survey(points, self.min_samples, self.seed)
-        eps, sample = self.eps or survey.proposal, survey.sample
-        reach, groups = survey.reach(eps), survey.cores(eps) * (self.min_samples <= len(points))
+        measured = _k_distances(points, self.min_samples, self.seed)
+        eps, sample = self.eps or measured.proposal, measured.sample
+        reach, groups = measured.reach(eps), measured.cores(eps) * (self.min_samples <= len(points))
         cores, others = np.flatnonzero(groups), np.flatnonzero(groups == 0)
         if len(cores):
             borders = Rule(sample.matrix[cores], groups[cores], reach=reach * MARGIN)
             groups[others] = borders.follow(sample.matrix[others]).labels
         anchors = cores if sample.whole else np.arange(len(sample))
         reaches = np.full(len(sample), reach)
-        found = density.spread(points, self.seed, groups, reaches, anchors, {"eps": eps})
-        within = 100 * survey.share_within(eps) * bool(len(cores))
+        found = density.label_all(points, self.seed, groups, reaches, anchors, {"eps": eps})
+        within = 100 * measured.share_within(eps) * bool(len(cores))
         found = replace(found, measures={"cores": within})
         return found if found.k else replace(found, notices=(self._no_cores(eps), *found.notices))
 
     def _no_cores(self, eps: float) -> Notice:
         return Notice(
             "all_noise",
-            f"Every row is noise: none has {self.min_samples:,} rows within {number(eps)} of it. "
-            "Raise the radius, or ask for fewer neighbours.",
+            "Every row is noise: none has {rows:,} rows within {radius} of it. Raise the radius, "
+            "or ask for fewer neighbours.",
             "warning",
             (Remedy("Choose the settings for me", Dbscan(seed=self.seed)),),
+            rows=self.min_samples,
+            radius=number(eps),
         )
 
 
 @dataclass(frozen=True, eq=False)
-class _Survey:
+class _KDistances:
     """What serves every radius. A curve holds the k-distances at `SHARES` of the rows."""
 
-    sample: Sample
-    links: Links
+    sample: WeightedSample
+    links: SpanningTree
     curve: Floats  # among all rows
     sample_curve: Floats
 
@@ -162,10 +169,23 @@ def _rounded(radius: float) -> float:
 
 
 @cached
-def _survey(points: Points, count: int, seed: int) -> _Survey:
+def _k_distances(points: Points, count: int, seed: int) -> _KDistances:
     count = min(count, len(points))
-    sample, links = density.surveyed(points, seed), density.linked(points, count, (), seed)
+    sample, links = density.sample_of(points, seed), density.tree_of(points, count, (), seed)
     own = np.quantile(links.cores, SHARES, weights=sample.weights, method="inverted_cdf")
     if sample.whole:
-        return _Survey(sample, links, own, own)
-    return _Survey(sample, links, np.quantile(probed_cores(points.matrix, count), SHARES), own)
+        return _KDistances(sample, links, own, own)
+    return _KDistances(sample, links, np.quantile(_probed_cores(points.matrix, count), SHARES), own)
+
+
+def _probed_cores(matrix: Floats, count: int) -> Floats:
+    """The core distances of a few hundred rows among all rows, in rising order."""
+    from sklearn.neighbors import NearestNeighbors
+
+    step = max(count // MOST_PROBED_RANK, 1)
+    origin = middle(matrix)
+    rows = matrix[::step] - origin
+    probes = rows[even_sample(len(rows), PROBES)]
+    search = NearestNeighbors(n_neighbors=min(round(count / step), len(rows)), algorithm="brute")
+    last = search.fit(rows).kneighbors(probes, return_distance=False)[:, -1]
+    return np.sort(steady_lengths(squares_to_own(probes, rows, last)))

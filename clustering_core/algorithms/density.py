@@ -1,19 +1,27 @@
 """What DBSCAN and HDBSCAN share: the rows they look at, and the way from those to every row."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from clustering_core.algorithms.base import approximated
-from clustering_core.algorithms.clustering import Clustering, numbers_with_noise
-from clustering_core.algorithms.rules import Reaching
-from clustering_core.arrays import Floats, Ints
+from clustering_core.algorithms.clustering import Clustering, Rule, numbers_with_noise
+from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import MARGIN, nearest, squares_to_own
-from clustering_core.numerics.neighbours import Neighbourhoods, neighbourhoods
-from clustering_core.numerics.reachability import Links, links
-from clustering_core.numerics.summaries import Sample, roughly_nearest, weighted_sample
+from clustering_core.numerics import (
+    MARGIN,
+    Neighbourhoods,
+    SpanningTree,
+    WeightedSample,
+    nearest,
+    neighbourhoods,
+    roughly_nearest,
+    spanning_tree,
+    squares_to_own,
+    weighted_sample,
+)
 from clustering_core.points import Points
 from clustering_core.problems import Notice
 
@@ -23,20 +31,33 @@ LOOKED_AT_TWICE = 0.12
 COUNTS_ROWS: dict[str, Any] = {"counts_rows": True}
 
 
-def surveyed(points: Points, seed: int) -> Sample:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DensityRule(Rule):
+    """A row beyond its nearest anchor's own reach is noise. So are some anchors, and their rows."""
+
+    reaches: Floats  # (m,)
+
+    def with_only(self, kept: Flags) -> Self:
+        return replace(super().with_only(kept), reaches=self.reaches[kept])
+
+    def _reach_of(self, anchors: Ints) -> Floats:
+        return self.reaches[anchors]
+
+
+def sample_of(points: Points, seed: int) -> WeightedSample:
     return weighted_sample(
         points, EXACT_ROWS if points.distinct <= EXACT_ROWS else SAMPLE_ROWS, seed
     )
 
 
 @cached
-def linked(points: Points, count: int, along_with: tuple[int, ...], seed: int) -> Links:
-    """Over the surveyed rows. If `count` is among `along_with`, they share one search."""
+def tree_of(points: Points, count: int, along_with: tuple[int, ...], seed: int) -> SpanningTree:
+    """Over the sampled rows. If `count` is among `along_with`, they share one search."""
     counts = along_with if count in along_with else (count,)
-    return links(surveyed(points, seed), _neighbourhoods(points, counts, seed), count)
+    return spanning_tree(sample_of(points, seed), _neighbourhoods(points, counts, seed), count)
 
 
-def spread(
+def label_all(
     points: Points,
     seed: int,
     groups: Ints,
@@ -44,11 +65,11 @@ def spread(
     anchors: Ints,
     used: Mapping[str, float],
 ) -> Clustering:
-    """From each surveyed row's group, 0 for noise, and how far from it a row may be to share that.
+    """From each sampled row's group, 0 for noise, and how far from it a row may be to share that.
 
     New rows follow the nearest of the `anchors` among them.
     """
-    sample, reaches = surveyed(points, seed), reaches * MARGIN
+    sample, reaches = sample_of(points, seed), reaches * MARGIN
     notices: tuple[Notice, ...] = ()
     if sample.whole:
         labels = groups[points.kinds]
@@ -56,24 +77,26 @@ def spread(
         closest, gaps = _closest(points, seed)
         labels = groups[closest] * (gaps <= reaches[closest])
         notices = approximated(
-            f"Density was measured on a weighted sample of {len(sample):,} of the {len(points):,} "
-            "rows, with the settings scaled to match, so the finest detail is missed. Every row "
-            "then followed a sampled row near it, or is noise if none is near."
+            "Density was measured on a weighted sample of {sampled:,} of the {rows:,} rows, with "
+            "the settings scaled to match, so the finest detail is missed. Every row then followed "
+            "a sampled row near it, or is noise if none is near.",
+            sampled=len(sample),
+            rows=len(points),
         )
     numbers = numbers_with_noise(labels, groups.max())
-    rule = Reaching(sample.matrix[anchors], numbers[groups[anchors]], reaches=reaches[anchors])
+    rule = DensityRule(sample.matrix[anchors], numbers[groups[anchors]], reaches=reaches[anchors])
     return Clustering(numbers.take(labels), rule, used, notices=notices)
 
 
 @cached
 def _neighbourhoods(points: Points, counts: tuple[int, ...], seed: int) -> Neighbourhoods:
-    return neighbourhoods(surveyed(points, seed), counts)
+    return neighbourhoods(sample_of(points, seed), counts)
 
 
 @cached
 def _closest(points: Points, seed: int) -> tuple[Ints, Floats]:
-    """A surveyed row near each row, and the distance. Exact for those at risk of being noise."""
-    rows, anchors = points.matrix, surveyed(points, seed).matrix
+    """A sampled row near each row, and the distance. Exact for those at risk of being noise."""
+    rows, anchors = points.matrix, sample_of(points, seed).matrix
     closest = roughly_nearest(rows, anchors)
     squares = squares_to_own(rows, anchors, closest)
     far = np.flatnonzero(squares > np.quantile(squares, 1 - LOOKED_AT_TWICE))

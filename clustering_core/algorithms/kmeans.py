@@ -1,19 +1,40 @@
 """k-means: k centres, each the mean of the rows nearest to it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
+import numpy as np
+from numpy.random import Generator
 from pydantic import Field
 
+from clustering_core import progress
 from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, around_centres
-from clustering_core.arrays import Ints
-from clustering_core.numerics.centres import Search, members
-from clustering_core.numerics.distances import nearest
+from clustering_core.arrays import Floats, Ints
+from clustering_core.numerics import (
+    Distances,
+    WeightedSample,
+    lloyd,
+    nearest,
+    squares_to_own,
+    steady,
+    weighted_sample,
+)
 from clustering_core.points import Points
 from clustering_core.problems import Problem
 
 MOST_CLUSTERS = 1_000
+
+# The sample of each round: its rows at least, and its rows for each cluster.
+FIRST, SECOND, FINAL = (1_000, 20), (6_000, 50), (30_000, 300)
+SECOND_STARTS, FINAL_STARTS = 8, 3
+BEHIND = 1.03  # a start with this many times the least inertia goes no further
+ALIKE = 0.02  # starts whose centres differ by this share of a row's inertia count as one
+PERTURBATIONS = 4
+QUICK_STARTS = 6
+HARTIGAN_MOVES = 40
+HARTIGAN_ROWS = 1_000
 
 
 class KMeans(Algorithm):
@@ -66,17 +87,19 @@ class KMeans(Algorithm):
     def cluster(self, points: Points) -> Clustering:
         search = self._search(points)
         centres, sample = search.run(points)
-        centres, groups = members(points.matrix, centres)
+        centres, groups = assign_rows(points.matrix, centres)
         notices = approximated(
-            f"The centres were fitted to a weighted sample of {len(sample):,} of the "
-            f"{len(points):,} rows. Every row then joined its nearest centre."
+            "The centres were fitted to a weighted sample of {sampled:,} of the {rows:,} rows. "
+            "Every row then joined its nearest centre.",
+            sampled=len(sample),
+            rows=len(points),
         )
         return around_centres(centres, groups + 1, {"k": search.k}, () if sample.whole else notices)
 
     def quick_labels(self, points: Points) -> Ints:
-        return nearest(points.matrix, self._search(points).sprint(points)) + 1
+        return nearest(points.matrix, self._search(points).run_quickly(points)) + 1
 
-    def _search(self, points: Points) -> Search:
+    def _search(self, points: Points) -> "_Search":
         if self.k is None:
             raise Problem("k_not_set", "Choose a number of clusters.")
         self.check_cluster_count(self.k, points.distinct)
@@ -86,5 +109,189 @@ class KMeans(Algorithm):
                 f"k-means makes at most {MOST_CLUSTERS:,} clusters. Choose fewer, or cut an "
                 "agglomerative tree.",
             )
-        spread = self.initialisation == "k-means++"
-        return Search(self.k, self.starts, spread, self.iterations, self.tolerance, self.seed)
+        plus_plus = self.initialisation == "k-means++"
+        return _Search(self.k, self.starts, plus_plus, self.iterations, self.tolerance, self.seed)
+
+
+@dataclass(frozen=True)
+class _Search:
+    """Many starts run on a small sample, and the best go on to larger ones."""
+
+    k: int
+    starts: int
+    plus_plus: bool  # k-means++, or else random rows
+    iterations: int
+    tolerance: float
+    seed: int
+
+    def run(self, points: Points) -> tuple[Floats, WeightedSample]:
+        """The centres, shape (k, d), and the sample that they were last fitted to."""
+        samples = [
+            weighted_sample(points, max(least, each * self.k), self.seed)
+            for least, each in (FIRST, SECOND, FINAL)
+        ]
+        final = samples[-1]
+        if self.k == points.distinct:
+            return final.matrix, final
+        centres, inertia = self._rounds(*samples)
+        if _imprecise(final, inertia):
+            exact = [
+                replace(each, distances=replace(each.distances, exact=True)) for each in samples
+            ]
+            centres, _ = self._rounds(*exact)
+        return centres, final
+
+    def run_quickly(self, points: Points) -> Floats:
+        """Nearly as good centres for a small table, from fewer starts and one round."""
+        sample = weighted_sample(points, len(points), self.seed)
+        if self.k == len(sample):
+            return sample.matrix
+        quick = replace(self, starts=min(self.starts, QUICK_STARTS))
+        random = np.random.default_rng(self.seed)
+        centres, inertia = self._descend(sample, quick._begin(sample, random), 100)
+        for _ in range(PERTURBATIONS if self.starts > 1 and self.k > 2 else 0):
+            best, least = centres[steady(inertia).argmin()], inertia.min()
+            moved = _perturbed(sample.distances, sample.weights, best, quick.starts, random)
+            centres, inertia = self._descend(sample, np.r_[best[None], moved], 100)
+            if inertia.min() > (1 - 100 * self.tolerance) * least:
+                break
+        centres, inertia = self._descend(sample, centres[steady(inertia).argmin(), None], 10)
+        if _imprecise(sample, inertia[0]):
+            return self.run(points)[0]
+        return np.asarray(centres[0] + sample.distances.origin)
+
+    def _rounds(
+        self, first: WeightedSample, second: WeightedSample, final: WeightedSample
+    ) -> tuple[Floats, float]:
+        """Early rounds only rank the starts, so they stop at a looser tolerance."""
+        with progress.part(lloyd.TASK, 0, 3):
+            centres = self._first_round(first)
+        with progress.part(lloyd.TASK, 1, 3):
+            centres += first.distances.origin - second.distances.origin
+            centres, _ = _best(*self._descend(second, centres, 10), FINAL_STARTS, second)
+        with progress.part(lloyd.TASK, 2, 3):
+            centres += second.distances.origin - final.distances.origin
+            if len(centres) > 1:
+                centres, _ = _best(*self._descend(final, centres, 100), 1, final)
+            centres, inertia = self._descend(final, centres, 1)
+        return centres[0] + final.distances.origin, inertia[0]
+
+    def _first_round(self, sample: WeightedSample) -> Floats:
+        distances, weights, random = (
+            sample.distances,
+            sample.weights,
+            np.random.default_rng(self.seed),
+        )
+        centres = self._begin(sample, random)
+        centres, inertia = _best(*self._descend(sample, centres, 100), SECOND_STARTS, sample)
+        if self.starts == 1 or self.k == 1:
+            return centres
+        for _ in range(PERTURBATIONS):
+            moved = _perturbed(distances, weights, centres[0], self.starts, random)
+            more, theirs = self._descend(sample, moved, 100)
+            helped = theirs.min() < (1 - 100 * self.tolerance) * inertia[0]
+            pooled = np.r_[centres, more], np.r_[inertia, theirs]
+            centres, inertia = _best(*pooled, SECOND_STARTS, sample)
+            if not helped and not sample.whole:
+                break
+        if sample.whole and len(sample) <= HARTIGAN_ROWS:
+            return _hartigan(distances, weights, centres, min(HARTIGAN_MOVES, self.iterations))
+        return centres
+
+    def _begin(self, sample: WeightedSample, random: Generator) -> Floats:
+        begin = lloyd.plus_plus_starts if self.plus_plus else _random_starts
+        return begin(sample.distances, sample.weights, self.starts, self.k, random)
+
+    def _descend(
+        self, sample: WeightedSample, centres: Floats, slack: int
+    ) -> tuple[Floats, Floats]:
+        tolerance = slack * self.tolerance
+        return lloyd.descend(sample.distances, sample.weights, centres, self.iterations, tolerance)
+
+
+def _imprecise(sample: WeightedSample, inertia: float) -> bool:
+    """Whether groups are too tight, for how far apart they are, to be measured by products."""
+    return bool(inertia < 1e5 * (sample.distances.errors @ sample.weights))
+
+
+def _best(
+    centres: Floats, inertia: Floats, most: int, sample: WeightedSample
+) -> tuple[Floats, Floats]:
+    """The leading starts that differ, best first."""
+    order = np.unique(steady(inertia), return_index=True)[1]
+    least = abs(inertia[order[0]])
+    order = order[inertia[order] <= BEHIND * least]
+    # Near copies would crowd out starts that may do better in the next round.
+    alike = ALIKE * least / sample.weights.sum()
+    kept = [order[0]]
+    for start in order[1:]:
+        if len(kept) < most and _gap(centres[start], centres[kept]) > alike:
+            kept.append(start)
+    return centres[kept], inertia[kept]
+
+
+def _gap(centres: Floats, others: Floats) -> float:
+    """The largest squared move that turns these centres into the most similar of the others."""
+    moved = others.reshape(-1, centres.shape[1])
+    squares = squares_to_own(moved, centres, nearest(moved, centres))
+    return float(squares.reshape(len(others), -1).max(axis=1).min())
+
+
+def assign_rows(matrix: Floats, centres: Floats) -> tuple[Floats, Ints]:
+    """Each row's nearest centre. A centre left without rows moves to the worst served row."""
+    while True:
+        groups = nearest(matrix, centres)
+        sizes = np.bincount(groups, minlength=len(centres))
+        if sizes.all():
+            return centres, groups
+        worst = squares_to_own(matrix, centres, groups).argmax()
+        centres = centres.copy()
+        centres[sizes.argmin()] = matrix[worst]
+
+
+def _random_starts(
+    distances: Distances, weights: Floats, starts: int, k: int, random: Generator
+) -> Floats:
+    shares = weights / weights.sum()
+    return distances.rows[[random.choice(len(shares), k, False, shares) for _ in range(starts)]]
+
+
+def _perturbed(
+    distances: Distances, weights: Floats, best: Floats, starts: int, random: Generator
+) -> Floats:
+    """Copies of `best`, shape (k, d), each with one centre moved to where it is missed."""
+    moved = np.resize(random.permutation(len(best)), starts)
+    squares = distances.squares(best)
+    least, second = np.partition(squares, 1, axis=0)[:2]
+    gaps = np.where(squares[moved] == least, second, least)
+    centres = np.repeat(best[None], starts, axis=0)
+    centres[np.arange(starts), moved] = lloyd.next_centre(distances, weights, gaps, 1, random)[0]
+    return centres
+
+
+def _hartigan(distances: Distances, weights: Floats, centres: Floats, moves: int) -> Floats:
+    """Hartigan's steps: move the one row that gains most, counting how both centres then shift.
+
+    They get out of places where Lloyd's steps stop, which matters when clusters are small.
+    """
+    k = centres.shape[1]
+    members = (
+        lloyd.squares_to_centres(distances, centres).argmin(axis=1)[:, None]
+        == np.arange(k)[:, None]
+    )
+    for _ in range(moves):
+        progress.report(lloyd.TASK, 1)
+        sizes = (members @ weights)[..., None]
+        centres = members * weights @ distances.rows / np.maximum(sizes, 1)
+        # What each row adds to the inertia of its own cluster, or would add to another's.
+        after = np.where(members, sizes - weights, sizes + weights)
+        costs = (
+            lloyd.squares_to_centres(distances, centres) * sizes / np.where(after, after, np.inf)
+        )
+        gains = weights * ((1 - 1e-7) * (costs * members).sum(axis=1) - costs.min(axis=1))
+        start = np.flatnonzero(gains.max(axis=1) > 0)
+        if not len(start):
+            break
+        row = steady(gains[start]).argmax(axis=1)
+        members[start, :, row] = np.eye(k, dtype=bool)[costs[start, :, row].argmin(axis=1)]
+    return centres

@@ -1,4 +1,4 @@
-"""k-medoids: k real rows as centres, with every row in the cluster of the nearest."""
+"""k-medoids: the k real rows to which all rows are nearest in total (PAM)."""
 
 from collections.abc import Mapping
 from typing import ClassVar, Literal
@@ -8,20 +8,35 @@ from pydantic import Field
 
 from clustering_core import progress
 from clustering_core.algorithms.base import Algorithm, approximated
-from clustering_core.algorithms.clustering import Clustering
-from clustering_core.algorithms.rules import Stretched
+from clustering_core.algorithms.clustering import Clustering, GowerRule
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import blocks
-from clustering_core.numerics.gower import gower
-from clustering_core.numerics.groups import first_rows, numbers_by_size
-from clustering_core.numerics.medoids import TASK, Straight, apart, medoids, refined
-from clustering_core.numerics.summaries import weighted_sample
+from clustering_core.numerics import (
+    EVERY,
+    WeightedSample,
+    blocks,
+    by_differences,
+    distances_to_own,
+    first_rows,
+    gower,
+    nearest,
+    numbers_by_size,
+    silhouettes_from_sums,
+    steady,
+    weighted_sample,
+)
 from clustering_core.points import Points
 
 MOST_CLUSTERS = 200
 EXACT_ROWS = 2_000
 FULLER_ROWS = 10_000
+
+TASK = "Choosing the medoids"
+WORK = 1_000_000  # a small table gets as many starts as have this many distances between them
+MOST_STARTS = 12
+CANDIDATES, ROUNDS = 60, 3
+
+MedoidMetric = Literal["euclidean", "manhattan"]
 
 
 class KMedoids(Algorithm):
@@ -42,7 +57,7 @@ class KMedoids(Algorithm):
         description="How many groups to make. Left empty, it is the best silhouette by the "
         "distance in use.",
     )
-    metric: Literal["gower", Straight] = Field(
+    metric: Literal["gower", MedoidMetric] = Field(
         default="gower",
         title="Distance",
         description="Gower gives every column the same say: a number differs by its share of the "
@@ -54,30 +69,35 @@ class KMedoids(Algorithm):
         if self.k is None:
             return max(self.fits(points), key=lambda each: each.measures.get("separation", -1))
         placed, stretch = gower(points) if self.metric == "gower" else (points, 1.0)
-        metric: Straight = "manhattan" if self.metric == "gower" else self.metric
+        metric: MedoidMetric = "manhattan" if self.metric == "gower" else self.metric
         self.check_cluster_count(self.k, placed.distinct)
         sample = weighted_sample(placed, EXACT_ROWS, self.seed)
         between = _between(placed, metric, self.seed)
         with progress.part(TASK, 0, 2):
-            centres = sample.matrix[medoids(between, sample.weights, self.k, self.seed)]
+            centres = sample.matrix[_pam(between, sample.weights, self.k, self.seed)]
         with progress.part(TASK, 1, 2):
             if not sample.whole:
-                centres = refined(weighted_sample(placed, FULLER_ROWS, self.seed), centres, metric)
-            groups, gaps = _nearest(placed.matrix, centres, metric)
+                centres = _refined(weighted_sample(placed, FULLER_ROWS, self.seed), centres, metric)
+            groups = nearest(placed.matrix, centres, metric)
+        gaps = distances_to_own(placed.matrix, centres, groups, metric)
         numbers = numbers_by_size(groups, np.bincount(groups))
         labels, twins = numbers.take(groups), np.flatnonzero(gaps == 0)
         rows = twins[first_rows(labels[twins] - 1, self.k)]
         measures = {"distance": float(gaps.mean())}
-        if self.k > 1:
-            sampled = _nearest(sample.matrix, centres, metric)[0]
-            measures["separation"] = _silhouette(between, sample.weights, sampled)
+        met, sampled = np.unique(nearest(sample.matrix, centres, metric), return_inverse=True)
+        if len(met) > 1:
+            members = np.eye(len(met))[sampled] * sample.weights[:, None]
+            found = silhouettes_from_sums([(EVERY, between @ members)], sampled + 1, members.sum(0))
+            measures["separation"] = float(np.average(found.values, weights=sample.weights))
         notices = approximated(
-            f"The medoids were chosen on a weighted sample of {len(sample):,} of the "
-            f"{len(points):,} rows, then improved on a larger one. Every row joined the nearest."
+            "The medoids were chosen on a weighted sample of {sampled:,} of the {rows:,} rows, "
+            "then improved on a larger one. Every row joined the nearest.",
+            sampled=len(sample),
+            rows=len(points),
         )
         return Clustering(
             labels,
-            Stretched(centres, numbers, metric, stretch=stretch),
+            GowerRule(centres, numbers, metric, stretch=stretch),
             {"k": self.k},
             points.matrix[rows],
             notices=() if sample.whole else notices,
@@ -87,26 +107,84 @@ class KMedoids(Algorithm):
 
 
 @cached
-def _between(points: Points, metric: Straight, seed: int) -> Floats:
+def _between(points: Points, metric: MedoidMetric, seed: int) -> Floats:
     rows = weighted_sample(points, EXACT_ROWS, seed).matrix
     parts = blocks(len(rows), len(rows), "Measuring every pair of rows")
-    return np.concatenate([apart(rows[part], rows, metric) for part in parts])
+    return np.concatenate([_distances(rows[part], rows, metric) for part in parts])
 
 
-def _nearest(rows: Floats, centres: Floats, metric: Straight) -> tuple[Ints, Floats]:
-    """Each row's nearest centre, and the distance to it."""
-    groups, gaps = np.empty(len(rows), np.intp), np.empty(len(rows))
-    for part in blocks(len(rows), len(centres), "Labelling the rows"):
-        distances = apart(centres, rows[part], metric)
-        groups[part], gaps[part] = distances.argmin(axis=0), distances.min(axis=0)
-    return groups, gaps
+def _distances(rows: Floats, others: Floats, metric: MedoidMetric) -> Floats:
+    """Distances, shape (rows, others)."""
+    found = by_differences(rows, others, metric)
+    return np.sqrt(found, out=found) if metric == "euclidean" else found
 
 
-def _silhouette(between: Floats, weights: Floats, groups: Ints) -> float:
-    members = groups[:, None] == np.unique(groups)
-    sums, sizes = between @ (members * weights[:, None]), weights @ members
-    companions = members @ sizes - 1
-    within = sums[members] / np.maximum(companions, 1)
-    others = np.where(members, between.max(), sums / sizes).min(axis=1)
-    values = (others - within) / np.maximum(within, others) * (companions > 0)
-    return float(np.average(values, weights=weights))
+def _pam(between: Floats, weights: Floats, k: int, seed: int) -> Ints:
+    """Positions of k rows that no swap with another row improves on, from all distances."""
+    if k == 1:
+        return np.array([steady(between @ weights).argmin()])
+    random = np.random.default_rng(seed)
+    starts = int(np.clip(WORK // between.size, 1, MOST_STARTS))
+    found = [
+        _swap(between, weights, _spread(between, weights, k, random, tries=1 if start else 30))
+        for start in range(starts)
+    ]
+    totals = np.array([between[each].min(axis=0) @ weights for each in found])
+    return found[steady(totals).argmin()]
+
+
+def _refined(sample: WeightedSample, centres: Floats, metric: MedoidMetric) -> Floats:
+    """Each medoid gives way to a better one among the rows near it, in a fuller sample."""
+    centres = centres.copy()
+    for done in range(ROUNDS):
+        progress.report(TASK, done / ROUNDS)
+        gaps = _distances(sample.matrix, centres, metric)
+        groups = gaps.argmin(axis=1)
+        for group in np.unique(groups):
+            own = np.flatnonzero(groups == group)
+            rows, weights = sample.matrix[own], sample.weights[own]
+            middle = np.average(rows, axis=0, weights=weights)
+            nearness = gaps[own, group] + _distances(middle[None], rows, metric)[0]
+            tried = np.vstack([centres[group], rows[np.argsort(nearness)[:CANDIDATES]]])
+            centres[group] = tried[steady(_distances(tried, rows, metric) @ weights).argmin()]
+    return centres
+
+
+def _spread(
+    between: Floats, weights: Floats, k: int, random: np.random.Generator, tries: int
+) -> Ints:
+    """Each is the best of some rows drawn far from the earlier ones."""
+    chosen, gaps = [], np.full(len(weights), between.max())
+    for _ in range(k):
+        drawn = random.choice(len(gaps), tries, p=gaps * weights / (gaps @ weights))
+        left = np.minimum(between[drawn], gaps)
+        best = steady(left @ weights).argmin()
+        chosen.append(drawn[best])
+        gaps = left[best]
+    return np.array(chosen)
+
+
+def _swap(between: Floats, weights: Floats, chosen: Ints) -> Ints:
+    """Make the best swap that each block of rows offers, until none offers any.
+
+    A row's cost after a swap is its distance to the newcomer or to its own medoid, whichever is
+    less; if its own medoid is the one to go, its second nearest takes that place.
+    """
+    parts = list(blocks(len(weights), 2 * len(weights)))
+    quiet, turn = 0, 0
+    while quiet < len(parts):
+        if not quiet:
+            progress.report(TASK, turn / (turn + len(parts)))
+            gaps = between[chosen]
+            first, second = np.partition(gaps, 1, axis=0)[:2]
+            members = (gaps.argmin(axis=0)[:, None] == np.arange(len(chosen))) * weights[:, None]
+            total = first @ weights
+        part = parts[turn % len(parts)]
+        staying = np.minimum(between[part], first) @ members
+        leaving = np.minimum(between[part], second) @ members
+        totals = staying.sum(axis=1, keepdims=True) - staying + leaving
+        newcomer, gone = np.unravel_index(steady(totals).argmin(), totals.shape)
+        quiet, turn = quiet + 1, turn + 1
+        if totals[newcomer, gone] < total * (1 - 1e-10):
+            chosen[gone], quiet = part.start + newcomer, 0
+    return chosen

@@ -1,4 +1,7 @@
-"""Mean shift: every row climbs to a peak of density, and each peak is a cluster."""
+"""Mean shift: every row climbs to a peak of density, and each peak is a cluster.
+
+The kernel is flat and the rules are scikit-learn's, but all seeds move at once.
+"""
 
 from dataclasses import replace
 from typing import Any, Literal
@@ -8,14 +11,19 @@ from pydantic import Field, model_validator
 
 from clustering_core import progress
 from clustering_core.algorithms.base import Algorithm, approximated
-from clustering_core.algorithms.clustering import Clustering, around_centres
-from clustering_core.algorithms.rules import Rule
-from clustering_core.arrays import Floats
+from clustering_core.algorithms.clustering import Clustering, Rule, around_centres
+from clustering_core.arrays import Flags, Floats
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import MARGIN, Ruler
-from clustering_core.numerics.lloyd import spread_starts
-from clustering_core.numerics.modes import TASK, estimate_bandwidth, peaks
-from clustering_core.numerics.summaries import even_sample, weighted_sample
+from clustering_core.numerics import (
+    MARGIN,
+    Distances,
+    WeightedSample,
+    blocks,
+    even_sample,
+    lloyd,
+    squared_lengths,
+    weighted_sample,
+)
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Problem, Remedy
 
@@ -24,6 +32,10 @@ CLOSE_QUANTILE = 0.02
 EXACT_ROWS = 3_000  # up to this many different rows, every one is a seed
 SEEDS = 300
 FULLER_ROWS = 30_000
+
+TASK = "Finding the dense spots"
+MOST_STEPS = 300
+SETTLED = 1e-3  # a seed stops at a step this small a share of the bandwidth
 
 
 class MeanShift(Algorithm):
@@ -86,7 +98,9 @@ class MeanShift(Algorithm):
         clustering = _shift(points, bandwidth, self.far_rows_as_noise, self.seed)
         if self.bandwidth or len(points) <= EXACT_ROWS:
             return clustering
-        estimated = approximated(f"The bandwidth was estimated from {EXACT_ROWS:,} of the rows.")
+        estimated = approximated(
+            "The bandwidth was estimated from {rows:,} of the rows.", rows=EXACT_ROWS
+        )
         return replace(clustering, notices=clustering.notices + estimated)
 
 
@@ -113,10 +127,13 @@ def _shift(points: Points, bandwidth: float, far_rows_as_noise: bool, seed: int)
         sample = weighted_sample(points, FULLER_ROWS, seed)
         with progress.part(TASK, 1, 2):
             centres = peaks(sample, centres, bandwidth)
-        over = "" if sample.whole else f", over a weighted sample of {len(sample):,}"
         notices = approximated(
-            f"The dense spots were sought from {SEEDS} well-spread rows of the {len(points):,}"
-            f"{over}, so the tiniest clusters may be missed. Every row was then placed."
+            "The dense spots were sought from {seeds} well-spread rows of the {rows:,}"
+            + ("" if sample.whole else ", over a weighted sample of {sampled:,}")
+            + ", so the tiniest clusters may be missed. Every row was then placed.",
+            seeds=SEEDS,
+            rows=len(points),
+            sampled=len(sample),
         )
     reach = bandwidth * MARGIN if far_rows_as_noise else None
     groups = Rule(centres, np.arange(1, len(centres) + 1), reach=reach).follow(points.matrix).labels
@@ -127,6 +144,69 @@ def _shift(points: Points, bandwidth: float, far_rows_as_noise: bool, seed: int)
 def _seeds(points: Points, seed: int) -> Floats:
     """Drawn as k-means++ draws its starts, so that every distant group has one."""
     sample = weighted_sample(points, EXACT_ROWS, seed)
-    ruler = Ruler.to(sample.matrix, exact=True)
-    starts = spread_starts(ruler, sample.weights, 1, SEEDS, np.random.default_rng(seed))
-    return np.asarray(starts[0] + ruler.origin)
+    distances = Distances.to(sample.matrix, exact=True)
+    starts = lloyd.plus_plus_starts(
+        distances, sample.weights, 1, SEEDS, np.random.default_rng(seed)
+    )
+    return np.asarray(starts[0] + distances.origin)
+
+
+def estimate_bandwidth(matrix: Floats, quantile: float) -> float:
+    """The mean distance within which a row finds this share of the rows, itself included."""
+    rank = max(int(len(matrix) * quantile), 1) - 1
+    for exact in (False, True):
+        distances, squares = Distances.to(matrix, exact), np.empty(len(matrix))
+        for part in blocks(len(matrix), len(matrix), "Choosing a bandwidth"):
+            block = distances.squares(distances.rows[part])
+            block.partition(rank, axis=1)
+            squares[part] = block[:, rank]
+        if (squares > 1e8 * distances.errors).all():
+            break
+    return float(np.sqrt(squares).mean())
+
+
+def peaks(sample: WeightedSample, seeds: Floats, bandwidth: float) -> Floats:
+    """Where the seeds climb to, densest first, with no two within a bandwidth of each other."""
+    distances = sample.distances
+    reach = float(min(bandwidth * MARGIN, 2 * np.sqrt(distances.targets[:, -1].max()) * MARGIN))
+    distances = replace(distances, exact=distances.errors.max() > (MARGIN - 1) * reach**2)
+    tops, density = _climb(distances, sample.weights, seeds - distances.origin, reach)
+    rounded = (tops / (np.abs(tops).max() or 1)).round(12)  # so that rounding decides no tie
+    tops = tops[np.lexsort((*rounded.T[::-1], density))[::-1]] + distances.origin
+    return tops[_apart(Distances.to(tops, distances.exact), reach)]
+
+
+def _climb(
+    distances: Distances, weights: Floats, seeds: Floats, reach: float
+) -> tuple[Floats, Floats]:
+    """The places where seeds settle, and the weight of the rows around each."""
+    # Whole numbers add up exactly, so the sum of these tags names a set of neighbours. Seeds with
+    # the same neighbours move as one from there on, and only one of them is followed.
+    tags = np.random.default_rng(0).integers(2**52 // len(weights), size=len(weights))
+    moments = np.column_stack([distances.rows * weights[:, None], weights, tags])
+    settled = []
+    for step in range(MOST_STEPS + 1):
+        sums = np.empty((len(seeds), moments.shape[1]))
+        for part in blocks(len(seeds), len(weights)):
+            progress.report(TASK, step / (step + 5))
+            squares = distances.squares(seeds[part])
+            sums[part] = np.less_equal(squares, reach**2, out=squares) @ moments
+        density = sums[:, -2:-1]
+        means = np.divide(sums[:, :-2], density, out=seeds.copy(), where=density > 0)
+        done = (squared_lengths(means - seeds) <= (SETTLED * reach) ** 2) | (step == MOST_STEPS)
+        settled.append(np.column_stack([means, density])[done])
+        seeds = means[~done][np.unique(sums[~done, -1], return_index=True)[1]]
+        if not len(seeds):
+            break
+    tops = np.concatenate(settled)
+    return tops[:, :-1], tops[:, -1]
+
+
+def _apart(tops: Distances, reach: float) -> Flags:
+    """Each top in turn, if still there, removes the later ones within reach."""
+    kept = np.ones(len(tops.rows), bool)
+    for part in blocks(len(kept), len(kept)):
+        for top, far in enumerate(tops.squares(tops.rows[part]) > reach**2, part.start):
+            if kept[top]:
+                kept[top + 1 :] &= far[top + 1 :]
+    return kept

@@ -1,6 +1,7 @@
-"""Gaussian mixture: bell-shaped groups that may overlap, and each row's odds of being in one."""
+"""Gaussian mixture: groups that may overlap, and each row's probability of being in one."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -8,32 +9,33 @@ from pydantic import Field
 
 from clustering_core import progress
 from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
-from clustering_core.algorithms.clustering import Clustering
-from clustering_core.algorithms.rules import Likeliest
-from clustering_core.arrays import Ints
+from clustering_core.algorithms.clustering import Clustering, Rule
+from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics import lloyd
-from clustering_core.numerics.distances import nearest, steady
-from clustering_core.numerics.gaussians import (
-    TASK,
-    Covariance,
-    Fitter,
+from clustering_core.numerics import (
     Gaussians,
-    least_variances,
-    parameters,
-    thinnest_variances,
+    WeightedSample,
+    blocks,
+    lloyd,
+    nearest,
+    numbers_by_size,
+    steady,
+    weighted_sample,
 )
-from clustering_core.numerics.groups import numbers_by_size
-from clustering_core.numerics.summaries import Sample, weighted_sample
 from clustering_core.points import Points
-from clustering_core.problems import Notice
-from clustering_core.wording import count
+from clustering_core.problems import Count, Notice
 
 MOST_CLUSTERS = 100
 QUICK_STARTS = 2
-HEAT_ROWS, FINAL_ROWS = 1_000, 20_000
+FIRST_ROWS, FINAL_ROWS = 1_000, 20_000
 LOOSE, TIGHT = 2e-3, 2e-4  # gains in a row's log-likelihood at which a climb stops
 ROWS_PER_PARAMETER, MOST_TILTED_COLUMNS = 4, 30
+
+TASK = "Fitting the mixture"
+MOST_STEPS = 200
+PATCHES, THINNEST = 10, 0.15
+
+Covariance = Literal["full", "tied", "diag", "spherical"]
 
 
 class Mixture(Algorithm):
@@ -80,20 +82,20 @@ class Mixture(Algorithm):
         self.check_cluster_count(self.k, points.distinct)
         model, sample = self._fit(points, self.k)
         with progress.part(TASK, 2, 3):
-            groups, sureness, likelihood = model.likeliest(points.matrix)
+            groups, probabilities, likelihood = model.likeliest(points.matrix)
         spent = parameters(self._shape(points), self.k, points.matrix.shape[1])
         bic = spent * np.log(len(points)) - 2 * likelihood
         if len(kept := np.flatnonzero(np.bincount(groups))) < len(model.means):
             model = model.only(kept)
-            groups, sureness, _ = model.likeliest(points.matrix)
+            groups, probabilities, _ = model.likeliest(points.matrix)
         numbers = numbers_by_size(groups, np.bincount(groups))
         return Clustering(
             numbers.take(groups),
-            Likeliest(model.means, numbers, model=model),
+            MixtureRule(model.means, numbers, model=model),
             {"k": self.k},
             model.means[np.argsort(numbers)],
             notices=_notices(self.k - len(kept), sample, len(points)),
-            probabilities=sureness,
+            probabilities=probabilities,
             measures={"bic": float(bic)},
         )
 
@@ -107,20 +109,20 @@ class Mixture(Algorithm):
         enough = len(points) >= ROWS_PER_PARAMETER * parameters("full", 1, columns)
         return "full" if enough and columns <= MOST_TILTED_COLUMNS else "diag"
 
-    def _fit(self, points: Points, k: int) -> tuple[Gaussians, Sample]:
+    def _fit(self, points: Points, k: int) -> tuple[Gaussians, WeightedSample]:
         """Starts from k-means race on a small sample, and the best goes on to a large one."""
-        heat, final = (
+        first, final = (
             _fitter(points, self._shape(points), rows, self.seed)
-            for rows in (max(HEAT_ROWS, 30 * k), FINAL_ROWS)
+            for rows in (max(FIRST_ROWS, 30 * k), FINAL_ROWS)
         )
-        ruler, weights = heat.sample.ruler, heat.sample.weights
+        distances, weights = first.sample.distances, first.sample.weights
         with progress.part(TASK, 0, 3):
             random = np.random.default_rng(self.seed)
-            starts = lloyd.spread_starts(ruler, weights, 2 * self.starts, k, random)
-            starts, inertia = lloyd.descend(ruler, weights, starts, 50, 1e-3)
+            starts = lloyd.plus_plus_starts(distances, weights, 2 * self.starts, k, random)
+            starts, inertia = lloyd.descend(distances, weights, starts, 50, 1e-3)
             different = np.unique(steady(inertia), return_index=True)[1]
             climbs = [
-                heat.climb(heat.around(nearest(ruler.rows, centres)), LOOSE)
+                first.climb(first.around(nearest(distances.rows, centres)), LOOSE)
                 for centres in starts[different[: self.starts]]
             ]
         best = max(climbs, key=lambda climb: round(climb[1], 9))[0]
@@ -128,25 +130,133 @@ class Mixture(Algorithm):
             return final.climb(best, TIGHT)[0], final.sample
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MixtureRule(Rule):
+    """The anchors are the means of Gaussians, and a row joins the one likeliest to have made it."""
+
+    model: Gaussians
+
+    def _anchors_of(self, rows: Floats) -> Ints:
+        return self.model.likeliest(rows)[0]
+
+
 @cached
-def _fitter(points: Points, covariance: Covariance, rows: int, seed: int) -> Fitter:
+def _fitter(points: Points, covariance: Covariance, rows: int, seed: int) -> "_Fitter":
     sample, fullest = (weighted_sample(points, size, seed) for size in (rows, FINAL_ROWS))
-    thinnest = thinnest_variances(weighted_sample(points, HEAT_ROWS, seed))
+    thinnest = thinnest_variances(weighted_sample(points, FIRST_ROWS, seed))
     floors = np.maximum(least_variances(sample.matrix, fullest.matrix), thinnest)
-    return Fitter(covariance, sample, floors)
+    return _Fitter(covariance, sample, floors)
 
 
-def _notices(unused: int, sample: Sample, rows: int) -> tuple[Notice, ...]:
-    notices: tuple[Notice, ...] = ()
-    if unused:
-        message = (
-            f"{count(unused, 'group')} of the mixture turned out the likeliest for no row, so "
-            "there are fewer clusters than you asked for."
-        )
-        notices += (Notice("fewer_clusters", message),)
-    if not sample.whole:
-        notices += approximated(
-            f"The mixture was fitted to a weighted sample of {len(sample):,} of the {rows:,} "
-            "rows. The clusters, the probabilities and the BIC are of every row."
-        )
-    return notices
+def _notices(unused: int, sample: WeightedSample, rows: int) -> tuple[Notice, ...]:
+    fewer = Notice(
+        "fewer_clusters",
+        "{groups} of the mixture turned out the likeliest for no row, so there are fewer clusters "
+        "than you asked for.",
+        groups=Count(unused, "group"),
+    )
+    sampled = approximated(
+        "The mixture was fitted to a weighted sample of {sampled:,} of the {rows:,} rows. The "
+        "clusters, the probabilities and the BIC are of every row.",
+        sampled=len(sample),
+        rows=rows,
+    )
+    return ((fewer,) if unused else ()) + (() if sample.whole else sampled)
+
+
+def parameters(covariance: Covariance, k: int, columns: int) -> int:
+    """How many numbers are fitted."""
+    whole = columns * (columns + 1) // 2
+    spreads = {"full": k * whole, "tied": whole, "diag": k * columns, "spherical": k}
+    return spreads[covariance] + k * columns + k - 1
+
+
+def thinnest_variances(sample: WeightedSample) -> Floats:
+    """For each column, a small share of its spread within patches of like rows, whatever k is.
+
+    Where one column is computed from others, ever flatter Gaussians would fit ever better.
+    """
+    distances, weights, patches = sample.distances, sample.weights, min(PATCHES, len(sample))
+    starts = lloyd.plus_plus_starts(distances, weights, 1, patches, np.random.default_rng(0))
+    centres = lloyd.descend(distances, weights, starts, 10, 1e-3)[0][0]
+    gaps = np.abs(distances.rows - centres[nearest(distances.rows, centres)])
+    return np.asarray((THINNEST * np.median(gaps, axis=0)) ** 2)
+
+
+def least_variances(rows: Floats, table: Floats) -> Floats:
+    """For each cell of `rows`, the variance at which a Gaussian puts all its weight on one step.
+
+    Anything narrower would fit ratings, counts and categories infinitely well. A step is the
+    usual one in that column of `table`, or wider around a repeated value, such as a logged count.
+    """
+    steps = np.ones(rows.shape)
+    for at, column in enumerate(table.T):
+        levels, counts = np.unique(column, return_counts=True)
+        if len(gaps := np.diff(levels)):
+            usual = max(np.median(gaps), 1e-3 * np.ptp(np.quantile(levels, [0.25, 0.75])))
+            own = np.minimum(np.r_[np.inf, gaps], np.r_[gaps, np.inf]) * (counts > 1)
+            steps[:, at] = np.interp(rows[:, at], levels, np.maximum(own, usual))
+    return steps**2 / (2 * np.pi)
+
+
+@dataclass(frozen=True, eq=False)
+class _Fitter:
+    """Expectation and maximisation on weighted rows."""
+
+    covariance: Covariance
+    sample: WeightedSample
+    floors: Floats  # for each cell of the sample, the least variance of a Gaussian around it
+
+    def around(self, groups: Ints) -> Gaussians:
+        """One Gaussian for each group."""
+        return self._maximise((groups == np.unique(groups)[:, None]).astype(float))
+
+    def climb(self, model: Gaussians, tolerance: float) -> tuple[Gaussians, float]:
+        """Until a step adds under `tolerance` to the mean log-likelihood, which is returned too."""
+        before = -np.inf
+        for step in range(MOST_STEPS):
+            progress.report(TASK, step / (step + 10))
+            chances, logs = model.memberships(self.sample.matrix)
+            likelihood = float(np.average(logs, weights=self.sample.weights))
+            model = self._maximise(chances)
+            if likelihood - before < tolerance:
+                break
+            before = likelihood
+        return model, likelihood
+
+    def _maximise(self, chances: Floats) -> Gaussians:
+        sample = self.sample
+        chances *= sample.weights
+        sizes = chances.sum(axis=1)
+        chances /= sizes[:, None]
+        means = chances @ sample.distances.rows + sample.distances.origin
+        (k, columns), tilted = means.shape, self.covariance in ("full", "tied")
+        spreads = np.zeros((k, columns, columns) if tilted else (k, columns))
+        for part in blocks(len(sample), means.size, least=64):
+            gaps = np.ascontiguousarray(sample.matrix[part].T) - means[..., None]
+            if tilted:
+                spreads += (gaps * chances[:, None, part]) @ gaps.mT
+            else:
+                spreads += (np.square(gaps, out=gaps) @ chances[:, part, None])[..., 0]
+        shares, floors = sizes / sizes.sum(), chances @ self.floors
+        if self.covariance == "tied":
+            spreads[:], floors[:] = np.average(spreads, axis=0, weights=shares), shares @ floors
+        if self.covariance == "spherical":
+            spreads[:], floors[:] = spreads.mean(axis=1)[:, None], floors.min(axis=1)[:, None]
+        whitening, log_volumes = (_tilted if tilted else _upright)(spreads, floors)
+        log_peaks = np.log(shares) - (log_volumes + columns * np.log(2 * np.pi)) / 2
+        return Gaussians(means, whitening, log_peaks)
+
+
+def _tilted(covariances: Floats, floors: Floats) -> tuple[Floats, Floats]:
+    """The whitening and the log-determinants, with no direction narrower than the floors."""
+    units = np.sqrt(floors)[:, None]
+    variances, axes = np.linalg.eigh(covariances / units / units.mT)
+    variances = np.maximum(variances, 1)
+    whitening = axes.mT / units / np.sqrt(variances)[..., None]
+    return whitening, (np.log(variances) + np.log(floors)).sum(axis=1)
+
+
+def _upright(variances: Floats, floors: Floats) -> tuple[Floats, Floats]:
+    variances = np.maximum(variances, floors)
+    return variances**-0.5, np.log(variances).sum(axis=1)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from clustering_core.arrays import Floats, Ints
+from clustering_core.numerics import group_rows
 
 FLOOR = 1e-3  # of the mean variance: no cloud is thinner
 BORROWED_ROWS = 2  # each cloud's shape leans on the common one by this many rows
@@ -15,7 +16,7 @@ def bell_fit(matrix: Floats, owners: Ints) -> float:
     """
     (rows, d), sizes = matrix.shape, np.bincount(owners)
     k = len(sizes)
-    groups = np.split(matrix[np.argsort(owners, kind="stable")], sizes.cumsum()[:-1])
+    groups = [matrix[own] for own in group_rows(owners)]
     scatters = np.array([(off := group - group.mean(axis=0)).T @ off for group in groups])
     common = scatters.sum(axis=0, keepdims=True) / rows
     own = (scatters + BORROWED_ROWS * common) / (sizes + BORROWED_ROWS)[:, None, None]

@@ -9,9 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from clustering_core.arrays import Floats
-from clustering_core.numerics import lloyd
-from clustering_core.numerics.distances import Ruler, squared_lengths
-from clustering_core.numerics.summaries import even_sample
+from clustering_core.numerics import Distances, even_sample, lloyd, squared_lengths
 from clustering_core.points import Points
 
 WORTHWHILE = 0.09  # a cluster is worth having if it removes this share of the total inertia
@@ -61,7 +59,7 @@ def _left_without_groups(rows: Floats, k: int) -> float:
 
 
 def _left(rows: Floats, k: int, random: np.random.Generator) -> float:
-    ruler, weights = Ruler.to(rows), np.ones(len(rows))
-    starts = lloyd.spread_starts(ruler, weights, 4, k, random)
-    inertia = lloyd.descend(ruler, weights, starts, 50, 1e-3)[1].min()
+    distances, weights = Distances.to(rows), np.ones(len(rows))
+    starts = lloyd.plus_plus_starts(distances, weights, 4, k, random)
+    inertia = lloyd.descend(distances, weights, starts, 50, 1e-3)[1].min()
     return float(inertia / squared_lengths(rows - rows.mean(axis=0)).sum())

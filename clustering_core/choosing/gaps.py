@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering_core.arrays import Floats
 from clustering_core.choosing.survey import Grouping, Survey
-from clustering_core.numerics.groups import group_means, group_quantiles, group_sums
+from clustering_core.numerics import group_means, group_quantiles, group_sums
 
 DOUBT = 24  # links added to every cut, so that a few missing by chance prove nothing
 

@@ -13,7 +13,7 @@ from clustering_core.cache import Cache, keeping
 from clustering_core.choosing.merit import Judge
 from clustering_core.choosing.survey import Grouping, Survey
 from clustering_core.choosing.trials import USUAL_CLUSTERS, Trial, compact_trials, first_trials
-from clustering_core.numerics.agreement import adjusted_rand
+from clustering_core.numerics import adjusted_rand
 from clustering_core.points import Points
 from clustering_core.problems import Problem
 

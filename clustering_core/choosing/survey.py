@@ -8,15 +8,18 @@ import numpy as np
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import digest
-from clustering_core.numerics.distances import Ruler
-from clustering_core.numerics.neighbours import neighbourhoods
-from clustering_core.numerics.reachability import Links, links
-from clustering_core.numerics.summaries import Sample, even_sample
+from clustering_core.numerics import (
+    SpanningTree,
+    WeightedSample,
+    even_sample,
+    nearest_neighbours,
+    neighbourhoods,
+    spanning_tree,
+    without_noise,
+)
 from clustering_core.points import Points
 from clustering_core.preparing import Features
-from clustering_core.validating.borders import condensed
-from clustering_core.validating.grain import smoothed
-from clustering_core.validating.samples import HANDFUL, witnesses
+from clustering_core.validating import HANDFUL, condensed, smoothed, witnesses
 
 SURVEYED_ROWS = 1_500
 LINKS = 7
@@ -49,7 +52,6 @@ class Survey:
     rows: Ints  # of the whole matrix
     points: Points
     view: Floats  # as the verdict sees them: the steps of ratings and categories are no gaps
-    squares: Floats  # the squared distance between every two rows of the view
     links: tuple[Ints, Ints]  # from each row to each of its nearest few
 
     @classmethod
@@ -58,19 +60,16 @@ class Survey:
         rows = rows[even_sample(len(rows), SURVEYED_ROWS)]
         points = Points(digest(whole, "survey"), whole.matrix[rows], whole.shares)
         view = condensed(smoothed(features, rows, np.random.default_rng(0)))
-        ruler = Ruler.to(view)
-        squares = ruler.squares(ruler.rows).clip(0)
-        np.fill_diagonal(squares, np.inf)
         count = _fitting(LINKS, len(rows))
-        near = np.argpartition(squares, count - 1, axis=1)[:, :count]
-        return cls(rows, points, view, squares, (np.arange(near.size) // count, near.ravel()))
+        near = nearest_neighbours(view, min(count + 1, len(rows)))[:, 1:]
+        return cls(rows, points, view, (np.arange(near.size) // count, near.ravel()))
 
     @cached_property
-    def passes(self) -> Links:
+    def passes(self) -> SpanningTree:
         """The shortest ways between rows, where no step is shorter than its rows' reach."""
-        sample = Sample.of(self.view, np.ones(len(self.view)), whole=True)
+        sample = WeightedSample.of(self.view, np.ones(len(self.view)), whole=True)
         count = _fitting(round(2 * np.log(len(sample))), len(sample)) + 1  # with the row itself
-        return links(sample, neighbourhoods(sample, [count]), count)
+        return spanning_tree(sample, neighbourhoods(sample, [count]), count)
 
     def grouping(self, labels: Ints) -> Grouping | None:
         """None unless there are two clusters or more to judge."""
@@ -79,9 +78,7 @@ class Survey:
         kept[0] = False
         if kept.sum() < 2:
             return None
-        owners, loose = (kept.cumsum() - 1)[labels], ~kept[labels]
-        if loose.any():
-            owners[loose] = owners[np.where(loose, np.inf, self.squares[loose]).argmin(axis=1)]
+        owners = without_noise(self.view, (kept.cumsum() * kept)[labels]) - 1
         return Grouping(labels, owners, sizes[kept], int(np.count_nonzero(sizes[1:]) - kept.sum()))
 
 

@@ -14,8 +14,7 @@ from clustering_core.cache import cached, keeping
 from clustering_core.choosing.elbow import elbow
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Problem
-from clustering_core.scoring.internal import scores_of_each
-from clustering_core.scoring.separation import estimate_note
+from clustering_core.scoring import estimate_note, scores_of_each
 
 TASK = "Trying several settings"
 FEWEST_ROWS, SMALLEST_SHARE = 5, 0.01

@@ -1,35 +1,107 @@
-"""The mathematics, as plain functions over arrays. Nothing here knows of settings or messages."""
+"""The mathematics that several steps share, over arrays. It knows no settings or messages."""
 
-from clustering_core.numerics.agreement import adjusted_rand
+from clustering_core.numerics import lloyd
 from clustering_core.numerics.distances import (
-    Ruler,
+    EVERY,
+    MARGIN,
+    Distances,
+    Metric,
+    as_probes,
+    as_targets,
     blocks,
     by_differences,
+    distances_to_own,
+    embed,
+    even_sample,
+    gower,
     middle,
-    nearest,
+    product_error,
+    squared_lengths,
     squares_to_own,
+    steady,
 )
 from clustering_core.numerics.gaussians import Gaussians
-from clustering_core.numerics.groups import first_rows, group_means
-from clustering_core.numerics.matching import counterparts, overlap
-from clustering_core.numerics.searching import nearest_anchor
-from clustering_core.numerics.silhouette import silhouettes
-from clustering_core.numerics.summaries import even_sample
+from clustering_core.numerics.labels import (
+    adjusted_rand,
+    best_matches,
+    counterparts,
+    first_rows,
+    group_means,
+    group_quantiles,
+    group_rows,
+    group_sums,
+    numbers_by_size,
+    overlap,
+    pairs_within,
+    shared_rows,
+)
+from clustering_core.numerics.nearest_centre import nearest, roughly_nearest, without_noise
+from clustering_core.numerics.neighbours import (
+    Neighbourhoods,
+    SpanningTree,
+    capped_weights,
+    nearest_neighbours,
+    neighbourhoods,
+    spanning_tree,
+    steady_lengths,
+)
+from clustering_core.numerics.samples import WeightedSample, weighted_sample
+from clustering_core.numerics.silhouette import (
+    sampled_silhouettes,
+    silhouettes,
+    silhouettes_from_sums,
+)
+
+Ruler = Distances
+nearest_anchor = nearest
 
 __all__ = [
+    "EVERY",
+    "MARGIN",
+    "Distances",
     "Gaussians",
+    "Metric",
+    "Neighbourhoods",
     "Ruler",
+    "SpanningTree",
+    "WeightedSample",
     "adjusted_rand",
+    "as_probes",
+    "as_targets",
+    "best_matches",
     "blocks",
     "by_differences",
+    "capped_weights",
     "counterparts",
+    "distances_to_own",
+    "embed",
     "even_sample",
     "first_rows",
+    "gower",
     "group_means",
+    "group_quantiles",
+    "group_rows",
+    "group_sums",
+    "lloyd",
     "middle",
     "nearest",
     "nearest_anchor",
+    "nearest_neighbours",
+    "neighbourhoods",
+    "numbers_by_size",
     "overlap",
+    "pairs_within",
+    "product_error",
+    "roughly_nearest",
+    "sampled_silhouettes",
+    "shared_rows",
     "silhouettes",
+    "silhouettes_from_sums",
+    "spanning_tree",
+    "squared_lengths",
     "squares_to_own",
+    "steady",
+    "steady_lengths",
+    "weighted_sample",
+    "without_noise",
 ]

@@ -12,13 +12,14 @@ from typing import Literal, Self
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.arrays import Floats, Ints
+from clustering_core.cache import cached, digest
+from clustering_core.points import Points
 
 Metric = Literal["euclidean", "manhattan", "cosine", "correlation"]
 
 BLOCK = 2**17  # distances held at a time: few enough to stay in the processor's cache
 EVERY = slice(None)
-FEW_ANCHORS = 255  # counted in a byte
 MARGIN = 1 + 1e-9  # on a radius: a row exactly that far away is inside, whatever the rounding
 
 
@@ -29,6 +30,11 @@ def blocks(count: int, width: int, task: str | None = None, least: int = 16) -> 
         if task:
             progress.report(task, start / count)
         yield slice(start, min(start + step, count))
+
+
+def even_sample(count: int, size: int) -> Ints:
+    """Up to `size` evenly spaced positions: a fair sample, since the rows' order is random."""
+    return np.arange(min(size, count)) * count // min(size, count)
 
 
 def squared_lengths(rows: Floats) -> Floats:
@@ -68,13 +74,13 @@ def as_probes(rows: Floats) -> Floats:
     return probes
 
 
-def blur(columns: int, precision: type[np.floating] = np.float64) -> float:
+def product_error(columns: int, precision: type[np.floating] = np.float64) -> float:
     """A product's error at most, as a share of the two rows' squared lengths added."""
     return (columns + 6) * float(np.finfo(precision).eps)
 
 
 @dataclass(frozen=True, eq=False)
-class Ruler:
+class Distances:
     """Squared distances to a fixed set of rows, from points given relative to `origin`."""
 
     origin: Floats
@@ -93,59 +99,13 @@ class Ruler:
     @property
     def errors(self) -> Floats:
         """How far off each row's squared distance to a point near it can be."""
-        return 2 * blur(self.rows.shape[1]) * self.targets[:, -1]
+        return 2 * product_error(self.rows.shape[1]) * self.targets[:, -1]
 
     def squares(self, points: Floats, part: slice = EVERY, stretch: Floats | float = 1) -> Floats:
         """Shape (points, rows[part]), times a column `stretch`. Rounding can go below zero."""
         if self.exact:
             return by_differences(points, self.rows[part]) * stretch
         return (as_probes(points) * stretch) @ self.targets[part].T
-
-
-def nearest(rows: Floats, anchors: Floats, metric: Metric = "euclidean") -> Ints:
-    """Each row's nearest anchor, exactly; of equally near ones, the first."""
-    found = np.zeros(len(rows), np.intp)
-    if len(anchors) == 1:
-        return found
-    # Squared distances less a term that is the same for every anchor, so rows need no centring.
-    origin = middle(anchors)
-    arms = anchors - origin
-    pulls, offsets = np.asfortranarray(-2 * arms), squared_lengths(arms) + 2 * arms @ origin
-    error = 8 * blur(rows.shape[1]) * np.abs(arms).sum(axis=1).max()
-    extent = np.abs(anchors).max()
-    pick = _lowest_of_many if len(anchors) > FEW_ANCHORS else _lowest_of_few
-    least = 16 if len(anchors) > FEW_ANCHORS else 256
-    for part in blocks(len(rows), len(anchors) + rows.shape[1], "Labelling the rows", least):
-        block, chosen = rows[part], found[part]
-        doubtful = np.ones(len(block), bool)
-        if metric != "manhattan":
-            slack = error * max(extent, block.max(), -block.min())
-            chosen[:], doubtful = pick(block, pulls, offsets, slack)
-        if doubtful.any():
-            chosen[doubtful] = by_differences(block[doubtful], anchors, metric).argmin(axis=1)
-    return found
-
-
-def _lowest_of_few(
-    rows: Floats, pulls: Floats, offsets: Floats, slack: float
-) -> tuple[Ints, Flags]:
-    """Each row's anchor of lowest score, and whether another is within `slack` of it."""
-    scores = pulls @ rows.T
-    scores += offsets[:, None]
-    close = scores <= scores.min(axis=0) + slack
-    places = np.arange(len(pulls), dtype=np.uint8)[:, None]
-    return (close * places).max(axis=0), close.sum(axis=0, dtype=np.uint8) != 1
-
-
-def _lowest_of_many(
-    rows: Floats, pulls: Floats, offsets: Floats, slack: float
-) -> tuple[Ints, Flags]:
-    """The same with the scores the other way round, since NumPy is quick along the longer side."""
-    scores = rows @ pulls.T
-    scores += offsets
-    best = np.arange(len(rows)), scores.argmin(axis=1)
-    least, scores[best] = scores[best], np.inf
-    return best[1], scores.min(axis=1) <= least + slack
 
 
 def squares_to_own(matrix: Floats, centres: Floats, groups: Ints) -> Floats:
@@ -156,6 +116,20 @@ def squares_to_own(matrix: Floats, centres: Floats, groups: Ints) -> Floats:
         gaps -= matrix[part]
         squares[part] = squared_lengths(gaps)
     return squares
+
+
+def distances_to_own(
+    matrix: Floats, centres: Floats, groups: Ints, metric: Metric = "euclidean"
+) -> Floats:
+    """The same unsquared, or by Manhattan distance."""
+    if metric != "manhattan":
+        return np.sqrt(squares_to_own(matrix, centres, groups))
+    found = np.empty(len(matrix))
+    for part in blocks(len(matrix), 4 * matrix.shape[1]):
+        gaps = centres.take(groups[part], axis=0)
+        gaps -= matrix[part]
+        found[part] = np.einsum("ij->i", np.abs(gaps, out=gaps))
+    return found
 
 
 def embed(matrix: Floats, metric: Metric) -> Floats:
@@ -171,3 +145,16 @@ def embed(matrix: Floats, metric: Metric) -> Floats:
     aimless = lengths <= 1e-12 * np.abs(matrix).max(axis=1)
     directions = rows / np.where(aimless, np.inf, lengths)[:, None]
     return np.column_stack([directions, aimless])
+
+
+@cached
+def gower(points: Points) -> tuple[Points, Floats]:
+    """Points stretched so that Manhattan distance is Gower's, and the stretch of each column.
+
+    That is the average over the table's columns of how far two rows differ: a number by its share
+    of the column's range, and a category by 0 or 1.
+    """
+    ranges = np.ptp(points.matrix, axis=0)
+    shares = 1 / len(ranges) if points.shares is None else points.shares
+    stretch = shares / np.where(ranges > 0, ranges, np.inf)
+    return Points(digest(points, "gower"), points.matrix * stretch), stretch

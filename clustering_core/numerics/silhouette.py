@@ -1,6 +1,6 @@
 """Each row's silhouette, exactly, for several labelings in one pass over the distances."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.distances import Ruler, blocks
+from clustering_core.numerics.distances import EVERY, Distances, blocks, even_sample
+from clustering_core.numerics.labels import group_rows
 
 TASK = "Scoring the clusters"
 TILE = 384
@@ -28,17 +29,62 @@ def silhouettes(matrix: Floats, labelings: Sequence[Ints]) -> list[Silhouettes]:
     """Each labeling uses every number from 1 to k, with k at least 2. Rows labelled 0 sit out."""
     few = [labels for labels in labelings if labels.max() <= FEW_CLUSTERS]
     sums = iter(_sums_together(matrix, few) if few else ())
-    errors = np.sqrt(Ruler.to(matrix).errors)
+    errors = np.sqrt(Distances.to(matrix).errors)
     found = []
     for labels in labelings:
         if labels.max() <= FEW_CLUSTERS:
-            result = _from_sums(iter([(slice(None), next(sums))]), labels)
+            result = silhouettes_from_sums([(EVERY, next(sums))], labels, np.bincount(labels)[1:])
         else:
-            result = _from_sums(_sums_in_stripes(matrix, labels, exact=False), labels)
+            result = sampled_silhouettes(matrix, labels, len(labels))
         if (errors / np.maximum(result.scale, 1e-300))[labels > 0].mean() > 1e-5:
-            result = _from_sums(_sums_in_stripes(matrix, labels, exact=True), labels)
+            result = sampled_silhouettes(matrix, labels, len(labels), exact=True)
         found.append(result)
     return found
+
+
+def sampled_silhouettes(
+    matrix: Floats, labels: Ints, each: int, exact: bool = False
+) -> Silhouettes:
+    """Every row against an even sample of up to `each` rows of each cluster.
+
+    It takes a few rows at a time, so any number of clusters fits in memory.
+    """
+    drawn = [rows[even_sample(len(rows), each)] for rows in group_rows(labels)[1:]]
+    sizes, sample = np.array([len(rows) for rows in drawn]), np.concatenate(drawn)
+    distances, in_sample = (
+        Distances.to(matrix[sample], exact),
+        np.bincount(sample, minlength=len(labels)),
+    )
+
+    def sums(part: slice) -> Floats:
+        stripe = distances.squares(matrix[part] - distances.origin)
+        np.sqrt(np.abs(stripe, out=stripe), out=stripe)
+        return np.add.reduceat(stripe, sizes.cumsum() - sizes, axis=1)
+
+    stripes = ((part, sums(part)) for part in blocks(len(matrix), len(sample), TASK))
+    return silhouettes_from_sums(stripes, labels, sizes, in_sample)
+
+
+def silhouettes_from_sums(
+    stripes: Iterable[tuple[slice, Floats]],
+    labels: Ints,
+    sizes: Floats | Ints,
+    itself: Ints | int = 1,
+) -> Silhouettes:
+    """From rows' total distances to `sizes` rows of each cluster, of which a row is `itself`."""
+    within, between, runner_up = np.empty(len(labels)), np.empty(len(labels)), np.empty_like(labels)
+    for part, sums in stripes:
+        own = np.arange(len(sums)), labels[part] - 1
+        within[part] = sums[own]
+        means = sums / sizes
+        means[own] = np.inf
+        between[part], runner_up[part] = means.min(axis=1), means.argmin(axis=1) + 1
+    companions = sizes[labels - 1] - itself
+    within /= np.maximum(companions, 1)
+    scale = np.maximum(within, between)
+    values = np.zeros(len(labels))
+    np.divide(between - within, scale, out=values, where=(companions > 0) & (scale > 0))
+    return Silhouettes(values, runner_up, scale)
 
 
 def _sums_together(matrix: Floats, labelings: Sequence[Ints]) -> list[Floats]:
@@ -48,8 +94,8 @@ def _sums_together(matrix: Floats, labelings: Sequence[Ints]) -> list[Floats]:
     of the clusters.
     """
     order = np.lexsort(labelings[::-1])
-    ruler = Ruler.to(matrix[order])
-    unit = ruler.targets[:, -1].max() or 1  # keeps any square within single precision
+    distances = Distances.to(matrix[order])
+    unit = distances.targets[:, -1].max() or 1  # keeps any square within single precision
     members = np.vstack([of[order] == np.arange(1, of.max() + 1)[:, None] for of in labelings])
     tiles = []
     for part in blocks(len(matrix), len(matrix) * TILE, least=TILE):
@@ -59,37 +105,10 @@ def _sums_together(matrix: Floats, labelings: Sequence[Ints]) -> list[Floats]:
     pairs = list(combinations_with_replacement(tiles, 2))
     for index, ((down, met_down, of_down), (across, met_across, of_across)) in enumerate(pairs):
         progress.report(TASK, index / len(pairs))
-        tile = ruler.squares(ruler.rows[down], across, 1 / unit).astype(np.float32)
+        tile = distances.squares(distances.rows[down], across, 1 / unit).astype(np.float32)
         np.sqrt(np.abs(tile, out=tile), out=tile)
         sums[met_down, across] += of_down @ tile
         if down != across:
             sums[met_across, down] += of_across @ tile.T
     ends = np.cumsum([labels.max() for labels in labelings])
     return np.split(np.sqrt(unit) * sums.T[np.argsort(order)], ends[:-1], axis=1)
-
-
-def _sums_in_stripes(matrix: Floats, labels: Ints, exact: bool) -> Iterator[tuple[slice, Floats]]:
-    """The same totals for a few rows at a time, so that any number of clusters fits in memory."""
-    order = np.argsort(labels, kind="stable")
-    ruler = Ruler.to(matrix[order], exact)
-    starts = np.cumsum(np.bincount(labels))[:-1]
-    for part in blocks(len(matrix), len(matrix), TASK):
-        stripe = ruler.squares(matrix[part] - ruler.origin)
-        yield part, np.add.reduceat(np.sqrt(np.abs(stripe, out=stripe), out=stripe), starts, axis=1)
-
-
-def _from_sums(stripes: Iterator[tuple[slice, Floats]], labels: Ints) -> Silhouettes:
-    sizes = np.bincount(labels)[1:]
-    within, between, runner_up = np.empty(len(labels)), np.empty(len(labels)), np.empty_like(labels)
-    for part, sums in stripes:
-        own = np.arange(len(sums)), labels[part] - 1
-        within[part] = sums[own]
-        means = sums / sizes
-        means[own] = np.inf
-        between[part], runner_up[part] = means.min(axis=1), means.argmin(axis=1) + 1
-    companions = sizes[labels - 1] - 1
-    within /= np.maximum(companions, 1)
-    scale = np.maximum(within, between)
-    values = np.zeros(len(labels))
-    np.divide(between - within, scale, out=values, where=(companions > 0) & (scale > 0))
-    return Silhouettes(values, runner_up, scale)

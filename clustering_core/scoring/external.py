@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clustering_core.arrays import Ints
-from clustering_core.numerics.agreement import Agreement
+from clustering_core import progress
+from clustering_core.arrays import Floats, Ints
+from clustering_core.numerics import adjusted_rand, pairs_within, shared_rows
 from clustering_core.problems import Problem
 from clustering_core.scoring.score import Score, wanted
 from clustering_core.wording import count, quote
@@ -19,7 +20,7 @@ EXTERNAL = (
     Score(
         "adjusted_rand",
         "Adjusted Rand",
-        "Agreement on which pairs of rows belong together: 1 is perfect, 0 is chance.",
+        "_Contingency on which pairs of rows belong together: 1 is perfect, 0 is chance.",
     ),
     Score(
         "adjusted_mutual_info",
@@ -55,12 +56,12 @@ def external_scores(
         notes.append(f"These scores leave out {count(unknown, 'row')} with no known label.")
     if noise := int(np.count_nonzero(labels == 0)):
         notes.append(f"Noise ({count(noise, 'row')}) counts as one more cluster here.")
-    agreement = Agreement.between(codes, labels)
+    table = _Contingency(codes, labels)
     found = []
     for score in wanted(EXTERNAL, only):
-        formula = getattr(agreement, score.name)
+        formula = getattr(table, score.name)
         options = [beta] if score.name == "v_measure" else []
-        found.append(score.given(_why_undefined(score.name, agreement) or formula(*options), notes))
+        found.append(score.given(_why_undefined(score.name, table) or formula(*options), notes))
     return found
 
 
@@ -71,9 +72,79 @@ def contingency(labels: Ints, truth: "pd.Series[Any]") -> pd.DataFrame:
     return counts.rename_axis(columns=str(truth.name))
 
 
-def _why_undefined(name: str, agreement: Agreement) -> str | None:
+class _Contingency:
+    """Counts of rows, none of them 0: in each class, in each cluster, and in each pair of them.
+
+    The formulas are scikit-learn's, which would take half a second to load, and as long again on
+    a million rows.
+    """
+
+    def __init__(self, classes: Ints, clusters: Ints) -> None:
+        self.labelings, self.cells = (classes, clusters), shared_rows(classes, clusters)[2]
+        self.classes, self.clusters = (of[of > 0] for of in map(np.bincount, self.labelings))
+
+    def adjusted_rand(self) -> float:
+        return adjusted_rand(*self.labelings)
+
+    def fowlkes_mallows(self) -> float:
+        return pairs_within(self.cells) / float(
+            np.sqrt(pairs_within(self.classes) * pairs_within(self.clusters))
+        )
+
+    def homogeneity(self) -> float:
+        return self._information() / _entropy(self.classes)
+
+    def completeness(self) -> float:
+        return self._information() / _entropy(self.clusters)
+
+    def v_measure(self, beta: float) -> float:
+        weighted = _entropy(self.classes) + beta * _entropy(self.clusters)
+        return (1 + beta) * self._information() / weighted
+
+    def adjusted_mutual_info(self) -> float:
+        most, chance = (_entropy(self.classes) + _entropy(self.clusters)) / 2, self._by_chance()
+        return (self._information() - chance) / (most - chance)
+
+    def _information(self) -> float:
+        return max(_entropy(self.classes) + _entropy(self.clusters) - _entropy(self.cells), 0)
+
+    def _by_chance(self) -> float:
+        """The mean information of shuffled labels. Overlaps too unlikely to count are skipped."""
+        from scipy.special import gammaln
+
+        if len(self.clusters) == 1:
+            return 0
+        rows, total = self.cells.sum(), 0.0
+        log_factorial = gammaln(np.arange(rows + 1) + 1)
+
+        def log_ways(out_of: Ints, taken: Ints) -> Floats:
+            return np.asarray(
+                log_factorial[out_of] - log_factorial[taken] - log_factorial[out_of - taken]
+            )
+
+        sizes, repeats = np.unique_counts(self.clusters)
+        for size, times in zip(*np.unique_counts(self.classes), strict=True):
+            progress.report("Comparing with the known label", size / self.classes.max())
+            usual = size * sizes / rows
+            reach = (10 * np.sqrt(usual) + 20).astype(int)
+            low = np.maximum(usual.astype(int) - reach, np.maximum(size + sizes - rows, 1))
+            spans = np.minimum(usual.astype(int) + reach, np.minimum(size, sizes)) - low + 1
+            of = np.repeat(np.arange(len(sizes)), spans)
+            shared = np.arange(len(of)) + (low + spans - np.cumsum(spans))[of]
+            odds = log_ways(size, shared) + log_ways(rows - size, sizes[of] - shared)
+            odds = np.exp(odds - log_ways(rows, sizes[of]))
+            total += times * (repeats[of] * odds * shared / rows * np.log(shared / usual[of])).sum()
+        return total
+
+
+def _entropy(counts: Ints) -> float:
+    shares = counts / counts.sum()
+    return float(-(shares * np.log(shares)).sum())
+
+
+def _why_undefined(name: str, table: _Contingency) -> str | None:
     """Where a formula divides by zero, scikit-learn answers 0 or 1 by convention."""
-    rows, levels, groups = agreement.cells.sum(), len(agreement.classes), len(agreement.clusters)
+    rows, levels, groups = table.cells.sum(), len(table.classes), len(table.clusters)
     if levels < 2:
         return "It needs at least two different known labels."
     if levels == rows:

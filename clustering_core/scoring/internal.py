@@ -8,13 +8,13 @@ from clustering_core import progress
 from clustering_core.algorithms import Clustering
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached, digest
-from clustering_core.numerics.silhouette import TASK
 from clustering_core.points import Points
 from clustering_core.scoring.partition import Partition
 from clustering_core.scoring.score import Score, wanted
 from clustering_core.scoring.separation import estimate_note, mean_silhouettes
 from clustering_core.wording import count
 
+TASK = "Scoring the clusters"
 INTERNAL = (
     Score(
         "silhouette",

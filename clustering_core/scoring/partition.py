@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.distances import (
+from clustering_core.numerics import (
     blocks,
     by_differences,
+    group_means,
     squared_lengths,
     squares_to_own,
 )
-from clustering_core.numerics.groups import group_means
 from clustering_core.points import Points
 
 ALL_NOISE = "Every row is noise, so there are no clusters to score."

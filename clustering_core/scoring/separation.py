@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from clustering_core.arrays import Flags, Ints
-from clustering_core.numerics.silhouette import silhouettes
-from clustering_core.numerics.summaries import even_sample
+from clustering_core.numerics import even_sample, silhouettes
 from clustering_core.points import Points
 
 EXACT_ROWS = 20_000

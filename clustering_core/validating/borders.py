@@ -7,7 +7,7 @@ import numpy as np
 
 from clustering_core import progress
 from clustering_core.arrays import Flags, Floats, Ints
-from clustering_core.numerics.distances import by_differences
+from clustering_core.numerics import by_differences
 from clustering_core.validating.channels import TASK, Links
 from clustering_core.validating.samples import HANDFUL
 from clustering_core.validating.valleys import Landscape

@@ -6,9 +6,12 @@ from typing import Self
 import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
-from clustering_core.numerics.distances import Ruler, blocks, nearest, squares_to_own
-from clustering_core.numerics.groups import group_quantiles
-from clustering_core.numerics.neighbours import nearest_first
+from clustering_core.numerics import (
+    distances_to_own,
+    group_quantiles,
+    nearest_neighbours,
+    without_noise,
+)
 from clustering_core.validating.valleys import at_least, at_most
 
 TASK = "Looking for gaps"
@@ -32,15 +35,10 @@ class Links:
     def among(cls, matrix: Floats, labels: Ints) -> Self:
         # Enough neighbours to hold any one cloud together.
         count = min(round(2 * np.log(len(matrix))), len(matrix) - 1)
-        ruler = Ruler.to(matrix)
-        neighbours = np.empty((len(matrix), count + 1), np.intp)
-        for part in blocks(len(matrix), len(matrix), TASK):
-            neighbours[part] = nearest_first(ruler.squares(ruler.rows[part]), count + 1)
-        reach = np.sqrt(squares_to_own(matrix, matrix, neighbours[:, -1]))
+        neighbours = nearest_neighbours(matrix, count + 1)
+        reach = distances_to_own(matrix, matrix, neighbours[:, -1])
         # Noise goes to the nearest cluster, or the rim that a method trims would pass for a gap.
-        owners, noise = labels.astype(np.intp), labels == 0
-        owners[noise] = labels[~noise][nearest(matrix[noise], matrix[~noise])]
-        return cls(owners, noise, neighbours, reach, matrix.shape[1])
+        return cls(without_noise(matrix, labels), labels == 0, neighbours, reach, matrix.shape[1])
 
     def channels(self, k: int) -> Floats:
         """The depth, from 0 to 1, of the empty strip along each border; 1 where nothing links."""

@@ -6,18 +6,17 @@ from itertools import islice
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.algorithms import Algorithm
-from clustering_core.algorithms.kmeans import KMeans
+from clustering_core.algorithms import Algorithm, KMeans
 from clustering_core.arrays import Floats, Ints
+from clustering_core.numerics import group_rows
 from clustering_core.preparing import Features
 from clustering_core.run import Run
-from clustering_core.validating import samples
 from clustering_core.validating.borders import Borders, borders, clearest, condensed
 from clustering_core.validating.findings import DEEP, Findings, Standing
 from clustering_core.validating.grain import smoothed
 from clustering_core.validating.lookalikes import lookalikes
 from clustering_core.validating.refitting import RESAMPLED, overlaps, refit, resamples, scaled
-from clustering_core.validating.samples import HANDFUL
+from clustering_core.validating.samples import HANDFUL, around, some_of, witnesses
 from clustering_core.wording import count
 
 TASK = "Checking whether the clusters are real"
@@ -33,13 +32,13 @@ MOST_CLOSE_UPS, MOST_OPENED = 12, 30
 def examine(run: Run) -> Findings:
     features, algorithm, clustering = run.features, run.analysis.algorithm, run.clustering
     labels, k = clustering.labels, clustering.k
-    rows = samples.witnesses(features)
+    rows = witnesses(features)
     # Pinned, since a tree's height means less on fewer rows.
     case = _Case(features, algorithm.pinned(clustering), labels, k, rows)
-    groups = samples.members(rows, labels)
+    groups = [rows[own] for own in group_rows(labels[rows], k + 1)]
 
     with progress.part(TASK, 0, 4):
-        surveyed = samples.some_of(rows, case.rows_for(SURVEYED_ROWS, 20), case.random(0))
+        surveyed = some_of(rows, case.rows_for(SURVEYED_ROWS, 20), case.random(0))
         survey = case.view(surveyed)
         parted = _borders(case, survey, surveyed, groups)
     with progress.part(TASK, 1, 4):
@@ -108,8 +107,8 @@ def _borders(case: _Case, survey: Floats, surveyed: Ints, groups: list[Ints]) ->
     for number, cluster in enumerate(rare, 1):
         with progress.part(TASK, number, len(rare) + 1):
             own = groups[cluster]
-            rows = samples.around(case.features, case.rows, own, 4 * len(own) + 200)
-            rows = samples.some_of(rows, LOOKALIKE_ROWS, case.random(0))
+            rows = around(case.features, case.rows, own, 4 * len(own) + 200)
+            rows = some_of(rows, LOOKALIKE_ROWS, case.random(0))
             close = borders(case.view(rows), case.labels[rows], case.k)
         judged[cluster] = close.judged[cluster] and close.judged.sum() > 1
         depths[cluster] = depths[:, cluster] = np.minimum(depths[cluster], close.depths[cluster])
@@ -123,7 +122,7 @@ def _borders(case: _Case, survey: Floats, surveyed: Ints, groups: list[Ints]) ->
 def _merged(case: _Case, survey: Floats, labels: Ints, clusters: Ints) -> set[int]:
     found = set()
     for number, cluster in enumerate(opened := clusters[:MOST_OPENED].tolist()):
-        rows = samples.some_of(np.flatnonzero(labels == cluster), OPENED_ROWS, case.random(4))
+        rows = some_of(np.flatnonzero(labels == cluster), OPENED_ROWS, case.random(4))
         with progress.part(TASK, number, len(opened)):
             if _holds_groups(survey[rows]):
                 found.add(cluster)

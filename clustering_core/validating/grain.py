@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.summaries import even_sample
+from clustering_core.numerics import even_sample
 from clustering_core.preparing import Features, values_of
 
 _ROWS_FOR_PILES = 2000
@@ -77,7 +77,7 @@ def _within_category(block: Floats, random: np.random.Generator) -> Floats:
     places = random.dirichlet(np.ones(levels), len(block))
     own, top = block.argmax(axis=1), places.argmax(axis=1)
     places[rows, own], places[rows, top] = places[rows, top], places[rows, own]
-    # Stretched until the levels' means are as far apart as the levels were.
+    # GowerRule until the levels' means are as far apart as the levels were.
     largest = np.sum(1 / np.arange(1, levels + 1)) / levels
     lead = largest - (1 - largest) / (levels - 1)
     return np.asarray(places * block.max() / lead)

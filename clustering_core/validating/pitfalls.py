@@ -9,8 +9,7 @@ import pandas as pd
 from clustering_core.algorithms import ALGORITHMS
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import squared_lengths
-from clustering_core.numerics.groups import group_means
+from clustering_core.numerics import group_means, squared_lengths
 from clustering_core.preparing import blocks_of, rows_lost
 from clustering_core.problems import Notice, Remedy
 from clustering_core.run import Run

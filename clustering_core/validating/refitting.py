@@ -7,7 +7,7 @@ import numpy as np
 from clustering_core.algorithms import Algorithm
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import Cache, keeping
-from clustering_core.numerics.distances import by_differences
+from clustering_core.numerics import best_matches, nearest_neighbours, squares_to_own
 from clustering_core.points import Points
 from clustering_core.problems import Problem
 
@@ -36,8 +36,12 @@ def scaled(algorithm: Algorithm, share: float, matrix: Floats) -> Algorithm:
 
 def _growth(matrix: Floats) -> float:
     """To hold t times the rows, a radius grows by t to this power: 1/2 on a plane."""
-    distances = np.sort(by_differences(matrix[:: len(matrix) // 200 + 1], matrix), axis=1)
-    near, far = np.median(distances.take([_FEWEST_COUNTED, 4 * _FEWEST_COUNTED], 1, mode="clip"), 0)
+    some = slice(None, None, len(matrix) // 200 + 1)
+    neighbours = nearest_neighbours(matrix, min(4 * _FEWEST_COUNTED + 1, len(matrix)), some)
+    near, far = (
+        np.median(squares_to_own(matrix[some], matrix, rows))
+        for rows in neighbours.take([_FEWEST_COUNTED, 4 * _FEWEST_COUNTED], 1, mode="clip").T
+    )
     return min(float(np.log(far / near) / np.log(4**2)), 1.0) if near else 0.0
 
 
@@ -68,9 +72,6 @@ def resamples(groups: list[Ints], most: int, random: np.random.Generator) -> Ite
 
 def overlaps(labels: Ints, again: Ints, k: int) -> Floats:
     """Each cluster's best Jaccard overlap with a cluster of `again`; NaN if it has no rows here."""
-    width = int(again.max()) + 1
-    shared = np.bincount(labels.astype(np.intp) * width + again, minlength=(k + 1) * width)
-    shared = shared.reshape(k + 1, width)
-    sizes = shared.sum(axis=1)
-    jaccard = shared / (sizes[:, None] + shared.sum(axis=0) - shared).clip(1)
-    return np.where(sizes > 0, jaccard[:, 1:].max(axis=1, initial=0), np.nan)[1:]
+    found, present = np.full(k + 1, np.nan), np.unique(labels)
+    found[present] = best_matches(labels, again)[1][present]
+    return found[1:]

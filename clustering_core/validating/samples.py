@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustering_core.arrays import Ints
-from clustering_core.numerics.distances import by_differences
+from clustering_core.numerics import by_differences
 from clustering_core.preparing import Features
 from clustering_core.validating.grain import encoded, spans
 
@@ -37,13 +37,6 @@ def witnesses(features: Features) -> Ints:
 def some_of(rows: Ints, most: int, random: np.random.Generator) -> Ints:
     """An even sample, in the same order, so that equal rows stay side by side."""
     return rows if len(rows) <= most else np.sort(random.choice(rows, most, replace=False))
-
-
-def members(rows: Ints, labels: Ints) -> list[Ints]:
-    """`rows` split by their label, from 0. `labels` covers the whole matrix."""
-    own = labels[rows]
-    ends = np.cumsum(np.bincount(own, minlength=labels.max() + 1))
-    return np.split(rows[np.argsort(own, kind="stable")], ends[:-1])
 
 
 def around(features: Features, rows: Ints, cluster: Ints, count: int) -> Ints:

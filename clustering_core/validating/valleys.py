@@ -6,8 +6,7 @@ One bell-shaped, skewed or flat cloud has no such valley, however it is cut.
 import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
-from clustering_core.numerics.distances import squared_lengths
-from clustering_core.numerics.groups import group_means
+from clustering_core.numerics import group_means, squared_lengths
 
 _STEPS = 24  # bins from one centre to the other
 _BEYOND = 10  # bins past each centre

@@ -166,13 +166,13 @@ def test_all_noise_is_a_result_with_a_warning_whose_remedy_works(algorithm):
 
 def test_a_sweep_searches_for_neighbours_once_and_dbscan_links_once(monkeypatch):
     calls = []
-    for name in ("neighbourhoods", "links"):
+    for name in ("neighbourhoods", "spanning_tree"):
         step = getattr(density, name)
         monkeypatch.setattr(density, name, lambda *a, n=name, s=step: calls.append(n) or s(*a))
     points = points_of(blobs(200))
     with keeping():
         sweep(points, settle(points, algorithm_named("dbscan")))
-        assert calls == ["neighbourhoods", "links"]
+        assert calls == ["neighbourhoods", "spanning_tree"]
         sweep(points, settle(points, algorithm_named("hdbscan")))
         assert calls.count("neighbourhoods") == 2
 

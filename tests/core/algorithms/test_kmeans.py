@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 from clustering_core.algorithms import algorithm_named, fit
-from clustering_core.numerics.centres import members
+from clustering_core.algorithms.kmeans import assign_rows
 from tests.core.algorithms.tables import AWKWARD, blobs, inertia, normal, points_of, ratings
 
 
@@ -75,6 +75,6 @@ def test_each_advanced_setting_takes_effect(change):
 
 
 def test_a_centre_without_rows_takes_the_worst_served_row():
-    centres, groups = members(np.array([[0.0], [1], [9]]), np.array([[1.0], [50]]))
+    centres, groups = assign_rows(np.array([[0.0], [1], [9]]), np.array([[1.0], [50]]))
     assert centres.tolist() == [[1], [9]]
     assert groups.tolist() == [0, 0, 1]

@@ -11,7 +11,7 @@ from sklearn.metrics import silhouette_score
 
 import clustering_core as cc
 from clustering_core.algorithms import algorithm_named, fit, kmedoids
-from clustering_core.numerics.gower import gower
+from clustering_core.numerics import gower
 from clustering_core.preparing import prepare, propose
 from clustering_core.reading import from_frame
 from tests.core.algorithms.tables import blobs, normal, points_of, ratings

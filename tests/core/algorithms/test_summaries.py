@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from clustering_core.numerics.distances import nearest
-from clustering_core.numerics.summaries import weighted_sample
+from clustering_core.numerics import nearest, weighted_sample
 from tests.core.algorithms.tables import AWKWARD, blobs, normal, points_of
 
 

@@ -1,17 +1,16 @@
 import threading
+from itertools import combinations
 
-import fastcluster
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 from clustering_core import progress
-from clustering_core.algorithms import algorithm_named, fit, hierarchical
-from clustering_core.numerics import linkage as linking
+from clustering_core.algorithms import agglomerative, algorithm_named, fit, hierarchical
 from clustering_core.problems import Problem
 from tests.core.algorithms.tables import (
     UNTIED,
@@ -79,15 +78,33 @@ def test_on_tied_data_every_ward_merge_is_a_cheapest_one(matrix):
 
 
 @pytest.mark.parametrize(("linkage", "metric"), METHODS[1:])
-def test_large_trees_are_fastclusters_even_where_rows_tie(linkage, metric, monkeypatch):
+def test_large_trees_are_the_librarys(linkage, metric, monkeypatch):
     far_apart = normal(150, 3) + 1e7 * (np.arange(150) % 2)[:, None]
-    for matrix in (ratings(300, 4), far_apart, normal(40, 1) * 1e-30, np.ones((5, 2))):
+    for matrix in (blobs(300), far_apart, normal(40, 3) * 1e-30):
         points = points_of(matrix)
         expected = grow(points, linkage=linkage, metric=metric).tree.merges
         with monkeypatch.context() as patch:
-            patch.setattr(linking, "FEW_LEAVES", 0)
+            patch.setattr(agglomerative, "FEW_LEAVES", 0)
             merges = grow(points, linkage=linkage, metric=metric).tree.merges
         np.testing.assert_allclose(merges, expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize(
+    ("linkage", "between"), [("complete", np.max), ("average", np.mean), ("single", np.min)]
+)
+def test_on_tied_data_every_merge_is_of_two_nearest_groups(linkage, between, metric, monkeypatch):
+    monkeypatch.setattr(agglomerative, "FEW_LEAVES", 0)
+    for matrix in (ratings(35, 2), np.eye(20), np.ones((5, 2))):
+        points = points_of(matrix)
+        apart = squareform(pdist(points.matrix, metric.replace("manhattan", "cityblock")))
+        groups = {leaf: [leaf] for leaf in range(len(points))}
+        merges = grow(points, linkage=linkage, metric=metric).tree.merges
+        for node, (one, other, height, _) in enumerate(merges, len(points)):
+            least = min(between(apart[a][:, b]) for a, b in combinations(groups.values(), 2))
+            assert height == pytest.approx(least)
+            assert height == pytest.approx(between(apart[groups[one]][:, groups[other]]))
+            groups[node] = groups.pop(one) + groups.pop(other)
 
 
 @settings(max_examples=60)
@@ -154,7 +171,7 @@ def test_a_tree_too_big_for_memory_offers_ward(monkeypatch):
     def refuse(*_, **__):
         raise MemoryError
 
-    monkeypatch.setattr(fastcluster, "linkage", refuse)
+    monkeypatch.setattr(hierarchy, "linkage", refuse)
     points = points_of(blobs(50))
     with pytest.raises(Problem, match="enough memory") as refusal:
         grow(points, linkage="complete", k=3)
@@ -162,18 +179,20 @@ def test_a_tree_too_big_for_memory_offers_ward(monkeypatch):
 
 
 def test_large_distance_matrices_are_held_one_at_a_time(monkeypatch):
-    monkeypatch.setattr(linking, "FEW_LEAVES", 10)
-    monkeypatch.setattr(linking, "QUEUED_LEAVES", 10)
+    monkeypatch.setattr(agglomerative, "FEW_LEAVES", 10)
+    monkeypatch.setattr(agglomerative, "QUEUED_LEAVES", 10)
     points, waiting = points_of(blobs(50)), threading.Event()
 
     def second_visitor():
-        with progress.listening(lambda task, _: task.startswith("Waiting") and waiting.set()):
+        with progress.listening(
+            lambda task, _: isinstance(task, progress.Waiting) and waiting.set()
+        ):
             grow(points, linkage="average")
 
     second = threading.Thread(target=second_visitor)
 
     def while_building(task, done):
-        if (task, done) == (linking.TASK, 0):
+        if (task, done) == (hierarchical.BUILDING, 0):
             second.start()
             assert waiting.wait(10)
 

@@ -7,7 +7,7 @@ from scipy.stats import norm, spearmanr
 from sklearn.cluster import KMeans
 
 from clustering_core.algorithms import algorithm_named
-from clustering_core.numerics.groups import group_quantiles
+from clustering_core.numerics import group_quantiles
 from clustering_core.validating import Standing, verdict
 from clustering_core.validating.borders import borders, clearest
 from clustering_core.validating.lookalikes import lookalikes

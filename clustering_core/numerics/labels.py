@@ -1,0 +1,126 @@
+"""Rows that share a label, and how far two labelings of the same rows agree.
+
+Labels count from 0. Tables of them are sparse, since a cut can make thousands of groups.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from clustering_core.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def first_rows(groups: Ints, count: int) -> Ints:
+    """The first row of each group 0 to count - 1; past the last row for an empty group."""
+    first = np.full(count, len(groups))
+    np.minimum.at(first, groups, np.arange(len(groups)))
+    return first
+
+
+def numbers_by_size(groups: Ints, sizes: Floats | Ints) -> Ints:
+    """A number from 1 for each group: largest first, equal sizes by their first row."""
+    order = np.lexsort((first_rows(groups, len(sizes)), -sizes))
+    return (np.argsort(order) + 1).astype(np.int32)
+
+
+def group_rows(groups: Ints, count: int = 0) -> list[Ints]:
+    """The rows of each group, in order; `count` groups at least."""
+    ends = np.bincount(groups, minlength=count).cumsum()
+    return np.split(groups.astype(np.min_scalar_type(len(ends))).argsort(kind="stable"), ends[:-1])
+
+
+def group_sums(matrix: Floats, groups: Ints, count: int, weights: Floats) -> Floats:
+    """Shape (count, d)."""
+    from scipy.sparse import csc_array
+
+    rows = len(groups)
+    members = csc_array((weights, groups, np.arange(rows + 1)), shape=(count, rows))
+    return np.asarray(members @ matrix)
+
+
+def group_means(matrix: Floats, groups: Ints, count: int) -> Floats:
+    """Shape (count, d). An empty group's mean means nothing."""
+    sizes = np.maximum(np.bincount(groups, minlength=count), 1)
+    ones = np.ones(len(groups), np.result_type(matrix, np.float32))
+    return np.asarray(group_sums(matrix, groups, count, ones) / sizes[:, None])
+
+
+def group_quantiles(values: Floats, groups: Ints, count: int, share: float) -> Floats:
+    """As `np.quantile` of each group's values; 0 for an empty group."""
+    order = values.argsort()
+    order = order[groups[order].astype(np.min_scalar_type(count)).argsort(kind="stable")]
+    sizes = np.bincount(groups, minlength=count)
+    places = sizes.cumsum() - sizes + share * (sizes - 1)
+    return np.where(sizes > 0, np.interp(places, np.arange(len(order)), values[order]), 0)
+
+
+def shared_rows(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
+    """Each pair of labels that some rows have: the one in `first`, the other, and how many rows."""
+    width = int(second.max(initial=0)) + 1
+    codes = first.astype(np.int64) * width + second
+    if codes.max(initial=0) < len(codes):  # a small table is quicker filled in than sorted
+        cells = np.flatnonzero(table := np.bincount(codes))
+        return cells // width, cells % width, table[cells]
+    cells, counts = np.unique_counts(codes)
+    return cells // width, cells % width, counts
+
+
+def overlap(first: Ints, second: Ints) -> "csr_array[np.int64]":
+    """The contingency table: rows counted by their label in each."""
+    from scipy.sparse import csr_array
+
+    own, other, counts = shared_rows(first, second)
+    return csr_array((counts.astype(np.int64), (own, other)))
+
+
+def counterparts(first: Ints, second: Ints) -> Ints:
+    """For each label of `first`, its own in `second` or -1, so that most rows stay where they are.
+
+    Noise is the counterpart of noise, and of nothing else.
+    """
+    from scipy.sparse import eye_array, hstack
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    shared = overlap(first, second)[1:, 1:]
+    clusters, others = shared.shape
+    found: Ints = np.r_[0, np.full(clusters, -1)]
+    if shared.nnz:
+        # Every cluster must be matched, so each gets a stand-in that is worth no rows.
+        shared.data += 1
+        choices = hstack([shared, eye_array(clusters)], format="csr")
+        own, other = min_weight_full_bipartite_matching(choices, maximize=True)
+        found[own + 1] = np.where(other < others, other + 1, -1)
+    return found
+
+
+def best_matches(first: Ints, second: Ints) -> tuple[Ints, Floats]:
+    """For each label of `first`, the cluster of `second` with the highest Jaccard index, and that.
+
+    Noise matches nothing, and a label that matches nothing gets 0 for both.
+    """
+    own, other, counts = shared_rows(first, second)
+    sizes = np.bincount(first)
+    indices = counts / (sizes[own] + np.bincount(second)[other] - counts) * (own * other > 0)
+    order = np.argsort(-indices, kind="stable")
+    best = order[np.unique(own[order], return_index=True)[1]]
+    matches, jaccard = np.zeros(len(sizes), int), np.zeros(len(sizes))
+    matches[own[best]], jaccard[own[best]] = other[best], indices[best]
+    return matches * (jaccard > 0), jaccard
+
+
+def adjusted_rand(first: Ints, second: Ints) -> float:
+    """As scikit-learn's, but quicker: Suggest needs hundreds."""
+    one, other = pairs_within(np.bincount(first)), pairs_within(np.bincount(second))
+    both = pairs_within(shared_rows(first, second)[2])
+    if one == both == other:  # even where the formula divides by zero
+        return 1.0
+    chance = one * other / (len(first) * (len(first) - 1) / 2)
+    return (both - chance) / ((one + other) / 2 - chance)
+
+
+def pairs_within(sizes: Ints) -> float:
+    """How many pairs of rows share a group, for groups of these sizes."""
+    return float((sizes * (sizes - 1)).sum() / 2)
