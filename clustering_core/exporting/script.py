@@ -1,17 +1,19 @@
 """A Python file that repeats the run. Users' text gets into it only through `repr`."""
 
+import base64
 import hashlib
 import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from pathlib import PurePath
 
 from clustering_core.exporting.summary import Summary, versions
 from clustering_core.preparing import Preparation
-from clustering_core.reading import Reading
+from clustering_core.reading import Reading, Table
 
 WIDTH = 100
 SCRIPT = '''\
-"""Repeats a Cutline result from the original file.
+"""Repeats a Cutline result from the original rows.
 
     python SCRIPT [FILE]           prints each row's cluster: 0 is noise, empty is left out
     python SCRIPT FILE OUT ...     writes each OUT by its suffix, such as rows.csv or report.html
@@ -20,8 +22,9 @@ SCRIPT = '''\
 """
 
 import hashlib
+import os
 import sys
-
+{imports}
 import clustering_core as cc
 
 FILE = {file!r}
@@ -46,7 +49,7 @@ analysis = cc.Analysis.of(
 )
 
 file, *outputs = sys.argv[1:] or [FILE]
-try:
+{without_file}try:
     run = cc.repeat(analysis, file)
     labels = run.labels.to_csv(index=False, lineterminator="\\n")
     same = hashlib.sha256(labels.encode()).hexdigest().startswith(FINGERPRINT)
@@ -55,25 +58,56 @@ try:
     for output in outputs:
         cc.export(run, output, names=NAMES if same else None)
     if not outputs:
-        print(labels, end="")
+        print(labels, end="", flush=True)
 except cc.Problem as problem:
     sys.exit(problem.message)
+except KeyboardInterrupt:
+    sys.exit(130)
+except OSError as error:  # standard output is closed or full
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.exit(0 if isinstance(error, BrokenPipeError) else error.strerror)
+'''
+ASK_FOR_FILE = """\
+if file == "-":
+    sys.exit(f"The rows came from no file. Save them as CSV, and run: python {sys.argv[0]} FILE")
+"""
+OWN_ROWS = '''\
+if file == "-":  # the rows themselves, as Parquet
+    rows = """
+{}
+"""
+    file = pd.read_parquet(io.BytesIO(base64.b64decode(rows)))
 '''
 
 
 def script_bytes(summary: Summary) -> bytes:
     run = summary.run
     labels = run.labels.to_csv(index=False, lineterminator="\n")
-    analysis = run.analysis
+    analysis, table = run.analysis, run.table
+    file, imports, without_file = table.name, "", ""
+    if table.path is None and summary.include_rows:
+        file, without_file = "-", OWN_ROWS.format(_packed(table))
+        imports = "import base64\nimport io\n\nimport pandas as pd\n"
+    elif table.path is None and not PurePath(file).suffix:  # pasted cells, or a DataFrame
+        file, without_file = "-", ASK_FOR_FILE
     return SCRIPT.format(
         versions=textwrap.fill(f"Made with {versions()}.", WIDTH, break_on_hyphens=False),
-        file=run.table.name,
+        file=file,
+        imports=imports,
+        without_file=without_file,
         fingerprint=hashlib.sha256(labels.encode()).hexdigest()[:16],
         names=_wrapped("NAMES = [", map(repr, summary.names), "]", 0),
         reading="\n".join(_reading(analysis.reading)),
         preparation="\n".join(_preparation(analysis.preparation)),
         algorithm="\n".join(_entries(analysis.algorithm.model_dump(mode="json"))),
     ).encode()
+
+
+def _packed(table: Table) -> str:
+    """Text goes as categories, which are never taken for numbers or dates."""
+    texts = {name: "category" for name, kind in table.kinds.items() if kind in ("text", "code")}
+    rows = table.frame.astype(texts).to_parquet(index=False, compression="zstd")
+    return base64.encodebytes(rows).decode().rstrip()
 
 
 def _reading(reading: Reading) -> Iterator[str]:

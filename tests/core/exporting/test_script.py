@@ -10,7 +10,11 @@ import pytest
 
 import clustering_core as cc
 from clustering_core.algorithms import ALGORITHMS
+from clustering_core.exporting import export_bytes
 from clustering_core.pipeline import apply
+from clustering_core.reading import Reading, Source, read
+from cutline.links.rows import pack, unpack
+from cutline.links.shared import Shared
 
 
 @pytest.fixture
@@ -63,3 +67,42 @@ def test_it_says_when_the_file_is_another_or_missing(shop, shop_file, tmp_path, 
     assert "labels differ" in capsys.readouterr().err
     with pytest.raises(SystemExit, match="There is no file"):
         run_script(tmp_path / "gone.csv")
+
+
+PASTED = "code\tprice\tsize\tjoined\tmember\n" + "".join(
+    f"{n % 3 + 10}\t{n**2},5 €\t{['Small', 'Large', 'n/a'][n % 3]}\t0{n}.02.2024\t{word}\n"
+    for n, word in enumerate(["Yes", "no"] * 4, 1)
+)
+
+
+@pytest.fixture(params=["pasted", "frame", "link"])
+def without_file(request):
+    reading = Reading(types={"code": "code"}, date_order="day_first")
+    table = read(Source("Pasted cells", PASTED.encode()), reading)
+    run = cc.cluster(table.frame if request.param == "frame" else table, list(table.kinds), k=3)
+    if request.param == "link":
+        shared = Shared.describing(run, ("a", "b", "c"), {}, ())
+        run = apply(shared.analysis, unpack(pack(table, shared), shared)[1])
+    return run
+
+
+def test_rows_from_no_file_can_go_in_the_script(without_file, tmp_path, run_script, capsys):
+    cc.export(without_file, tmp_path / "repeat.py", include_rows=True)
+    run_script()
+    assert capsys.readouterr() == (without_file.labels.to_csv(index=False), "")
+    run_script("-", tmp_path / "rows.csv")
+    assert pd.read_csv(tmp_path / "rows.csv")["price"].tolist()[:2] == [1.5, 4.5]
+
+
+@pytest.mark.parametrize("saved", ["rows.csv", "rows.xlsx"])
+def test_without_them_it_asks_for_a_file(without_file, tmp_path, run_script, capsys, saved):
+    cc.export(without_file, tmp_path / "repeat.py")
+    with pytest.raises(SystemExit, match="came from no file"):
+        run_script()
+    cc.export(without_file, tmp_path / saved)
+    run_script(tmp_path / saved)
+    assert capsys.readouterr() == (without_file.labels.to_csv(index=False), "")
+
+
+def test_the_rows_of_a_file_never_go_in(shop):
+    assert export_bytes(shop, ".py", include_rows=True) == export_bytes(shop, ".py")

@@ -30,7 +30,7 @@ def run():
     values = np.random.default_rng(0).normal(size=(len(group), 6)) - 20 * np.eye(6)[group]
     frame = pd.DataFrame(values, columns=TEXTS).assign(kind=np.array(TEXTS)[group])
     run = cc.cluster(frame, TEXTS, algorithm="agglomerative", k=6)
-    return replace(run, table=replace(run.table, name=TEXTS[1] + TEXTS[3] + "\udcff"))
+    return replace(run, table=replace(run.table, name=TEXTS[1] + TEXTS[3] + "\udcff.csv"))
 
 
 def test_in_the_workbook(run, opened):
