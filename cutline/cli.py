@@ -13,10 +13,13 @@ def main(arguments: list[str] | None = None) -> int:
     if options.command is None:
         return _serve(options)
     gc.disable()  # imports make many objects and next to no garbage
-    from cutline import commands  # late: the server must set its thread limits before NumPy loads
+    try:
+        from cutline import commands  # late: the server sets its thread limits before NumPy loads
 
-    gc.enable()
-    return commands.carry_out(options)
+        gc.enable()
+        return commands.carry_out(options)
+    except KeyboardInterrupt:
+        return 130  # as a shell reports Ctrl-C
 
 
 def _serve(options: argparse.Namespace) -> int:

@@ -1,21 +1,24 @@
 """Messages, tables and progress in a terminal."""
 
 import codecs
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import TextIO
 
 from tqdm import tqdm
 
 from clustering_core import progress
-from clustering_core.problems import Notice
+from clustering_core.problems import Notice, Problem
 
 WIDEST_PADDING = 48
 
 
 def say(words: str) -> None:
-    print(_plain(words), file=sys.stderr)
+    with suppress(OSError):  # nobody is listening, but the rows may still be wanted
+        _write(sys.stderr, _encoded(words, sys.stderr))
 
 
 def notices(notices: Iterable[Notice]) -> None:
@@ -23,19 +26,23 @@ def notices(notices: Iterable[Notice]) -> None:
         say(f"{'Warning' if notice.level == 'warning' else 'Note'}: {notice.message}")
 
 
+def line(words: str) -> None:
+    _output(_encoded(words, sys.stdout))
+
+
 def table(rows: Sequence[Sequence[str]]) -> None:
     widths = [min(WIDEST_PADDING, max(map(len, column))) for column in zip(*rows, strict=True)]
     for first, *rest in rows:
         if len(first) > widths[0]:  # such as a survey's question: the rest stays in its columns
-            _print(first)
+            line(first)
             first = ""
-        _print("  ".join(map(str.ljust, [first, *rest], widths)).rstrip())
+        line("  ".join(map(str.ljust, [first, *rest], widths)).rstrip())
 
 
 def rows(csv: bytes) -> None:
     """The byte-order mark is for Excel; in a pipe it would spoil the first column's name."""
     start = len(codecs.BOM_UTF8) if csv.startswith(codecs.BOM_UTF8) else 0
-    sys.stdout.buffer.write(memoryview(csv)[start:])  # without a copy
+    _output(memoryview(csv)[start:])  # without a copy
 
 
 @contextmanager
@@ -54,10 +61,28 @@ def showing_progress() -> Iterator[None]:
             yield
 
 
-def _print(line: str) -> None:
-    print(_plain(line).encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
-
-
-def _plain(words: str) -> str:
+def _encoded(words: str, stream: TextIO) -> bytes:
     """A terminal would obey the control characters in a cell or a name."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", words)
+    plain = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", words)
+    return (plain + os.linesep).encode(stream.encoding, "replace")
+
+
+def _output(data: bytes | memoryview) -> None:
+    try:
+        _write(sys.stdout, data)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        message = f"The output can't be written ({error.strerror}). Check that its disk has room."
+        raise Problem("unwritable_file", message) from None
+
+
+def _write(stream: TextIO, data: bytes | memoryview) -> None:
+    try:
+        while data:  # under `python -u`, a write may take only a part
+            data = data[stream.buffer.write(data) :]
+        stream.buffer.flush()
+    except OSError:
+        # Or Python would try the rest again on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
