@@ -2,18 +2,22 @@
 
 import atexit
 import gc
-import os
-import sys
 from argparse import Namespace
 from collections.abc import Mapping
-from pathlib import Path
 
 from clustering_core import assigning
 from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.api import preparation_for
 from clustering_core.cache import keeping
-from clustering_core.exporting import assigned_bytes, export, export_bytes, write_file, writer_for
+from clustering_core.exporting import (
+    assigned_bytes,
+    export,
+    export_bytes,
+    protect_inputs,
+    write_file,
+    writer_for,
+)
 from clustering_core.pipeline import apply
 from clustering_core.preparing import (
     Preparation,
@@ -37,12 +41,11 @@ def carry_out(options: Namespace) -> int:
     try:
         with keeping():
             {"inspect": inspect, "run": run, "assign": assign}[options.command](options)
-        sys.stdout.flush()
     except Problem as problem:
         terminal.say(problem.message)
         return 2
-    except BrokenPipeError:  # such as `| head`; Python would complain again on its way out
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # such as `| head`
+        pass
     return 0
 
 
@@ -51,7 +54,7 @@ def inspect(options: Namespace) -> None:
         table = _read(options, Reading())
         preparation = propose(table)
     terminal.table(describe(table))
-    print()
+    terminal.line("")
     facts = describe_columns(table)
     terminal.table(
         [
@@ -72,7 +75,7 @@ def inspect(options: Namespace) -> None:
 
 
 def run(options: Namespace) -> None:
-    _protect_inputs(options.out, [options.file, options.analysis])
+    protect_inputs(options.out, [options.file, options.analysis])
     for path in options.out:  # before the wait for the fit
         writer_for(path.suffix)
     saved = options.analysis and assigning.load(options.analysis)
@@ -106,7 +109,7 @@ def run(options: Namespace) -> None:
 
 
 def assign(options: Namespace) -> None:
-    _protect_inputs(options.out, [options.file, options.model])
+    protect_inputs(options.out, [options.file, options.model])
     model, chosen = assigning.load_model(options.model), Reading.of(**dict(options.read))
     with terminal.showing_progress():
         assigned = assigning.assign(model, Source.from_path(options.file), chosen)
@@ -143,10 +146,3 @@ def _reopened(options: Namespace, saved: Saved) -> tuple[Table, Preparation]:
     table = _read(options, analysis.reading)
     columns = named_columns(options.columns, list(table.kinds))
     return table, assigning.adapted(analysis, table).preparation.with_only(columns, "cluster")
-
-
-def _protect_inputs(outputs: list[Path], inputs: list[Path | None]) -> None:
-    for output in filter(Path.exists, outputs):
-        if any(given and given.exists() and output.samefile(given) for given in inputs):
-            message = f"{quote(output.name)} is an input, and would be lost. Choose another name."
-            raise Problem("overwrites_input", message)

@@ -1,4 +1,6 @@
 import io
+import os
+import signal
 import subprocess
 import sys
 
@@ -16,6 +18,10 @@ PENGUINS, CUSTOMERS = (HOME / "data" / name for name in ("penguins.xlsx", "custo
 WEEKLY = HOME / "data" / "weekly-sales.csv"
 
 
+posix = pytest.mark.skipif(sys.platform == "win32", reason="signals, pipes and ulimit")
+CUTLINE = [sys.executable, "-m", "cutline"]
+
+
 @pytest.fixture
 def cutline(capsys):
     def call(*words, status=0):
@@ -30,7 +36,7 @@ def labels_in(text):
 
 
 def test_rows_go_to_standard_output_and_notices_to_standard_error():
-    command = [sys.executable, "-m", "cutline", "run", PENGUINS]
+    command = [*CUTLINE, "run", PENGUINS]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     assert done.stdout.startswith("species,")
     assert labels_in(done.stdout) == cc.cluster(cc.read_table(PENGUINS)).labels.tolist()
@@ -184,3 +190,43 @@ def test_a_long_name_leaves_the_inspected_columns_aligned(cutline, tmp_path):
     (file := tmp_path / "survey.csv").write_text(f"{'why ' * 20}so?,b\n1.5,2\n3.5,4\n9.5,1\n")
     starts = {line.find("Number") for line in cutline("inspect", file).out.splitlines()}
     assert len(starts - {-1}) == 1
+
+
+@posix
+@pytest.mark.parametrize("output", ["--out result.xlsx", "> printed.csv"])
+def test_a_full_disk_is_one_message_and_loses_nothing(tmp_path, output):
+    (earlier := tmp_path / "result.xlsx").write_bytes(b"earlier")
+    command = ["sh", "-c", f'ulimit -f 4; "$@" {output}', "sh", *CUTLINE, "run", PENGUINS]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert "can't be written (File too large)" in done.stderr.splitlines()[-1]
+    assert earlier.read_bytes() == b"earlier"
+    assert {file.name for file in tmp_path.iterdir()} <= {"result.xlsx", "printed.csv"}
+
+
+@posix
+@pytest.mark.parametrize(("closed", "other"), [("stdout", "stderr"), ("stderr", "stdout")])
+def test_a_closed_pipe_spoils_nothing_else(cutline, closed, other):
+    reader, writer = os.pipe()
+    os.close(reader)
+    streams = {closed: writer, other: subprocess.PIPE}
+    done = subprocess.run([*CUTLINE, "run", PENGUINS], **streams, encoding="utf-8")
+    os.close(writer)
+    expected = getattr(cutline("run", PENGUINS), other.removeprefix("std"))
+    assert (done.returncode, getattr(done, other).splitlines()) == (0, expected.splitlines())
+
+
+@posix
+def test_ctrl_c_ends_it_quietly(tmp_path):
+    os.mkfifo(pipe := tmp_path / "rows.csv")
+    with (
+        subprocess.Popen(
+            [*CUTLINE, "run", pipe],
+            stderr=subprocess.PIPE,
+            # A job in the background inherits deafness to it.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process,
+        pipe.open("wb"),  # returns once the command is reading
+    ):
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(timeout=30)[1], process.returncode) == (b"", 130)

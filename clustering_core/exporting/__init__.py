@@ -6,6 +6,7 @@ from clustering_core.exporting.formats import (
     assigned_bytes,
     export,
     export_bytes,
+    protect_inputs,
     write_file,
     writer_for,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "check_fits_excel",
     "export",
     "export_bytes",
+    "protect_inputs",
     "write_file",
     "writer_for",
 ]

@@ -1,19 +1,23 @@
 """The formats, by suffix, and writing one to a file."""
 
-from collections.abc import Callable, Mapping
+import os
+import secrets
+import shutil
+import stat
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
-from os import PathLike
+from itertools import product
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
 
 from clustering_core.assigning import Assignment, model_bytes, model_of
 from clustering_core.cache import keeping
-from clustering_core.exporting.rows import Field, csv_bytes, labelled_rows, with_added
+from clustering_core.exporting.rows import assigned_rows, csv_bytes, labelled_rows
 from clustering_core.exporting.script import script_bytes
-from clustering_core.exporting.sheets import check_fits_excel, rows_workbook
-from clustering_core.exporting.summary import Names, Summary
+from clustering_core.exporting.sheets import rows_workbook
+from clustering_core.exporting.summary import ClusterNames, Summary
 from clustering_core.exporting.workbook import workbook_bytes
 from clustering_core.problems import Problem
 from clustering_core.run import Run, as_run
@@ -41,7 +45,7 @@ def writer_for(suffix: str) -> Callable[[Summary], bytes]:
 def export_bytes(
     run: Run,
     suffix: str,
-    names: Names | None = None,
+    names: ClusterNames | None = None,
     include_rows: bool = False,
     amount: str | None = None,
 ) -> bytes:
@@ -52,8 +56,8 @@ def export_bytes(
 
 def export(
     run: Run,
-    path: str | PathLike[str],
-    names: Names | None = None,
+    path: str | os.PathLike[str],
+    names: ClusterNames | None = None,
     include_rows: bool = False,
     amount: str | None = None,
 ) -> None:
@@ -61,41 +65,81 @@ def export(
 
     `names` is a list for clusters 1 to k, or a dict for some of them; the rest are proposed.
     The report and the slides name and describe single rows only with `include_rows`, and give
-    each cluster's share of the column `amount`.
+    each cluster's share of the column `amount`. With `include_rows`, the script holds the rows of
+    a table that was read from no path.
     """
     file = Path(path)
+    protect_inputs([file], [as_run(run).table.path])
     write_file(file, export_bytes(run, file.suffix, names, include_rows, amount))
 
 
+def assigned_bytes(assigned: Assignment, suffix: str) -> bytes:
+    """Every row and column of a new file, with the cluster that a model gave it."""
+    if not (write := {".csv": csv_bytes, ".xlsx": rows_workbook}.get(suffix.lower())):
+        message = "New rows are written as a table. End the name in .csv or .xlsx."
+        raise Problem("unknown_format", message)
+    return write(assigned_rows(assigned))
+
+
+def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
+    for output, given in product(outputs, filter(None, inputs)):
+        with suppress(OSError):  # what is not there can't be lost
+            if Path(os.path.realpath(output)).samefile(given):
+                message = (
+                    f"{quote(output.name)} is an input, and would be lost. Choose another name."
+                )
+                raise Problem("overwrites_input", message)
+
+
 def write_file(file: Path, data: bytes) -> None:
+    """An earlier file stays as it was until the new one is whole."""
     try:
-        file.write_bytes(data)
-    except OSError:
+        earlier = file.stat() if file.exists() else None
+        if earlier and _is_stream(earlier):
+            with file.open("ab") as stream:
+                stream.write(data)
+        else:
+            _replace(Path(os.path.realpath(file)), data, earlier)  # a link stays a link
+    except BrokenPipeError:
+        pass  # its reader has had enough
+    except OSError as error:
         raise Problem(
             "unwritable_file",
-            f"{quote(file.name)} can't be written. Check that its folder exists and has room, "
-            "and close the file in any other program.",
+            f"{quote(file.name)} can't be written ({error.strerror}). Check that its folder exists "
+            "and has room, that you may write to both, and close the file in any other program.",
         ) from None
 
 
-def assigned_bytes(assigned: Assignment, suffix: str) -> bytes:
-    if suffix.lower() == ".csv":
-        return csv_bytes(_fields(assigned))
-    if suffix.lower() != ".xlsx":
-        message = "New rows are written as a table. End the name in .csv or .xlsx."
-        raise Problem("unknown_format", message)
-    check_fits_excel(assigned.table)
-    return rows_workbook(_fields(assigned))
+def _is_stream(found: os.stat_result) -> bool:
+    """A pipe, a device, or the file that standard output goes to: a new file would cut it off."""
+    with suppress(OSError):
+        if os.path.samestat(found, os.fstat(1)):
+            return True
+    return not stat.S_ISREG(found.st_mode)
 
 
-def _fields(assigned: Assignment) -> list[Field]:
-    added = []
-    for name, values in assigned.frame.reset_index(drop=True).items():
-        if values.dtype.kind == "i":
-            numbers = pd.Series(values.to_numpy(np.float64, na_value=np.nan))
-            added.append(Field(str(name), "number", numbers))
-        elif values.dtype.kind == "b":
-            added.append(Field(str(name), "yes_no", values.astype("boolean")))
-        else:
-            added.append(Field(str(name), "text", values))
-    return with_added(assigned.table, added)
+def _replace(file: Path, data: bytes, earlier: os.stat_result | None) -> None:
+    draft = file.with_name(f".cutline-{secrets.token_hex(8)}.tmp")
+    if earlier:
+        file.open("ab").close()  # a rename would not ask whether the file is read-only
+    try:
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if earlier else 0o666)) as stream:
+            if earlier:
+                _copy_access(file, draft, earlier)
+            stream.write(data)
+            if earlier:  # or a power cut could lose both
+                stream.flush()
+                os.fsync(stream.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _copy_access(file: Path, draft: Path, earlier: os.stat_result) -> None:
+    """As far as we may, and as far as the file system knows of owners and permissions."""
+    if sys.platform != "win32":
+        for owner in (-1, earlier.st_uid):  # anyone may keep the group; only root, the owner
+            with suppress(OSError):
+                os.chown(draft, owner, earlier.st_gid)
+    with suppress(OSError):
+        shutil.copystat(file, draft)

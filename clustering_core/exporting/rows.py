@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clustering_core.assigning import Assignment
 from clustering_core.progress import report
 from clustering_core.reading import (
     Kind,
@@ -65,6 +66,19 @@ def labelled_rows(run: Run, more: Sequence[Field] = ()) -> list[Field]:
     return with_added(run.table, added)
 
 
+def assigned_rows(assigned: Assignment) -> list[Field]:
+    added = []
+    for name, values in assigned.frame.reset_index(drop=True).items():
+        if values.dtype.kind == "i":
+            numbers = pd.Series(values.to_numpy(np.float64, na_value=np.nan))
+            added.append(Field(str(name), "number", numbers))
+        elif values.dtype.kind == "b":
+            added.append(Field(str(name), "yes_no", values.astype("boolean")))
+        else:
+            added.append(Field(str(name), "text", values))
+    return with_added(assigned.table, added)
+
+
 def with_added(table: Table, added: Sequence[Field]) -> list[Field]:
     """An added column gives way to one of the user's with its name."""
     own = [*_row_names(table), *_fields(table)]
@@ -102,6 +116,20 @@ def in_batches(
         yield from (characters(chunk)[0].data for chunk in chunks(text))
 
 
+def spelled(field: Field, rows: range) -> Texts:
+    values = field.values.iloc[rows.start : rows.stop]
+    match field.kind:
+        case "number":
+            return digits(values.to_numpy())
+        case "date" if field.has_clock:
+            return pc.replace_substring(pa.array(values).cast(pa.string()), ".000000", "")
+        case "date":
+            return pa.array(values).cast(pa.date32()).cast(pa.string())
+        case "yes_no":
+            return pc.if_else(pa.array(values), "TRUE", "FALSE")
+    return pa.array(values)
+
+
 def with_written(
     cells: Texts, field: Field, rows: range, as_text: Callable[[Texts], Texts]
 ) -> Texts:
@@ -136,18 +164,8 @@ def csv_bytes(fields: list[Field]) -> bytes:
 
 
 def _cells(field: Field, rows: range) -> Texts:
-    values = field.values.iloc[rows.start : rows.stop]
-    match field.kind:
-        case "number":
-            cells = digits(values.to_numpy())
-        case "date" if field.has_clock:
-            cells = pc.replace_substring(pa.array(values).cast(pa.string()), ".000000", "")
-        case "date":
-            cells = pa.array(values).cast(pa.date32()).cast(pa.string())
-        case "yes_no":
-            cells = pc.if_else(pa.array(values), "TRUE", "FALSE")
-        case _:
-            cells = _as_text(pa.array(values))
+    cells = spelled(field, rows)
+    cells = _as_text(cells) if field.kind in ("text", "code") else cells
     return with_written(cells, field, rows, _as_text)
 
 

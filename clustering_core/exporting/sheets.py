@@ -8,7 +8,7 @@ import io
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -20,7 +20,14 @@ import xlsxwriter
 from isal import isal_zlib
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from clustering_core.exporting.rows import Field, in_batches, joined, with_written
+from clustering_core.exporting.rows import (
+    Field,
+    in_batches,
+    joined,
+    spelled,
+    with_added,
+    with_written,
+)
 from clustering_core.exporting.text import with_unit, wrapped
 from clustering_core.problems import Problem
 from clustering_core.reading import Table, Texts, anywhere, digits
@@ -28,7 +35,9 @@ from clustering_core.wording import quote
 
 SHEET_ROWS = 1_048_575  # under the header
 SHEET_COLUMNS = 16_384
-CELL_LENGTH = 32_767
+CELL_LENGTH = 32_767  # in UTF-16, where an emoji counts twice
+DAYS_TO_1970 = 25_569  # Excel counts from 1900
+FIRST_DAY, LAST_DAY = 61, 2_958_465  # its calendar is right from March 1900, and ends with 9999
 TALLEST_ROW, TALLEST_HEADER = 409, 92  # points
 ADDED_COLUMNS = 8  # at most, with a DataFrame's index
 
@@ -41,15 +50,35 @@ _UNUSUAL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]|_x[0-9A-Fa-f]{4}"
 
 
 def check_fits_excel(table: Table) -> None:
-    """Nothing is ever cut to fit."""
-    if len(table.written) + ADDED_COLUMNS > SHEET_COLUMNS:
+    """Ahead of the wait for a workbook."""
+    _check_fits(with_added(table, []), ADDED_COLUMNS)
+
+
+def _check_fits(fields: list[Field], spare: int = 0) -> None:
+    """No cell of a row is ever cut to fit."""
+    if len(fields) + spare > SHEET_COLUMNS:
         raise Problem("too_wide", "The table has more columns than Excel holds. Save it as CSV.")
-    texts = [table.frame[name] for name, kind in table.kinds.items() if kind in ("text", "code")]
-    for cells in (pd.Series(list(table.written), dtype="str"), *table.written.values(), *texts):
-        if len(cells) and len(long := cells[cells.str.len() > CELL_LENGTH]):
-            cell = quote(long.iloc[0])
-            message = f"The cell {cell} is longer than Excel holds. Save the rows as CSV."
-            raise Problem("cell_too_long", message)
+    names = pd.Series([field.name for field in fields], dtype="str")
+    written = [f.written for f in fields if f.written is not None and len(f.written)]
+    for cells in (names, *written, *(f.values for f in fields if f.kind in ("text", "code"))):
+        for cell in cells[cells.str.len() > CELL_LENGTH // 2]:
+            if len(cell.encode("utf-16-le")) > 2 * CELL_LENGTH:
+                message = (
+                    f"The cell {quote(cell)} is longer than Excel holds. Save the rows as CSV."
+                )
+                raise Problem("cell_too_long", message)
+
+
+def _with_every_digit(field: Field) -> Field:
+    """Excel keeps 15 digits of a number, so a column with longer IDs goes in as text."""
+    numbers = field.values.to_numpy()
+    long = numbers[np.abs(numbers) >= 10**15]
+    # A float with a fraction, or one that has lost digits already, is a measurement.
+    if not len(long) or (numbers.dtype.kind == "f" and np.abs(long).max() > 2**53):
+        return field
+    if not (long % 10).any() or (numbers % 1 > 0).any():
+        return field
+    return replace(field, kind="code", values=pd.Series(digits(numbers), dtype="str"))
 
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
@@ -72,6 +101,8 @@ def row_height(texts: Iterable[str], widths: Iterable[float]) -> float:
 
 def rows_workbook(fields: list[Field], more: Iterable[Callable[[Any], None]] = ()) -> bytes:
     """Each of `more` adds a sheet to the XlsxWriter workbook, after those of the rows."""
+    _check_fits(fields)
+    fields = [_with_every_digit(field) if field.kind == "number" else field for field in fields]
     stream = io.BytesIO()
     with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
         rows = _RowSheets.add_to(book, fields)
@@ -132,7 +163,7 @@ class _RowSheets:
                     # zipfile has no public way to use ISA-L, which packs three times faster.
                     vars(sheet)["_compressor"] = isal_zlib.compressobj(1, wbits=-15)
                     sheet.write(head)
-                    sheet.writelines(row_xml(self.fields, styles, span))
+                    sheet.writelines(_row_xml(self.fields, styles, span))
                     sheet.write(closing + tail)
         return filled.getvalue()
 
@@ -173,7 +204,7 @@ def _width(field: Field) -> float:
     return max(cells + len(field.unit) + 2, min(len(field.name), 28) + 4)
 
 
-def row_xml(fields: list[Field], styles: list[int], span: range) -> Iterator[memoryview]:
+def _row_xml(fields: list[Field], styles: list[int], span: range) -> Iterator[memoryview]:
     """These rows of the table, from a sheet's second row on.
 
     Cells have no addresses, which would double the XML, so an empty one must hold its place.
@@ -192,24 +223,21 @@ def row_xml(fields: list[Field], styles: list[int], span: range) -> Iterator[mem
 def _cells(field: Field, tag: str, rows: range) -> Texts:
     """Null for an empty cell. Text is never a formula here."""
     values = field.values.iloc[rows.start : rows.stop]
-    if field.kind == "number":
-        cells = _numbers(tag, values.to_numpy(), np.isinf(values.to_numpy()), values)
-    elif field.kind == "date":
-        days = (values.to_numpy() - np.datetime64("1899-12-30")) / np.timedelta64(1, "D")
-        cells = _numbers(tag, days, days < 61, values)  # Excel's calendar is right from March 1900
+    if field.kind in ("number", "date"):
+        numbers = values.to_numpy()
+        if field.kind == "date":
+            numbers = (numbers - np.datetime64(-DAYS_TO_1970, "D")) / np.timedelta64(1, "D")
+            beyond_excel = (numbers < FIRST_DAY) | (numbers >= LAST_DAY + 1)
+        else:
+            beyond_excel = np.isinf(numbers)
+        cells = joined(f"{tag}><v>", digits(numbers), "</v></c>")
+        if beyond_excel.any():
+            cells = pc.if_else(beyond_excel, _texts(tag, spelled(field, rows)), cells)
     elif field.kind == "yes_no":
         cells = joined(f'{tag} t="b"><v>', pc.if_else(pa.array(values), "1", "0"), "</v></c>")
     else:
         cells = _texts(tag, pa.array(values))
     return with_written(cells, field, rows, partial(_texts, tag))
-
-
-def _numbers(tag: str, numbers: Any, beyond_excel: Any, values: "pd.Series[Any]") -> Texts:
-    cells = joined(f"{tag}><v>", digits(numbers), "</v></c>")
-    if not beyond_excel.any():
-        return cells
-    spelled = pa.array(values.where(beyond_excel).astype("str"))
-    return pc.if_else(beyond_excel, _texts(tag, spelled), cells)
 
 
 def _texts(tag: str, text: Texts) -> Texts:

@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -148,11 +147,11 @@ def _evidence(deck: Any, summary: Summary) -> None:
 
 
 def _method(deck: Any, summary: Summary) -> None:
-    """Nothing is dropped: what doesn't fit goes on, sentence by sentence, to another slide."""
+    """Nothing is dropped: the sentences that don't fit go on to another slide."""
     box, pages = Box(LEFT, 1.3, WIDTH, BOTTOM - 1.3), [list[Words]()]
-    for title, paragraph in method(summary, NAMED_COLUMNS).items():
+    for title, sentences in method(summary, NAMED_COLUMNS).items():
         pages[-1].append(Words("", lead=f"{title}."))
-        for sentence in re.split(r"(?<=\.) ", paragraph):
+        for sentence in sentences:
             *done, last = pages[-1]
             longer = replace(last, text=f"{last.text} {sentence}")
             if text_height([*done, longer], box.width, 12) <= box.height:

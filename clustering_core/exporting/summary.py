@@ -28,7 +28,7 @@ from clustering_core.wording import count, listing, quote
 if TYPE_CHECKING:
     from clustering_core.figures import Legend
 
-Names = Sequence[str] | Mapping[int, str]
+ClusterNames = Sequence[str] | Mapping[int, str]
 
 FEW = 6  # clusters, whose names fit side by side
 WITHHELD = f"With under {FEWEST} rows, its figures would give a row away, so none are shown."
@@ -81,7 +81,7 @@ class Summary:
     def of(
         cls,
         run: Run,
-        names: Names | None = None,
+        names: ClusterNames | None = None,
         include_rows: bool = False,
         amount: str | None = None,
     ) -> Self:
@@ -233,10 +233,11 @@ class Summary:
 
     def figures(self, line: int, places: Sequence[int]) -> list[str]:
         """A line of the profile as printed. Among many clusters, "Agree (4.1)" is just "4.1"."""
-        figures = self.profile.figures(line, places)
-        if self.profile.lines[line].variable.kind == "ordered" and len(places) > FEW:
-            return [figure.rpartition("(")[2].rstrip(")") for figure in figures]
-        return figures
+        profile = self.profile
+        if profile.lines[line].variable.kind != "ordered" or len(places) <= FEW:
+            return profile.figures(line, places)
+        values = [*profile.values[line, list(places)], profile.overall[line]]
+        return [f"{value:.1f}" if np.isfinite(value) else "–" for value in values]
 
     def shading(self, places: Sequence[int]) -> str:
         """How to read the profile's table."""
@@ -279,8 +280,8 @@ def _conditions(rule: Rule) -> str:
     )
 
 
-def method(summary: Summary, most: int) -> dict[str, str]:
-    """A paragraph for each step, by title. A list of columns names up to `most` of them."""
+def method(summary: Summary, most: int) -> dict[str, list[str]]:
+    """The sentences of each step, by title. A list of columns names up to `most` of them."""
     run = summary.run
     steps = {
         "Data": [_read(run), *summary.told(run.table.notices)],
@@ -290,7 +291,7 @@ def method(summary: Summary, most: int) -> dict[str, str]:
         "Checks": list(dict.fromkeys(_checks(summary))),
         "Software": [f"{versions()}."],
     }
-    return {title: " ".join(sentences) for title, sentences in steps.items() if sentences}
+    return {title: sentences for title, sentences in steps.items() if sentences}
 
 
 @cache

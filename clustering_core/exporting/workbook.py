@@ -10,11 +10,14 @@ import numpy as np
 import pandas as pd
 
 from clustering_core import explaining
-from clustering_core.explaining import MOST_DESCRIBED, NOISE
+from clustering_core.explaining import MOST_DESCRIBED, NOISE, Variable
 from clustering_core.exporting.rows import Field, labelled_rows
 from clustering_core.exporting.sheets import (
+    CELL_LENGTH,
+    DAYS_TO_1970,
+    FIRST_DAY,
     HEADER,
-    check_fits_excel,
+    LAST_DAY,
     row_height,
     rows_workbook,
     write_text,
@@ -23,13 +26,60 @@ from clustering_core.exporting.summary import Summary, method
 from clustering_core.exporting.text import average_format
 from clustering_core.figures import shade
 from clustering_core.preparing import decisions
+from clustering_core.wording import shortened
 
-DAYS_TO_1970 = 25_569  # Excel counts from 1900
 NAMED_COLUMNS = 8  # in a sentence; the table under the method has them all
 
 
+@dataclass(frozen=True)
+class Cell:
+    value: str | float | None
+    num_format: str = "General"
+    bg_color: str | None = None
+
+
+class NoteSheet:
+    """Text wraps, and is never a formula. For each column: a width, and "<" or ">"."""
+
+    def __init__(self, book: Any, title: str, widths: Sequence[float], aligns: str) -> None:
+        self.book, self.sheet, self.row = book, book.add_worksheet(title), 0
+        self.widths, self.aligns = widths, aligns
+        self.styles: dict[object, Any] = {}
+        self.sheet.set_landscape()
+        self.sheet.fit_to_pages(1, 0)
+        for column, width in enumerate(widths):
+            self.sheet.set_column(column, column, width)
+
+    def header(self, *titles: str) -> None:
+        self.row += self.row > 0
+        self.add(titles, **HEADER)
+
+    def add(self, values: Iterable[Cell | str | float | None], **look: Any) -> None:
+        cells = [value if isinstance(value, Cell) else Cell(value) for value in values]
+        for column, cell in enumerate(cells):
+            if isinstance(cell.value, str):
+                style = self._style(column, **{"bg_color": cell.bg_color, "text_wrap": True} | look)
+                # A sentence may hold several long names. Excel counts some characters twice.
+                words = shortened(cell.value, CELL_LENGTH // 2)
+                write_text(self.sheet, self.row, column, words, style)
+            elif cell.value is not None and math.isfinite(cell.value):
+                style = self._style(column, num_format=cell.num_format, bg_color=cell.bg_color)
+                self.sheet.write_number(self.row, column, cell.value, style)
+        texts = [cell.value if isinstance(cell.value, str) else "" for cell in cells]
+        self.sheet.set_row(self.row, row_height(texts, self.widths))
+        self.row += 1
+
+    def _style(self, column: int, **look: Any) -> Any:
+        align = "left" if self.aligns[column] == "<" else "right"
+        if (key := (align, *look.items())) not in self.styles:
+            given = {name: value for name, value in look.items() if value is not None}
+            self.styles[key] = self.book.add_format(
+                {"align": align, "valign": "top", "indent": 1, **given}
+            )
+        return self.styles[key]
+
+
 def workbook_bytes(summary: Summary) -> bytes:
-    check_fits_excel(summary.run.table)
     summary = replace(summary, include_rows=True)
     notes = (partial(add, summary=summary) for add in (_clusters, _profiles, _scores, _method))
     return rows_workbook(labelled_rows(summary.run, _name_and_fit(summary)), notes)
@@ -79,20 +129,27 @@ def _profiles(book: Any, summary: Summary) -> None:
     sheet.add(["Rows", None, *(Cell(size, "#,##0") for size in sizes)])
     for at, line in enumerate(profile.lines):
         variable = line.variable
-        offset, digits = DAYS_TO_1970 * (variable.kind == "date"), average_format(variable)
         cells = [
-            Cell(profile.values[at, place] + offset, digits, shade(profile.differences[at, place]))
+            _average(variable, profile.values[at, place], shade(profile.differences[at, place]))
             for place in places
         ]
         title = line.title
         if variable.kind == "ordered":
             title += f" (1 = {variable.levels[0]}, {len(variable.levels)} = {variable.levels[-1]})"
         role = "Clustered on" if variable.clustered else "Describes only"
-        sheet.add([title, role, *cells, Cell(profile.overall[at] + offset, digits)])
+        sheet.add([title, role, *cells, _average(variable, profile.overall[at])])
     sheet.add([])
     sheet.add(["Orange is above all rows, and blue below."])
     if summary.run.clustering.k > MOST_DESCRIBED:
         sheet.add([f"Shown: the largest {MOST_DESCRIBED} clusters."])
+
+
+def _average(variable: Variable, value: float, colour: str | None = None) -> Cell:
+    if variable.kind != "date" or not math.isfinite(value):
+        return Cell(value, average_format(variable), colour)
+    day = round(value) + DAYS_TO_1970  # as on the screen: Excel would drop the fraction
+    shown = day if FIRST_DAY <= day <= LAST_DAY else variable.figure(value)
+    return Cell(shown, average_format(variable), colour)
 
 
 def _scores(book: Any, summary: Summary) -> None:
@@ -114,8 +171,8 @@ def _method(book: Any, summary: Summary) -> None:
     sheet = NoteSheet(book, "Method", (40, 110), "<<")
     sheet.header("Step", "What was done")
     sheet.add(["Result", summary.headline])
-    for step in method(summary, NAMED_COLUMNS).items():
-        sheet.add(step)
+    for title, sentences in method(summary, NAMED_COLUMNS).items():
+        sheet.add([title, " ".join(sentences)])
     fit = (
         "A row’s silhouette: near 1 it is deep inside its cluster, near 0 on a border, and below "
         "0 nearer to another cluster. Noise, and the rows of a lone cluster, have none."
@@ -124,49 +181,3 @@ def _method(book: Any, summary: Summary) -> None:
     sheet.header("Column", "Role and treatment")
     for made in decisions(run.table, run.analysis.preparation):
         sheet.add([made.column, ": ".join(filter(None, [made.role, made.treatment]))])
-
-
-@dataclass(frozen=True)
-class Cell:
-    value: str | float | None
-    num_format: str = "General"
-    bg_color: str | None = None
-
-
-class NoteSheet:
-    """Text wraps, and is never a formula. For each column: a width, and "<" or ">"."""
-
-    def __init__(self, book: Any, title: str, widths: Sequence[float], aligns: str) -> None:
-        self.book, self.sheet, self.row = book, book.add_worksheet(title), 0
-        self.widths, self.aligns = widths, aligns
-        self.styles: dict[object, Any] = {}
-        self.sheet.set_landscape()
-        self.sheet.fit_to_pages(1, 0)
-        for column, width in enumerate(widths):
-            self.sheet.set_column(column, column, width)
-
-    def header(self, *titles: str) -> None:
-        self.row += self.row > 0
-        self.add(titles, **HEADER)
-
-    def add(self, values: Iterable[Cell | str | float | None], **look: Any) -> None:
-        cells = [value if isinstance(value, Cell) else Cell(value) for value in values]
-        for column, cell in enumerate(cells):
-            if isinstance(cell.value, str):
-                style = self._style(column, **look | {"text_wrap": True})
-                write_text(self.sheet, self.row, column, cell.value, style)
-            elif cell.value is not None and math.isfinite(cell.value):
-                style = self._style(column, num_format=cell.num_format, bg_color=cell.bg_color)
-                self.sheet.write_number(self.row, column, cell.value, style)
-        texts = [cell.value if isinstance(cell.value, str) else "" for cell in cells]
-        self.sheet.set_row(self.row, row_height(texts, self.widths))
-        self.row += 1
-
-    def _style(self, column: int, **look: Any) -> Any:
-        align = "left" if self.aligns[column] == "<" else "right"
-        if (key := (align, *look.items())) not in self.styles:
-            given = {name: value for name, value in look.items() if value is not None}
-            self.styles[key] = self.book.add_format(
-                {"align": align, "valign": "top", "indent": 1, **given}
-            )
-        return self.styles[key]

@@ -136,11 +136,6 @@ def test_cutline_reads_its_own_workbook_with_every_gap_in_place(run):
     pd.testing.assert_frame_equal(again.frame[columns], run.table.frame[columns], check_exact=True)
 
 
-def test_a_cell_too_long_for_excel_is_not_cut():
-    with pytest.raises(cc.Problem, match="CSV"):
-        export_bytes(run_on(a=["x" * 40_000, "b", "c"]), ".xlsx")
-
-
 def test_export_goes_by_suffix(run, tmp_path):
     export(run, tmp_path / "rows.CSV")
     assert (tmp_path / "rows.CSV").read_bytes() == export_bytes(run, ".csv")
