@@ -9,30 +9,52 @@ from clustering_core.explaining.amounts import (
     summary_table,
 )
 from clustering_core.explaining.blocks import Span, spans
-from clustering_core.explaining.centres import centres
-from clustering_core.explaining.conditions import Among
-from clustering_core.explaining.contrasts import FEWEST, Line, full_contrast
-from clustering_core.explaining.fits import Fits, Outline, fits, outlines
-from clustering_core.explaining.given import (
+from clustering_core.explaining.distributions import Curves, Spread, curves, spread
+from clustering_core.explaining.names import (
     LONGEST_NAME,
+    NOISE,
     SAME_GROUP,
     Given,
     cluster_names,
+    numbered,
+    proposed_names,
     with_name,
 )
-from clustering_core.explaining.members import MOST_DESCRIBED, members
-from clustering_core.explaining.naming import NOISE, numbered, proposed_names
-from clustering_core.explaining.portraits import Portrait, loners, portraits, stability_of
-from clustering_core.explaining.profile import Profile, profile
-from clustering_core.explaining.row_names import printed, row_names, row_table
-from clustering_core.explaining.rows import row_fits, rows_matching
-from clustering_core.explaining.rules import Rule, rules
-from clustering_core.explaining.separating import Separation, separating_columns
-from clustering_core.explaining.spreads import Curves, Spread, curves, spread
-from clustering_core.explaining.traits import Trait
-from clustering_core.explaining.variable import Variable, day, in_units, percent
-from clustering_core.explaining.variables import all_variables
+from clustering_core.explaining.profiles import (
+    Line,
+    Profile,
+    Separation,
+    centres,
+    full_contrast,
+    profile,
+    separating_columns,
+)
+from clustering_core.explaining.rows import (
+    MOST_DESCRIBED,
+    Fits,
+    Outline,
+    fits,
+    members,
+    outlines,
+    printed,
+    row_fits,
+    row_names,
+    row_table,
+    rows_matching,
+)
+from clustering_core.explaining.rules import Among, DecisionRule, rules
+from clustering_core.explaining.traits import Portrait, Trait, loners, portraits, stability_of
+from clustering_core.explaining.variables import (
+    FEWEST,
+    Variable,
+    all_variables,
+    day,
+    in_units,
+    percent,
+)
 from clustering_core.preparing import outliers_note
+
+Rule = DecisionRule
 
 __all__ = [
     "FEWEST",
@@ -42,6 +64,7 @@ __all__ = [
     "SAME_GROUP",
     "Among",
     "Curves",
+    "DecisionRule",
     "Fits",
     "Given",
     "Line",

@@ -8,7 +8,7 @@ import pandas as pd
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached
 from clustering_core.explaining.blocks import block_title, row_totals
-from clustering_core.explaining.variable import percent
+from clustering_core.explaining.variables import percent
 from clustering_core.preparing import Features, blocks_of, require
 from clustering_core.run import Run
 from clustering_core.wording import quote

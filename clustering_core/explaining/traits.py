@@ -1,19 +1,24 @@
-"""What sets each cluster apart, in the file's own units."""
+"""What a cluster's card or slide says: what sets it apart, and its most typical rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from clustering_core.arrays import Flags
+from clustering_core.arrays import Flags, Ints
 from clustering_core.cache import cached
-from clustering_core.explaining.contrasts import Contrast, Line, full_contrast
-from clustering_core.explaining.members import MOST_DESCRIBED
+from clustering_core.explaining.profiles import Contrast, Line, full_contrast
+from clustering_core.explaining.rows import MOST_DESCRIBED, members, row_names
+from clustering_core.explaining.variables import variables
+from clustering_core.numerics import group_means, squares_to_own
 from clustering_core.run import Run
+from clustering_core.validating import Standing
 
-FEWEST, MOST = 3, 5
+FEWEST_TRAITS, MOST_TRAITS = 3, 5
 MOST_DESCRIBING = 2
 MARKED = 0.5  # a standardised difference that is worth a word
+TYPICAL = 3
+FEW_ROWS, MOST_NAMED = 5, 3
 
 
 @dataclass(frozen=True)
@@ -57,16 +62,17 @@ def traits(run: Run) -> tuple[tuple[Trait, ...], ...]:
     contrast = full_contrast(run)
     clustered = np.array([line.variable.clustered for line in contrast.lines], bool)
     telling = contrast.telling()
-    defining = ranked(contrast, telling & clustered, MOST)
+    defining = ranked(contrast, telling & clustered, MOST_TRAITS)
     describing = ranked(contrast, telling & ~clustered & contrast.beyond_chance(), MOST_DESCRIBING)
     return tuple(map(_strongest, defining, describing))
 
 
 def _strongest(defining: list[Trait], describing: list[Trait]) -> tuple[Trait, ...]:
     # What was clustered on differs most, and must leave a place for who is in the cluster.
-    room = MOST - any(abs(trait.apart) >= MARKED for trait in describing)
+    room = MOST_TRAITS - any(abs(trait.apart) >= MARKED for trait in describing)
     best = sorted(defining[:room] + describing, key=lambda trait: -abs(trait.apart))
-    kept = best[:FEWEST] + [trait for trait in best[FEWEST:MOST] if abs(trait.apart) >= MARKED]
+    marked = sum(abs(trait.apart) >= MARKED for trait in best[:MOST_TRAITS])
+    kept = best[: max(marked, FEWEST_TRAITS)]
     return tuple(sorted(kept, key=lambda trait: not trait.line.variable.clustered))
 
 
@@ -94,4 +100,53 @@ def ranked(contrast: Contrast, usable: Flags, most: int) -> Iterator[list[Trait]
             trait = Trait(line, value, overall, gap)
             if found.setdefault(topic, trait) is not trait and variable.part == "stretch":
                 spare.append(trait)
-        yield [*found.values(), *spare][: max(len(found), min(most, FEWEST))]
+        yield [*found.values(), *spare][: max(len(found), min(most, FEWEST_TRAITS))]
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait:
+    cluster: int
+    size: int
+    share: float  # of the rows that were clustered, noise included
+    traits: tuple[Trait, ...]
+    typical: Ints  # matrix rows, the most typical first
+    typical_names: tuple[str, ...]
+
+
+@cached
+def portraits(run: Run) -> tuple[Portrait, ...]:
+    """For clusters 1 to at most `MOST_DESCRIBED`.
+
+    The typical rows are those nearest the cluster's mean, as prepared. A filled-in cell makes a
+    row look more typical than it is, so rows with empty cells come last.
+    """
+    matrix, labels = run.features.points.matrix, run.clustering.labels
+    squares = squares_to_own(matrix, group_means(matrix, labels, run.clustering.k + 1), labels)
+    gappy = np.zeros(len(labels), bool)
+    for variable, values in variables(run.features, True).items():
+        if variable.part == "column":
+            gappy |= np.isnan(values)
+    squares[gappy] += squares.max() or 1
+    found = []
+    for (cluster, rows), own in zip(members(run).items(), traits(run), strict=False):
+        last = min(TYPICAL, len(rows)) - 1
+        near = rows[squares[rows] <= np.partition(squares[rows], last)[last]]
+        typical = near[np.lexsort((run.features.rows[near], squares[near]))[:TYPICAL]]
+        names = tuple(row_names(run, typical))
+        found.append(Portrait(cluster, len(rows), len(rows) / len(labels), own, typical, names))
+    return tuple(found)
+
+
+def loners(run: Run) -> dict[int, list[str]]:
+    """The rows' names in each cluster of a mere handful, unless many clusters are that small."""
+    most = min(FEW_ROWS, len(run.features.points) // 10)
+    small = {at: rows for at, rows in members(run).items() if at and len(rows) <= most}
+    if len(small) > MOST_NAMED or run.clustering.k > MOST_DESCRIBED:
+        return {}
+    return {at: sorted(row_names(run, rows)) for at, rows in small.items()}
+
+
+def stability_of(standing: Standing) -> str:
+    """Such as "stable (0.82)"."""
+    judged = standing.stability is not None and standing.group is not None
+    return f"{standing.reading} ({standing.stability:.2f})" if judged else standing.reading

@@ -1,26 +1,106 @@
 """The variables that describe a run's rows, with their values in the file's own units."""
 
+import math
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.explaining.blocks import Span, range_title, row_averages, row_totals, spans
-from clustering_core.explaining.options import ticked_options
-from clustering_core.explaining.variable import Variable
 from clustering_core.preparing import Column, Features, Values, treatments_for, values_of
 from clustering_core.shortening import LONGEST, short_names
-from clustering_core.wording import shortened
+from clustering_core.wording import number, shortened
 
-Measured = Mapping[Variable, Floats]  # values in the order of the matrix rows
+FEWEST = 3  # rows behind a figure that is handed over; of two, either could work out the other
+Kind = Literal["number", "year", "share", "date", "ordered", "yes_no", "categories"]
 
 MOST_LEVELS = 40
 _PLAIN = re.compile(r"[A-Z][a-z]+")
 _YEAR = re.compile(r"year|yr|born|birth|jahr|ann[ée]e|año", re.IGNORECASE)
+MOST_OPTIONS = 12
+RECURRING = 0.8
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column, or a figure made from a block of columns. Its values are floats, NaN if empty.
+
+    A date is in days since 1970. A category, an ordered answer or a yes/no is a place in `levels`,
+    which ordered answers count from 1; the place past the last holds the rare categories.
+    """
+
+    name: str
+    short: str
+    kind: Kind
+    clustered: bool
+    mean: float
+    spread: float  # the standard deviation
+    levels: tuple[str, ...] = ()
+    unit: str = ""  # as typed in the file; a percentage is held as a fraction
+    block: str | None = None  # the title of the series that it is part of or made from
+    part: Literal["column", "average", "stretch"] = "column"
+    option: bool = False  # one of a question's several answers, named by the second of `levels`
+
+    @classmethod
+    def of(cls, values: Floats, **fields: Any) -> Self:
+        """`values` has at least one that is not empty."""
+        present = values[~np.isnan(values)] if np.isnan(values.min()) else values
+        low, high = float(present.min()), float(present.max())
+        if low == high:
+            return cls(mean=low, spread=0.0, **fields)
+        unit = (present - low) / (high - low)  # squares of the values themselves could overflow
+        mean, spread = low + (high - low) * unit.mean(), (high - low) * unit.std()
+        return cls(mean=float(mean), spread=float(spread), **fields)
+
+    def figure(self, value: float) -> str:
+        """An average, with enough digits to tell clusters apart. Of categories, a share."""
+        if not math.isfinite(value):
+            return "–"
+        if self.kind in ("share", "yes_no", "categories"):
+            return percent(value)
+        if self.kind == "date":
+            return day(round(value))
+        if self.kind == "ordered":
+            near = "≈ " if round(value, 9) % 1 else ""
+            return f"{near}{self.levels[round(value) - 1]} ({value:.1f})"
+        if self.kind == "year":
+            return f"{value:.{0 if self.spread > 3 else 1}f}"
+        if not value or abs(value) < 1e-9 * self.spread:  # what rounding leaves of zero
+            return with_unit("0", self.unit)
+        digits = round(math.log10(abs(value) / self.spread) + 2) if self.spread else 6
+        return in_units(value, self.unit, min(max(3, digits), 12))
+
+
+Measured = Mapping[Variable, Floats]  # values in the order of the matrix rows
+
+
+def in_units(value: float, unit: str, digits: int = 4) -> str:
+    if not math.isfinite(value):
+        return "–"
+    return with_unit(number(value * (100 if unit == "%" else 1), digits), unit)
+
+
+def with_unit(digits: str, unit: str) -> str:
+    """Such as "12%", "-$12" or "12 kg"."""
+    if unit and unicodedata.category(unit[-1]) == "Sc":
+        return "-" * digits.startswith("-") + unit + digits.removeprefix("-")
+    return digits + unit if unit in ("", "%") else f"{digits} {unit}"
+
+
+def day(since_1970: float) -> str:
+    return str(np.datetime64(math.floor(since_1970), "D"))
+
+
+def percent(share: float) -> str:
+    """Only all is "100%", and only none is "0%"."""
+    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def all_variables(features: Features) -> Measured:
@@ -58,7 +138,7 @@ def variables(features: Features, clustered: bool) -> Measured:
             block = span.title if span and span.is_series else None
             # Where the combinations were clustered on as categories, they are what to describe.
             several = column.treat_as == "categories" and not clustered
-            options = ticked_options(cells) if several else {}
+            options = _ticked_options(cells) if several else {}
             for option, ticked in options.items():
                 own = {"kind": "yes_no", "levels": ("Not ticked", option), "option": True}
                 found[Variable.of(ticked, **fields | own)] = ticked
@@ -135,3 +215,31 @@ def _made_from(span: Span, columns: list[Floats]) -> Iterator[tuple[Floats, dict
         elif len(columns[stretch]) > 1:
             average = row_averages(columns[stretch])
             yield average, fields(f"Average of {title}", title, "number", "stretch")
+
+
+def _ticked_options(cells: Values) -> dict[str, Floats]:
+    """For each option, commonest first, 1 where a row has it. Empty for ordinary categories."""
+    places = np.nan_to_num(cells.numbers, nan=len(cells.levels)).astype(np.intp)
+    rows = np.bincount(places, minlength=len(cells.levels) + 1)[:-1].tolist()
+    for joint in (";", ", "):
+        if any(joint in level for level in cells.levels):
+            parts = [dict.fromkeys(map(str.strip, level.split(joint))) for level in cells.levels]
+            if options := _options([tuple(filter(None, own)) for own in parts], rows):
+                return {
+                    o: np.array([*(o in own for own in parts), np.nan])[places] for o in options
+                }
+    return {}
+
+
+def _options(answers: list[tuple[str, ...]], rows: list[int]) -> list[str]:
+    """Options turn up alone and in several combinations, which those of "Leeds, UK" do not."""
+    combinations = Counter(option for answer in answers for option in answer)
+    ticks = Counter[str]()
+    for answer, count in zip(answers, rows, strict=True):
+        ticks.update(dict.fromkeys(answer, count))
+    recurring = sum(count for option, count in ticks.items() if combinations[option] > 1)
+    alone = sum(len(answer) == 1 and combinations[answer[0]] > 1 for answer in answers)
+    if alone < 2 or recurring < RECURRING * ticks.total():
+        return []
+    # A rarer answer was typed in under "Other", and may tell who gave it.
+    return [option for option, count in ticks.most_common(MOST_OPTIONS) if count >= FEWEST]

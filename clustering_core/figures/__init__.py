@@ -5,32 +5,48 @@ from clustering_core.figures.axes import (
     AxisName,
     axis,
     axis_names,
+    cluster_means,
     default_axes,
     hidden_variance,
     made_axis,
 )
-from clustering_core.figures.cluster_map import ClusterMap, map_figure
 from clustering_core.figures.colours import (
+    MOST_DRAWN,
     NOISE_COLOUR,
     PALETTE,
+    Legend,
     colour,
     colour_slots,
     founders,
+    shade,
     swept_slots,
 )
-from clustering_core.figures.dendrogram import dendrogram
-from clustering_core.figures.flows import OTHERS, Flows, Stage, moves, splits
-from clustering_core.figures.leaves import leaf_profiles
-from clustering_core.figures.legend import MOST_DRAWN, Legend
-from clustering_core.figures.means import cluster_means
-from clustering_core.figures.plotted import plotted_rows, rows_inside
-from clustering_core.figures.profile import MOST_NAMED, profile_map, separation_bars
-from clustering_core.figures.ribbons import move_diagram, split_diagram
-from clustering_core.figures.shades import shade
-from clustering_core.figures.silhouettes import silhouette_plot
-from clustering_core.figures.spreads import block_curves, distributions
-from clustering_core.figures.text import column_ticks, literal, named_axis
-from clustering_core.figures.thumbnail import MOST_POINTS, thumbnails
+from clustering_core.figures.dendrogram import dendrogram, leaf_profiles
+from clustering_core.figures.distributions import block_curves, distributions
+from clustering_core.figures.drawing import column_ticks, literal, named_axis
+from clustering_core.figures.flows import (
+    OTHERS,
+    Flows,
+    Stage,
+    move_diagram,
+    moves,
+    split_diagram,
+    splits,
+)
+from clustering_core.figures.profiles import (
+    MOST_NAMED,
+    profile_map,
+    separation_bars,
+    silhouette_plot,
+)
+from clustering_core.figures.scatter import (
+    MOST_POINTS,
+    ClusterMap,
+    map_figure,
+    plotted_rows,
+    rows_inside,
+    thumbnails,
+)
 
 __all__ = [
     "MOST_DRAWN",

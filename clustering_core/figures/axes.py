@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from clustering_core.arrays import Floats
+from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached, digest
+from clustering_core.numerics import group_means
 from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.problems import Notice
@@ -139,3 +140,11 @@ def hidden_variance(run: Run, axes: tuple[AxisName, ...]) -> tuple[Notice, ...]:
         "and the profiles."
     )
     return (Notice("view_shows_little", message),)
+
+
+def cluster_means(values: Floats, labels: Ints) -> Floats:
+    """Where clusters 1 to k lie along an axis, by the cells that are filled in; else NaN."""
+    filled = np.isfinite(values)
+    groups = np.where(filled, labels, 0)
+    means = group_means(values[:, None], groups, labels.max() + 1)[1:, 0]
+    return np.where(np.bincount(groups, minlength=len(means) + 1)[1:], means, np.nan)

@@ -4,7 +4,11 @@ Colours follow from the run alone, never from the clicks that led to it. A slot 
 palette, counted on round it when there are more clusters than colours.
 """
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import count
+from textwrap import wrap
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +16,8 @@ from clustering_core.algorithms import Algorithm, Tree, fit
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached
 from clustering_core.choosing import sweep
+from clustering_core.explaining import NOISE
+from clustering_core.figures.drawing import literal
 from clustering_core.points import Points
 from clustering_core.run import Run
 
@@ -22,6 +28,17 @@ PALETTE = (
 )  # fmt: skip
 NOISE_COLOUR = "#8a939d"
 MOST_MATCHED = 100
+MOST_DRAWN = 30
+ABOVE, BELOW = (232, 110, 20), (33, 120, 220)
+STRONGEST, OPACITY = 1.6, 0.8
+STEPS = 20  # a workbook holds a limited number of styles
+
+# See-through in the middle, so that the page's own text colour reads on light and on dark.
+SCALE = [
+    [0, f"rgba{(*BELOW, OPACITY)}"],
+    [0.5, "rgba(138, 147, 157, 0.06)"],
+    [1, f"rgba{(*ABOVE, OPACITY)}"],
+]
 
 
 def colour(slot: int) -> str:
@@ -87,3 +104,49 @@ def _carry(old_slots: Ints, old: Ints, new: Ints) -> Ints:
     taken = set(slots.tolist())
     free = (slot for slot in count() if slot not in taken)
     return np.array([next(free) if slot < 0 else slot for slot in slots.tolist()], int)
+
+
+@dataclass(frozen=True, eq=False)
+class Legend:
+    """Cluster 0 is noise."""
+
+    names: tuple[str, ...]
+    slots: Ints
+
+    @classmethod
+    def of(cls, run: Run, names: tuple[str, ...]) -> Self:
+        return cls(names, colour_slots(run))
+
+    def title(self, cluster: int) -> str:
+        """Plain text, such as "2 · High income"."""
+        return f"{cluster} · {self.names[cluster - 1]}" if cluster else NOISE
+
+    def label(self, cluster: int, width: int = 40, lines: int = 1) -> str:
+        """The title, ready for Plotly."""
+        if lines == 1:
+            return literal(self.title(cluster), width)
+        wrapped = wrap(self.title(cluster), width, max_lines=lines, placeholder="…")
+        return "<br>".join(map(literal, wrapped))
+
+    def code(self, cluster: int) -> str:
+        """The colour as "#rrggbb"."""
+        return colour(self.slots[cluster - 1]) if cluster else NOISE_COLOUR
+
+    def colour(self, cluster: int, opacity: float = 1) -> str:
+        red, green, blue = bytes.fromhex(self.code(cluster)[1:])
+        return f"rgba({red},{green},{blue},{opacity})"
+
+    def is_square(self, cluster: int) -> bool:
+        """Every second time round the palette, dots change their shape."""
+        return bool(cluster and self.slots[cluster - 1] // len(PALETTE) % 2)
+
+    def drawn(self, clusters: Iterable[int]) -> list[int]:
+        """The largest of these clusters, and the noise."""
+        return [int(cluster) for cluster in clusters if cluster <= MOST_DRAWN]
+
+
+def shade(difference: float) -> str:
+    """As it looks on white, for a table's cell."""
+    cover = OPACITY * round(STEPS * min(abs(difference) / STRONGEST, 1)) / STEPS
+    colour = 255 + cover * (np.array(ABOVE if difference > 0 else BELOW) - 255)
+    return "#" + bytes(colour.round().astype(np.uint8)).hex()

@@ -1,4 +1,4 @@
-"""The tree as a still picture. Of a large tree, the top branches end in counted wedges."""
+"""The tree as a still picture, and the heat map under its leaves."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,10 +8,12 @@ import numpy as np
 
 from clustering_core import explaining
 from clustering_core.algorithms import Tree
-from clustering_core.figures.colours import NOISE_COLOUR
-from clustering_core.figures.legend import MOST_DRAWN, Legend
-from clustering_core.figures.text import Figure, Trace, figure, literal, named_axis, trace
+from clustering_core.arrays import Floats
+from clustering_core.figures.axes import cluster_means
+from clustering_core.figures.colours import MOST_DRAWN, NOISE_COLOUR, Legend
+from clustering_core.figures.drawing import Figure, Trace, figure, literal, named_axis, trace
 from clustering_core.numerics import first_rows
+from clustering_core.preparing import Features
 from clustering_core.run import Run
 from clustering_core.wording import count, number
 
@@ -20,6 +22,7 @@ USUAL_ENDS = 48
 
 Path = list[tuple[float | None, float | None]]
 LIFT = (None, None)
+MOST_FEATURES = 60
 
 
 @dataclass(frozen=True)
@@ -135,3 +138,18 @@ def _a_leaf(tree: Tree, node: int) -> int:
     while node >= leaves:
         node = int(tree.merges[node - leaves, :2].min())
     return node
+
+
+def leaf_profiles(features: Features, tree: Tree) -> dict[str, Floats]:
+    """For each prepared feature, how many standard deviations each leaf is from the average.
+
+    Of a very wide table, the features that vary most, in their own order.
+    """
+    matrix = features.points.matrix
+    spreads = matrix.std(axis=0)
+    shown = np.sort(np.argsort(-spreads.round(9), kind="stable")[:MOST_FEATURES])
+    return {
+        features.names[j]: cluster_means(matrix[:, j] - matrix[:, j].mean(), tree.leaf_of_row + 1)
+        / (spreads[j] or 1)
+        for j in shown
+    }

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import clustering_core as cc
 from clustering_core import explaining
-from clustering_core.explaining.conditions import roundest
+from clustering_core.explaining.rules import roundest
 from cutline.paths import HOME
 
 ANSWERS = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]

@@ -1,20 +1,25 @@
-"""Each cluster's average of every variable, against the other rows'."""
+"""How the clusters differ, column by column: their averages, and which columns separate them."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.explaining.variable import Variable
-from clustering_core.explaining.variables import variables
+from clustering_core.explaining.rows import MOST_DESCRIBED
+from clustering_core.explaining.variables import Variable, percent, variables
+from clustering_core.numerics import group_means
 from clustering_core.run import Run
 from clustering_core.shortening import abridged
+from clustering_core.validating import encoded
 from clustering_core.wording import shortened
 
 RAREST_DESCRIBING = 0.01
-FEWEST = 3  # rows behind a figure that is handed over; of two, either could work out the other
+MOST_LEVELS = 8
+NOISE_BELOW = 0.05
+STRONG_FROM = 0.4
 
 
 @dataclass(frozen=True)
@@ -147,3 +152,115 @@ def _moments(
             variance = share * (1 - share)
             squares = (hits * (1 - share) ** 2 + (counts - hits) * share**2) / (variance or np.inf)
             yield Line(variable, level), (share, variance**0.5), (counts, hits, squares)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Arrays are (lines, clusters). Columns clustered on come first, each part in file order."""
+
+    lines: tuple[Line, ...]
+    clusters: tuple[int, ...]  # 1 to k, then any noise as 0
+    values: Floats  # means in the file's units (dates in days since 1970), or shares
+    differences: Floats  # from `overall`, in standard deviations of all rows
+    overall: Floats
+
+    def figures(self, line: int, places: Sequence[int]) -> list[str]:
+        """One line's values as they are printed, at these places in `clusters`, then overall."""
+        values = [*self.values[line, list(places)], self.overall[line]]
+        return [self.lines[line].variable.figure(value) for value in values]
+
+
+@cached
+def profile(run: Run) -> Profile:
+    """Of categories, the commonest levels, and any other that makes up half of some cluster."""
+    found = full_contrast(run)
+    noisy = run.clustering.sizes.sum() < len(run.features.points)
+    clusters = [*range(1, run.clustering.k + 1), *[0] * int(noisy)]
+    kept = [
+        at
+        for at, line in enumerate(found.lines)
+        if line.variable.part != "stretch"
+        and ((line.level or 0) < MOST_LEVELS or (found.means[:, at] >= 0.5).any())
+    ]
+    kept.sort(key=lambda at: _place(found.lines[at]))
+    cells = np.ix_(clusters, kept)
+    return Profile(
+        tuple(found.lines[at] for at in kept),
+        tuple(clusters),
+        found.means[cells].T,
+        found.differences[cells].T,
+        found.overall[kept],
+    )
+
+
+def _place(line: Line) -> tuple[bool, bool]:
+    return not line.variable.clustered, line.variable.part == "column"
+
+
+@cached
+def centres(run: Run) -> dict[str, list[str]]:
+    """By column, for the largest clusters: the average, or the commonest category and its share.
+
+    A block's average comes before the columns.
+    """
+    found = contrast(run, True)
+    lines_of = defaultdict(list)
+    for part in ("average", "column"):
+        for place, line in enumerate(found.lines):
+            if line.variable.part == part:
+                lines_of[line.variable].append(place)
+    means = found.means[1 : MOST_DESCRIBED + 1]
+    return {v.name: list(_printed(v, means[:, places])) for v, places in lines_of.items()}
+
+
+def _printed(variable: Variable, means: Floats) -> Iterator[str]:
+    for row in means:
+        if variable.kind in ("categories", "yes_no") and not np.isnan(row).any():
+            shares = row if variable.kind == "categories" else np.r_[1 - row, row]
+            yield f"{variable.levels[shares.argmax()]} ({percent(shares.max())})"
+        else:
+            yield variable.figure(row[0])
+
+
+@dataclass(frozen=True)
+class Separation:
+    column: str
+    explained: float  # the share of its variance that lies between clusters, beyond chance
+    marks_a_cluster: bool  # some cluster, however small, is over a standard deviation out
+
+    @property
+    def is_noise(self) -> bool:
+        return self.explained < NOISE_BELOW and not self.marks_a_cluster
+
+    @property
+    def words(self) -> str:
+        if self.explained >= NOISE_BELOW:
+            return "separates well" if self.explained >= STRONG_FROM else "helps"
+        return "marks a small cluster" if self.marks_a_cluster else "only noise"
+
+
+@cached
+def separating_columns(run: Run) -> tuple[Separation, ...]:
+    """The best first, by epsilon squared on the prepared values. Noise rows take no part.
+
+    Empty unless there are two clusters, and a cluster with two rows.
+    """
+    sizes, labels = run.clustering.sizes, run.clustering.labels
+    rows, k = int(sizes.sum()), len(sizes)
+    if not 1 < k < rows:
+        return ()
+    matrix = encoded(run.features, np.flatnonzero(labels))
+    matrix -= matrix[0].copy()  # so that a constant column is exactly zero
+    matrix -= matrix.mean(axis=0)
+    total = np.einsum("ij,ij->j", matrix, matrix)
+    between = sizes[:, None] * group_means(matrix, labels[labels > 0] - 1, k) ** 2
+    sources = np.array([column.name for column in run.features.fitted.sources], object)
+    found = []
+    for name in run.analysis.preparation.clustered:
+        own = sources == name
+        shares = between[:, own].sum(axis=1) / (total[own].sum() or np.inf)
+        explained = max(0.0, 1 - (1 - shares.sum()) * (rows - 1) / (rows - k))
+        # A share times the rows is a cluster's squared z-score; chance rarely takes it past 16.
+        marks = (shares * rows > np.maximum(sizes, 16)).any()
+        found.append(Separation(name, float(explained), bool(marks)))
+    return tuple(sorted(found, key=lambda separation: -round(separation.explained, 9)))

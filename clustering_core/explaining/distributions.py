@@ -8,9 +8,8 @@ import pandas as pd
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.explaining.blocks import Span
-from clustering_core.explaining.members import members, quantiles
-from clustering_core.explaining.variable import Variable
-from clustering_core.explaining.variables import all_variables, block_values
+from clustering_core.explaining.rows import members, quantiles
+from clustering_core.explaining.variables import Variable, all_variables, block_values
 from clustering_core.preparing import shapes, spelled
 from clustering_core.run import Run
 

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from clustering_core.explaining import Curves, Spread, in_units
-from clustering_core.figures.colours import NOISE_COLOUR
-from clustering_core.figures.legend import Legend
-from clustering_core.figures.text import (
+from clustering_core.figures.colours import NOISE_COLOUR, Legend
+from clustering_core.figures.drawing import (
     Figure,
     Trace,
     column_ticks,
