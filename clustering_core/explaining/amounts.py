@@ -7,9 +7,9 @@ import pandas as pd
 
 from clustering_core.arrays import Ints
 from clustering_core.cache import cached
-from clustering_core.explaining.blocks import block_title, row_totals
+from clustering_core.explaining.blocks import row_totals, whole_blocks
 from clustering_core.explaining.variables import percent
-from clustering_core.preparing import Features, blocks_of, require
+from clustering_core.preparing import Features, require
 from clustering_core.run import Run
 from clustering_core.wording import quote
 
@@ -22,10 +22,9 @@ def amounts(features: Features) -> dict[str, tuple[str, ...]]:
         for name, kind in kinds.items()
         if kind == "number" and name in settings and settings[name].treat_as == "number"
     }
-    blocks = blocks_of(features.table)
     totals = {
-        f"Total across {block_title(block.names, block.noun, blocks)}": block.names
-        for block in blocks
+        f"Total across {block.title}": block.names
+        for block in whole_blocks(features.table)
         if all(name in numbers for name in block.names)
     }
     wanted = ("cluster", "describe", "known_label")

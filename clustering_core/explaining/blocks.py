@@ -1,31 +1,73 @@
 """Blocks of like columns, and the figures that sum one up for each row."""
 
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby, permutations, takewhile
 
 import numpy as np
 
 from clustering_core.arrays import Floats
+from clustering_core.cache import cached
 from clustering_core.preparing import SERIES, Block, Features, blocks_of
-from clustering_core.shortening import LONGEST
-from clustering_core.wording import quote, shortened
+from clustering_core.reading import Table
+from clustering_core.shortening import LONGEST, labels
+from clustering_core.wording import listing, quote
 
 FEWEST = 4
 MOST_STRETCHES = 13
+MOST_RANGES = 4
+_NUMBERED = (SERIES, "columns")  # the nouns of blocks whose names differ in a number or a month
+_CALENDAR = (
+    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
+    "mon", "tue", "wed", "thu", "fri", "sat", "sun",
+)  # fmt: skip
+_STEP = re.compile(
+    rf"(\d+)(?:st|nd|rd|th)?|(?<![a-z])({'|'.join(_CALENDAR)})"
+    r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|s|rs|(?:s|nes|rs|ur)?day)?(?![a-z])"
+)
 
 
 @dataclass(frozen=True)
 class Span:
-    """Like columns. Those of a series, such as weeks, follow each other; ratings do not."""
+    """Some or all of a block. Columns of a series, such as weeks, follow each other."""
 
     names: tuple[str, ...]
-    noun: str
-    title: str
+    block: Block
+    alike: tuple[str, ...]  # the table's columns that a range of these would take in, in order
+    rivals: tuple[str, ...]  # the first columns of the other blocks with the same noun
     clustered: bool = False
     by_shape: bool = False
 
     @property
     def is_series(self) -> bool:
-        return self.noun == SERIES
+        return self.block.noun == SERIES
+
+    @cached_property
+    def title(self) -> str:
+        """Says exactly which columns: "Week 1–52", "Week 1–6, Week 8–52" or "30 ratings"."""
+        held = set(self.names)
+        if self.alike:
+            runs = [list(run) for inside, run in groupby(self.alike, held.__contains__) if inside]
+            if len(runs) <= MOST_RANGES:
+                return ", ".join(_range(run[0], run[-1]) for run in runs)
+        every, words = self.block.names, f"{len(self.names)} {self.block.noun}"
+        if self.block.noun in _NUMBERED and len(self.names) <= MOST_RANGES:
+            return ", ".join(_range(name, name) for name in self.names)
+        if self.names == every and not self.rivals and self.block.noun not in _NUMBERED:
+            return words
+        passed = every[every.index(self.names[0]) : every.index(self.names[-1])]
+        gaps = [name for name in passed if name not in held]
+        shown = [name.strip() for name in (self.names[0], *gaps, *self.rivals)]
+        first, *without = map(quote, labels(shown, LONGEST)[: len(gaps) + 1])
+        return f"{words} from {first}" + f" without {listing(without, len(gaps))}" * bool(gaps)
+
+    @property
+    def short(self) -> str:
+        """For a cluster's name."""
+        return self.title if self.block.noun in _NUMBERED else self.block.noun
 
     def stretches(self) -> list[slice]:
         """Such as 52 weeks in fours."""
@@ -33,41 +75,77 @@ class Span:
         return [slice(start, start + step) for start in range(0, len(self.names), step)]
 
 
-def range_title(names: tuple[str, ...]) -> str:
+def _pattern(name: str) -> str:
+    return _STEP.sub("#", name.casefold())
+
+
+def _in_order(alike: Sequence[str]) -> tuple[str, ...]:
+    """In the order of their numbers or months; none if that is unclear.
+
+    The file's own order can be that of the alphabet: 1, 10, 11, 2.
+    """
+    found = [_STEP.findall(name.casefold()) for name in alike]
+    if len(set(map(len, found))) > 1:
+        return ()
+    steps = []
+    for place in zip(*found, strict=True):
+        values = [int(digits) if digits else _CALENDAR.index(word) for digits, word in place]
+        if len(set(values)) > 1:
+            steps.append((values, not place[0][0]))
+    # Such as a day, a month and a year, whichever comes first.
+    for order in permutations([values for values, _ in steps][:MOST_RANGES]):
+        keys = list(zip(*order, strict=True))
+        if keys and sorted(set(keys)) in (keys, keys[::-1]):
+            return tuple(alike)
+    if len(steps) != 1 or len(set(steps[0][0])) < len(alike):
+        return ()
+    ((values, named),) = steps
+    start = values[0] if named else 0  # a year can start in April
+    ranks = {name: (value < start, value) for name, value in zip(alike, values, strict=True)}
+    return tuple(sorted(alike, key=ranks.__getitem__))
+
+
+def _range(first: str, last: str) -> str:
     """Such as "W0–W51", or "Week 1–52"."""
-    first, last = (name.replace("_", " ").split() for name in (names[0], names[-1]))
-    if len(names) == 1:
-        return " ".join(first)
-    while len(last) > 1 and last[0] in first[:-1]:
-        last = last[1:]
-    return f"{' '.join(first)}–{' '.join(last)}"
+    start, end = (name.replace("_", " ").split() for name in (first, last))
+    shared = sum(takewhile(bool, map(str.__eq__, start[:-1], end[:-1])))
+    return " ".join(start) if first == last else f"{' '.join(start)}–{' '.join(end[shared:])}"
 
 
-def block_title(names: tuple[str, ...], noun: str, blocks: tuple[Block, ...]) -> str:
-    if noun == SERIES:
-        return range_title(names)
-    alone = sum(block.noun == noun for block in blocks) == 1
-    start = "" if alone else f" from {quote(shortened(names[0].strip(), LONGEST))}"
-    return f"{len(names)} {noun}{start}"
+@cached
+def whole_blocks(table: Table) -> list[Span]:
+    """Those of amounts or ratings. Yes/no answers speak for themselves."""
+    blocks = blocks_of(table) if len(table.kinds) >= FEWEST else ()
+    columns, places, found = list(table.kinds), defaultdict(list), []
+    for at, name in enumerate(columns if blocks else ()):
+        places[_pattern(name)].append(at)
+    for block in blocks:
+        rivals = tuple(b.names[0] for b in blocks if b.noun == block.noun and b is not block)
+        if block.noun in _NUMBERED:
+            alike = sorted(at for own in set(map(_pattern, block.names)) for at in places[own])
+            found.append(Span(block.names, block, _in_order([columns[at] for at in alike]), rivals))
+        elif block.noun in ("ratings", "counts"):
+            found.append(Span(block.names, block, (), rivals))
+    return found
 
 
 def spans(features: Features) -> list[Span]:
     """The table's blocks that are in use, each from its first such column to its last."""
-    preparation, kinds = features.preparation, features.table.kinds
+    preparation = features.preparation
     clustered, described = set(preparation.clustered), set(preparation.described)
     shaped = {name for block in preparation.shapes for name in block}
     columns = preparation.by_name
     found = []
-    blocks = blocks_of(features.table) if len(kinds) >= FEWEST else ()
-    for block in blocks:
-        names = [n for n in block.names if n in columns and columns[n].treat_as != "categories"]
+    for whole in whole_blocks(features.table):
+        names = [n for n in whole.names if n in columns and columns[n].treat_as != "categories"]
         for used in (clustered, clustered | described):
             places = [at for at, name in enumerate(names) if name in used]
             if len(places) >= FEWEST:
-                members = tuple(names[places[0] : places[-1] + 1])
-                by_shape = not shaped.isdisjoint(members)
-                title = block_title(members, block.noun, blocks)
-                found.append(Span(members, block.noun, title, used is clustered, by_shape))
+                own = tuple(names[places[0] : places[-1] + 1])
+                by_shape = not shaped.isdisjoint(own)
+                found.append(
+                    replace(whole, names=own, clustered=used is clustered, by_shape=by_shape)
+                )
                 break
     return sorted(found, key=lambda span: not span.clustered)
 

@@ -1,10 +1,10 @@
 """A name for each cluster: the one that the analyst gave its rows, or one made of its traits."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 
 import numpy as np
 
@@ -32,20 +32,24 @@ Phrases = dict[str, str]
 
 @dataclass(frozen=True)
 class GivenName:
-    name: str  # empty where the analyst went back to the proposed name
+    """A group's name. It is tied to rows, not to a cluster's number."""
+
+    name: str
     sheet: str  # a key of the rows that `members` counts along
-    members: bytes  # one bit for each row of the file, so that reading it otherwise moves no name
+    # The group's rows each time that it was named. One bit for each row of the file, so that
+    # reading the file otherwise moves no name.
+    members: tuple[bytes, ...]
 
     @cached_property
     def key(self) -> str:
-        return digest(self.sheet, hashlib.sha256(self.members).hexdigest())
+        return digest(self.name, self.sheet, [sha256(rows).hexdigest() for rows in self.members])
 
 
 Given = tuple[GivenName, ...]  # oldest first
 
 
 def cluster_names(run: Run, given: Given = ()) -> tuple[str, ...]:
-    """For clusters 1 to k, all different: the given name that fits best, or else the proposed."""
+    """For clusters 1 to k, all different: the latest given name that fits, or else the proposed."""
     proposed = proposed_names(run)
     landed = _landed(run, given)
     if not landed:
@@ -64,37 +68,38 @@ def with_name(given: Given, run: Run, cluster: int, name: str) -> Given:
     taken = [other for at, other in _landed(run, given).items() if at != cluster]
     if name.casefold() in map(str.casefold, [NOISE, *taken]):
         raise Problem("name_taken", f"{quote(name)} already names other rows. Choose another name.")
-    members = np.bincount(_file_rows(run)[run.clustering.labels == cluster]) > 0
-    new = GivenName(name, _sheet(run.table), np.packbits(members).tobytes())
-    return (*(old for old in given if old.key != new.key), new)
+    # This replaces every earlier word on the group, wherever that would have applied.
+    earlier = [old for old in given if _cluster_of(run, old) == cluster]
+    others = tuple(old for old in given if old not in earlier)
+    now = np.packbits(np.bincount(_file_rows(run)[run.clustering.labels == cluster]) > 0).tobytes()
+    members = dict.fromkeys([*(rows for old in earlier for rows in old.members), now])
+    return (*others, GivenName(name, _sheet(run.table), tuple(members))) if name else others
 
 
 def _landed(run: Run, given: Given) -> dict[int, str]:
-    """The closest fit wins a cluster, and a name's text; of equally close ones, the latest."""
-    sheet = _sheet(run.table)
-    matches = [
-        (*_closest(run, one), age, one.name) for age, one in enumerate(given) if one.sheet == sheet
-    ]
+    """The latest wins a cluster, and a name's text."""
     landed: dict[int, str] = {}
-    for overlap, cluster, _, name in sorted(matches, key=lambda m: (m[0], m[2]), reverse=True):
-        repeated = name and name.casefold() in map(str.casefold, landed.values())
-        if overlap > SAME_GROUP and not repeated:
-            landed.setdefault(cluster, name)
-    return {cluster: name for cluster, name in landed.items() if name}
+    for one in reversed(given):
+        repeated = one.name.casefold() in map(str.casefold, landed.values())
+        if (cluster := _cluster_of(run, one)) and not repeated:
+            landed.setdefault(cluster, one.name)
+    return landed
 
 
 @cached
-def _closest(run: Run, given: GivenName) -> tuple[float, int]:
-    """The best Jaccard overlap with a cluster, and that cluster."""
-    sizes = run.clustering.sizes
-    if not len(sizes):
-        return 0.0, 0
-    rows, bits = _file_rows(run), np.frombuffer(given.members, np.uint8)
-    members = np.unpackbits(bits, count=max(8 * len(bits), int(rows.max()) + 1)).view(bool)
-    inside = run.clustering.labels[members[rows]]
-    shared = np.bincount(inside, minlength=len(sizes) + 1)[1:]
-    overlaps = shared / (sizes + np.count_nonzero(members) - shared)
-    return float(overlaps.max()), int(overlaps.argmax()) + 1
+def _cluster_of(run: Run, given: GivenName) -> int | None:
+    """The cluster that is the same group, by Jaccard overlap. The rows named last go first."""
+    if given.sheet != _sheet(run.table):
+        return None
+    rows, sizes = _file_rows(run), run.clustering.sizes
+    for packed in reversed(given.members):
+        bits = np.frombuffer(packed, np.uint8)
+        members = np.unpackbits(bits, count=max(8 * len(bits), int(rows.max()) + 1)).view(bool)
+        shared = np.bincount(run.clustering.labels[members[rows]], minlength=len(sizes) + 1)[1:]
+        same = shared / (sizes + np.count_nonzero(members) - shared) > SAME_GROUP
+        if same.any():
+            return int(same.argmax()) + 1
+    return None
 
 
 def _file_rows(run: Run) -> Ints:
@@ -235,8 +240,7 @@ def _tell_apart(twins: list[int], phrases: list[Phrases], found: Contrast, usabl
     for cluster in twins:
         words, mean = phrases[cluster - 1], float(found.means[cluster, at])
         if variable.name in words and variable.kind not in ("categories", "yes_no"):
-            figure = f"{mean:.1f}" if variable.kind == "ordered" else variable.figure(mean)
-            words[variable.name] = f"{variable.short} about {figure}"
+            words[variable.name] = f"{variable.short} about {variable.figure(mean, brief=True)}"
         else:
             above = bool(found.differences[cluster, at] > middle)
             words[variable.name] = _phrase(line, above, mean, than_twins=True)

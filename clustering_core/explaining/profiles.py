@@ -164,10 +164,10 @@ class Profile:
     differences: Floats  # from `overall`, in standard deviations of all rows
     overall: Floats
 
-    def figures(self, line: int, places: Sequence[int]) -> list[str]:
+    def figures(self, line: int, places: Sequence[int], brief: bool = False) -> list[str]:
         """One line's values as they are printed, at these places in `clusters`, then overall."""
         values = [*self.values[line, list(places)], self.overall[line]]
-        return [self.lines[line].variable.figure(value) for value in values]
+        return [self.lines[line].variable.figure(value, brief) for value in values]
 
 
 @cached

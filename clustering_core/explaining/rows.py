@@ -8,7 +8,7 @@ import pandas as pd
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics import Ruler, blocks, even_sample, silhouettes
+from clustering_core.numerics import group_rows, sampled_silhouettes, silhouettes
 from clustering_core.preparing import outliers, spelled
 from clustering_core.reading import Table, distinct
 from clustering_core.run import Run
@@ -22,9 +22,7 @@ OUTLINE_STEPS = 120
 @cached
 def members(run: Run) -> dict[int, Ints]:
     """Matrix rows by cluster, from 1 to at most `MOST_DESCRIBED`, then any noise as 0."""
-    labels = np.minimum(run.clustering.labels, MOST_DESCRIBED + 1).astype(np.uint8)
-    order = np.argsort(labels, kind="stable").astype(np.int32)
-    noise, *clusters = np.split(order, np.cumsum(np.bincount(labels))[:-1])
+    noise, *clusters = group_rows(np.minimum(run.clustering.labels, MOST_DESCRIBED + 1))
     return dict(enumerate(clusters[:MOST_DESCRIBED], 1)) | ({0: noise} if len(noise) else {})
 
 
@@ -91,44 +89,19 @@ class Outline:
 
 @cached
 def fits(run: Run) -> Fits:
-    matrix, labels = run.features.points.matrix, run.clustering.labels
-    if run.clustering.k < 2:
+    matrix, labels, k = run.features.points.matrix, run.clustering.labels, run.clustering.k
+    if k < 2:
         return Fits(np.full(len(labels), np.nan), np.zeros_like(labels))
     if len(labels) <= EXACT_ROWS:
-        (exact,) = silhouettes(matrix, [labels])
-        found = Fits(exact.values, exact.runner_up)
+        (found,), note = silhouettes(matrix, [labels]), ""
     else:
-        found = _estimated(matrix, labels)
-    found.silhouette[labels == 0], found.runner_up[labels == 0] = np.nan, 0
-    return found
-
-
-def _estimated(matrix: Floats, labels: Ints) -> Fits:
-    """Every row against an even sample of each cluster."""
-    sizes = np.bincount(labels)
-    each = int(np.clip(REFERENCE_ROWS // (len(sizes) - 1), 2 if len(sizes) > 100 else 30, 200))
-    clusters = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1])[1:]
-    drawn = [rows[even_sample(len(rows), each)] for rows in clusters]
-    references, counts = np.concatenate(drawn), np.array([len(rows) for rows in drawn])
-    ruler, starts = Ruler.to(matrix[references]), np.cumsum(counts) - counts
-    companions = counts[labels - 1]
-    companions[references] -= 1
-    values, runner_up = np.zeros(len(labels)), np.zeros_like(labels)
-    for part in blocks(len(labels), len(references), "Measuring each row's fit"):
-        squares = ruler.squares(matrix[part] - ruler.origin)
-        sums = np.add.reduceat(np.sqrt(np.abs(squares, out=squares), out=squares), starts, axis=1)
-        own = np.arange(len(sums)), labels[part] - 1
-        within, means = sums[own] / np.maximum(companions[part], 1), sums / counts
-        means[own] = np.inf
-        between, runner_up[part] = means.min(axis=1), means.argmin(axis=1) + 1
-        scale = np.maximum(within, between)
-        defined = (companions[part] > 0) & (scale > 0)
-        np.divide(between - within, scale, out=values[part], where=defined)
-    note = (
-        f"Silhouettes and runners-up are estimated against a sample of up to {each} rows of each "
-        "cluster."
-    )
-    return Fits(values, runner_up, note)
+        each = int(np.clip(REFERENCE_ROWS // k, 2 if k >= 100 else 30, 200))
+        found = sampled_silhouettes(matrix, labels, each)
+        note = (
+            f"Silhouettes and runners-up are estimated against a sample of up to {each} rows of "
+            "each cluster."
+        )
+    return Fits(np.where(labels > 0, found.values, np.nan), found.runner_up * (labels > 0), note)
 
 
 @cached

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Literal, Self
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
-from clustering_core.explaining.blocks import Span, range_title, row_averages, row_totals, spans
+from clustering_core.explaining.blocks import Span, row_averages, row_totals, spans
 from clustering_core.preparing import Column, Features, Values, treatments_for, values_of
 from clustering_core.shortening import LONGEST, short_names
 from clustering_core.wording import number, shortened
@@ -59,8 +59,11 @@ class Variable:
         mean, spread = low + (high - low) * unit.mean(), (high - low) * unit.std()
         return cls(mean=float(mean), spread=float(spread), **fields)
 
-    def figure(self, value: float) -> str:
-        """An average, with enough digits to tell clusters apart. Of categories, a share."""
+    def figure(self, value: float, brief: bool = False) -> str:
+        """An average, with enough digits to tell clusters apart. Of categories, a share.
+
+        If `brief`, an ordered answer is "4.1" and not "≈ Agree (4.1)".
+        """
         if not math.isfinite(value):
             return "–"
         if self.kind in ("share", "yes_no", "categories"):
@@ -69,7 +72,8 @@ class Variable:
             return day(round(value))
         if self.kind == "ordered":
             near = "≈ " if round(value, 9) % 1 else ""
-            return f"{near}{self.levels[round(value) - 1]} ({value:.1f})"
+            answer = near + self.levels[round(value) - 1]
+            return f"{value:.1f}" if brief else f"{answer} ({value:.1f})"
         if self.kind == "year":
             return f"{value:.{0 if self.spread > 3 else 1}f}"
         if not value or abs(value) < 1e-9 * self.spread:  # what rounding leaves of zero
@@ -145,7 +149,7 @@ def variables(features: Features, clustered: bool) -> Measured:
             if not options:
                 found[Variable.of(values, block=block, **fields)] = values
     for span in blocks:
-        if span.clustered == clustered and span.noun != "counts":
+        if span.clustered == clustered and span.block.noun != "counts":
             for values, fields in _made_from(span, block_values(features, span)):
                 if not np.isnan(values).all():
                     found[Variable.of(values, **fields)] = values
@@ -166,7 +170,7 @@ def _interpreted(column: Column, cells: Values, alone: bool) -> tuple[Floats, di
     if column.treat_as == "yes_no":
         return values, {"kind": "yes_no", "levels": ("No", "Yes")}
     if column.treat_as == "date" and column.days_before:
-        return (column.days_before - date(1970, 1, 1)).days - values, {"kind": "date"}
+        return np.floor((column.days_before - date(1970, 1, 1)).days - values), {"kind": "date"}
     low, high = present.min(), present.max()
     if alone and (low, high) == (0, 1) and ((present == 0) | (present == 1)).all():
         return values, {"kind": "yes_no", "levels": ("0", "1")}
@@ -201,14 +205,13 @@ def _made_from(span: Span, columns: list[Floats]) -> Iterator[tuple[Floats, dict
             "block": span.title if span.is_series else None,
         }
 
-    short = span.title if span.is_series else span.noun
-    yield row_averages(columns), fields(f"Average of {span.title}", short, "number", "average")
+    yield row_averages(columns), fields(f"Average of {span.title}", span.short, "number", "average")
     if not span.is_series:
         return
     total = row_totals(columns)[0]
     amounts = not any((values < 0).any() for values in columns)
     for stretch in span.stretches():
-        title = range_title(span.names[stretch])
+        title = replace(span, names=span.names[stretch]).title
         if amounts:
             share = row_totals(columns[stretch])[0] / np.where(total > 0, total, np.nan)
             yield share, fields(f"Each row’s share in {title}", title, "share", "stretch")

@@ -45,9 +45,7 @@ def labelled():
     def make(frame, labels, **options):
         run = cc.cluster(frame, k=1, **options)
         own = np.asarray(labels)[run.features.rows]
-        made = replace(run, clustering=replace(run.clustering, labels=own))
-        vars(made)["key"] = f"{run.key} {own.tolist()}"
-        return made
+        return replace(run, clustering=replace(run.clustering, labels=own))
 
     return make
 

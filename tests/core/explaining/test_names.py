@@ -143,6 +143,45 @@ def test_a_given_name_waits_while_its_group_is_merged_or_split(line):
     assert rows_named(three, given, "Far") == list(range(90, 140))
 
 
+@pytest.fixture
+def shifting(labelled):
+    """Runs whose cluster 1 is these rows of 300."""
+    table = cc.api.as_table(pd.DataFrame({"x": np.arange(300.0) ** 2 % 301}))
+
+    def make(start, stop):
+        return labelled(table, np.where(np.isin(range(300), range(start, stop)), 1, 2))
+
+    return make
+
+
+@pytest.mark.parametrize("correction", ["Right", ""])
+def test_a_correction_holds_wherever_the_old_name_did(shifting, correction):
+    # Each of these overlaps its neighbours by over two thirds, and no other.
+    runs = [shifting(start, start + 100) for start in (0, 15, 30, 45)]
+    given = with_name((), runs[1], 1, "Wrong")
+    given = with_name(given, runs[2], 1, "Still wrong")
+    assert [cluster_names(run, given)[0] for run in runs] == ["Still wrong"] * 4
+    given = with_name(given, runs[3], 1, correction)
+    for run in runs:
+        assert cluster_names(run, given)[0] == (correction or proposed_names(run)[0])
+
+
+def test_of_two_names_that_fit_a_cluster_the_later_wins(shifting):
+    given = with_name((), shifting(0, 100), 1, "Closer")
+    given = with_name(given, shifting(24, 124), 1, "Later")
+    assert cluster_names(shifting(8, 108), given)[0] == "Later"
+    assert cluster_names(shifting(0, 100), given)[0] == "Closer"
+
+
+def test_renaming_a_group_leaves_another_of_the_same_name(shifting):
+    whole, part = shifting(0, 100), shifting(0, 40)
+    before = with_name(with_name((), whole, 1, "Loyal"), part, 1, "Loyal")
+    after = with_name(before, part, 1, "Very loyal")
+    assert [cluster_names(run, after)[0] for run in (whole, part)] == ["Loyal", "Very loyal"]
+    assert cluster_names(part, before)[0] == "Loyal"
+    assert len({before, after, with_name(after, part, 1, "Very loyal")}) == 2
+
+
 def test_a_given_name_never_lands_on_a_different_group():
     frame = pd.DataFrame(np.random.default_rng(1).normal(size=(300, 2)), columns=["a", "b"])
     start, given = cc.cluster(frame, k=5), ()

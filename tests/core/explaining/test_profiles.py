@@ -189,3 +189,9 @@ def test_each_option_of_a_question_with_several_answers_gets_its_own_share(joint
     for option in options:
         assert shares[f"Heard: {option}"] == pytest.approx(answered[option].to_numpy())
     assert "Town: Leeds, UK" in shares
+
+
+def test_an_evening_belongs_to_its_own_day(labelled):
+    seen = pd.to_datetime(["2024-01-05 18:00"] * 10 + ["2024-03-01 23:30"] * 10)
+    run = labelled(pd.DataFrame({"Seen": seen}), [1] * 10 + [2] * 10, columns=["Seen"])
+    assert explaining.profile(run).figures(0, [0, 1])[:2] == ["2024-01-05", "2024-03-01"]
