@@ -18,10 +18,11 @@ from clustering_core.figures.colours import (
     colour,
     colour_slots,
     founders,
+    matched_slots,
     shade,
     swept_slots,
 )
-from clustering_core.figures.dendrogram import dendrogram, leaf_profiles
+from clustering_core.figures.dendrogram import dendrogram, leaf_profiles, leaf_profiles_note
 from clustering_core.figures.distributions import block_curves, distributions
 from clustering_core.figures.drawing import column_ticks, literal, named_axis
 from clustering_core.figures.flows import (
@@ -74,9 +75,11 @@ __all__ = [
     "founders",
     "hidden_variance",
     "leaf_profiles",
+    "leaf_profiles_note",
     "literal",
     "made_axis",
     "map_figure",
+    "matched_slots",
     "move_diagram",
     "moves",
     "named_axis",

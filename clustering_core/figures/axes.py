@@ -134,12 +134,11 @@ def hidden_variance(run: Run, axes: tuple[AxisName, ...]) -> tuple[Notice, ...]:
     shown, total = np.sum((places @ np.linalg.lstsq(places, matrix)[0]) ** 2), np.sum(matrix**2)
     if shown >= LITTLE_SHOWN * total:
         return ()
-    message = (
-        f"The scatter plot shows only {shown / total:.0%} of the variance, so clusters that "
-        "overlap in it may be apart in other columns. Try other axes, and judge by the verdict "
-        "and the profiles."
+    template = (
+        "The scatter plot shows only {share:.0%} of the variance, so clusters that overlap in it "
+        "may be apart in other columns. Try other axes, and judge by the verdict and the profiles."
     )
-    return (Notice("view_shows_little", message),)
+    return (Notice("view_shows_little", template, share=float(shown / total)),)
 
 
 def cluster_means(values: Floats, labels: Ints) -> Floats:

@@ -4,9 +4,9 @@ Colours follow from the run alone, never from the clicks that led to it. A slot 
 palette, counted on round it when there are more clusters than colours.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 from textwrap import wrap
 from typing import Self
 
@@ -14,12 +14,14 @@ import numpy as np
 
 from clustering_core.algorithms import Algorithm, Tree, fit
 from clustering_core.arrays import Ints
-from clustering_core.cache import cached
-from clustering_core.choosing import sweep
+from clustering_core.cache import cached, keeping
+from clustering_core.comparing import labels_on
 from clustering_core.explaining import NOISE
 from clustering_core.figures.drawing import literal
+from clustering_core.numerics import counterparts
 from clustering_core.points import Points
-from clustering_core.run import Run
+from clustering_core.problems import Problem
+from clustering_core.run import LEFT_OUT, Run
 
 # The first six are Okabe and Ito's, for colour-blind readers; all show on light and on dark.
 PALETTE = (
@@ -27,8 +29,9 @@ PALETTE = (
     "#d55e00", "#c9c13a", "#8f5bd1", "#8c6239", "#7fd6c2",
 )  # fmt: skip
 NOISE_COLOUR = "#8a939d"
-MOST_MATCHED = 100
 MOST_DRAWN = 30
+
+# A profile's shades: how far a cluster is from all rows, in standard deviations.
 ABOVE, BELOW = (232, 110, 20), (33, 120, 220)
 STRONGEST, OPACITY = 1.6, 0.8
 STEPS = 20  # a workbook holds a limited number of styles
@@ -40,31 +43,82 @@ SCALE = [
     [1, f"rgba{(*ABOVE, OPACITY)}"],
 ]
 
+Slots = tuple[int, ...]  # of clusters 1 to k
+
 
 def colour(slot: int) -> str:
     """As "#rrggbb"."""
     return PALETTE[slot % len(PALETTE)]
 
 
+@cached
 def colour_slots(run: Run) -> Ints:
-    """The slot of each cluster, 1 to k."""
-    return swept_slots(run.features.points, run.analysis.algorithm)
+    """The slot of each of the run's clusters, 1 to k.
+
+    Its labels may have been edited, so each takes the colour of the algorithm's own cluster that it
+    matches. A tree holds those; otherwise they are the fits that the tuning plot previews.
+    """
+    points, algorithm, clustering = run.features.points, run.analysis.algorithm, run.clustering
+    if tree := clustering.tree:
+        k = int(clustering.used["k"])
+        return _inherited(_branch_slots(tree, k), tree.cut(k), clustering.labels)
+    with keeping():
+        unedited = fit(points, algorithm).labels
+        return _inherited(swept_slots(points, algorithm), unedited, clustering.labels)
 
 
 @cached
 def swept_slots(points: Points, algorithm: Algorithm) -> Ints:
     """The same for a setting that the tuning plot previews."""
-    clustering = fit(points, algorithm)
-    slots = np.arange(clustering.k)
-    if tree := clustering.tree:
-        label_of_leaf = np.empty(len(tree.leaf_sizes), int)
-        label_of_leaf[tree.leaf_of_row] = clustering.labels
-        slots[label_of_leaf[founders(tree)[: clustering.k]] - 1] = np.arange(clustering.k)
-        return slots
-    coarser = _next_coarser(points, algorithm)
-    if coarser is None:
-        return slots
-    return _carry(swept_slots(points, coarser), fit(points, coarser).labels, clustering.labels)
+    with keeping():
+        clustering = fit(points, algorithm)
+        if clustering.tree:
+            return _branch_slots(clustering.tree, clustering.k)
+        coarser = _next_coarser(points, algorithm, clustering.k)
+        if coarser is None:
+            return np.arange(clustering.k)
+        before = fit(points, coarser).labels
+        return _inherited(swept_slots(points, coarser), before, clustering.labels)
+
+
+@cached
+def matched_slots(runs: Sequence[Run], anchor: int = 0) -> list[Slots]:
+    """Colours for results shown together, alike for matching groups. `runs[anchor]` keeps its own.
+
+    Each in turn takes colours from those before it, the closest matches first.
+    """
+    labelings = [labels_on(runs[anchor].table, run) for run in runs]
+    found = {anchor: colour_slots(runs[anchor])}
+    for at in (at for at in range(len(runs)) if at != anchor):
+        offers = [
+            (closeness, cluster, int(slots[other - 1]))
+            for earlier, slots in found.items()
+            for closeness, cluster, other in _matches(labelings[at], labelings[earlier])
+        ]
+        own, taken = np.full(runs[at].clustering.k, -1), set()
+        for _, cluster, slot in sorted(offers, key=lambda offer: -offer[0]):
+            if own[cluster - 1] < 0 and slot not in taken:
+                own[cluster - 1] = slot
+                taken.add(slot)
+        found[at] = with_free_slots(own)
+    return [tuple(found[at].tolist()) for at in range(len(runs))]
+
+
+def _matches(first: Ints, second: Ints) -> list[tuple[float, int, int]]:
+    """The Jaccard overlap of each cluster with its counterpart, and the two clusters."""
+    both = (first != LEFT_OUT) & (second != LEFT_OUT)
+    if not both.any():
+        return []
+    first, second = first[both], second[both]
+    others = counterparts(first, second)
+    own = np.flatnonzero(others > 0)
+    shared = np.bincount(first, others[first] == second)[own]
+    either = np.bincount(first)[own] + np.bincount(second)[others[own]] - shared
+    return list(zip((shared / either).tolist(), own.tolist(), others[own].tolist(), strict=True))
+
+
+def _branch_slots(tree: Tree, k: int) -> Ints:
+    return np.argsort(tree.cut_leaves(k)[founders(tree)[:k]])
 
 
 def founders(tree: Tree) -> Ints:
@@ -79,31 +133,30 @@ def founders(tree: Tree) -> Ints:
     return np.array([heir[-1], *reversed(losers)])
 
 
-def _next_coarser(points: Points, algorithm: Algorithm) -> Algorithm | None:
-    """The swept setting that comes closest with fewer clusters."""
-    k = fit(points, algorithm).k
-    if algorithm.tuned == "k":  # known without the sweep, which would fit and score every value
-        fewer_ks = [value for value in algorithm.tuning_values(points) if value < k]
-        return algorithm.with_setting("k", max(fewer_ks)) if fewer_ks else None
-    found = sweep(points, algorithm).frame["clusters"].dropna()
-    fewer = found[(found < k) & (found > 0)]
-    return None if fewer.empty else algorithm.with_setting(algorithm.tuned, fewer.idxmax())
+def _next_coarser(points: Points, algorithm: Algorithm, k: int) -> Algorithm | None:
+    """The swept setting that comes closest with fewer clusters than `k`."""
+    tuned, counts = algorithm.tuned, {}
+    for value in sorted(algorithm.tuning_values(points)):
+        with suppress(Problem):
+            trial = algorithm.with_setting(tuned, value)
+            counts[value] = value if tuned == "k" else fit(points, trial).k
+    fewer = [value for value, clusters in counts.items() if 0 < clusters < k]
+    return algorithm.with_setting(tuned, max(fewer, key=counts.__getitem__)) if fewer else None
 
 
-def _carry(old_slots: Ints, old: Ints, new: Ints) -> Ints:
-    """Pair the clusters that overlap most; the others take the lowest free slots."""
-    from scipy.optimize import linear_sum_assignment
+def _inherited(slots: Ints, old: Ints, new: Ints) -> Ints:
+    """Each new cluster takes the slot of its counterpart among the old, if it has one."""
+    if np.array_equal(old, new):
+        return slots
+    others = counterparts(new, old)[1:]
+    return with_free_slots(np.r_[-1, slots][np.maximum(others, 0)])
 
-    side = MOST_MATCHED + 2
-    pairs = np.minimum(old, side - 1).astype(int) * side + np.minimum(new, side - 1)
-    overlap = np.bincount(pairs, minlength=side * side).reshape(side, side)[1:-1, 1:-1]
-    slots = np.full(new.max(), -1)
-    for before, after in zip(*linear_sum_assignment(overlap, maximize=True), strict=True):
-        if overlap[before, after]:
-            slots[after] = old_slots[before]
-    taken = set(slots.tolist())
-    free = (slot for slot in count() if slot not in taken)
-    return np.array([next(free) if slot < 0 else slot for slot in slots.tolist()], int)
+
+def with_free_slots(slots: Ints) -> Ints:
+    """Each -1 becomes the lowest slot that is still free."""
+    filled = slots.copy()
+    filled[slots < 0] = np.setdiff1d(np.arange(len(slots)), slots)[: np.sum(slots < 0)]
+    return filled
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,20 +9,20 @@ import numpy as np
 from clustering_core import explaining
 from clustering_core.algorithms import Tree
 from clustering_core.arrays import Floats
-from clustering_core.figures.axes import cluster_means
 from clustering_core.figures.colours import MOST_DRAWN, NOISE_COLOUR, Legend
 from clustering_core.figures.drawing import Figure, Trace, figure, literal, named_axis, trace
-from clustering_core.numerics import first_rows
+from clustering_core.numerics import first_rows, group_means
 from clustering_core.preparing import Features
 from clustering_core.run import Run
 from clustering_core.wording import count, number
 
 MOST_ENDS = 80
 USUAL_ENDS = 48
+MOST_FEATURES = 60
+MAIN_BRANCHES = 10
 
 Path = list[tuple[float | None, float | None]]
 LIFT = (None, None)
-MOST_FEATURES = 60
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,10 @@ class Branch:
 
 
 def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> Figure:
-    """For a run that has a tree. The larger branch goes left, as on screen."""
+    """For a run that has a tree. The larger branch goes left, as on screen.
+
+    Of a large tree, the top branches end in counted wedges.
+    """
     lines: dict[int, Path] = defaultdict(list)
     wedges: dict[int, Path] = defaultdict(list)
     ends: list[Branch] = []
@@ -107,27 +110,28 @@ def _trace(path: Path, legend: Legend, cluster: int, **style: Any) -> Trace:
 
 def _top(run: Run) -> Branch:
     """The root, over the last merges only."""
-    tree, k = run.clustering.tree, run.clustering.k
+    tree, k, labels = run.clustering.tree, run.clustering.k, run.clustering.labels
     assert tree
     leaves = len(tree.leaf_sizes)
     ends = leaves if leaves <= MOST_ENDS else min(max(USUAL_ENDS, k + MOST_DRAWN), MOST_ENDS)
     end_of_leaf = tree.cut_leaves(ends) - 1
     sizes = np.bincount(end_of_leaf, tree.leaf_sizes)
-    firsts = first_rows(end_of_leaf[tree.leaf_of_row], ends)
+    end_of_row = end_of_leaf[tree.leaf_of_row]
+    firsts = first_rows(end_of_row, ends)
+    clusters = labels[firsts]
+    clusters[end_of_row[labels != clusters[end_of_row]]] = 0
     made: dict[int, Branch] = {}
 
     def branch(node: int) -> Branch:
         if node in made:
             return made[node]
         end = end_of_leaf[_a_leaf(tree, node)]
-        whole = node < 2 * leaves - k
-        cluster = int(run.clustering.labels[firsts[end]]) if whole else 0
         height = float(tree.heights[node - leaves]) if node >= leaves else 0.0
-        return Branch(int(sizes[end]), cluster, height, int(firsts[end]))
+        return Branch(int(sizes[end]), int(clusters[end]), height, int(firsts[end]))
 
     for merge in range(leaves - ends, leaves - 1):
         left, right = sorted(map(branch, map(int, tree.merges[merge, :2])), key=lambda b: -b.rows)
-        cluster = left.cluster if merge < leaves - k else 0
+        cluster = left.cluster if left.cluster == right.cluster else 0
         height = float(tree.heights[merge])
         made[leaves + merge] = Branch(left.rows + right.rows, cluster, height, parts=(left, right))
     return branch(2 * leaves - 2)
@@ -143,13 +147,29 @@ def _a_leaf(tree: Tree, node: int) -> int:
 def leaf_profiles(features: Features, tree: Tree) -> dict[str, Floats]:
     """For each prepared feature, how many standard deviations each leaf is from the average.
 
-    Of a very wide table, the features that vary most, in their own order.
+    Of a wide table, those with most of their variance between the tree's main branches, in their
+    own order. Variance alone would not do, since scaling gives every feature the same.
     """
-    matrix = features.points.matrix
-    spreads = matrix.std(axis=0)
-    shown = np.sort(np.argsort(-spreads.round(9), kind="stable")[:MOST_FEATURES])
-    return {
-        features.names[j]: cluster_means(matrix[:, j] - matrix[:, j].mean(), tree.leaf_of_row + 1)
-        / (spreads[j] or 1)
-        for j in shown
-    }
+    matrix, leaves = features.points.matrix, len(tree.leaf_sizes)
+    middles, spreads = matrix.mean(axis=0), matrix.std(axis=0)
+    spreads[spreads == 0] = 1
+    shown = np.arange(len(middles))
+    if len(shown) > MOST_FEATURES:
+        # With a branch for every row or two, all of any feature's variance lies between them.
+        k = min(MAIN_BRANCHES, leaves // 3 + 2, leaves)
+        branches = tree.cut(k) - 1
+        scores = (group_means(matrix, branches, k) - middles) / spreads
+        between = np.bincount(branches) @ scores**2 / len(matrix)
+        shown = np.sort(np.argsort(-between.round(9), kind="stable")[:MOST_FEATURES])
+    means = group_means(matrix[:, shown] - middles[shown], tree.leaf_of_row, leaves)
+    return {features.names[j]: own / spreads[j] for j, own in zip(shown, means.T, strict=True)}
+
+
+def leaf_profiles_note(features: Features) -> str:
+    """Empty if the heat map shows every feature."""
+    if len(features.names) <= MOST_FEATURES:
+        return ""
+    return (
+        f"The heat map shows {MOST_FEATURES} of the {len(features.names):,} features: those that "
+        "differ most between the tree’s main branches."
+    )

@@ -11,7 +11,15 @@ from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.choosing import sweep
 from clustering_core.comparing import agreement
-from clustering_core.figures.colours import NOISE_COLOUR, colour, colour_slots, swept_slots
+from clustering_core.figures.colours import (
+    NOISE_COLOUR,
+    Slots,
+    colour,
+    colour_slots,
+    matched_slots,
+    swept_slots,
+    with_free_slots,
+)
 from clustering_core.figures.drawing import Figure, figure, literal
 from clustering_core.numerics import overlap
 from clustering_core.run import LEFT_OUT, Run
@@ -43,26 +51,30 @@ class Flows:
 
 
 @cached
-def moves(first: Run, second: Run) -> Flows:
-    """Who went where from one result to the other."""
+def moves(first: Run, second: Run, slots: Sequence[Slots] | None = None) -> Flows:
+    """Who went where from one result to the other. `slots` are theirs of `matched_slots`."""
     found = agreement(first, second)
     used = (found.before != LEFT_OUT) | (found.after != LEFT_OUT)
-    slots = [colour_slots(r) for r in (first, second)]
-    return _flows(["", ""], [found.before[used], found.after[used]], slots)
+    colours = [np.array(own) for own in slots or matched_slots([first, second])]
+    return _flows(["", ""], [found.before[used], found.after[used]], colours)
 
 
 @cached
-def splits(run: Run, values: list[float]) -> Flows:
-    """From few clusters to many over these values of the tuned setting, one value for a count."""
+def splits(run: Run, values: list[float], slots: Slots | None = None) -> Flows:
+    """From few clusters to many over these values of the tuned setting, one value for a count.
+
+    With `slots`, colours are swapped throughout so that the run's clusters have those.
+    """
     points, algorithm = run.features.points, run.analysis.algorithm
     swept = sweep(points, algorithm, values)
     found = swept.frame["clusters"].dropna().drop_duplicates().sort_values()
     values = found.index.tolist()
-    return _flows(
-        [number(value) for value in values],
-        [swept.labelings[value] for value in values],
-        [swept_slots(points, algorithm.with_setting(swept.setting, v)) for v in values],
-    )
+    colours = [swept_slots(points, algorithm.with_setting(swept.setting, v)) for v in values]
+    if slots:
+        swapped = np.full(np.concatenate([colour_slots(run), *colours]).max() + 1, -1)
+        swapped[colour_slots(run)] = slots
+        colours = [with_free_slots(swapped)[own] for own in colours]
+    return _flows([number(v) for v in values], [swept.labelings[v] for v in values], colours)
 
 
 def _flows(titles: Sequence[str], labelings: Sequence[Ints], slots: Sequence[Ints]) -> Flows:

@@ -39,7 +39,7 @@ def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> Figur
         zmax=STRONGEST,
         colorscale=SCALE,
         showscale=False,
-        text=[[_fitting(text, room + 2) for text in row] for row in figures],
+        text=[_fitting(profile, line, places, room + 2) for line in lines],
         texttemplate="%{text}",
         textfont={"size": 13 if few else 9},
         hovertext=[
@@ -70,11 +70,10 @@ def _side_label(line: Line, longest: int) -> str:
     return label if line.variable.clustered else f"<i>{label}</i>"
 
 
-def _fitting(text: str, room: int) -> str:
+def _fitting(profile: Profile, line: int, places: list[int], room: int) -> list[str]:
     """Of "Strongly agree (4.6)", just the number where the answer would spill over."""
-    if len(text) > room and text.endswith(")"):
-        return text.rpartition("(")[2][:-1]
-    return text
+    both = zip(*(profile.figures(line, places, brief) for brief in (False, True)), strict=True)
+    return [literal(full if len(full) <= room else brief) for full, brief in both]
 
 
 def separation_bars(separations: Sequence[Separation]) -> Figure:

@@ -9,13 +9,20 @@ import numpy as np
 from clustering_core import explaining
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.comparing import LEFT_OUT, labels_on
+from clustering_core.comparing import labels_on
 from clustering_core.explaining import members
 from clustering_core.figures.axes import Axis, AxisName, axis, axis_names
-from clustering_core.figures.colours import MOST_DRAWN, NOISE_COLOUR, Legend, colour, colour_slots
+from clustering_core.figures.colours import (
+    MOST_DRAWN,
+    NOISE_COLOUR,
+    Legend,
+    Slots,
+    colour,
+    colour_slots,
+)
 from clustering_core.figures.drawing import Figure, Trace, column_ticks, figure, literal, trace
 from clustering_core.preparing import Features
-from clustering_core.run import Run
+from clustering_core.run import LEFT_OUT, Run
 from clustering_core.wording import count
 
 MOST_PLOTTED = 10_000
@@ -40,9 +47,13 @@ def plotted_rows(x: Axis, y: Axis, labels: Ints) -> Ints:
     if shown[1:].min(initial=FEWEST_PER_CLUSTER) >= FEWEST_PER_CLUSTER:
         return rows
     faint = drawable[shown[labels[drawable]] < FEWEST_PER_CLUSTER]
-    faint = faint[np.argsort(labels[faint], kind="stable")]
-    place_in_cluster = np.arange(len(faint)) - np.searchsorted(labels[faint], labels[faint])
-    return np.union1d(rows, faint[place_in_cluster < FEWEST_PER_CLUSTER][:MOST_PLOTTED])
+    return np.union1d(rows, _first_few(faint, labels, FEWEST_PER_CLUSTER)[:MOST_PLOTTED])
+
+
+def _first_few(rows: Ints, labels: Ints, few: int) -> Ints:
+    """Of these rows, the first few of each cluster."""
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    return rows[np.arange(len(rows)) - np.searchsorted(labels[rows], labels[rows]) < few]
 
 
 @cached
@@ -82,8 +93,16 @@ def rows_inside(x: Axis, y: Axis, outline: list[list[float]]) -> Ints:
     return np.sort(near[inside])
 
 
-def thumbnails(features: Features, axes: Sequence[AxisName], runs: Sequence[Run]) -> list[Figure]:
-    """Every result's clusters on the axes of `features`, whichever features it used itself."""
+def thumbnails(
+    features: Features,
+    axes: Sequence[AxisName],
+    runs: Sequence[Run],
+    slots: Sequence[Slots] | None = None,
+) -> list[Figure]:
+    """Every result's clusters on the axes of `features`, whichever features it used itself.
+
+    Each has its own colours, unless `slots` gives those of `matched_slots`.
+    """
     x, y = (axis(features, name) for name in axes)
     drawable = np.flatnonzero(~np.isnan(x.values + y.values))
     labelings = [labels_on(features.table, run)[features.rows[drawable]] for run in runs]
@@ -97,27 +116,25 @@ def thumbnails(features: Features, axes: Sequence[AxisName], runs: Sequence[Run]
         "showlegend": False,
         "hovermode": False,
     }
+    colours = slots or [tuple(colour_slots(run)) for run in runs]
     return [
-        figure(_traces(run, labels[chosen], across, up), layout)
-        for run, labels in zip(runs, labelings, strict=True)
+        figure(_traces(own, labels[chosen], across, up), layout)
+        for own, labels in zip(colours, labelings, strict=True)
     ]
 
 
 def _sample(labelings: Sequence[Ints]) -> Ints:
     """An even sample, and a few rows of each cluster that it would miss."""
     even = np.arange(0, len(labelings[0]), len(labelings[0]) // MOST_POINTS + 1)
-    added = [even[:0]]
+    added: list[Ints] = [even[:0]]
     for labels in labelings:
         shown = np.bincount(labels[even] - LEFT_OUT, minlength=labels.max(initial=0) + 2)
         faint = np.flatnonzero(shown[labels - LEFT_OUT] < FEWEST_IN_THUMBNAIL)
-        faint = faint[np.argsort(labels[faint], kind="stable")]
-        place = np.arange(len(faint)) - np.searchsorted(labels[faint], labels[faint])
-        added.append(faint[place < FEWEST_IN_THUMBNAIL][: MOST_ADDED // len(labelings)])
+        added.append(_first_few(faint, labels, FEWEST_IN_THUMBNAIL)[: MOST_ADDED // len(labelings)])
     return np.union1d(even, np.concatenate(added))
 
 
-def _traces(run: Run, labels: Ints, across: Floats, up: Floats) -> list[Trace]:
-    slots = colour_slots(run)
+def _traces(slots: Slots, labels: Ints, across: Floats, up: Floats) -> list[Trace]:
     colours = np.array([NOISE_COLOUR, *map(colour, slots)])
     drawn = labels != LEFT_OUT
     painted = colours[labels[drawn]]
