@@ -18,6 +18,7 @@ from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Table, read_table
 from clustering_core.run import Run
 from clustering_core.validating import Verdict
+from clustering_core.version import __version__
 
 __all__ = [
     "Analysis",
@@ -27,6 +28,7 @@ __all__ = [
     "Sweep",
     "Table",
     "Verdict",
+    "__version__",
     "assign",
     "cluster",
     "drift",

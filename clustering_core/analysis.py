@@ -2,11 +2,11 @@
 
 import codecs
 from collections.abc import Mapping
-from typing import Literal, Self, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BaseModel, StrictInt, ValidationError
+from pydantic import BaseModel, Field, StrictInt, ValidationError
 
-from clustering_core.algorithms import AnyAlgorithm
+from clustering_core.algorithms import AnyAlgorithm, Clustering
 from clustering_core.preparing import Preparation
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading
@@ -17,6 +17,13 @@ Saved = TypeVar("Saved", bound=Settings)
 _AGAIN = "Download it again from the dashboard's Share page."
 
 
+class Colours(Settings):
+    """Those that a refit took over from its model."""
+
+    labels: str  # the key of the labels that they belong to
+    slots: tuple[Annotated[int, Field(ge=0, lt=2**31)], ...]  # of the palette, for clusters 1 to k
+
+
 class Analysis(Settings):
     """How to read a file, prepare its columns and group its rows."""
 
@@ -24,6 +31,13 @@ class Analysis(Settings):
     reading: Reading
     preparation: Preparation
     algorithm: AnyAlgorithm
+    colours: Colours | None = Field(default=None, exclude_if=lambda colours: colours is None)
+
+    def colours_of(self, clustering: Clustering) -> tuple[int, ...]:
+        """The recorded slots, or none if they belong to other labels."""
+        kept = self.colours
+        fits = kept and kept.labels == clustering.key and len(kept.slots) == clustering.k
+        return kept.slots if kept and fits else ()
 
     def with_step(self, step: BaseModel) -> Self:
         """A copy that uses this reading, preparation or algorithm."""

@@ -10,6 +10,7 @@ from clustering_core import assigning, choosing, scoring, validating
 from clustering_core.algorithms import algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
+from clustering_core.explaining import proposed_names
 from clustering_core.pipeline import apply
 from clustering_core.preparing import (
     Preparation,
@@ -56,9 +57,7 @@ def repeat(analysis: Analysis | File, file: Rows) -> Run:
         raise Problem("not_an_analysis", message)
     with keeping():
         saved = analysis if isinstance(analysis, Analysis) else assigning.load(analysis)
-        if isinstance(file, str | PathLike):
-            return apply(*assigning.reopen(saved, Source.from_path(file)))
-        return apply(assigning.analysis_of(saved), as_table(file))
+        return assigning.repeat(saved, _source_or_table(file)).run
 
 
 def sweep(
@@ -114,31 +113,43 @@ def verdict(run: Run) -> validating.Verdict:
     return validating.verdict(as_run(run))
 
 
-def assign(model: Run | File, rows: Rows) -> pd.DataFrame:
-    """Each new row's cluster, by a run or a saved model, with its name and any flags."""
+def assign(model: Run | File, rows: Rows, as_of: assigning.Day = None) -> pd.DataFrame:
+    """Each new row's cluster, by a run or a saved model, with its name and any flags.
+
+    Dates count back from `as_of`: by default the model's day, or the rows' latest if later.
+    """
     with keeping():
-        return _assigned(model, rows).frame
+        return _assigned(model, rows, as_of).frame
 
 
-def drift(model: Run | File, rows: Rows) -> assigning.Drift:
+def drift(model: Run | File, rows: Rows, as_of: assigning.Day = None) -> assigning.Drift:
     """Whether new rows are still like those that the clusters were made from."""
     with keeping():
-        return assigning.drift(_assigned(model, rows))
+        return assigning.drift(_assigned(model, rows, as_of))
 
 
-def refit(model: Run | File, rows: Rows) -> assigning.Refit:
+def refit(model: Run | File, rows: Rows, as_of: assigning.Day = None) -> assigning.Refit:
     """Cluster new rows afresh with the model's settings, keeping the names that still apply."""
     with keeping():
-        return assigning.refit(_assigned(model, rows))
+        return assigning.refit(_assigned(model, rows, as_of, coloured=True))
 
 
-def _assigned(model: Run | File, rows: Rows) -> assigning.Assignment:
+def _assigned(
+    model: Run | File, rows: Rows, as_of: assigning.Day, coloured: bool = False
+) -> assigning.Assignment:
     if not isinstance(model, Run | str | PathLike):
         raise Problem("not_a_model", "Pass a run, or the path of a saved model, before the rows.")
-    return assigning.assign(
-        assigning.plain_model(model) if isinstance(model, Run) else assigning.load_model(model),
-        Source.from_path(rows) if isinstance(rows, str | PathLike) else as_table(rows),
-    )
+    if not isinstance(model, Run):
+        saved = assigning.load_model(model)
+    elif coloured:
+        saved = assigning.model_of(model, proposed_names(model))
+    else:
+        saved = assigning.plain_model(model)
+    return assigning.assign(saved, _source_or_table(rows), as_of=as_of)
+
+
+def _source_or_table(rows: Rows) -> Source | Table:
+    return Source.from_path(rows) if isinstance(rows, str | PathLike) else as_table(rows)
 
 
 def as_table(table: Rows) -> Table:

@@ -1,15 +1,30 @@
-"""The steps of an analysis, in order."""
+"""The steps of an analysis, in order. Links, models, scripts, pins and refits all run these."""
 
 from clustering_core.algorithms import fit
+from clustering_core.aligning import reopened
 from clustering_core.analysis import Analysis
 from clustering_core.choosing import settle
 from clustering_core.preparing import prepare
-from clustering_core.reading import Table
+from clustering_core.reading import Source, Table
 from clustering_core.run import Run
 
 
-def apply(analysis: Analysis, table: Table) -> Run:
-    """Prepare and fit. A number of clusters left open is chosen here and recorded."""
+def apply(analysis: Analysis, rows: Source | Table) -> Run:
+    """Read, prepare and fit. A number of clusters left open is chosen here and recorded."""
+    analysis, table = tabulate(analysis, rows)
     features = prepare(table, analysis.preparation)
     algorithm = settle(features.points, analysis.algorithm)
-    return Run(analysis.with_step(algorithm), table, features, fit(features.points, algorithm))
+    clustering = fit(features.points, algorithm)
+    # Whatever changes labels after the fit belongs here: all that follows reads the run's.
+    return Run(analysis.with_step(algorithm), table, features, clustering)
+
+
+def tabulate(analysis: Analysis, rows: Source | Table) -> tuple[Analysis, Table]:
+    """The steps before preparing, which new rows take too, and the analysis in the table's terms.
+
+    A file is read as recorded, or else searched for the columns. A table is taken as it is.
+    """
+    if isinstance(rows, Source):
+        analysis, rows = reopened(analysis, rows)
+    # Whatever reshapes the rows belongs here.
+    return analysis, rows

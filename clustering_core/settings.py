@@ -1,10 +1,11 @@
 """The base of every value that tells a step what to do."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
 
 from clustering_core.problems import Problem
 from clustering_core.wording import quote
@@ -17,6 +18,12 @@ class Settings(BaseModel):
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        schema = handler(source)
+        _stop_at_first_fault(schema)
+        return schema
 
     @classmethod
     def of(cls, /, **values: Any) -> Self:
@@ -39,7 +46,7 @@ class Settings(BaseModel):
         try:
             yield
         except ValidationError as error:
-            first = error.errors()[0]
+            first = error.errors(include_url=False)[0]
             name = str(first["loc"][-1]) if first["loc"] else ""
             reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
             if first["type"] == "extra_forbidden":
@@ -48,7 +55,27 @@ class Settings(BaseModel):
                     known = ", ".join(field for field in cls.model_fields if field != "name")
                     message += f" Choose from: {known}."
             elif name and first["type"] != "missing":
-                message = f"{quote(first['input'])} can't be used for {name}: {reason}."
+                message = (
+                    f"{quote(first['input'])} can't be used for {cls._called(name)}: {reason}."
+                )
             else:
                 message = f"{name}: {reason}" if name else reason
             raise Problem("bad_setting", message) from None
+
+    @classmethod
+    def _called(cls, name: str) -> str:
+        """A field in words that both its control and its keyword show, or else its control."""
+        field = cls.model_fields.get(name)
+        title, words = (field and field.title) or "", name.replace("_", " ")
+        return quote(title) if title and words not in re.findall(r"\w+", title.lower()) else words
+
+
+def _stop_at_first_fault(schema: object) -> None:
+    """By default pydantic reports every bad entry of a list, and a million take gigabytes."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple", "set", "frozenset", "dict"):
+            schema["fail_fast"] = True
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for part in schema:
+            _stop_at_first_fault(part)

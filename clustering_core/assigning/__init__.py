@@ -1,27 +1,36 @@
 """A result's saved model, and new rows measured against it. See docs/new-rows.md."""
 
-from clustering_core.assigning.assignment import Assignment, assign, assign_typed
-from clustering_core.assigning.describing import approximation, disclosure
+from clustering_core.aligning import aligned as adapted
+from clustering_core.assigning.assignment import Assignment, Day, assign, assign_typed, day_from
+from clustering_core.assigning.baselines import known_answers, usual_values
 from clustering_core.assigning.drift import Change, Drift, drift
-from clustering_core.assigning.making import model_of, plain_model
-from clustering_core.assigning.model import Model
-from clustering_core.assigning.moving import Moves, id_columns, who_moved
-from clustering_core.assigning.ranges import known_answers, usual_values
+from clustering_core.assigning.migration import Moves, id_columns, who_moved
+from clustering_core.assigning.model import (
+    MOST_MB,
+    Model,
+    approximation,
+    disclosure,
+    load,
+    load_model,
+    model_bytes,
+    model_of,
+    plain_model,
+)
 from clustering_core.assigning.refitting import (
     Refit,
-    adapted,
     algorithm_for_refit,
     analysis_of,
     names_for,
     refit,
     reopen,
+    repeat,
 )
-from clustering_core.assigning.saved import MOST_MB, load, load_model, model_bytes
 
 __all__ = [
     "MOST_MB",
     "Assignment",
     "Change",
+    "Day",
     "Drift",
     "Model",
     "Moves",
@@ -32,6 +41,7 @@ __all__ = [
     "approximation",
     "assign",
     "assign_typed",
+    "day_from",
     "disclosure",
     "drift",
     "id_columns",
@@ -44,6 +54,7 @@ __all__ = [
     "plain_model",
     "refit",
     "reopen",
+    "repeat",
     "usual_values",
     "who_moved",
 ]

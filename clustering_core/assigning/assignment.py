@@ -1,29 +1,32 @@
-"""Giving new rows their clusters. Nothing is learnt from them, so each row stands alone."""
+"""Giving new rows their clusters. Nothing is learnt from them but the day they are as of."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from datetime import date, datetime
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from clustering_core.arrays import Flags, Floats, Ints
-from clustering_core.assigning.conforming import conformed
-from clustering_core.assigning.describing import approximation
-from clustering_core.assigning.locating import locate
-from clustering_core.assigning.model import Model
-from clustering_core.assigning.settling import retyped, settled
+from clustering_core.assigning.model import Model, approximation
+from clustering_core.assigning.schema import conformed, read_for
 from clustering_core.cache import cached, digest, keeping
 from clustering_core.explaining import NOISE
-from clustering_core.preparing import MOST_CELLS, spelled
-from clustering_core.problems import Notice, Problem
-from clustering_core.reading import Reading, Source, Table, from_frame, read
+from clustering_core.pipeline import tabulate
+from clustering_core.preparing import MOST_CELLS, Fitted, spelled
+from clustering_core.problems import Count, Names, Notice, Problem, Quotation
+from clustering_core.reading import Reading, Source, Table, from_frame
 from clustering_core.run import LEFT_OUT, nullable
 from clustering_core.wording import count, listing, quote
 
 FAR = "Far from every cluster"
 TOO_LARGE = "A value is too large to measure"
 LARGEST = 1e101
+ENOUGH_DATES = 30  # for the latest of them to be near the day they were exported
+
+Day = date | str | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,11 +37,18 @@ class Assignment:
     model: Model
     table: Table  # as the new file has it
     columns: Table  # the clustered ones, in the model's terms
+    fitted: Fitted  # the model's, counting dates from the as-of day
+    day_given: bool
     labels: Ints  # 1 to k, 0 for noise, or LEFT_OUT
     gaps: Floats  # to the cluster, in the rule's terms
     far: Flags
     unseen: Mapping[str, Flags]  # by column, for those with a category never seen
     left_out: "pd.Series[str]"  # the reasons, by position
+
+    @property
+    def as_of(self) -> date | None:
+        """The day that dates were counted from; None if the model clusters on no date."""
+        return self.fitted.day
 
     @cached_property
     def any_unseen(self) -> Flags:
@@ -75,7 +85,8 @@ class Assignment:
     @property
     def notices(self) -> tuple[Notice, ...]:
         notices = (*self._about_cells(), *self.columns.notices, *approximation(self.model))
-        return tuple(sorted(notices + self.table.notices, key=lambda n: n.level != "warning"))
+        notices += (*self.table.notices, *self._about_day())
+        return tuple(sorted(notices, key=lambda n: n.level != "warning"))
 
     def _reasons(self) -> "pd.api.extensions.ExtensionArray":
         parts = [self.left_out, pd.Series(FAR, np.flatnonzero(self.far), dtype="str")]
@@ -97,50 +108,80 @@ class Assignment:
             levels = listing(quote(spelled(level)) for level in frame[name][flags].unique()[:1000])
             yield Notice(
                 "unseen_categories",
-                f"{quote(name)} has categories that the original lacked, in "
-                f"{count(int(flags.sum()), 'row')}: {levels}. Their other columns place them.",
+                "{column} has categories that the original lacked, in {rows}{levels}. Their other "
+                "columns place them.",
                 "warning",
+                column=Names([name]),
+                rows=Count(int(flags.sum()), "row"),
+                levels=Quotation(f": {levels}"),
             )
         empty = frame.isna()[kept].sum()
         if len(filled := empty[empty > 0]):
             yield Notice(
                 "filled_cells",
-                f"Filled {count(int(filled.sum()), 'empty cell')} with a stand-in value: "
-                f"{listing(map(quote, filled.index))}.",
+                "Filled {cells} with a stand-in value: {columns}.",
                 "warning" if filled.max() > kept.sum() / 2 else "info",
+                cells=Count(int(filled.sum()), "empty cell"),
+                columns=Names(filled.index),
             )
 
+    def _about_day(self) -> Iterator[Notice]:
+        if not self.as_of:
+            return
+        moved, template = self.as_of != self.model.day, "Dates are counted back from {day}"
+        if self.day_given:
+            template += "."
+        else:
+            template += ", the latest in these rows." if moved else ", as in the original."
+            template += " If the rows are as of another day, set that day."
+        guessed = moved and not self.day_given and len(self.labels) < ENOUGH_DATES
+        yield Notice("as_of", template, "warning" if guessed else "info", day=str(self.as_of))
 
-def assign(model: Model, rows: Source | Table, chosen: Reading | None = None) -> Assignment:
-    """`chosen` overrides what is found out about a file."""
-    chosen = chosen or Reading()
+
+def assign(
+    model: Model, rows: Source | Table, chosen: Reading | None = None, as_of: Day = None
+) -> Assignment:
+    """`chosen` overrides what is found out about a file, and `as_of` the day found in it."""
+    day = day_from(as_of)
     with keeping():
-        if isinstance(rows, Table):
-            return _assigned(model, settled(model, rows, partial(retyped, rows), chosen))
-        table = locate(rows, model.analysis, chosen)
-        return _assigned(model, settled(model, table, partial(read, rows), chosen))
+        _, table = tabulate(model.analysis, read_for(model, rows, chosen or Reading()))
+        # A guess and the same choice made by hand share a table's key, but not its notices.
+        return _placed(digest(model, table, table.reading, table.notices, day), model, table, day)
 
 
-def assign_typed(model: Model, typed: Mapping[str, str]) -> Assignment:
+def assign_typed(model: Model, typed: Mapping[str, str], as_of: Day = None) -> Assignment:
     """One row, from the text typed for each of the model's columns."""
     cells = pd.DataFrame({name: [typed.get(name, "")] for name in model.columns}, dtype="category")
     table = from_frame(cells)  # as text, to be typed by the model
     # As if pasted from a spreadsheet, where 1.234 can be a thousand and more.
-    return assign(model, replace(table, in_effect=table.in_effect.changed(separator="\t")))
+    table = replace(table, in_effect=table.in_effect.changed(separator="\t"))
+    return assign(model, table, as_of=as_of)
 
 
-def _assigned(model: Model, table: Table) -> Assignment:
-    # A guess and the same choice made by hand share a table's key, but not its notices.
-    return _placed(digest(model, table, table.reading, table.notices), model, table)
+def day_from(given: object) -> date | None:
+    """Text must have the year first: 01/02/2027 reads two ways."""
+    if given is None:
+        return None
+    with suppress(ValueError):
+        return datetime.fromisoformat(str(given).strip()).date()
+    message = f"{quote(given)} can't be the as-of day. Write the year first, as in 2027-01-31."
+    raise Problem("bad_setting", message)
 
 
 @cached
-def _placed(key: str, model: Model, table: Table) -> Assignment:
+def _placed(key: str, model: Model, table: Table, as_of: date | None) -> Assignment:
     total, fitted = len(table.frame), model.fitted
     if total * max(len(fitted.sources), len(fitted.names)) > MOST_CELLS:
         message = f"{count(total, 'row')} of so many columns are too much for memory at once."
         raise Problem("too_big", f"{message} Split the file, and assign each part.")
-    columns = conformed(model, table)
+    return place(key, model, table, conformed(model, table), as_of)
+
+
+def place(key: str, model: Model, table: Table, columns: Table, as_of: date | None) -> Assignment:
+    """`columns` are the table's clustered ones, in the model's terms."""
+    total, fitted = len(table.frame), model.fitted
+    if model.day:
+        fitted = fitted.as_of(as_of or model.day_for(columns) or model.day)
     with np.errstate(all="ignore"):  # rows that overflow are left out below
         replayed = fitted.replay(columns)
         matrix, rows, left_out = replayed.matrix, replayed.rows, replayed.left_out
@@ -154,7 +195,9 @@ def _placed(key: str, model: Model, table: Table) -> Assignment:
     limits = np.array([0, *(cluster.limit for cluster in model.clusters)])
     far[rows] = followed.gaps > limits[followed.closest]
     unseen = {name: _among(columns, name, levels) for name, levels in replayed.unseen.items()}
-    return Assignment(key, model, table, columns, labels, gaps, far, unseen, left_out)
+    return Assignment(
+        key, model, table, columns, fitted, bool(as_of), labels, gaps, far, unseen, left_out
+    )
 
 
 def _among(columns: Table, name: str, levels: tuple[str, ...]) -> Flags:

@@ -1,6 +1,8 @@
 """How each clustered column was spread, in a few counts that are no row's value."""
 
 import math
+from contextlib import suppress
+from datetime import timedelta
 from itertools import pairwise
 from typing import Self
 
@@ -8,10 +10,12 @@ import numpy as np
 from pydantic import model_validator
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.assigning.stored_rule import Count, Length
+from clustering_core.assigning.rules import Length, Natural
+from clustering_core.explaining import in_units
 from clustering_core.preparing import Categories, Measure, Values, mean_and_deviation
 from clustering_core.reading import Kind
 from clustering_core.settings import Settings
+from clustering_core.wording import quote
 
 QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 MOST_EDGES = 100
@@ -26,13 +30,18 @@ class Baseline(Settings):
     unit: str = ""
     magnitude: Length = 0  # of a usual value, to one digit: tells 1.234 from 1,234
     edges: tuple[float, ...] = ()
-    counts: tuple[Count, ...]
+    counts: tuple[Natural, ...]
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
         if any(a >= b for a, b in pairwise(self.edges)) or not any(self.counts):
             raise ValueError("a column's summary is out of order")
         return self
+
+    @property
+    def shares_below(self) -> Floats:
+        """For each edge, of the cells that were filled."""
+        return np.asarray(np.cumsum(self.counts[:-2]) / max(sum(self.counts[:-1]), 1))
 
     def check_shape(self, fitted: Measure | Categories) -> None:
         bins = len(fitted.levels if isinstance(fitted, Categories) else self.edges) + 2
@@ -83,3 +92,76 @@ def _edges(fitted: Measure, numbers: Floats) -> tuple[float, ...]:
             power = max(power, 0)
         edges.add(float(f"{math.floor(mark / 10.0**power + 1e-6) + 0.5}e{power}"))
     return tuple(sorted(edges))
+
+
+def mismatch(baseline: Baseline, ascending: Floats) -> float:
+    """The Kolmogorov-Smirnov distance of these numbers from the original's, at its edges."""
+    shares = ascending.searchsorted(baseline.edges) / len(ascending)
+    return float(np.abs(shares - baseline.shares_below).max())
+
+
+def ranges_of(fitted: Measure | Categories, bins: int) -> tuple[Ints, Ints]:
+    """Starts and ends. Any stretch of a measure counts, so a change of spread shows too."""
+    if isinstance(fitted, Categories):
+        return np.arange(bins), np.arange(bins) + 1
+    starts, ends = np.triu_indices(bins, 1)
+    # Of a stretch and its complement the first is reported, so "above" and "after" lead.
+    part = np.flatnonzero(ends - starts < bins - 1)[
+        :: 1 if fitted.column.treat_as == "date" else -1
+    ]
+    return np.r_[starts[part], bins - 1], np.r_[ends[part], bins]
+
+
+def words_for(fitted: Measure | Categories, baseline: Baseline, start: int, end: int) -> str:
+    return f"{quote(fitted.column.name)} {_stretch(fitted, baseline, start, end)}"
+
+
+def usual_values(fitted: Measure | Categories, baseline: Baseline) -> str:
+    """A hint for somebody who types a value, or nothing."""
+    edges, column = baseline.edges, fitted.column
+    if column.treat_as == "date":
+        return "such as 2024-01-31"
+    if column.treat_as != "number" or len(edges) < 2:
+        return ""
+    # An edge such as 9.5 lies just above a whole number.
+    low, high = (edge - 0.5 if edge % 1 == 0.5 else edge for edge in (edges[0], edges[-1]))
+    return f"mostly {_figure(fitted, baseline, low)} to {_figure(fitted, baseline, high)}"
+
+
+def known_answers(fitted: Measure | Categories) -> tuple[str, ...]:
+    """What can be chosen for a column, if it is not free to type."""
+    if isinstance(fitted, Categories):
+        return fitted.levels + fitted.pooled
+    if fitted.column.treat_as == "yes_no":
+        return ("Yes", "No")
+    return fitted.column.order if fitted.column.treat_as == "ordered" else ()
+
+
+def _stretch(fitted: Measure | Categories, baseline: Baseline, start: int, end: int) -> str:
+    column, edges = fitted.column, baseline.edges
+    if end == len(baseline.counts):
+        return "is empty"
+    if isinstance(fitted, Categories):
+        return f"is {(*map(quote, fitted.levels), 'rare or never seen')[start]}"
+    if column.treat_as == "yes_no":
+        return "is yes" if start else "is no"
+    if column.treat_as == "ordered":
+        first, last = quote(column.order[start]), quote(column.order[end - 1])
+        return f"is {first}" if end == start + 1 else f"is {first} to {last}"
+    low, high = (
+        _figure(fitted, baseline, edges[at]) for at in (start - 1, min(end, len(edges)) - 1)
+    )
+    dated = column.treat_as == "date"  # dates count back, so a larger number is earlier
+    if not start:
+        return f"is {'after' if dated else 'up to'} {high}"
+    if end > len(edges):
+        return f"is {'up to' if dated else 'above'} {low}"
+    return f"is between {high} and {low}" if dated else f"is between {low} and {high}"
+
+
+def _figure(fitted: Measure | Categories, baseline: Baseline, edge: float) -> str:
+    if fitted.column.treat_as == "date" and fitted.column.days_before:
+        with suppress(OverflowError):
+            return str(fitted.column.days_before - timedelta(math.floor(edge) + 1))
+    digits = len(np.format_float_scientific(abs(edge)).partition("e")[0]) - 1
+    return in_units(edge, baseline.unit, max(digits, 5 if abs(edge) < 10_000 else 3))

@@ -14,8 +14,7 @@ import numpy as np
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.assigning.assignment import FAR, Assignment
-from clustering_core.assigning.baselines import bin_counts
-from clustering_core.assigning.ranges import ranges_of, words_for
+from clustering_core.assigning.baselines import bin_counts, ranges_of, words_for
 from clustering_core.cache import cached
 from clustering_core.explaining import NOISE, percent
 from clustering_core.preparing import values_of
@@ -104,7 +103,8 @@ def _message(grade: Grade, rows: int) -> str:
 
 def _columns(assigned: Assignment, chance: float) -> Iterator[Change]:
     model, rows = assigned.model, np.flatnonzero(assigned.labels != LEFT_OUT)
-    for fitted, baseline in zip(model.fitted.columns, model.baselines, strict=True):
+    days = (assigned.as_of - model.day).days if assigned.as_of and model.day else 0
+    for fitted, baseline in zip(assigned.fitted.columns, model.baselines, strict=True):
         values = values_of(assigned.columns, fitted.column).take(rows)
         counts = np.array([baseline.counts, bin_counts(fitted, baseline.edges, values)])
         starts, ends = ranges_of(fitted, counts.shape[1])
@@ -113,6 +113,9 @@ def _columns(assigned: Assignment, chance: float) -> Iterator[Change]:
         at = int(_surprise(inside, totals).round(9).argmax())
         (before, now), (old, new) = inside[:, at].tolist(), totals.tolist()
         subject = words_for(fitted, baseline, int(starts[at]), int(ends[at]))
+        if days and fitted.column.treat_as == "date" and ends[at] < counts.shape[1]:
+            way = "earlier" if days > 0 else "later"
+            subject += f" (in the original, {count(abs(days), 'day')} {way})"
         change = _change(subject, before, old, now, new, chance / len(starts))
         # Where rows are grouped by shape, all of them may grow without any changing its cluster.
         if change.grade == "refit" and model.analysis.preparation.is_shaped(fitted.column.name):

@@ -1,41 +1,70 @@
 """The saved model: all that it takes to give new rows their clusters, as plain data.
 
-Every later release must open these fields. Add one only with a default, and raise `version`.
+Every later release must open these fields. A new one needs a default that means what older files
+meant.
 """
 
 import hashlib
+from datetime import date
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
-from clustering_core.analysis import Analysis
-from clustering_core.assigning.baselines import Baseline
-from clustering_core.assigning.stored_rule import Count, Length, StoredRule
-from clustering_core.preparing import TREATMENTS_OF, Categories, Fitted, Measure
+from clustering_core import figures
+from clustering_core.algorithms import Reaching
+from clustering_core.aligning import latest_day
+from clustering_core.analysis import Analysis, parsed
+from clustering_core.assigning.baselines import Baseline, baseline
+from clustering_core.assigning.rules import (
+    Length,
+    Natural,
+    StoredRule,
+    as_if_new,
+    copies_of_anchors,
+    extents,
+    usual_gap,
+)
+from clustering_core.cache import cached
+from clustering_core.explaining import percent, proposed_names
+from clustering_core.numerics import even_sample
+from clustering_core.preparing import TREATMENTS_OF, Categories, Fitted, Measure, values_of
+from clustering_core.problems import Count, Names, Notice, Problem
+from clustering_core.reading import Source, Table
+from clustering_core.run import Run
 from clustering_core.settings import Settings
+from clustering_core.wording import quote
 
 FORMAT = "cutline-model"
 MOST_LEVELS = 1_000
+TRIED_ROWS = 5_000
+SUMMARISED_ROWS = 20_000
+MOST_MB = 50
+
+Saved = Source | str | PathLike[str]
+RELIABLE = 0.9
 
 
 class Cluster(Settings):
     name: str = Field(min_length=1)
-    colour: Count  # a slot of the palette
-    size: Count
+    colour: Natural  # a slot of the palette
+    size: Natural
     radius: Length  # nine in ten of its rows are this near to their anchor
     limit: Length  # a row further than this is far from every cluster
 
 
-class Trial(Settings):
+class Holdout(Settings):
     """What the rule did with a sample of the fitted rows."""
 
-    rows: Count = Field(ge=1)
+    rows: Natural = Field(ge=1)
     exact: bool  # the rule is the method itself, not a stand-in for it
-    reproduced: Count  # got their fitted label
-    reproduced_as_new: Count  # the same, with each row held out of the rule; so too what follows
-    far: Count
-    labels: tuple[Count, ...]  # how many got each label, from 0
+    reproduced: Natural  # got their fitted label
+    reproduced_as_new: Natural  # the same, with each row held out of the rule; so too what follows
+    far: Natural
+    labels: tuple[Natural, ...]  # how many got each label, from 0
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:
@@ -48,15 +77,17 @@ class Trial(Settings):
 class Model(Settings):
     format: Literal["cutline-model"] = "cutline-model"
     version: Literal[1] = 1
-    rows_held: Count  # how many of the rule's anchors are rows of the file
+    rows_held: Natural  # how many of the rule's anchors are rows of the file
     clusters: tuple[Cluster, ...]  # 1 to k
-    noise: Count
-    left_out: Count
-    trial: Trial
+    noise: Natural
+    left_out: Natural
+    trial: Holdout
     analysis: Analysis
     fitted: Fitted
     baselines: tuple[Baseline, ...]  # for each of `fitted.columns`
     rule: StoredRule
+    # How far the original's dates ran past a `day` that was set by hand.
+    days_ahead: Natural = Field(default=0, exclude_if=lambda days: not days)
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
@@ -64,8 +95,8 @@ class Model(Settings):
             raise ValueError("the columns and their summaries differ")
         if self.columns != self.analysis.preparation.clustered:
             raise ValueError("the columns are not those of the analysis")
-        for column, baseline in zip(self.fitted.columns, self.baselines, strict=True):
-            _check_column(column, baseline)
+        for pair in zip(self.fitted.columns, self.baselines, strict=True):
+            _check_column(*pair)
         _check_blocks_and_projection(self.fitted)
         self.rule.check_shapes(len(self.fitted.names))
         k = len(self.clusters)
@@ -92,6 +123,23 @@ class Model(Settings):
     def columns(self) -> list[str]:
         """Those that new rows must have."""
         return [fitted.column.name for fitted in self.fitted.columns]
+
+    @property
+    def day(self) -> date | None:
+        """The day that the original's dates were counted from; None if it clusters on no date."""
+        return self.fitted.day
+
+    def day_for(self, table: Table) -> date | None:
+        """The default as-of day: the model's own, or the rows' latest if that is later."""
+        if not self.day or not (latest := latest_day(self.analysis.preparation, table)):
+            return self.day
+        dated = zip(self.fitted.columns, self.baselines, strict=True)
+        ran_past = any(
+            f.column.treat_as == "date" and b.edges[:1] and b.edges[0] < -1 for f, b in dated
+        )
+        if ran_past and not self.days_ahead:  # by how much is unknown
+            return self.day
+        return date.fromordinal(max(self.day.toordinal(), latest.toordinal() - self.days_ahead))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -125,3 +173,153 @@ def _check_blocks_and_projection(fitted: Fitted) -> None:
         widths = {len(projection.centre), *map(len, projection.axes)}
         if not projection.axes or widths != {len(fitted.sources)}:
             raise ValueError("the components don't fit the columns")
+
+
+def model_of(run: Run, names: tuple[str, ...]) -> Model:
+    """With these names for clusters 1 to k, and the colours that the screen shows."""
+    slots = figures.colour_slots(run)
+    return _named(run, run.analysis, names, tuple(slots.tolist()))
+
+
+def plain_model(run: Run) -> Model:
+    """For labels alone: finding the screen's colours can take a whole sweep."""
+    return _named(run, run.analysis, proposed_names(run), tuple(range(run.clustering.k)))
+
+
+@cached
+def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[int, ...]) -> Model:
+    """`analysis` is the run's. Its key tells a guessed reading from one set by hand."""
+    features, clustering, table = run.features, run.clustering, run.table
+    matrix, rule, k = features.points.matrix, clustering.rule, clustering.k
+    if not k:  # all is noise, and it takes no rows to say so
+        rule = rule.with_only(np.zeros(len(rule.anchors), bool))
+    exact = not (analysis.algorithm.grows_tree or isinstance(rule, Reaching))
+    copies = copies_of_anchors(rule, matrix)
+
+    some = even_sample(len(matrix), TRIED_ROWS)
+    sample, labels = matrix[some], clustering.labels[some]
+    plain = rule.follow(sample)
+    tried = as_if_new(rule, sample, plain, len(matrix) / len(sample), copies)
+    radii, limits = extents(tried, k, usual_gap(rule, sample))
+    reproduced = np.count_nonzero(plain.labels == labels)
+    trial = Holdout.of(
+        rows=len(sample),
+        exact=exact and reproduced == len(sample),
+        reproduced=reproduced,
+        reproduced_as_new=np.count_nonzero(tried.labels == labels),
+        far=np.count_nonzero(tried.gaps > np.r_[0, limits][tried.closest]),
+        labels=np.bincount(tried.labels, minlength=k + 1).tolist(),
+    )
+
+    rows = features.rows[even_sample(len(matrix), SUMMARISED_ROWS)]
+    baselines = []
+    for fitted in features.fitted.columns:
+        values, name = values_of(table, fitted.column).take(rows), fitted.column.name
+        baselines.append(baseline(fitted, values, table.kinds[name], table.units.get(name, "")))
+    facts = zip(names, colours, clustering.sizes.tolist(), radii, limits, strict=True)
+    day, latest = features.fitted.day, latest_day(analysis.preparation, table)
+    return Model.of(
+        days_ahead=max((latest - day).days, 0) if day and latest else 0,
+        rows_held=np.count_nonzero(copies),
+        clusters=[dict(zip(Cluster.model_fields, each, strict=True)) for each in facts],
+        noise=len(matrix) - int(clustering.sizes.sum()),
+        left_out=len(features.left_out),
+        trial=trial,
+        analysis=analysis,
+        fitted=features.fitted,
+        baselines=baselines,
+        rule=StoredRule.from_rule(rule, matrix.shape[1]),
+    )
+
+
+def model_bytes(made: Model) -> bytes:
+    if len(made.stored) > MOST_MB * 2**20:
+        raise Problem(
+            "model_too_big",
+            f"This model would be larger than {MOST_MB} MB, the most that Cutline opens. Cluster "
+            "on fewer columns, reduce them with PCA, or use k-means.",
+        )
+    return made.stored
+
+
+def load(file: Saved) -> Model | Analysis:
+    if not isinstance(file, Source):
+        if (path := Path(file)).is_file():
+            _check_file_size(path.name, path.stat().st_size)
+        file = Source.from_path(path)
+    _check_file_size(file.name, len(file.data))
+    return _parsed(file)
+
+
+def load_model(file: Saved) -> Model:
+    if isinstance(found := load(file), Analysis):
+        raise Problem(
+            "not_a_model",
+            "This is a saved analysis: it holds settings, but no clusters to put new rows in. "
+            "Download the model from the dashboard's Share page.",
+        )
+    return found
+
+
+def _check_file_size(name: str, size: int) -> None:
+    if size > MOST_MB * 2**20:
+        message = f"{quote(name)} is larger than {MOST_MB} MB, so it is no saved model or analysis."
+        raise Problem("saved_too_big", f"{message} Choose the .json file from the Share page.")
+
+
+@cached
+def _parsed(file: Source) -> Model | Analysis:
+    kinds: dict[str | None, type[Model | Analysis]] = {None: Analysis, FORMAT: Model}
+    return parsed(file.data, quote(file.name), kinds)
+
+
+def disclosure(model: Model) -> Notice:
+    """What somebody who is given the file can learn from it."""
+    anchors, held, pairs = len(model.rule.anchors), model.rows_held, model.sizes[1:].count(2)
+    listed = [each.column.name for each in model.fitted.columns if isinstance(each, Categories)]
+    template = "The model holds no rows, only settings and figures such as averages and medians."
+    if held:
+        template = (
+            "The model holds the clustered values of {rows}, which it needs for placing new ones. "
+            "Share it as carefully as the data."
+        )
+    elif anchors > len(model.clusters):
+        template = "The model holds no rows, but the averages of {groups} of them."
+    elif pairs:
+        template = "The model holds no rows, but the average of {pairs} of only two."
+    if model.fitted.scaling == "minmax" and not held:
+        template += " Min-max scaling keeps each column’s lowest and highest value in it."
+    if listed:
+        template += " It lists every category of {columns}."
+    return Notice(
+        "model_holds",
+        template,
+        "warning" if held else "info",
+        rows=Count(held, "row"),
+        groups=Count(anchors, "small group"),
+        pairs=Count(pairs, "cluster"),
+        columns=Names(listed),
+    )
+
+
+def approximation(model: Model) -> tuple[Notice, ...]:
+    """How well the rule for new rows stands in for the method, where it is not the method."""
+    trial = model.trial
+    if trial.exact:
+        return ()
+    share = trial.reproduced_as_new / trial.rows
+    template = (
+        "With this method, a new row follows the original rows nearest to it. Treated as new, "
+        "{share} of {rows} got their fitted cluster back."
+    )
+    if trial.reproduced < trial.rows:
+        template += " Assigning the original file itself gives back {same}."
+    notice = Notice(
+        "approximate_rule",
+        template,
+        "info" if share >= RELIABLE else "warning",
+        share=percent(share),
+        rows=Count(trial.rows, "original row"),
+        same=percent(trial.reproduced / trial.rows),
+    )
+    return (notice,)

@@ -1,43 +1,115 @@
-"""Running a saved analysis on a file again, and carrying a model's names to the new clusters."""
+"""Running a saved analysis or model on rows again, and carrying over its names and colours."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from clustering_core.algorithms import Algorithm
-from clustering_core.analysis import Analysis
-from clustering_core.assigning.assignment import Assignment, assign
-from clustering_core.assigning.locating import locate
-from clustering_core.assigning.matching import found_columns, required_columns
+from clustering_core.aligning import aligned, as_recorded, reopened
+from clustering_core.analysis import Analysis, Colours
+from clustering_core.arrays import Floats
+from clustering_core.assigning.assignment import Assignment, Day, assign, day_from, place
+from clustering_core.assigning.baselines import Baseline, mismatch
 from clustering_core.assigning.model import Model
-from clustering_core.assigning.settling import settled
+from clustering_core.assigning.schema import read_for
 from clustering_core.cache import cached
 from clustering_core.explaining import SAME_GROUP, numbered, proposed_names
-from clustering_core.numerics import overlap
+from clustering_core.figures import PALETTE
+from clustering_core.numerics import even_sample, overlap
 from clustering_core.pipeline import apply
-from clustering_core.preparing import TREATMENTS_OF, propose
+from clustering_core.preparing import named_columns, values_of
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, read
 from clustering_core.run import Run
 
+COMPARED_ROWS = 20_000
+LONGEST_SHIFT = 50_000  # in days; pandas can't add many more to a date
+
 
 @dataclass(frozen=True, eq=False)
 class Refit:
-    run: Run
+    run: Run  # its analysis holds the colours that carry over
     sources: tuple[int, ...]  # for clusters 1 to k, the model's cluster that each is; else 0
-    names: tuple[str, ...]  # that cluster's name, or else the proposed one
+    model_names: tuple[str, ...] = ()
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """For clusters 1 to k, the name that the model had for it, or else the proposed one."""
+        # A proposed name must not pass for one of the model's that found no cluster.
+        proposed = numbered(proposed_names(self.run), taken=self.model_names)
+        pairs = zip(self.sources, proposed, strict=True)
+        return tuple(self.model_names[source - 1] if source else name for source, name in pairs)
 
 
 @cached
 def refit(assigned: Assignment) -> Refit:
     """The model's columns, treatment and settings, learnt afresh from the new rows alone."""
     model, table = assigned.model, assigned.table
-    analysis = adapted(model.analysis, table).with_step(algorithm_for_refit(model))
-    return carried(assigned, apply(analysis, table))
+    analysis = _as_of(aligned(model.analysis, table), assigned.as_of)
+    return _carried(assigned, apply(analysis.with_step(algorithm_for_refit(model)), table))
+
+
+def repeat(
+    saved: Model | Analysis,
+    rows: Source | Table,
+    overrides: Mapping[str, Any] | None = None,
+    columns: str | Iterable[str] | None = None,
+    as_of: Day = None,
+    change: Callable[[Analysis], Analysis] = lambda analysis: analysis,
+) -> Refit:
+    """A saved file's analysis on its own rows or others. Only a model has names to give.
+
+    `overrides` are of the reading, `columns` replace those clustered on, and `change` has the last
+    word on the analysis.
+    """
+    analysis, table = reopen(saved, rows, overrides, columns)
+    day, assigned = day_from(as_of), None
+    if isinstance(saved, Model):
+        with suppress(Problem):  # other columns or units can be clustered, but not placed
+            assigned = assign(saved, table, as_of=day)
+        if (
+            not assigned
+            or np.bincount(assigned.labels[assigned.labels >= 0]).tolist() != saved.sizes
+        ):
+            analysis = analysis.with_step(algorithm_for_refit(saved))
+        if analysis.preparation.day == saved.day:
+            day = day or saved.day_for(table)
+    run = apply(change(_as_of(analysis, day)), table)
+    return _carried(assigned, run) if assigned else Refit(run, (0,) * run.clustering.k)
+
+
+def reopen(
+    saved: Model | Analysis,
+    rows: Source | Table,
+    overrides: Mapping[str, Any] | None = None,
+    columns: str | Iterable[str] | None = None,
+) -> tuple[Analysis, Table]:
+    """To a model, a file of another length or with other columns is new rows, as in `assign`."""
+    analysis, overrides = analysis_of(saved), overrides or {}
+    if columns is not None:  # the file may lack those clustered on, so they can't be searched for
+        if isinstance(rows, Source):
+            rows = read(rows, analysis.reading.changed(**overrides))
+        analysis, chosen = aligned(analysis, rows), named_columns(columns, list(rows.kinds))
+        return analysis.with_step(analysis.preparation.with_only(chosen, "cluster")), rows
+    if isinstance(rows, Table):
+        return analysis, rows
+    if isinstance(saved, Analysis):
+        return reopened(saved, rows, overrides)
+    table = as_recorded(analysis, rows, overrides)
+    if table and len(table.frame) == sum(saved.sizes) + saved.left_out:
+        return analysis.with_step(table.reading), table
+    table = read_for(saved, rows, Reading.of(**overrides))
+    return aligned(analysis, table), table
+
+
+def analysis_of(saved: Model | Analysis) -> Analysis:
+    return saved.analysis if isinstance(saved, Model) else saved
 
 
 def algorithm_for_refit(saved: Model | Analysis) -> Algorithm:
@@ -48,86 +120,91 @@ def algorithm_for_refit(saved: Model | Analysis) -> Algorithm:
     return algorithm
 
 
-def carried(assigned: Assignment, run: Run) -> Refit:
+def names_for(saved: Model | Analysis | None, run: Run) -> tuple[str, ...] | None:
+    """The names for a run of other rows, if the model can place them."""
+    if isinstance(saved, Model):
+        with suppress(Problem):
+            return _carried(assign(saved, run.table), run).names
+    return None
+
+
+def _as_of(analysis: Analysis, day: date | None) -> Analysis:
+    return analysis.with_step(analysis.preparation.as_of(day)) if day else analysis
+
+
+def _carried(assigned: Assignment, run: Run) -> Refit:
+    model, sources = assigned.model, _sources(assigned, run)
+    if 0 in sources and (levelled := _levelled(assigned)):
+        sources = min(sources, _sources(levelled, run), key=lambda found: found.count(0))
+    colours = None
+    if any(sources):
+        kept = [model.clusters[source - 1].colour if source else None for source in sources]
+        # A new group takes the colour of one that has gone only when no other is left.
+        gone = [cluster.colour for cluster in model.clusters]
+        spare = sorted(set(range(max(len(PALETTE), len(kept)))) - set(kept), key=gone.__contains__)
+        slots = [spare.pop(0) if slot is None else slot for slot in kept]
+        colours = Colours.of(labels=run.clustering.key, slots=slots)
+    run = replace(run, analysis=run.analysis.changed(colours=colours))
+    return Refit(run, sources, model.names)
+
+
+def _sources(assigned: Assignment, run: Run) -> tuple[int, ...]:
     """A name moves to a cluster that is nearly the same rows as the model would give that name.
 
     Every row is nearest to some cluster, so that alone would hand the name of a group that has
     gone to a different one. The rows must also lie where the named group lay.
     """
-    model, k = assigned.model, run.clustering.k
     rows, new = run.features.rows, run.clustering.labels
     old = np.where(assigned.far, 0, np.maximum(assigned.labels, 0))[rows]
-    radii = np.array([0, *(cluster.radius for cluster in model.clusters)])
+    radii = np.array([0, *(cluster.radius for cluster in assigned.model.clusters)])
     central = np.where(assigned.gaps[rows] <= radii[old], old, 0)
     shared = overlap(old, new).tocoo()
     either = np.bincount(old)[shared.row] + np.bincount(new)[shared.col] - shared.data
     same = (shared.data > SAME_GROUP * either) & (shared.row > 0) & (shared.col > 0)
-    matched = np.zeros(k + 1, int)
+    matched = np.zeros(run.clustering.k + 1, int)
     matched[shared.col[same]] = shared.row[same]
-    in_place = np.bincount(new, central == matched[new], minlength=k + 1)[1:]
-    sources = (matched[1:] * (2 * in_place >= run.clustering.sizes)).tolist()
-    kept = {at: model.names[source - 1] for at, source in enumerate(sources) if source}
-    # A proposed name must not pass for one of the model's that found no cluster.
-    proposed = numbered(proposed_names(run), taken=model.names)
-    return Refit(run, tuple(sources), tuple(kept.get(at, name) for at, name in enumerate(proposed)))
+    in_place = np.bincount(new, central == matched[new], minlength=len(matched))[1:]
+    return tuple((matched[1:] * (2 * in_place >= run.clustering.sizes)).tolist())
 
 
-def names_for(saved: Model | Analysis | None, run: Run) -> tuple[str, ...] | None:
-    """For a run that was made from a saved file. Only a model has names to give."""
-    if isinstance(saved, Model):
-        with suppress(Problem):  # the run may use other columns
-            return carried(assign(saved, run.table), run).names
-    return None
+def _levelled(assigned: Assignment) -> Assignment | None:
+    """Placed again with any change undone that a column's rows all share, such as inflation."""
+    table, changed = assigned.columns, {}
+    rows = even_sample(len(table.frame), COMPARED_ROWS)
+    for fitted, baseline in zip(assigned.fitted.columns, assigned.model.baselines, strict=True):
+        column, cells = fitted.column, table.frame[fitted.column.name]
+        if not column.is_amount or not baseline.edges:
+            continue
+        dated, numbers = column.treat_as == "date", values_of(table, column).take(rows).present
+        factor, shift = _common_change(baseline, np.sort(numbers), dated)
+        if dated and 0 < abs(shift) < LONGEST_SHIFT:
+            changed[column.name] = cells - pd.Timedelta(days=round(shift))  # days count back
+        elif not dated and (factor, shift) != (1, 0):
+            coded = cells.isin(column.missing_codes)
+            changed[column.name] = (cells * factor + shift).mask(coded)
+    if not changed:
+        return None
+    frame = table.frame.copy(deep=False)
+    for name, cells in changed.items():
+        frame[name] = cells
+    return place(
+        assigned.key, assigned.model, assigned.table, replace(table, frame=frame), assigned.as_of
+    )
 
 
-def analysis_of(saved: Model | Analysis) -> Analysis:
-    return saved.analysis if isinstance(saved, Model) else saved
+def _common_change(baseline: Baseline, ascending: Floats, dated: bool) -> tuple[float, float]:
+    """The factor or the shift that takes these numbers back to the original's, if one does.
 
-
-def reopen(
-    saved: Model | Analysis, source: Source, overrides: Mapping[str, Any] | None = None
-) -> tuple[Analysis, Table]:
-    """Read as recorded; a file that is laid out or saved another way is searched instead.
-
-    With a model, so is any file of another length: those are new rows, to be read as in `assign`.
+    It must undo most of the difference. One group that moved on its own leaves it in place.
     """
-    analysis, overrides = analysis_of(saved), overrides or {}
-    recorded = analysis.reading.changed(**overrides)
-    with suppress(Problem):
-        table = read(source, recorded)
-        new = isinstance(saved, Model) and len(table.frame) != sum(saved.sizes) + saved.left_out
-        if not new and table.kinds.keys() == analysis.preparation.by_name.keys():
-            return analysis.with_step(table.reading), table
-    chosen = Reading.of(**overrides)
-    table = locate(source, analysis, chosen)
-    if isinstance(saved, Model):
-        table = settled(saved, table, partial(read, source), chosen)
-    else:
-        found = required_columns(analysis.preparation.clustered, table)
-        kinds = {own: recorded.types[name] for name, own in found.items() if name in recorded.types}
-        notations = {own: how for own, how in table.reading.notations.items() if own not in kinds}
-        notations |= {found[n]: how for n, how in recorded.notations.items() if n in found}
-        types = {**table.reading.types, **kinds}
-        table = read(source, table.reading.changed(types=types, notations=notations))
-    return adapted(analysis, table), table
-
-
-def adapted(analysis: Analysis, table: Table) -> Analysis:
-    """The analysis under this table's column names. Columns that are new to it only describe."""
-    saved = analysis.preparation
-    found = found_columns(list(saved.by_name), table.kinds)
-    renamed = {own: saved.by_name[name].changed(name=own) for name, own in found.items()}
-    columns = []
-    for proposed in propose(table).columns:
-        column = renamed.get(proposed.name)
-        if column is None:
-            ignored = proposed.role in ("ignore", "row_name")
-            column = proposed.changed(role="ignore" if ignored else "describe")
-        elif column.treat_as not in TREATMENTS_OF[table.kinds[column.name]]:
-            column = proposed.changed(role=column.role)
-        elif column.days_before and proposed.days_before:
-            column = column.changed(days_before=max(column.days_before, proposed.days_before))
-        columns.append(column)
-    by_shape = [[found[name] for name in block if name in found] for block in saved.by_shape]
-    preparation = saved.changed(columns=columns, by_shape=filter(None, by_shape))
-    return analysis.changed(reading=table.reading, preparation=preparation)
+    if not len(ascending):
+        return 1, 0
+    edges = np.array(baseline.edges)
+    with np.errstate(all="ignore"):
+        now = np.quantile(ascending, baseline.shares_below, method="hazen")
+        tried = [(1.0, float(np.median(edges - now)))]
+        if not dated and len(ratios := (edges / now)[edges * now > 0]):
+            tried.insert(0, (float(np.median(ratios)), 0.0))
+        left = {(a, b): mismatch(baseline, ascending * a + b) for a, b in tried}
+    best = min(left, key=left.__getitem__)
+    return best if left[best] < mismatch(baseline, ascending) / 2 else (1, 0)

@@ -7,7 +7,8 @@ from typing import Self
 from pydantic import Field
 
 from clustering_core.analysis import Analysis
-from clustering_core.comparing.differences import method_of
+from clustering_core.cache import digest
+from clustering_core.comparing.comparison import method_of
 from clustering_core.preparing import Preparation
 from clustering_core.problems import Problem
 from clustering_core.settings import Settings
@@ -17,14 +18,18 @@ LONGEST_NAME = 80
 
 
 class Pin(Settings):
+    id: str  # stays through every edit, and means no other result later
     name: str = Field(min_length=1)
     analysis: Analysis
 
 
 class Pins(Settings):
-    """In the order they were made, each with a name of its own."""
+    """In the order they were made, each with a name of its own. An unknown id changes nothing."""
 
     pins: tuple[Pin, ...] = Field(default=(), max_length=MOST_PINS)
+
+    def get(self, id: str) -> Pin | None:
+        return next((pin for pin in self.pins if pin.id == id), None)
 
     def find(self, analysis: Analysis) -> Pin | None:
         """The pin with the same result. Roles such as the known label change no result."""
@@ -38,20 +43,23 @@ class Pins(Settings):
                 "too_many_pins",
                 f"Up to {MOST_PINS} results can be pinned. Remove one on the Compare page first.",
             )
-        pin = Pin(name=self._unused(method_of(analysis.algorithm)), analysis=analysis)
+        # Not a counter: Undo would wind that back, and a stale click could reach the next pin.
+        ids = (digest(analysis, copy)[:12] for copy in count())
+        id = next(each for each in ids if not self.get(each))
+        pin = Pin(id=id, name=self._unused(method_of(analysis.algorithm)), analysis=analysis)
         return self.changed(pins=(*self.pins, pin))
 
-    def without(self, name: str) -> Self:
-        return self.changed(pins=[pin for pin in self.pins if pin.name != name])
+    def without(self, id: str) -> Self:
+        return self.changed(pins=[pin for pin in self.pins if pin.id != id])
 
-    def renamed(self, name: str, typed: str) -> Self:
+    def renamed(self, id: str, typed: str) -> Self:
         """An empty name brings back the proposed one."""
         wanted = " ".join(typed.split())[:LONGEST_NAME]
-        others = self.without(name)
+        others = self.without(id)
         return self.changed(
             pins=[
                 pin.changed(name=others._unused(wanted or method_of(pin.analysis.algorithm)))
-                if pin.name == name
+                if pin.id == id
                 else pin
                 for pin in self.pins
             ]
@@ -73,4 +81,4 @@ class Pins(Settings):
 
 
 def _core(analysis: Analysis) -> Analysis:
-    return analysis.with_step(analysis.preparation.for_matrix())
+    return analysis.changed(preparation=analysis.preparation.for_matrix(), colours=None)

@@ -13,10 +13,10 @@ from typing import Literal, Self
 
 import numpy as np
 
-from clustering_core import assigning, explaining
+from clustering_core import explaining
+from clustering_core.aligning import aligned
 from clustering_core.analysis import Analysis
 from clustering_core.pipeline import apply
-from clustering_core.preparing import propose
 from clustering_core.problems import Problem
 from clustering_core.reading import Source, read
 from clustering_core.run import Run
@@ -60,15 +60,11 @@ class Shared(Settings):
     def applied_to(self, source: Source) -> Run:
         """To the sender's file exactly as it was applied there; to another, as well as it fits."""
         with suppress(Problem):
-            table, own = read(source, self.analysis.reading), self.analysis.preparation
-            others = (column.changed(role="ignore") for column in propose(table).columns)
-            preparation = own.changed(columns=[own.by_name.get(c.name, c) for c in others])
-            run = apply(
-                self.analysis.changed(reading=table.reading, preparation=preparation), table
-            )
+            table = read(source, self.analysis.reading)
+            run = apply(aligned(self.analysis, table, others="ignore"), table)
             if self.is_result(run):
                 return run
-        return apply(*assigning.reopen(self.analysis, source))
+        return apply(self.analysis, source)
 
     def is_result(self, run: Run) -> bool:
         return _hash(run) == self.labels_hash

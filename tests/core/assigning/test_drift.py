@@ -74,7 +74,8 @@ def test_the_shares_quoted_are_those_of_the_rows(model, groups):
 
 def test_categories_answers_and_dates_are_worded(shoppers, shoppers_run):
     later = shoppers.Joined + pd.Timedelta(days=400)
-    found = cc.drift(shoppers_run, shoppers.assign(Region="Ost", Member="yes", Joined=later))
+    rows = shoppers.assign(Region="Ost", Member="yes", Joined=later)
+    found = cc.drift(shoppers_run, rows, as_of=shoppers.Joined.max())
     subjects = [change.subject for change in found.columns]
     assert subjects[2] == "“Region” is rare or never seen"
     assert subjects[4] == "“Member” is yes"

@@ -114,5 +114,5 @@ def test_small_scatters_share_rows_and_axes_and_keep_tiny_clusters():
     assert drawn[0] == drawn[1]
     assert 1000 < len(drawn[0]) <= 1500
     assert first.layout.xaxis.range == second.layout.xaxis.range
-    slot = colour_slots(runs[0].features.points, runs[0].analysis.algorithm)[1]
+    slot = colour_slots(runs[0])[1]
     assert [sorted(t.x) for t in first.data if t.marker.color == PALETTE[slot]] == [[60, 61]]

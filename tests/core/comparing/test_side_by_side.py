@@ -84,10 +84,25 @@ def test_pins_have_distinct_names_and_survive_being_stored(frame):
     pins = Pins().added(ward.analysis).added(labelled.analysis).added(scaled.analysis)
     first, second = (pin.name for pin in pins.pins)
     assert (first, second) == ("Agglomerative (Ward), k = 3", "Agglomerative (Ward), k = 3 (2)")
-    pins = pins.renamed(first, " My\n pick ").renamed(second, "My pick")
+    one, other = (pin.id for pin in pins.pins)
+    pins = pins.renamed(one, " My\n pick ").renamed(other, "My pick")
     assert [pin.name for pin in pins.pins] == ["My pick", "My pick (2)"]
-    assert pins.renamed("My pick", "").pins[0].name == first
+    assert pins.renamed(one, "").pins[0].name == first
     assert Pins.model_validate_json(pins.model_dump_json()) == pins
+
+
+def test_a_pin_keeps_its_id_and_a_second_unpin_changes_nothing(frame):
+    two, three, four = (cc.cluster(frame, AB, k=k).analysis for k in (2, 3, 4))
+    pins = Pins().added(two).added(three)
+    first, second = (pin.id for pin in pins.pins)
+    edited = pins.renamed(first, "Mine").prepared(lambda own: own.changed(scaling="minmax"))
+    assert edited.get(first).name == "Mine"
+    assert len({pin.id for pin in edited.added(two).pins}) == 3
+
+    once = pins.without(first).added(four)
+    assert once.without(first) == once.renamed(first, "Stale") == once
+    assert (once.get(first), once.pins[0].id) == (None, second)
+    assert Pins().added(two).added(four).get(second) is None  # as after an Undo
 
 
 def test_one_pin_too_many_is_refused(frame):

@@ -8,10 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clustering_core.aligning import found_columns
 from clustering_core.arrays import Ints
 from clustering_core.assigning.assignment import Assignment
-from clustering_core.assigning.matching import found_columns
 from clustering_core.assigning.refitting import Refit
+from clustering_core.comparing import row_numbers
 from clustering_core.numerics import counterparts
 from clustering_core.problems import Problem
 from clustering_core.reading import Table, digits
@@ -29,6 +30,7 @@ class Moves:
     before: Ints
     after: Ints
     moved: Ints  # places in the three above
+    row_numbers: Ints  # in the new file, of those that moved
     renamed: int  # rows that stayed together in a cluster that no longer has its name
     joined: int
     gone: int
@@ -63,7 +65,7 @@ def id_columns(earlier: Run | Assignment, refitted: Refit) -> list[str]:
 def who_moved(earlier: Run | Assignment, refitted: Refit, column: str) -> Moves:
     """`earlier` has the model's labels: its own run, or any file assigned with it."""
     run = refitted.run
-    old, new = _ids(earlier.table, column), _ids(run.table, column)
+    old, new = _in_one_case(_ids(earlier.table, column), _ids(run.table, column))
     before = earlier.row_labels() if isinstance(earlier, Run) else earlier.labels
     after = run.row_labels()
     once = old[old.notna() & ~old.duplicated(keep=False)]
@@ -89,6 +91,7 @@ def who_moved(earlier: Run | Assignment, refitted: Refit, column: str) -> Moves:
         before,
         after,
         moved=np.flatnonzero(~stayed),
+        row_numbers=row_numbers(run.table)[rows[~stayed]],
         renamed=int((stayed & unnamed).sum()),
         joined=int((~known & ~unclear).sum()),
         gone=int((~once.isin(new.dropna())).sum()),
@@ -104,3 +107,15 @@ def _ids(table: Table, column: str) -> "pd.Series[Any]":
     number = table.kinds[found[column]] == "number"
     text = digits(cells.to_numpy()) if number else pa.array(cells.astype("str"))
     return pd.Series(pc.replace_substring_regex(text, r"^0+(\d+)$", r"\1"), dtype="str")
+
+
+def _in_one_case(*files: "pd.Series[Any]") -> list["pd.Series[Any]"]:
+    """C017 is c017, unless one file has both: in some systems those are two people."""
+    lowered = [ids.str.upper().str.lower() for ids in files]  # by way of capitals, for ς and σ
+    twins = []
+    for ids, lower in zip(files, lowered, strict=True):
+        repeated = lower.duplicated(keep=False)
+        spellings = lower[repeated][~ids[repeated].duplicated()]
+        twins.append(spellings[spellings.duplicated()])
+    apart = pd.concat(twins)
+    return [ids.where(lower.isin(apart), lower) for ids, lower in zip(files, lowered, strict=True)]

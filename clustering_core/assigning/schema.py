@@ -1,22 +1,26 @@
-"""Reading a new table's cells as the model's columns were read.
+"""Bringing a new table to the model's schema: its types, notations, spellings and units.
 
 What the new cells show always wins. The model decides only what they leave open.
 """
 
 import math
-from collections.abc import Callable, Mapping
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering_core.assigning.baselines import Baseline, magnitude
-from clustering_core.assigning.matching import required_columns
+from clustering_core.aligning import locate, required_columns
+from clustering_core.assigning.baselines import Baseline, known_answers, magnitude
 from clustering_core.assigning.model import Model
 from clustering_core.cache import digest
-from clustering_core.problems import Notice, Problem, Remedy
+from clustering_core.problems import Names, Notice, Problem, Remedy
 from clustering_core.reading import (
     DATE_ORDERS,
     KINDS,
@@ -25,20 +29,26 @@ from clustering_core.reading import (
     Cells,
     Notation,
     Reading,
+    Source,
     Table,
     assemble,
     no_number,
+    read,
     type_columns,
 )
-from clustering_core.wording import quote
+from clustering_core.wording import number, quote
 
 SIZED_ROWS = 20_000
+FEWEST_ROWS = 10
 
 
-def settled(
-    model: Model, table: Table, reread: Callable[[Reading], Table], chosen: Reading
-) -> Table:
-    """`reread` gives the same rows under another reading. `chosen` is the analyst's word."""
+def read_for(model: Model, rows: Source | Table, chosen: Reading) -> Table:
+    """The rows, with the clustered columns typed as the model's. `chosen` is the analyst's word."""
+    reread: Callable[[Reading], Table]  # the same rows under another reading
+    if isinstance(rows, Table):
+        table, reread = rows, partial(_retyped, rows)
+    else:
+        table, reread = locate(rows, model.analysis, chosen), partial(read, rows)
     names = required_columns(model.columns, table)
     baselines = dict(zip(names.values(), model.baselines, strict=True))
     kinds = {name: baseline.kind for name, baseline in baselines.items()}
@@ -59,7 +69,7 @@ def settled(
     return table
 
 
-def retyped(table: Table, reading: Reading) -> Table:
+def _retyped(table: Table, reading: Reading) -> Table:
     """`read` for a table whose file is not at hand: its cells are spelled out and typed again."""
     habits = (reading.decimal, reading.date_order)
     other_habits = habits != (table.reading.decimal, table.reading.date_order)
@@ -91,7 +101,7 @@ def retyped(table: Table, reading: Reading) -> Table:
     )
 
 
-def misfit(numbers: Any, baseline: Baseline) -> float:
+def _misfit(numbers: Any, baseline: Baseline) -> float:
     """By how many powers of ten these numbers differ from the original's; 0 if unknown."""
     size = magnitude(np.asarray(numbers, float))
     if not size or not baseline.magnitude:
@@ -131,7 +141,7 @@ def _with_decimal(
 
     def misfits(read: Table) -> float:
         numbers = (name for name, baseline in baselines.items() if baseline.kind == "number")
-        return sum(misfit(read.frame[name].head(SIZED_ROWS), baselines[name]) for name in numbers)
+        return sum(_misfit(read.frame[name].head(SIZED_ROWS), baselines[name]) for name in numbers)
 
     shown = table.reading.decimal
     if shown:
@@ -154,9 +164,10 @@ def _with_date_order(table: Table, reread: Callable[[Reading], Table], stored: R
     notice = Notice(
         "ambiguous_date_order",
         "Some dates could have the day or the month first. They are read as in the original, "
-        f"not {DATE_ORDERS[other].lower()}.",
+        "not {other}.",
         "info" if table.in_effect.separator == stored.separator else "warning",
         (Remedy(DATE_ORDERS[other], table.reading.changed(date_order=other)),),
+        other=DATE_ORDERS[other].lower(),
     )
     return replace(read, notices=(notice, *read.notices))
 
@@ -189,3 +200,91 @@ def _as_typed(table: Table, name: str) -> Cells:
     if kind == "yes_no":
         text = text.str.upper()
     return Cells.of(pc.coalesce(written, pa.array(text).cast(pa.string())))
+
+
+def conformed(model: Model, table: Table) -> Table:
+    """For a table from `read_for`: its clustered columns in the model's terms.
+
+    Its notices are only those of this step.
+    """
+    found = required_columns(model.columns, table)
+    columns, notices = {}, []
+    for fitted, baseline, (name, own) in zip(
+        model.fitted.columns, model.baselines, found.items(), strict=True
+    ):
+        cells = table.frame[own].reset_index(drop=True)
+        if baseline.kind in ("text", "code"):
+            cells = _respelled(cells, table.written[own], known_answers(fitted))
+        elif (unit := table.units.get(own, "")).casefold() != baseline.unit.casefold():
+            factor = _factor(own, cells, unit, baseline)
+            if factor != 1 and fitted.column.treat_as == "number":
+                coded = cells.isin(fitted.column.missing_codes)
+                cells = cells.where(coded, cells * 100 if factor > 1 else cells / 100)
+                template = "{column} is taken as percentages, written as in the original."
+                notices.append(Notice("percentages", template, column=Names([own])))
+        elif not unit and fitted.column.treat_as == "number":
+            measured = cells.mask(cells.isin(fitted.column.missing_codes))
+            _check_fractions(own, measured, baseline, model.analysis.reading)
+        columns[name] = cells
+    kinds = {name: table.kinds[own] for name, own in found.items()}
+    frame = pd.DataFrame(columns, copy=False)
+    return replace(table, frame=frame, kinds=kinds, notices=tuple(notices))
+
+
+def _factor(name: str, cells: "pd.Series[Any]", unit: str, baseline: Baseline) -> float:
+    """45% is read as 0.45, and a bare 45 may mean the same."""
+    if unit and baseline.unit:
+        raise Problem(
+            "other_unit",
+            f"{quote(name)} is in {quote(unit)}, but the original was in {quote(baseline.unit)}. "
+            "Convert the column, and try again.",
+        )
+    factor = 100 if unit == "%" else 0.01 if baseline.unit == "%" else 1
+    return factor if _misfit(cells * factor, baseline) < _misfit(cells, baseline) else 1
+
+
+def _check_fractions(
+    name: str, cells: "pd.Series[Any]", baseline: Baseline, original: Reading
+) -> None:
+    """Fractions then and a hundred times as much now: every row would land in one cluster.
+
+    One such row may be an outlier, but for a workbook, whose cells can hold 0.128 and show 12.8%.
+    """
+    edges, size = np.abs(baseline.edges), magnitude(np.asarray(cells.head(SIZED_ROWS), float))
+    from_workbook = original.header_rows is not None and original.separator is None
+    fractions = len(edges) and baseline.magnitude <= 1 and edges.max() <= 1.5
+    if not fractions or not (from_workbook or cells.count() >= FEWEST_ROWS):
+        return
+    if 3 * edges.max() < size < 300 * edges.max() and _misfit(cells / 100, baseline) < 1:
+        raise Problem(
+            "other_unit",
+            f"{quote(name)} holds values such as {number(size)}, but the original held fractions "
+            f"such as {number(baseline.magnitude)}, which a spreadsheet shows as "
+            f"{number(100 * baseline.magnitude)}%. If these are percentages, write them with a % "
+            "sign or divide them by 100.",
+        )
+
+
+def _respelled(
+    cells: "pd.Series[Any]", written: "pd.Series[str]", known: Sequence[str]
+) -> "pd.Series[Any]":
+    """A reader merges spellings and spots "NA" from the whole column, and a short one differs."""
+    exact = set(known)
+    if len(restored := written[written.isin(exact)]):
+        cells = cells.copy()
+        cells.iloc[restored.index.to_numpy(np.intp)] = restored.to_numpy()
+    strange = [level for level in cells.dropna().unique() if level not in exact]
+    if not strange:
+        return cells
+    usual = {_spelling(level): level for level in reversed(known)}
+    changes: dict[str, str | None] = {"NA": None} if "NA" in strange else {}
+    changes |= {level: usual[key] for level in strange if (key := _spelling(level)) in usual}
+    return cells.mask(cells.isin(changes), cells.map(changes)) if changes else cells
+
+
+def _spelling(level: str) -> str:
+    """The same for "North." and "north", and for what a spreadsheet makes of 007 and 1.50."""
+    text = re.sub(r"\s+|\.$", "", unicodedata.normalize("NFKD", level).casefold())
+    if digits := re.fullmatch(r"0*(\d+?)(?:[.,](?!\d{3}$)(\d*?)0*)?", text):
+        return f"{digits[1]}.{digits[2] or ''}"
+    return text

@@ -1,0 +1,245 @@
+"""Finding an analysis's table and columns in another file, laid out or saved another way."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.analysis import Analysis
+from clustering_core.preparing import TREATMENTS_OF, Preparation, Role, propose
+from clustering_core.problems import Problem
+from clustering_core.reading import (
+    MOST_SHEETS_TRIED,
+    SEPARATORS,
+    Reading,
+    Source,
+    Table,
+    file_format,
+    peek,
+    read,
+    sheet_names,
+)
+from clustering_core.wording import listing, quote
+
+NEVER = np.datetime64("2079-01-01")  # databases write 2079, 2099 or 9999 for an open end
+_UNICODE = ("utf-8", "utf-16", "utf-16-le")
+
+
+def reopened(
+    analysis: Analysis, source: Source, overrides: Mapping[str, Any] | None = None
+) -> tuple[Analysis, Table]:
+    """Read as recorded; a file that is laid out or saved another way is searched instead."""
+    overrides = overrides or {}
+    if table := as_recorded(analysis, source, overrides):
+        return analysis.with_step(table.reading), table
+    recorded = analysis.reading.changed(**overrides)
+    table = locate(source, analysis, Reading.of(**overrides))
+    found = required_columns(analysis.preparation.clustered, table)
+    kinds = {own: recorded.types[name] for name, own in found.items() if name in recorded.types}
+    notations = {own: how for own, how in table.reading.notations.items() if own not in kinds}
+    notations |= {found[name]: how for name, how in recorded.notations.items() if name in found}
+    types = {**table.reading.types, **kinds}
+    table = read(source, table.reading.changed(types=types, notations=notations))
+    analysis = aligned(analysis, table)
+    if (day := analysis.preparation.day) and (latest := latest_day(analysis.preparation, table)):
+        analysis = analysis.with_step(analysis.preparation.as_of(max(day, latest)))
+    return analysis, table
+
+
+def as_recorded(analysis: Analysis, source: Source, overrides: Mapping[str, Any]) -> Table | None:
+    """If the recorded reading gives the very columns that it gave."""
+    recorded = analysis.reading.changed(**overrides)
+    with suppress(Problem):
+        table = read(source, recorded)
+        if table.kinds.keys() == analysis.preparation.by_name.keys():
+            return table
+    return None
+
+
+def aligned(analysis: Analysis, table: Table, others: Role = "describe") -> Analysis:
+    """The analysis under this table's column names. Columns new to it get the role `others`."""
+    saved = analysis.preparation
+    before = saved.by_name
+    if list(before) == list(table.kinds) and table.reading == analysis.reading:
+        return analysis
+    found = found_columns(list(before), table.kinds)
+    renamed = {own: before[name].changed(name=own) for name, own in found.items()}
+    columns = []
+    for proposed in propose(table).columns:
+        column = renamed.get(proposed.name)
+        if column is None:
+            ignored = proposed.role in ("ignore", "row_name")
+            column = proposed.changed(role="ignore" if ignored else others)
+        elif column.treat_as not in TREATMENTS_OF[table.kinds[column.name]]:
+            column = proposed.changed(role=column.role)
+        columns.append(column)
+    by_shape = [[found[name] for name in block if name in found] for block in saved.by_shape]
+    preparation = saved.changed(columns=columns, by_shape=filter(None, by_shape))
+    return analysis.changed(reading=table.reading, preparation=preparation)
+
+
+def latest_day(preparation: Preparation, table: Table) -> date | None:
+    """The day that the table's rows reach, in the columns that set the preparation's own."""
+    day = preparation.day
+    dated = (c for c in preparation.columns if c.role == "cluster" and c.treat_as == "date")
+    found = found_columns([c.name for c in dated if c.days_before == day], table.kinds)
+    days = (_latest(table.frame[own]) for own in found.values() if table.kinds[own] == "date")
+    return max(filter(None, days), default=None)
+
+
+def _latest(dates: "pd.Series[Any]") -> date | None:
+    """Without stand-ins for "never", or a few slips that lie far beyond all other dates."""
+    days = dates.dt.tz_localize(None).to_numpy("datetime64[D]")
+    days, counts = np.unique(days[days < NEVER], return_counts=True)
+    last, few = len(days) - 1, max(counts.sum() // 50, counts.sum() >= 10)
+    gaps = np.diff(days).astype(int)
+    for at in np.flatnonzero(counts[::-1].cumsum()[::-1][1:] <= few)[::-1]:
+        before = gaps[max(at - 20, 0) : at]
+        if gaps[at] > max(31, 15 * before.sum() / max(len(before), 1)):
+            last = at
+    return max(days[last], np.datetime64(date.min)).item() if len(days) else None
+
+
+def folded(name: str) -> str:
+    """Without spaces, but for those between digits: Q1_1 is not Q11."""
+    spaced = re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"(?<!\d) | (?!\d)", "", spaced)
+
+
+def found_columns(wanted: Sequence[str], names: Collection[str]) -> dict[str, str]:
+    """For those wanted that are there, their name among `names`. No name serves twice."""
+    found = {name: name for name in wanted if name in names}
+    spare, open_ = defaultdict(list), defaultdict(list)
+    for name in names:
+        if name not in found:
+            spare[folded(name)].append(name)
+    for name in wanted:
+        if name not in found:
+            open_[folded(name)].append(name)
+    for key, (name, *rivals) in open_.items():
+        if len(spare[key]) == 1 and not rivals:
+            found[name] = spare[key][0]
+    return {name: found[name] for name in wanted if name in found}
+
+
+def required_columns(wanted: Sequence[str], table: Table) -> dict[str, str]:
+    """A column with a name but no values counts as there."""
+    found = found_columns(wanted, table.written)
+    missing = [name for name in wanted if name not in found]
+    if not missing:
+        return found
+    spare = [name for name in table.written if name not in found.values()]
+    if len(twins := [name for name in spare if folded(name) == folded(missing[0])]) > 1:
+        raise Problem(
+            "ambiguous_column",
+            f"{listing(map(quote, twins))} could each be the column {quote(missing[0])}. "
+            "Rename one of them.",
+        )
+    by_folded = {folded(name): name for name in spare}
+    if near := get_close_matches(folded(missing[0]), by_folded, 1, cutoff=0.7):
+        advice = f"If {quote(by_folded[near[0]])} is {quote(missing[0])}, rename it."
+    elif found:
+        advice = f"Add {'it' if len(missing) == 1 else 'them'} and try again."
+    else:
+        advice = f"It has {listing(map(quote, spare), 4)}. Is it the right file?"
+    raise Problem(
+        "missing_column",
+        f"{quote(table.name)} lacks {'a column' if len(missing) == 1 else 'columns'} that the "
+        f"clusters were made from: {listing(map(quote, missing), 8)}. {advice}",
+    )
+
+
+def locate(source: Source, analysis: Analysis, chosen: Reading) -> Table:
+    """The first way to read the file that shows every clustered column. `chosen` always holds."""
+    wanted, overrides = analysis.preparation.clustered, chosen.model_dump(exclude_defaults=True)
+    tables, problems = [], []
+    for layout in _layouts(source, analysis.reading, wanted, chosen):
+        try:
+            table = read(source, layout.changed(**overrides))
+        except Problem as problem:
+            if problem.code in ("too_big", "workbook_slow"):
+                raise
+            problems.append(problem)
+            continue
+        found = len(found_columns(wanted, table.written))
+        if found == len(wanted) and _is_as_wide(table, analysis.reading):
+            return table
+        tables.append((found, table))
+    if not tables or (problems[:1] and not any(found for found, _ in tables)):
+        raise Problem(problems[0].code, problems[0].message)
+    required_columns(wanted, max(tables, key=lambda tried: tried[0])[1])
+    raise Problem(
+        "other_width",
+        "The original had no column names, so columns are matched by their place, but this file "
+        "has another number of them. Give it the same columns, in the same order.",
+    )
+
+
+def _is_as_wide(table: Table, stored: Reading) -> bool:
+    return stored.header_rows != () or len(table.written) == len(stored.types)
+
+
+def _layouts(
+    source: Source, stored: Reading, wanted: Sequence[str], chosen: Reading
+) -> Iterator[Reading]:
+    """What the file shows comes first. A stored end or column type is never applied."""
+    base = Reading.of(
+        keep_totals=stored.keep_totals, encoding=chosen.encoding or _code_page(source, stored)
+    )
+    if (form := file_format(source)) == "parquet":
+        yield base
+        return
+    sheets = sheet_names(source) if form == "workbook" else []
+    ways = [base]
+    if sheets and not chosen.sheet:
+        same = found_columns([stored.sheet or ""], sheets).values()
+        others = sheets[:MOST_SHEETS_TRIED] if len(sheets) > 1 else []
+        ways = [base.changed(sheet=sheet) for sheet in dict.fromkeys([*same, None, *others])]
+    elif sheets:
+        ways = [base.changed(sheet=chosen.sheet)]
+    for way in ways:
+        yield way
+        yield from _headers(source, way, stored, wanted)
+    if not sheets and not chosen.separator:
+        for separator in filter(None, dict.fromkeys([stored.separator, *SEPARATORS])):
+            yield from _headers(source, base.changed(separator=separator), stored, wanted)
+    if base.encoding:
+        yield base.changed(encoding=None)
+
+
+def _code_page(source: Source, stored: Reading) -> str | None:
+    """Unicode shows in a file's bytes. Which older code page they are in does not."""
+    if stored.encoding in (None, *_UNICODE):
+        return None
+    with suppress(Problem):
+        if read(source).in_effect.encoding in (None, *_UNICODE):
+            return None
+    return stored.encoding
+
+
+def _headers(
+    source: Source, way: Reading, stored: Reading, wanted: Sequence[str]
+) -> Iterator[Reading]:
+    """For when guessing finds other names, as it may in a file of one or two rows."""
+    try:
+        top = peek(source, way)
+    except Problem:
+        return
+    names = set(map(folded, wanted))
+    for number, row in zip(top.index, top.to_numpy(object), strict=True):
+        if len(names.intersection(map(folded, row))) > len(names) / 2:
+            yield way.changed(header_rows=int(number))
+            return
+    if stored.header_rows:  # several rows, perhaps under a longer or shorter title
+        first, span = stored.header_rows[0], stored.header_rows[-1] - stored.header_rows[0]
+        for start in dict.fromkeys([first, *top.index[:10]] if span else []):
+            yield way.changed(header_rows=[row - first + int(start) for row in stored.header_rows])
+    elif stored.header_rows == () and way.separator is None:
+        yield way.changed(header_rows=(), first_row=stored.first_row)

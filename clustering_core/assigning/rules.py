@@ -1,0 +1,168 @@
+"""The rule for new rows: as a file holds it, and tried on the fitted rows as if they were new.
+
+A row that helped to place an anchor is flattered by it, and one that is an anchor proves nothing.
+So each row is measured against what would be left without it.
+"""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from clustering_core.algorithms import Followed, Likeliest, Reaching, Rule, Stretched
+from clustering_core.arrays import Floats, Ints
+from clustering_core.numerics import Gaussians, middle, nearest_anchor
+from clustering_core.settings import Settings
+
+LARGEST = 1e120  # squares and their sums must stay within the range of floats
+
+Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
+Length = Annotated[float, Field(ge=0)]
+Natural = Annotated[int, Field(ge=0, lt=2**31)]
+Matrix = tuple[tuple[Number, ...], ...]
+FOLDS = 50
+SAME = 1e-9  # of the rows' size: closer than this, two points differ by rounding alone
+FEW_ROWS = 5
+
+
+class Densities(Settings):
+    """A Gaussian around each anchor."""
+
+    whitening: Matrix | tuple[Matrix, ...]  # diagonals, or whole matrices
+    log_peaks: tuple[Number, ...]
+
+
+class StoredRule(Settings):
+    """A row follows its nearest anchor. At most one of the last four fields refines that."""
+
+    anchors: Matrix
+    clusters: tuple[Natural, ...]  # of each anchor; 0 is noise
+    metric: Literal["euclidean", "manhattan", "cosine", "correlation"] = "euclidean"
+    reach: Length | None = None  # further from the anchor than this, a row is noise
+    reaches: tuple[Length, ...] | None = None  # the same, for each anchor
+    stretch: tuple[Number, ...] | None = None  # multiplies a row before it is measured
+    densities: Densities | None = None  # the likeliest anchor wins, not the nearest
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        refinements = (self.reach, self.reaches, self.stretch, self.densities)
+        if sum(refinement is not None for refinement in refinements) > 1:
+            raise ValueError("the rule is of two kinds")
+        if (self.reaches is not None or self.densities) and self.metric != "euclidean":
+            raise ValueError("the rule can't use its distance")
+        if not self.anchors and self.reaches is None:
+            raise ValueError("the rule has no anchors")
+        return self
+
+    @classmethod
+    def from_rule(cls, rule: Rule, width: int) -> Self:
+        more: dict[str, Any] = {}
+        if isinstance(rule, Reaching):
+            more["reaches"] = np.minimum(rule.reaches, LARGEST).tolist()
+        elif isinstance(rule, Stretched):
+            more["stretch"] = np.broadcast_to(rule.stretch, width).tolist()
+        elif isinstance(rule, Likeliest):
+            whitening, log_peaks = rule.model.whitening, rule.model.log_peaks
+            more["densities"] = {"whitening": whitening.tolist(), "log_peaks": log_peaks.tolist()}
+        anchors, clusters = rule.anchors.tolist(), rule.clusters.tolist()
+        return cls.of(
+            anchors=anchors, clusters=clusters, metric=rule.metric, reach=rule.reach, **more
+        )
+
+    def check_shapes(self, width: int) -> None:
+        """For prepared rows of `width` columns."""
+        count = len(self.anchors)
+        placed = width + (self.metric in ("cosine", "correlation"))
+        right = len(self.clusters) == count and all(len(row) == placed for row in self.anchors)
+        right &= self.reaches is None or len(self.reaches) == count
+        right &= self.stretch is None or len(self.stretch) == width
+        if self.densities:
+            right &= len(self.densities.log_peaks) == count
+            right &= np.shape(self.densities.whitening) in ((count, width), (count, width, width))
+        if not right:
+            raise ValueError("the rule doesn't fit the columns")
+
+    @cached_property
+    def live(self) -> Rule:
+        anchors: Floats = np.array(self.anchors, float)
+        clusters = np.array(self.clusters, np.int32)
+        if self.reaches is not None:
+            return Reaching(anchors, clusters, reaches=np.array(self.reaches))
+        if self.stretch is not None:
+            return Stretched(anchors, clusters, self.metric, stretch=np.array(self.stretch))
+        if given := self.densities:
+            gaussians = Gaussians(anchors, np.array(given.whitening), np.array(given.log_peaks))
+            return Likeliest(anchors, clusters, model=gaussians)
+        return Rule(anchors, clusters, self.metric, self.reach)
+
+
+def copies_of_anchors(rule: Rule, matrix: Floats) -> Ints:
+    """How many rows each anchor is, to the last digits. Costs one sort of a column."""
+    if not len(rule.anchors):
+        return np.empty(0, int)
+    rows = rule.placed(matrix)
+    direction = np.random.default_rng(0).uniform(1, 2, rows.shape[1])
+    along, anchors = np.sort(rows @ direction), rule.anchors @ direction
+    slack = 1e-13 * (np.abs(rule.anchors) + np.abs(middle(rows))) @ direction
+    ends = along.searchsorted(anchors + slack, "right")
+    return np.asarray(ends - along.searchsorted(anchors - slack))
+
+
+def as_if_new(rule: Rule, sample: Floats, plain: Followed, scale: float, copies: Ints) -> Followed:
+    """Each row of `sample` stands for `scale` fitted rows."""
+    if not rule.clusters.any():
+        return plain
+    rows = rule.placed(sample)
+    own = nearest_anchor(rows, rule.anchors, rule.metric)
+    gaps = rule.gaps(rows, own)
+    # Without one of its m rows, a mean is m / (m - 1) times as far from that row.
+    members = np.maximum(np.bincount(own, plain.labels > 0)[own] * scale, 2)
+    stretch = np.where((copies[own] > 0) | (plain.labels == 0), 1, members / (members - 1))
+    labels, closest, found = plain.labels.copy(), plain.closest.copy(), plain.gaps * stretch
+    if isinstance(rule, Likeliest):  # no row is tied to the anchor nearest to it
+        return Followed(labels, closest, found)
+    if rule.reach is not None:
+        labels[found > rule.reach] = 0
+    alone = (copies[own] == 1) & (gaps <= SAME * np.abs(rows).max(axis=1))
+    folds = np.arange(len(rule.anchors)) % FOLDS
+    for fold in np.unique(folds[own]):
+        at = np.flatnonzero((folds[own] == fold) & (alone | (stretch > 1)))
+        if len(at) and rule.clusters[folds != fold].any():
+            other = rule.with_only(folds != fold).follow(sample[at])
+            taken = alone[at] | (other.gaps < found[at])
+            at = at[taken]
+            labels[at], closest[at] = other.labels[taken], other.closest[taken]
+            found[at] = other.gaps[taken]
+    return Followed(labels, closest, found)
+
+
+def extents(tried: Followed, k: int, across: float) -> tuple[Floats, Floats]:
+    """For clusters 1 to k: the gap within which nine rows in ten lie, and the one that is far.
+
+    `across` is the usual gap between any two rows.
+    """
+    inside = tried.labels > 0
+    labels, gaps = tried.labels[inside], tried.gaps[inside]
+    if not k or not len(gaps):
+        return np.zeros(k), np.zeros(k)
+    # On a grid of ratings most gaps are equal, and along one column all are tiny: hence the floors.
+    radius, limit = _extent(gaps)[0], _extent(tried.gaps)[1]  # noise too shows what is usual
+    radii, limits = np.full(k, radius), np.full(k, max(limit, 0.25 * across))
+    for cluster in np.flatnonzero(np.bincount(labels) >= FEW_ROWS):
+        radii[cluster - 1], limit = _extent(gaps[labels == cluster])
+        limits[cluster - 1] = max(limits[cluster - 1], limit)
+    return np.maximum(radii, 0.05 * across), limits
+
+
+def usual_gap(rule: Rule, sample: Floats) -> float:
+    """The median gap between rows half the sample apart, which are unrelated."""
+    rows = rule.placed(sample)
+    between = Rule(rows, np.empty(0, int), rule.metric)
+    gaps = between.gaps(rows, np.roll(np.arange(len(rows)), len(rows) // 2))
+    return float(np.median(gaps[gaps > 0])) if gaps.any() else 0.0
+
+
+def _extent(gaps: Floats) -> tuple[float, float]:
+    usual, wide = np.quantile(gaps, [0.5, 0.9])
+    return float(wide), float(max(wide + 3 * (wide - usual), 1.6 * wide))
