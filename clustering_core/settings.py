@@ -11,6 +11,17 @@ from clustering_core.problems import Problem
 from clustering_core.wording import quote
 
 
+def _stop_at_first_fault(schema: object) -> None:
+    """By default pydantic reports every bad entry of a list, and a million take gigabytes."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple", "set", "frozenset", "dict"):
+            schema["fail_fast"] = True
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for part in schema:
+            _stop_at_first_fault(part)
+
+
 class Settings(BaseModel):
     """Immutable, validated and JSON-serialisable. Holds names, never positions or data.
 
@@ -68,14 +79,3 @@ class Settings(BaseModel):
         field = cls.model_fields.get(name)
         title, words = (field and field.title) or "", name.replace("_", " ")
         return quote(title) if title and words not in re.findall(r"\w+", title.lower()) else words
-
-
-def _stop_at_first_fault(schema: object) -> None:
-    """By default pydantic reports every bad entry of a list, and a million take gigabytes."""
-    if isinstance(schema, dict):
-        if schema.get("type") in ("list", "tuple", "set", "frozenset", "dict"):
-            schema["fail_fast"] = True
-        schema = list(schema.values())
-    if isinstance(schema, list):
-        for part in schema:
-            _stop_at_first_fault(part)

@@ -15,7 +15,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from clustering_core import figures
-from clustering_core.algorithms import Reaching
+from clustering_core.algorithms import DensityRule
 from clustering_core.aligning import latest_day
 from clustering_core.analysis import Analysis, parsed
 from clustering_core.assigning.baselines import Baseline, baseline
@@ -193,7 +193,7 @@ def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[
     matrix, rule, k = features.points.matrix, clustering.rule, clustering.k
     if not k:  # all is noise, and it takes no rows to say so
         rule = rule.with_only(np.zeros(len(rule.anchors), bool))
-    exact = not (analysis.algorithm.grows_tree or isinstance(rule, Reaching))
+    exact = not (analysis.algorithm.grows_tree or isinstance(rule, DensityRule))
     copies = copies_of_anchors(rule, matrix)
 
     some = even_sample(len(matrix), TRIED_ROWS)

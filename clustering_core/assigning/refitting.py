@@ -21,7 +21,7 @@ from clustering_core.assigning.schema import read_for
 from clustering_core.cache import cached
 from clustering_core.explaining import SAME_GROUP, numbered, proposed_names
 from clustering_core.figures import PALETTE
-from clustering_core.numerics import even_sample, overlap
+from clustering_core.numerics import best_matches, even_sample
 from clustering_core.pipeline import apply
 from clustering_core.preparing import named_columns, values_of
 from clustering_core.problems import Problem
@@ -158,11 +158,8 @@ def _sources(assigned: Assignment, run: Run) -> tuple[int, ...]:
     old = np.where(assigned.far, 0, np.maximum(assigned.labels, 0))[rows]
     radii = np.array([0, *(cluster.radius for cluster in assigned.model.clusters)])
     central = np.where(assigned.gaps[rows] <= radii[old], old, 0)
-    shared = overlap(old, new).tocoo()
-    either = np.bincount(old)[shared.row] + np.bincount(new)[shared.col] - shared.data
-    same = (shared.data > SAME_GROUP * either) & (shared.row > 0) & (shared.col > 0)
-    matched = np.zeros(run.clustering.k + 1, int)
-    matched[shared.col[same]] = shared.row[same]
+    matched, jaccard = best_matches(new, old)
+    matched = matched * (jaccard > SAME_GROUP)
     in_place = np.bincount(new, central == matched[new], minlength=len(matched))[1:]
     return tuple((matched[1:] * (2 * in_place >= run.clustering.sizes)).tolist())
 

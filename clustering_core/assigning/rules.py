@@ -10,9 +10,16 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from clustering_core.algorithms import Followed, Likeliest, Reaching, Rule, Stretched
+from clustering_core.algorithms import (
+    DensityRule,
+    Gaussians,
+    GowerRule,
+    MixtureRule,
+    Prediction,
+    Rule,
+)
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics import Gaussians, middle, nearest_anchor
+from clustering_core.numerics import distances_to_own, middle, nearest
 from clustering_core.settings import Settings
 
 LARGEST = 1e120  # squares and their sums must stay within the range of floats
@@ -58,11 +65,11 @@ class StoredRule(Settings):
     @classmethod
     def from_rule(cls, rule: Rule, width: int) -> Self:
         more: dict[str, Any] = {}
-        if isinstance(rule, Reaching):
+        if isinstance(rule, DensityRule):
             more["reaches"] = np.minimum(rule.reaches, LARGEST).tolist()
-        elif isinstance(rule, Stretched):
+        elif isinstance(rule, GowerRule):
             more["stretch"] = np.broadcast_to(rule.stretch, width).tolist()
-        elif isinstance(rule, Likeliest):
+        elif isinstance(rule, MixtureRule):
             whitening, log_peaks = rule.model.whitening, rule.model.log_peaks
             more["densities"] = {"whitening": whitening.tolist(), "log_peaks": log_peaks.tolist()}
         anchors, clusters = rule.anchors.tolist(), rule.clusters.tolist()
@@ -88,12 +95,12 @@ class StoredRule(Settings):
         anchors: Floats = np.array(self.anchors, float)
         clusters = np.array(self.clusters, np.int32)
         if self.reaches is not None:
-            return Reaching(anchors, clusters, reaches=np.array(self.reaches))
+            return DensityRule(anchors, clusters, reaches=np.array(self.reaches))
         if self.stretch is not None:
-            return Stretched(anchors, clusters, self.metric, stretch=np.array(self.stretch))
+            return GowerRule(anchors, clusters, self.metric, stretch=np.array(self.stretch))
         if given := self.densities:
             gaussians = Gaussians(anchors, np.array(given.whitening), np.array(given.log_peaks))
-            return Likeliest(anchors, clusters, model=gaussians)
+            return MixtureRule(anchors, clusters, model=gaussians)
         return Rule(anchors, clusters, self.metric, self.reach)
 
 
@@ -109,19 +116,21 @@ def copies_of_anchors(rule: Rule, matrix: Floats) -> Ints:
     return np.asarray(ends - along.searchsorted(anchors - slack))
 
 
-def as_if_new(rule: Rule, sample: Floats, plain: Followed, scale: float, copies: Ints) -> Followed:
+def as_if_new(
+    rule: Rule, sample: Floats, plain: Prediction, scale: float, copies: Ints
+) -> Prediction:
     """Each row of `sample` stands for `scale` fitted rows."""
     if not rule.clusters.any():
         return plain
     rows = rule.placed(sample)
-    own = nearest_anchor(rows, rule.anchors, rule.metric)
+    own = nearest(rows, rule.anchors, rule.metric)
     gaps = rule.gaps(rows, own)
     # Without one of its m rows, a mean is m / (m - 1) times as far from that row.
     members = np.maximum(np.bincount(own, plain.labels > 0)[own] * scale, 2)
     stretch = np.where((copies[own] > 0) | (plain.labels == 0), 1, members / (members - 1))
     labels, closest, found = plain.labels.copy(), plain.closest.copy(), plain.gaps * stretch
-    if isinstance(rule, Likeliest):  # no row is tied to the anchor nearest to it
-        return Followed(labels, closest, found)
+    if isinstance(rule, MixtureRule):  # no row is tied to the anchor nearest to it
+        return Prediction(labels, closest, found)
     if rule.reach is not None:
         labels[found > rule.reach] = 0
     alone = (copies[own] == 1) & (gaps <= SAME * np.abs(rows).max(axis=1))
@@ -134,10 +143,10 @@ def as_if_new(rule: Rule, sample: Floats, plain: Followed, scale: float, copies:
             at = at[taken]
             labels[at], closest[at] = other.labels[taken], other.closest[taken]
             found[at] = other.gaps[taken]
-    return Followed(labels, closest, found)
+    return Prediction(labels, closest, found)
 
 
-def extents(tried: Followed, k: int, across: float) -> tuple[Floats, Floats]:
+def extents(tried: Prediction, k: int, across: float) -> tuple[Floats, Floats]:
     """For clusters 1 to k: the gap within which nine rows in ten lie, and the one that is far.
 
     `across` is the usual gap between any two rows.
@@ -158,8 +167,7 @@ def extents(tried: Followed, k: int, across: float) -> tuple[Floats, Floats]:
 def usual_gap(rule: Rule, sample: Floats) -> float:
     """The median gap between rows half the sample apart, which are unrelated."""
     rows = rule.placed(sample)
-    between = Rule(rows, np.empty(0, int), rule.metric)
-    gaps = between.gaps(rows, np.roll(np.arange(len(rows)), len(rows) // 2))
+    gaps = distances_to_own(rows, rows, np.roll(np.arange(len(rows)), len(rows) // 2), rule.metric)
     return float(np.median(gaps[gaps > 0])) if gaps.any() else 0.0
 
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 import clustering_core as cc
 from clustering_core import assigning
 from clustering_core.algorithms import ALGORITHMS
-from clustering_core.numerics import nearest_anchor
+from clustering_core.numerics import nearest
 from clustering_core.reading import from_frame
 from cutline.samples import SAMPLES
 
@@ -108,4 +108,4 @@ def test_the_quick_search_finds_the_first_of_the_nearest_anchors(metric, shape, 
         rows[::97] *= 1e6
     anchors, rows = rows[:300], rows[300:]
     distances = cdist(rows, anchors, "cityblock" if metric == "manhattan" else "sqeuclidean")
-    assert np.array_equal(nearest_anchor(rows, anchors, metric), distances.argmin(axis=1))
+    assert np.array_equal(nearest(rows, anchors, metric), distances.argmin(axis=1))
