@@ -8,10 +8,9 @@ from clustering_core.explaining.amounts import (
     size_words,
     summary_table,
 )
-from clustering_core.explaining.blocks import Span, spans
+from clustering_core.explaining.blocks import spans
 from clustering_core.explaining.distributions import Curves, Spread, curves, spread
 from clustering_core.explaining.names import (
-    LONGEST_NAME,
     NOISE,
     SAME_GROUP,
     Given,
@@ -31,7 +30,6 @@ from clustering_core.explaining.profiles import (
 )
 from clustering_core.explaining.rows import (
     MOST_DESCRIBED,
-    Fits,
     Outline,
     fits,
     members,
@@ -48,7 +46,6 @@ from clustering_core.explaining.variables import (
     FEWEST,
     Variable,
     all_variables,
-    day,
     in_units,
     percent,
 )
@@ -58,14 +55,12 @@ Rule = DecisionRule
 
 __all__ = [
     "FEWEST",
-    "LONGEST_NAME",
     "MOST_DESCRIBED",
     "NOISE",
     "SAME_GROUP",
     "Among",
     "Curves",
     "DecisionRule",
-    "Fits",
     "Given",
     "Line",
     "Outline",
@@ -73,7 +68,6 @@ __all__ = [
     "Profile",
     "Rule",
     "Separation",
-    "Span",
     "Spread",
     "Trait",
     "Variable",
@@ -83,7 +77,6 @@ __all__ = [
     "centres",
     "cluster_names",
     "curves",
-    "day",
     "fits",
     "full_contrast",
     "in_units",

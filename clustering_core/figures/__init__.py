@@ -27,8 +27,6 @@ from clustering_core.figures.distributions import block_curves, distributions
 from clustering_core.figures.drawing import column_ticks, literal, named_axis
 from clustering_core.figures.flows import (
     OTHERS,
-    Flows,
-    Stage,
     move_diagram,
     moves,
     split_diagram,
@@ -59,9 +57,7 @@ __all__ = [
     "Axis",
     "AxisName",
     "ClusterMap",
-    "Flows",
     "Legend",
-    "Stage",
     "axis",
     "axis_names",
     "block_curves",
