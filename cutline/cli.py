@@ -3,6 +3,7 @@
 import argparse
 import gc
 import runpy
+import signal
 from pathlib import Path
 
 from cutline.paths import HOME
@@ -12,14 +13,17 @@ def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     if options.command is None:
         return _serve(options)
+    # Ctrl-C ends it at once. A library can swallow a KeyboardInterrupt, or fail on one.
+    if (before := signal.getsignal(signal.SIGINT)) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.disable()  # imports make many objects and next to no garbage
     try:
         from cutline import commands  # late: the server sets its thread limits before NumPy loads
 
         gc.enable()
         return commands.carry_out(options)
-    except KeyboardInterrupt:
-        return 130  # as a shell reports Ctrl-C
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def _serve(options: argparse.Namespace) -> int:

@@ -2,8 +2,11 @@
 
 import atexit
 import gc
+import signal
+import sys
 from argparse import Namespace
 from collections.abc import Mapping
+from pathlib import Path
 
 from clustering_core import assigning
 from clustering_core.algorithms import Algorithm, algorithm_named
@@ -12,7 +15,6 @@ from clustering_core.api import preparation_for
 from clustering_core.cache import keeping
 from clustering_core.exporting import (
     assigned_bytes,
-    export,
     export_bytes,
     protect_inputs,
     write_file,
@@ -92,7 +94,9 @@ def run(options: Namespace) -> None:
         result = apply(analysis, table)
         names = assigning.names_for(saved, result) if options.out else None
         for path in options.out:
-            export(result, path, names, options.include_rows, options.amount)
+            _save(
+                path, export_bytes(result, path.suffix, names, options.include_rows, options.amount)
+            )
             if path.suffix.lower() == ".json":
                 terminal.notices([assigning.disclosure(assigning.load_model(path))])
         rows = b"" if options.out else export_bytes(result, ".csv")
@@ -114,13 +118,25 @@ def assign(options: Namespace) -> None:
     with terminal.showing_progress():
         assigned = assigning.assign(model, Source.from_path(options.file), chosen)
         for path in options.out:
-            write_file(path, assigned_bytes(assigned, path.suffix))
+            _save(path, assigned_bytes(assigned, path.suffix))
         rows = b"" if options.out else assigned_bytes(assigned, ".csv")
         drift = assigning.drift(assigned)
     terminal.notices(assigned.notices)
     for words in (assigned.sentence, drift.message, *(c.sentence for c in drift.changes[:5])):
         terminal.say(words)
     terminal.rows(rows)
+
+
+def _save(path: Path, data: bytes) -> None:
+    """Meanwhile, Ctrl-C and `kill` leave time to remove the draft."""
+    abrupt = [s for s in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(s) is signal.SIG_DFL]
+    for stop in abrupt:
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    try:
+        write_file(path, data)
+    finally:
+        for stop in abrupt:
+            signal.signal(stop, signal.SIG_DFL)
 
 
 def _read(options: Namespace, reading: Reading) -> Table:

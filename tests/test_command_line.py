@@ -229,4 +229,20 @@ def test_ctrl_c_ends_it_quietly(tmp_path):
         pipe.open("wb"),  # returns once the command is reading
     ):
         process.send_signal(signal.SIGINT)
-        assert (process.communicate(timeout=30)[1], process.returncode) == (b"", 130)
+        assert (process.communicate(timeout=30)[1], process.returncode) == (b"", -signal.SIGINT)
+
+
+@posix
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stop_while_writing_leaves_the_earlier_file_and_no_draft(tmp_path, stop):
+    (earlier := tmp_path / "result.csv").write_bytes(b"earlier")
+    program = (
+        "import os, signal, cutline.cli\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"os.fsync = lambda _: signal.raise_signal({stop:d})\n"
+        "cutline.cli.main()"
+    )
+    command = [sys.executable, "-c", program, "run", PENGUINS, "--out", earlier]
+    done = subprocess.run(command, capture_output=True)
+    assert (done.returncode, done.stderr) == (128 + stop, b"")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"earlier"]

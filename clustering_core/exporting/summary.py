@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from importlib.metadata import distributions
+from importlib.metadata import version
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from clustering_core.comparing import spelled_setting
 from clustering_core.explaining import FEWEST, NOISE, Line, Profile, Rule, Trait, percent
 from clustering_core.exporting.privacy import Screen, without_cells
 from clustering_core.exporting.text import printable
+from clustering_core.figures import Legend
 from clustering_core.preparing import decisions, require
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading import describe
@@ -25,15 +26,12 @@ from clustering_core.shortening import abridged
 from clustering_core.version import __version__
 from clustering_core.wording import count, listing, quote
 
-if TYPE_CHECKING:
-    from clustering_core.figures import Legend
-
 ClusterNames = Sequence[str] | Mapping[int, str]
 
 FEW = 6  # clusters, whose names fit side by side
 WITHHELD = f"With under {FEWEST} rows, its figures would give a row away, so none are shown."
 
-PACKAGES = ("numpy", "pandas", "scipy", "scikit-learn", "fastcluster")
+PACKAGES = ("numpy", "pandas", "scipy", "scikit-learn")
 SCALED = {
     "standard": "Each column was turned into z-scores, to give each an equal say.",
     "minmax": "Each column was scaled to run from 0 to 1 (min-max).",
@@ -192,9 +190,7 @@ class Summary:
         ]
 
     @cached_property
-    def legend(self) -> "Legend":
-        from clustering_core.figures import Legend
-
+    def legend(self) -> Legend:
         clusters = self.clusters(self.run.clustering.k)
         return Legend.of(self.run, tuple(printable(group.name) for group in clusters))
 
@@ -296,8 +292,7 @@ def method(summary: Summary, most: int) -> dict[str, list[str]]:
 
 @cache
 def versions() -> str:
-    found = (next(iter(distributions(name=name)), None) for name in PACKAGES)
-    installed = ", ".join(f"{package.name} {package.version}" for package in found if package)
+    installed = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     return f"cutline {__version__}, {installed}, Python {platform.python_version()}"
 
 
