@@ -12,9 +12,9 @@ from clustering_core.explaining import (
     FEWEST,
     Among,
     Curves,
+    DecisionRule,
     Line,
     Profile,
-    Rule,
     Trait,
     full_contrast,
 )
@@ -51,7 +51,7 @@ class Screen:
             if trait.line in self.averages and not np.isnan(self.averages[trait.line][cluster])
         )
 
-    def shows_rule(self, rule: Rule) -> bool:
+    def shows_rule(self, rule: DecisionRule) -> bool:
         return all(
             Line(condition.variable, place) in self.averages
             for condition in rule.conditions

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import jinja2
-import numpy as np
 import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
@@ -115,16 +114,8 @@ def _rows(summary: Summary) -> dict[str, Any]:
     run, frame, preparation = summary.run, summary.run.table.frame, summary.run.analysis.preparation
     names = [name for name in (preparation.row_name, *preparation.clustered) if name in frame]
     names, labels = names[:MOST_ROW_COLUMNS], run.labels.iloc[:MOST_ROWS]
-    numbers = run.table.row_numbers
+    numbers: Any = run.table.row_numbers
     columns = [map(explaining.printed, frame[name].iloc[:MOST_ROWS].tolist()) for name in names]
-    return {
-        "header": names,
-        "body": list(
-            zip(
-                np.arange(len(labels)) + 1 if numbers is None else numbers,
-                labels.fillna(-1).tolist(),
-                zip(*columns, strict=True),
-                strict=False,
-            )
-        ),
-    }
+    numbers = range(1, len(labels) + 1) if numbers is None else numbers
+    cells = zip(*columns, strict=True)
+    return {"header": names, "body": list(zip(numbers, labels.fillna(-1), cells, strict=False))}

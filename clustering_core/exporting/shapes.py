@@ -35,6 +35,7 @@ INK, QUIET, PALE, RULE = "#12171d", "#56616c", "#f2f5f7", "#d9dfe5"
 LEFT, WIDTH, TOP, BOTTOM = 0.6, 12.1, 1.65, 7.15
 GAP = 0.08  # between paragraphs
 PADDING = 0.06  # beside a cell's text
+ALIGNS = {"<": PP_ALIGN.LEFT, "^": PP_ALIGN.CENTER, ">": PP_ALIGN.RIGHT}
 TITLE_ONLY = "Title Only"
 PLAIN_TABLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # PowerPoint's "No Style, No Grid"
 
@@ -71,6 +72,11 @@ def rgb(colour: str) -> Any:
     return RGBColor.from_string(colour[1:])  # type: ignore[no-untyped-call]
 
 
+def _paint(shape: Any, colour: str) -> None:
+    shape.fill.solid()
+    shape.fill.fore_color.rgb = rgb(colour)
+
+
 def new_deck(title: str) -> Any:
     """python-pptx starts from a 4:3 deck; this widens it and keeps one layout."""
     deck: Any = Presentation()
@@ -82,13 +88,8 @@ def new_deck(title: str) -> Any:
     heading, *others = deck.slide_master.placeholders
     heading.left, heading.top, heading.width, heading.height = TITLE.emus
     for shape in others:
-        left, top, width, height = shape.left, shape.top, shape.width, shape.height
-        shape.left, shape.top, shape.width, shape.height = (
-            left * 4 // 3,
-            top,
-            width * 4 // 3,
-            height,
-        )
+        box = (shape.left * 4 // 3, shape.top, shape.width * 4 // 3, shape.height)
+        shape.left, shape.top, shape.width, shape.height = box
     about = deck.core_properties
     about.title, about.author, about.last_modified_by, about.comments = title[:255], "", "", ""
     about.created = about.modified = datetime.now(UTC)
@@ -104,8 +105,7 @@ def add_slide(deck: Any, title: str, subtitle: str = "", colour: str | None = No
         add_text(slide, Box(LEFT, 1.12, WIDTH, 0.4), [Words(subtitle, QUIET)], 16)
     if colour:
         band = slide.shapes.add_textbox(0, 0, Inches(0.22), deck.slide_height)
-        band.fill.solid()
-        band.fill.fore_color.rgb = rgb(colour)
+        _paint(band, colour)
     return slide
 
 
@@ -150,16 +150,13 @@ def add_table(
             cell.margin_top = cell.margin_bottom = 0
             cell.vertical_anchor = MSO_ANCHOR.MIDDLE
             if fill := words.fill or (PALE if at % 2 else None):
-                cell.fill.solid()
-                cell.fill.fore_color.rgb = rgb(fill)
+                _paint(cell, fill)
             own = size
             while own > 9 and height_of(words.text, room[0], own) > room[1]:
                 own -= 1
             paragraph = cell.text_frame.paragraphs[0]
             _write(paragraph, words, clipped(words.text, *room, own), own)
-            paragraph.alignment = (PP_ALIGN.LEFT, PP_ALIGN.CENTER, PP_ALIGN.RIGHT)[
-                "<^>".index(align)
-            ]
+            paragraph.alignment = ALIGNS[align]
 
 
 def _fill_frame(frame: Any, paragraphs: Sequence[Words], size: float, anchor: Any) -> None:
@@ -208,8 +205,7 @@ def add_bars(
     for point, cluster in zip(series.points, values, strict=True):
         colour = np.array(rgb(summary.colour(cluster)))
         colour = colour + (255 - colour) * (0 if chosen in (None, cluster) else FADED)
-        point.format.fill.solid()
-        point.format.fill.fore_color.rgb = rgb("#" + bytes(colour.astype(np.uint8)).hex())
+        _paint(point.format, "#" + bytes(colour.astype(np.uint8)).hex())
     # PowerPoint paints a coloured bar white when it is negative, unless the bar itself says not to.
     for index in series._element.xpath("c:dPt/c:idx"):
         index.addnext(index.makeelement(qn("c:invertIfNegative"), val="0"))
@@ -231,11 +227,9 @@ def add_map(slide: Any, box: Box, summary: Summary, found: ClusterMap) -> None:
         square = summary.legend.is_square(cluster)
         marker = series.marker
         marker.style, marker.size = XL_MARKER_STYLE.SQUARE if square else XL_MARKER_STYLE.CIRCLE, 6
-        marker.format.fill.solid()
-        marker.format.fill.fore_color.rgb = rgb(summary.colour(cluster))
+        _paint(marker.format, summary.colour(cluster))
         marker.format.line.fill.background()
-        series.format.fill.solid()  # LibreOffice colours the markers by this
-        series.format.fill.fore_color.rgb = rgb(summary.colour(cluster))
+        _paint(series.format, summary.colour(cluster))  # LibreOffice colours the markers by this
 
 
 def _chart(slide: Any, box: Box, kind: Any, data: Any, title: str) -> Any:

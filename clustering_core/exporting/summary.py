@@ -14,7 +14,7 @@ import numpy as np
 from clustering_core import explaining, scoring, validating
 from clustering_core.arrays import Floats
 from clustering_core.comparing import spelled_setting
-from clustering_core.explaining import FEWEST, NOISE, Line, Profile, Rule, Trait, percent
+from clustering_core.explaining import FEWEST, NOISE, DecisionRule, Line, Profile, Trait, percent
 from clustering_core.exporting.privacy import Screen, without_cells
 from clustering_core.exporting.text import printable
 from clustering_core.figures import Legend
@@ -229,11 +229,7 @@ class Summary:
 
     def figures(self, line: int, places: Sequence[int]) -> list[str]:
         """A line of the profile as printed. Among many clusters, "Agree (4.1)" is just "4.1"."""
-        profile = self.profile
-        if profile.lines[line].variable.kind != "ordered" or len(places) <= FEW:
-            return profile.figures(line, places)
-        values = [*profile.values[line, list(places)], profile.overall[line]]
-        return [f"{value:.1f}" if np.isfinite(value) else "–" for value in values]
+        return self.profile.figures(line, places, brief=len(places) > FEW)
 
     def shading(self, places: Sequence[int]) -> str:
         """How to read the profile's table."""
@@ -267,7 +263,7 @@ class Summary:
         return Screen.of(self.run, self.fewest)
 
 
-def _conditions(rule: Rule) -> str:
+def _conditions(rule: DecisionRule) -> str:
     """A name of several words is quoted, or a survey's questions would run together."""
     names = (abridged(c.variable.name.strip(), c.variable.short, 56) for c in rule.conditions)
     return ", and ".join(
