@@ -1,22 +1,31 @@
 """The links' tables, in SQLite or PostgreSQL."""
 
+import asyncio
 import logging
+import os
 import ssl
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
+from uuid import uuid4
 
 import sqlalchemy as sql
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.asyncio import create_async_engine
 from sqlalchemy.schema import CreateTable
 
 from clustering_core.problems import Problem
 
 VERSION = 1
 PATIENCE = 15  # seconds to wait for a connection or for another writer
+TLS_OPTIONS = ("sslmode", "sslrootcert", "sslcrl", "sslcert", "sslkey", "sslpassword")
 
+T = TypeVar("T")
+
+_OWN_AUTHORITY = Path("~/.postgresql/root.crt")
 _CREATING = threading.Lock()
 _TABLES = sql.MetaData()
 LINKS = sql.Table(
@@ -46,43 +55,76 @@ class Database:
     @property
     def is_unborn(self) -> bool:
         """Someone who never creates a link gets no file."""
-        with _plain_errors(OSError):
+        with _plain_errors():
             return isinstance(self._place, Path) and not self._place.exists()
 
-    @contextmanager
-    def transaction(self) -> Iterator[sql.Connection]:
-        with _plain_errors(Exception):  # without a user or password, pg8000 raises what it likes
-            connection = self._engine().connect()
-        with _plain_errors(SQLAlchemyError, OSError), connection:
-            if not sql.inspect(connection).has_table(SCHEMA.name) or not _version(connection):
-                with suppress(DBAPIError):  # another server is doing the same
-                    _create_tables(connection)
-                connection.rollback()
-            if _version(connection) > VERSION:
-                message = "A newer Cutline keeps its links here. Ask to have this server upgraded."
-                raise Problem("newer_store", message)
-            yield connection
-            connection.commit()
+    def transact(self, work: Callable[[sql.Connection], T]) -> T:
+        """All that `work` does is kept, or none of it."""
+        if isinstance(self._place, Path):
+            with _plain_errors(), _sqlite(self._place).connect() as connection:
+                return _transaction(connection, work)
+        # In a thread of its own, as the caller's may have an event loop already.
+        with _plain_errors(), ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, _in_postgresql(self._place, work)).result()
 
-    def _engine(self) -> sql.Engine:
-        options: dict[str, Any] = {"timeout": PATIENCE}
-        if isinstance(self._place, Path):
-            self._place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with _CREATING:  # closing the file would drop another thread's SQLite lock on it
-                if not self._place.exists():
-                    self._place.touch(mode=0o600)
-            url = sql.URL.create("sqlite", database=str(self._place))
-        else:
-            url = sql.make_url(self._place)
-            if url.get_backend_name() not in ("postgres", "postgresql"):
-                raise ValueError
-            options["ssl_context"] = _encryption(url)
-            url = url.set(drivername="postgresql+pg8000", query={})
-        # No pool: links are rare, and a connection made afresh has survived every restart.
-        engine = sql.create_engine(url, poolclass=sql.NullPool, connect_args=options)
-        if isinstance(self._place, Path):
-            sql.event.listen(engine, "connect", lambda c, _: c.execute("PRAGMA secure_delete = ON"))
-        return engine
+
+def _sqlite(file: Path) -> sql.Engine:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with _CREATING:  # closing the file would drop another thread's SQLite lock on it
+        if not file.exists():
+            file.touch(mode=0o600)
+    url = sql.URL.create("sqlite", database=str(file))
+    engine = sql.create_engine(url, poolclass=sql.NullPool, connect_args={"timeout": PATIENCE})
+    sql.event.listen(engine, "connect", lambda c, _: c.execute("PRAGMA secure_delete = ON"))
+    return engine
+
+
+async def _in_postgresql(address: str, work: Callable[[sql.Connection], T]) -> T:
+    url = sql.make_url(address)
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise ValueError
+    # asyncpg would send the options that it doesn't know to the server, which refuses them.
+    tls = {name: value for name, value in url.query.items() if name in TLS_OPTIONS}
+    options = {
+        "dsn": url.set(drivername="postgresql", query=tls).render_as_string(hide_password=False),
+        "ssl": ssl.create_default_context() if _trusts_system(tls) else None,
+        "timeout": PATIENCE,
+        "command_timeout": PATIENCE,
+        # A pooler such as PgBouncer shares one connection's prepared statements between clients.
+        "statement_cache_size": 0,
+        "prepared_statement_name_func": lambda: f"cutline_{uuid4().hex}",
+    }
+    # No pool: links are rare, and a connection made afresh has survived every restart.
+    engine = create_async_engine(
+        "postgresql+asyncpg://", poolclass=sql.NullPool, connect_args=options
+    )
+    async with engine.connect() as connection:
+        return await connection.run_sync(_transaction, work)
+
+
+def _trusts_system(tls: Mapping[str, object]) -> bool:
+    """libpq's `sslrootcert=system`, which asyncpg would take for the name of a file."""
+    mode = tls.get("sslmode") or os.environ.get("PGSSLMODE")
+    authority = tls.get("sslrootcert") or os.environ.get("PGSSLROOTCERT")
+    if authority != "system":
+        # Hosted databases give out such addresses, with no authority named.
+        return mode == "verify-full" and not authority and not _OWN_AUTHORITY.expanduser().exists()
+    if mode not in (None, "verify-full"):  # anyone can get a public certificate for some name
+        raise ValueError
+    return True
+
+
+def _transaction(connection: sql.Connection, work: Callable[[sql.Connection], T]) -> T:
+    if not sql.inspect(connection).has_table(SCHEMA.name) or not _version(connection):
+        with suppress(DBAPIError):  # another server is doing the same
+            _create_tables(connection)
+        connection.rollback()
+    if _version(connection) > VERSION:
+        message = "A newer Cutline keeps its links here. Ask to have this server upgraded."
+        raise Problem("newer_store", message)
+    result = work(connection)
+    connection.commit()
+    return result
 
 
 def take_turn(connection: sql.Connection) -> None:
@@ -101,19 +143,13 @@ def _create_tables(connection: sql.Connection) -> None:
     connection.commit()
 
 
-def _encryption(url: sql.URL) -> ssl.SSLContext | bool | None:
-    """Hosted databases give out URLs with libpq's `sslmode`, which pg8000 doesn't read."""
-    mode, authority = url.query.get("sslmode", "prefer"), url.query.get("sslrootcert", "system")
-    if mode in ("disable", "allow", "prefer", "require"):
-        return {"disable": False, "require": True}.get(mode)
-    return ssl.create_default_context(cafile=None if authority == "system" else str(authority))
-
-
 @contextmanager
-def _plain_errors(*kinds: type[Exception]) -> Iterator[None]:
+def _plain_errors() -> Iterator[None]:
     try:
         yield
-    except kinds as error:
+    except Problem:
+        raise
+    except Exception as error:  # a driver's errors while it connects have no common kind
         # Only the kind: an error's text may quote the database's password.
         logging.getLogger(__name__).warning("The link store failed: %s", type(error).__name__)
         raise Problem(

@@ -24,7 +24,7 @@ SWEEP_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Entry:
+class Link:
     """A link as its creator sees it."""
 
     token_hash: str
@@ -54,8 +54,8 @@ class Store:
         token = secrets.token_urlsafe(32)
         content, sealed_title = seal(token, content), seal(creator, title.encode())
         size, quota = len(content) + len(sealed_title), self.quota_mb * 2**20
-        self.sweep()
-        with self.database.transaction() as connection:
+
+        def insert(connection: sql.Connection) -> None:
             take_turn(connection)
             used = connection.scalar(sql.select(sql.func.sum(LINKS.c.size))) or 0
             if used + size > quota:
@@ -78,6 +78,9 @@ class Store:
                     content=content,
                 )
             )
+
+        self.sweep()
+        self.database.transact(insert)
         return token
 
     def content(self, token: str) -> bytes:
@@ -87,12 +90,12 @@ class Store:
                 return unseal(token, sealed)
         raise Problem("no_link", GONE)
 
-    def made_by(self, creator: str) -> list[Entry]:
+    def made_by(self, creator: str) -> list[Link]:
         """Newest first."""
         wanted = sql.select(LINKS.c.token_hash, LINKS.c.title, LINKS.c.created, LINKS.c.expires)
         wanted = wanted.where(LINKS.c.creator_hash == fingerprint(creator))
         return [
-            Entry(key, unseal(creator, title).decode(), _moment(created), _moment(expires))
+            Link(key, unseal(creator, title).decode(), _moment(created), _moment(expires))
             for key, title, created, expires in self._alive(wanted.order_by(LINKS.c.created.desc()))
         ]
 
@@ -105,13 +108,13 @@ class Store:
     def _alive(self, wanted: "sql.Select[*tuple[Any, ...]]") -> "list[sql.Row[*tuple[Any, ...]]]":
         if self.database.is_unborn:
             return []
-        with self.database.transaction() as connection:
-            return list(connection.execute(wanted.where(LINKS.c.expires > time.time())))
+        alive = wanted.where(LINKS.c.expires > time.time())
+        return self.database.transact(lambda connection: list(connection.execute(alive)))
 
     def _delete(self, *conditions: sql.ColumnElement[bool]) -> None:
         if not self.database.is_unborn:
-            with self.database.transaction() as connection:
-                connection.execute(LINKS.delete().where(*conditions))
+            delete = LINKS.delete().where(*conditions)
+            self.database.transact(lambda connection: connection.execute(delete))
 
 
 def sweep_for_ever() -> None:

@@ -26,8 +26,8 @@ def _folder():
 
 
 @contextmanager
-def postgresql(absent):
-    """Gives the URL of an empty database."""
+def postgresql(absent, certificate=None):
+    """Gives the URL of an empty database. `certificate` is a PEM file that has its key too."""
     initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if not initdb:
         absent("Install Debian's postgresql package.")
@@ -37,6 +37,11 @@ def postgresql(absent):
         create = [*UNPRIVILEGED, initdb, "data", "--encoding=UTF8", "--locale=C", *options]
         subprocess.run(create, cwd=folder, check=True, capture_output=True)
         serve = [initdb.with_name("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", "{port}"]
+        if certificate:
+            (folder / "server.pem").write_bytes(certificate.read_bytes())
+            copy = ["install", "-m", "600", "server.pem", "data"]
+            subprocess.run([*UNPRIVILEGED, *copy], cwd=folder, check=True)
+            serve += ["-l", "--ssl_cert_file=server.pem", "--ssl_key_file=server.pem"]
         with Server([*UNPRIVILEGED, *serve, "-k", "", "-F"], cwd=folder) as server:
             try:
                 ready = [initdb.with_name("pg_isready"), "-qh", "127.0.0.1", "-p", str(server.port)]
@@ -47,6 +52,12 @@ def postgresql(absent):
             finally:
                 server.process.send_signal(signal.SIGQUIT)  # takes its children along
                 server.process.wait()
+
+
+def psql(url, statement):
+    """What libpq makes of the address: the statement's answer, or None if it is refused."""
+    done = subprocess.run(["psql", "-XAtwc", statement, url], capture_output=True, text=True)
+    return None if done.returncode else done.stdout.strip()
 
 
 @contextmanager

@@ -21,24 +21,26 @@ AT_ONCE = 1e-9  # days
 
 
 @pytest.fixture(scope="module")
-def postgresql(absent):
+def postgresql_server(absent):
     with services.postgresql(absent) as url:
         yield url
+
+
+@pytest.fixture
+def postgresql(postgresql_server):
+    assert services.psql(postgresql_server, f"DROP TABLE IF EXISTS {LINKS.name}, {SCHEMA.name}")
+    return postgresql_server
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def store(request, tmp_path):
     if request.param == "sqlite":
         return Store(Database(tmp_path / "new" / "links.sqlite"))
-    database = Database(request.getfixturevalue("postgresql"))
-    with database._engine().begin() as connection:
-        LINKS.metadata.drop_all(connection)
-    return Store(database)
+    return Store(Database(request.getfixturevalue("postgresql")))
 
 
 def kept(store):
-    with store.database.transaction() as connection:
-        return connection.execute(LINKS.select()).all()
+    return store.database.transact(lambda connection: connection.execute(LINKS.select()).all())
 
 
 def refusal(action, *arguments):
@@ -117,8 +119,9 @@ def test_a_writer_killed_before_its_commit_leaves_no_half_link(store):
 
 def test_a_newer_store_is_left_alone(store):
     token = store.add(b"rows", "", "me")
-    with store.database.transaction() as connection:
-        connection.execute(SCHEMA.update().values(version=2))
+    store.database.transact(
+        lambda connection: connection.execute(SCHEMA.update().values(version=2))
+    )
     assert refusal(store.content, token).code == refusal(store.sweep).code == "newer_store"
 
 
@@ -184,8 +187,14 @@ def test_a_store_that_cannot_be_used_says_so_and_logs_no_password(tmp_path, post
         assert refusal(Store(Database(place)).add, b"rows", "", "me").code == "store_unreachable"
     assert "sesame" not in caplog.text
     hosted = postgresql.replace("postgresql:", "postgres:") + "?sslmode=disable&channel_binding=x"
-    with Database(hosted)._engine().connect() as connection:
-        assert connection.scalar(sql.select(1)) == 1
+    assert Database(hosted).transact(lambda connection: connection.scalar(sql.select(1))) == 1
+
+
+def test_a_password_may_hold_the_marks_of_an_address(postgresql):
+    create = sql.text("CREATE ROLE odd SUPERUSER LOGIN PASSWORD 'a#b?c/d e@f'")
+    Database(postgresql).transact(lambda connection: connection.execute(create))
+    odd = Database(postgresql.replace("cutline:open-sesame", "odd:a#b?c/d e%40f"))
+    assert odd.transact(lambda connection: connection.scalar(sql.func.current_user())) == "odd"
 
 
 @pytest.mark.parametrize("text", ["0", "-1", "soon", "nan", "inf"])
