@@ -1,7 +1,6 @@
 """Runs one job in a process of its own, for its time and its peak memory."""
 
 import multiprocessing
-import resource
 import statistics
 import time
 from collections.abc import Callable, Iterable
@@ -31,6 +30,8 @@ def measure(make_input: Callable[[], Any], job: Callable[[Any], Any]) -> Timing:
 
     Memory is the peak of the whole process, with libraries and input, or of its largest child.
     """
+    import resource  # not on Windows, where the tests import this module all the same
+
     receiver, sender = multiprocessing.Pipe(duplex=False)
 
     def work() -> None:

@@ -106,6 +106,12 @@ def keeping(cache: Cache | None = None) -> Iterator[None]:
         _cache.reset(token)
 
 
+def remembered(key: tuple[object, ...], compute: Callable[[], T]) -> T:
+    """For a result that depends on less than it is computed from. `key` starts with its name."""
+    cache = _cache.get()
+    return compute() if cache is None else cache.get(digest(*key), compute)
+
+
 def cached(step: Callable[P, T]) -> Callable[P, T]:
     """For a pure function whose arguments each have a `.key` or are plain values.
 
@@ -114,10 +120,7 @@ def cached(step: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(step)
     def lookup(*args: P.args, **kwargs: P.kwargs) -> T:
-        cache = _cache.get()
-        if cache is None:
-            return step(*args, **kwargs)
-        key = digest(step.__module__, step.__qualname__, *args, *kwargs, *kwargs.values())
-        return cache.get(key, lambda: step(*args, **kwargs))
+        key = step.__module__, step.__qualname__, *args, *kwargs, *kwargs.values()
+        return remembered(key, lambda: step(*args, **kwargs))
 
     return lookup

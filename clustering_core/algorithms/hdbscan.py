@@ -156,7 +156,7 @@ def _condensed_tree(
 ) -> tuple[_Component | None, list[_Component | None]]:
     """The last group, and the first group that each row was in.
 
-    SpanningTree of equal height act as one, so a group that ends as soon as it forms never existed.
+    Links of equal height act as one, so a group that ends as soon as it forms never existed.
     """
     # Identical rows are infinitely dense. This stands in for their height of 0.
     tiny = 1e-12 * links.heights.min(initial=1, where=links.heights > 0)

@@ -34,14 +34,19 @@ class Neighbourhoods:
 
 def nearest_neighbours(matrix: Floats, count: int, of: slice = EVERY) -> Ints:
     """The `count` nearest rows to each of `matrix[of]`, nearest first: itself, or a copy."""
-    return np.concatenate([order for _, order in _nearest_first(Distances.to(matrix), count, of)])
+    for exact in (False, True):
+        distances = Distances.to(matrix, exact)
+        found = np.concatenate([order for _, order in _nearest_first(distances, count, of)])
+        if _precise(distances, matrix, found[:, -1], of):
+            break
+    return found
 
 
 def neighbourhoods(sample: WeightedSample, counts: Sequence[int]) -> Neighbourhoods:
     """One pass over all pairs of rows serves every count."""
     found = _measure(sample, sample.distances, counts)
     some = found.closest[:, : FEWEST_SAMPLED + 1][:, -1]
-    if (sample.distances.errors > 1e-6 * squares_to_own(sample.matrix, sample.matrix, some)).any():
+    if not _precise(sample.distances, sample.matrix, some):
         return _measure(sample, replace(sample.distances, exact=True), counts)
     return found
 
@@ -54,6 +59,11 @@ def capped_weights(sample: WeightedSample, count: int, fewest: int = FEWEST_SAMP
 def steady_lengths(squares: Floats) -> Floats:
     """Distances without their last bits, so that those equal but for rounding are equal."""
     return steady(np.sqrt(squares), 11)
+
+
+def _precise(distances: Distances, matrix: Floats, neighbours: Ints, of: slice = EVERY) -> bool:
+    """Whether products can tell rows as close as these neighbours apart."""
+    return not (distances.errors[of] > 1e-6 * squares_to_own(matrix[of], matrix, neighbours)).any()
 
 
 def _measure(sample: WeightedSample, distances: Distances, counts: Sequence[int]) -> Neighbourhoods:

@@ -20,7 +20,7 @@ EXTERNAL = (
     Score(
         "adjusted_rand",
         "Adjusted Rand",
-        "_Contingency on which pairs of rows belong together: 1 is perfect, 0 is chance.",
+        "Agreement on which pairs of rows belong together: 1 is perfect, 0 is chance.",
     ),
     Score(
         "adjusted_mutual_info",

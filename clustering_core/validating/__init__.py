@@ -1,21 +1,18 @@
 """Whether the clusters are real: one verdict, and the usual traps. See docs/verdict.md."""
 
-from clustering_core.validating.borders import condensed
-from clustering_core.validating.findings import Standing
-from clustering_core.validating.grading import Grade, Verdict, verdict
-from clustering_core.validating.grain import encoded, smoothed
-from clustering_core.validating.pitfalls import traps
-from clustering_core.validating.samples import HANDFUL, witnesses
+from clustering_core.validating.grading import Grade, Standing, Verdict
+from clustering_core.validating.samples import HANDFUL, encoded, independent_rows, jittered_view
+from clustering_core.validating.traps import traps
+from clustering_core.validating.verdicts import verdict
 
 __all__ = [
     "HANDFUL",
     "Grade",
     "Standing",
     "Verdict",
-    "condensed",
     "encoded",
-    "smoothed",
+    "independent_rows",
+    "jittered_view",
     "traps",
     "verdict",
-    "witnesses",
 ]

@@ -1,18 +1,27 @@
-"""The rows that the checks look at."""
+"""The rows that the checks look at, and the coordinates that they see them in."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from clustering_core.arrays import Ints
-from clustering_core.numerics import by_differences
-from clustering_core.preparing import Features
-from clustering_core.validating.grain import encoded, spans
+from clustering_core.arrays import Floats, Ints
+from clustering_core.numerics import by_differences, even_sample
+from clustering_core.preparing import Features, values_of
 
 HANDFUL = 8  # fewer rows than this can't show whether they are a group
 _ROOMY = 50  # with this many possible rows for each one seen, equal rows are no coincidence
 _ROWS_FOR_LEVELS = 2000
 
+MOST_DIRECTIONS = 30
+_ROWS_PER_DIRECTION = 5
+_EXACT_COLUMNS = 500  # up to here, exact components take less time than loading scikit-learn
+_ROWS_FOR_PILES = 2000
+_LONGEST_SCALE = 11  # a column with no more values, such as 0 to 10, is a rating
+_PILED = 0.03  # of the rows: more than a cap ever moves
+_PILE_HEIGHT = 4  # times the rows at the next value
 
-def witnesses(features: Features) -> Ints:
+
+def independent_rows(features: Features) -> Ints:
     """The matrix rows that count as evidence: all but the copies that chance can't explain.
 
     Where the columns allow few combinations, equal rows are different people who answered alike.
@@ -46,3 +55,92 @@ def around(features: Features, rows: Ints, cluster: Ints, count: int) -> Ints:
     # Ties are all kept: taking some would make a thin patch that isn't there.
     last = min(count, len(rows)) - 1
     return np.asarray(rows[squares <= np.partition(squares, last)[last]])
+
+
+def encoded(features: Features, rows: Ints) -> Floats:
+    """These matrix rows as they were ahead of any PCA."""
+    fitted = features.fitted
+    if not fitted.projection:
+        return features.points.matrix[rows]
+    places = features.rows[rows]
+    return fitted.encode([values_of(features.table, c.column).take(places) for c in fitted.columns])
+
+
+def spans(features: Features) -> Iterator[slice]:
+    """Where each clustered column is in `encoded`."""
+    start = 0
+    for column in features.fitted.columns:
+        yield slice(start, start := start + len(column.names))
+
+
+def jittered_view(features: Features, rows: Ints, random: np.random.Generator) -> Floats:
+    """These matrix rows as gaps are measured on them."""
+    return reduced(_jittered(features, rows, random))
+
+
+def reduced(matrix: Floats) -> Floats:
+    """Centred, and on its widest components if it has too many columns for its rows."""
+    centred = matrix - matrix.mean(axis=0)
+    most = int(np.clip(len(matrix) // _ROWS_PER_DIRECTION, 2, MOST_DIRECTIONS))
+    if matrix.shape[1] <= most:
+        return np.asarray(centred)
+    if matrix.shape[1] <= _EXACT_COLUMNS:
+        return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, : -most - 1 : -1])
+    from sklearn.utils.extmath import randomized_svd
+
+    scores, lengths, _ = randomized_svd(centred, most, random_state=0)
+    return np.asarray(scores * lengths)
+
+
+def _jittered(features: Features, rows: Ints, random: np.random.Generator) -> Floats:
+    """These matrix rows, each moved at random within its own step of every column.
+
+    Ratings, counts, yes/no and categories leave gaps between their steps that mean nothing. So does
+    an amount that many rows have none of: that is a yes/no and an amount in one column.
+    """
+    matrix = encoded(features, rows)
+    table = encoded(features, even_sample(len(features.points), _ROWS_FOR_PILES))
+    for span in spans(features):
+        block = matrix[:, span]
+        if block.shape[1] > 1:
+            block[:] = _within_category(block, random)
+            continue
+        moved = _within_step(block, random)
+        for value, bulk in _piles(table[:, span]):
+            piled = block == value
+            moved[piled] = value + (bulk - value) * random.random(piled.sum())
+        block[:] = moved
+    projection = features.fitted.projection
+    return projection.apply(matrix) if projection else matrix
+
+
+def _piles(column: Floats) -> Iterator[tuple[float, float]]:
+    """Any end of a column where rows pile up on one value, and the other rows' nearer quartile."""
+    levels, counts = np.unique(column, return_counts=True)
+    if len(levels) > _LONGEST_SCALE:
+        for end, beside, share in ((0, 1, 0.25), (-1, -2, 0.75)):
+            if counts[end] >= max(_PILED * len(column), _PILE_HEIGHT * counts[beside]):
+                yield levels[end], float(np.quantile(column[column != levels[end]], share))
+
+
+def _within_step(column: Floats, random: np.random.Generator) -> Floats:
+    levels, level = np.unique(column, return_inverse=True)
+    if len(levels) == 1:
+        return column
+    gaps = np.diff(levels)
+    below, above = np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]]
+    # A gap far wider than the step on its other side is a real one, and stays open.
+    below, above = np.minimum(below, 2 * above), np.minimum(above, 2 * below)
+    return np.asarray(column + random.uniform(-below[level] / 2, above[level] / 2))
+
+
+def _within_category(block: Floats, random: np.random.Generator) -> Floats:
+    """Each row takes a random place in its own level's part of a simplex, so all levels touch."""
+    levels, rows = block.shape[1], np.arange(len(block))
+    places = random.dirichlet(np.ones(levels), len(block))
+    own, top = block.argmax(axis=1), places.argmax(axis=1)
+    places[rows, own], places[rows, top] = places[rows, top], places[rows, own]
+    # Stretched until the levels' means are as far apart as the levels were.
+    largest = np.sum(1 / np.arange(1, levels + 1)) / levels
+    lead = largest - (1 - largest) / (levels - 1)
+    return np.asarray(places * block.max() / lead)

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import clustering_core as cc
 from clustering_core import progress
-from clustering_core.choosing.bells import bell_fit
+from clustering_core.choosing.ranking import gaussian_bic
 
 
 def table_of(rows):
@@ -115,4 +115,4 @@ def test_the_fit_of_one_tilted_cloud_is_its_likelihood_less_bics_charge():
     likelihood = multivariate_normal(rows.mean(axis=0), np.cov(rows.T, ddof=0)).logpdf(rows).mean()
     constant = np.log(2 * np.pi) + 1  # the same for every grouping, so left out
     expected = likelihood + constant - 6 / 2 * np.log(500) / 500
-    assert bell_fit(rows, np.zeros(500, int)) == pytest.approx(expected, abs=0.003)
+    assert gaussian_bic(rows, np.zeros(500, int)) == pytest.approx(expected, abs=0.003)

@@ -7,7 +7,7 @@ from clustering_core.algorithms import agglomerative, algorithm_named, fit, kmea
 from clustering_core.cache import keeping
 from clustering_core.choosing import settle, sweep
 from clustering_core.problems import Problem
-from clustering_core.scoring import internal_scores, scores_of, separation
+from clustering_core.scoring import internal, internal_scores, scores_of
 from tests.core.algorithms.tables import blobs, normal, points_of, ratings
 
 KMEANS = algorithm_named("kmeans", starts=5)
@@ -78,7 +78,7 @@ def test_picking_a_swept_k_fits_and_scores_nothing():
     with (
         keeping(),
         counting(kmeans, "_Search") as fits,
-        counting(separation, "silhouettes") as passes,
+        counting(internal, "silhouettes") as passes,
     ):
         settle(points, KMEANS)
         for k in (3, 9):

@@ -5,10 +5,10 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics
 
 from clustering_core.algorithms import algorithm_named, fit
-from clustering_core.numerics.silhouette import silhouettes
+from clustering_core.numerics import sampled_silhouettes, silhouettes
 from clustering_core.points import Points
 from clustering_core.problems import Problem
-from clustering_core.scoring import contingency, external_scores, internal_scores, separation
+from clustering_core.scoring import contingency, external_scores, internal, internal_scores
 from clustering_core.scoring.external import EXTERNAL
 from tests.core.algorithms.tables import AWKWARD, blobs, inertia, normal, points_of
 
@@ -34,6 +34,15 @@ def test_each_rows_silhouette_and_runner_up_for_few_and_many_clusters(table):
         rows = np.arange(len(labels))
         means[rows, labels - 1] = np.inf
         np.testing.assert_allclose(means[rows, found.runner_up - 1], means.min(axis=1), rtol=1e-5)
+
+
+def test_silhouettes_against_a_sample_are_near_the_exact_and_small_clusters_are_taken_whole():
+    points = points_of(np.r_[blobs(1_500), 60 + normal(3)])
+    labels = cut(points, 5)
+    exact = metrics.silhouette_samples(points.matrix, labels)
+    rough = sampled_silhouettes(points.matrix, labels, 100).values
+    assert rough == pytest.approx(exact, abs=0.05)
+    assert rough[labels == 5] == pytest.approx(exact[labels == 5], abs=1e-3)
 
 
 @pytest.mark.parametrize("table", ["blobs", "skewed", "ratings", "near 1e9", "500 columns"])
@@ -86,9 +95,9 @@ def test_a_large_tables_silhouette_is_estimated_and_says_so(monkeypatch):
     points = points_of(np.r_[blobs(8_000), 60 + normal(2)])
     tiny_or_not = np.where(points.matrix[:, 0] > 50, 2, 1)
     for labels in (tiny_or_not, fit(points, algorithm_named("kmeans", k=7)).labels):
-        monkeypatch.setattr(separation, "EXACT_ROWS", 20_000)
+        monkeypatch.setattr(internal, "EXACT_ROWS", 20_000)
         (exact,) = internal_scores(points, labels, ["silhouette"])
-        monkeypatch.setattr(separation, "EXACT_ROWS", 5_000)
+        monkeypatch.setattr(internal, "EXACT_ROWS", 5_000)
         (rough,) = internal_scores(points, labels, ["silhouette"])
         assert exact.note is None
         assert "estimated" in rough.note

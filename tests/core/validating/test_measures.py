@@ -7,12 +7,10 @@ from scipy.stats import norm, spearmanr
 from sklearn.cluster import KMeans
 
 from clustering_core.algorithms import algorithm_named
-from clustering_core.numerics import group_quantiles
 from clustering_core.validating import Standing, verdict
-from clustering_core.validating.borders import borders, clearest
-from clustering_core.validating.lookalikes import lookalikes
-from clustering_core.validating.refitting import overlaps, scaled
-from clustering_core.validating.valleys import _held_out, valley_depth
+from clustering_core.validating.null_reference import reference_tables
+from clustering_core.validating.separation import _held_out, borders, deepest_dip, dip_depth
+from clustering_core.validating.stability import jaccard_indices, scaled
 
 
 def best_jaccard(labels, again, cluster):
@@ -25,7 +23,7 @@ def test_overlaps_equal_those_of_sets_and_noise_matches_nothing(random):
     labels, again = random.integers(0, 4, 200), random.integers(0, 6, 200)
     again[labels == 3] = 0
     expected = [best_jaccard(labels, again, cluster) for cluster in (1, 2, 3)]
-    np.testing.assert_allclose(overlaps(labels, again, 4), [*expected, np.nan])
+    np.testing.assert_allclose(jaccard_indices(labels, again, 4), [*expected, np.nan])
 
 
 def test_stability_agrees_with_a_bootstrap_of_scikit_learn(blobs, random, run_on):
@@ -50,27 +48,19 @@ def test_the_usual_readings(stability, reading):
 
 
 @pytest.mark.parametrize("apart", [2, 3, 4, 6])
-def test_a_valley_s_depth_tends_to_that_of_the_true_density(apart, random):
+def test_a_dip_s_depth_tends_to_that_of_the_true_density(apart, random):
     places = random.integers(0, 2, 1_000_000) + random.normal(size=1_000_000) / apart
     grid = np.linspace(0, 0.5, 500)
     density = norm.pdf(grid * apart) + norm.pdf((grid - 1) * apart)
-    assert valley_depth(places, 0.3, 0.7) == pytest.approx(
-        1 - density[-1] / density.max(), abs=0.03
-    )
+    assert dip_depth(places, 0.3, 0.7) == pytest.approx(1 - density[-1] / density.max(), abs=0.03)
 
 
 @pytest.mark.parametrize("spread", [0, 2, 3, 30])
-def test_the_clearest_dip_is_the_top_of_a_tree_over_every_border(spread, blobs, random):
+def test_the_deepest_dip_is_the_top_of_a_tree_over_every_border(spread, blobs, random):
     rows = blobs(spread * random.normal(size=(4, 4)), 150)
     labels = KMeans(6, random_state=0).fit_predict(rows) + 1
     depths = borders(rows, labels, 6).depths[1:, 1:]
-    assert clearest(rows, labels) == single(depths[np.triu_indices(6, 1)])[-1, 2]
-
-
-def test_quantiles_by_group_are_numpys(random):
-    values, groups = random.random(50), random.choice([1, 2, 300], 50)
-    expected = [np.quantile(values[groups == g], 0.25) if g in groups else 0 for g in range(302)]
-    np.testing.assert_allclose(group_quantiles(values, groups, 302, 0.25), expected)
+    assert deepest_dip(rows, labels) == single(depths[np.triu_indices(6, 1)])[-1, 2]
 
 
 def test_held_out_places_equal_those_of_lines_drawn_without_each_row(random):
@@ -90,11 +80,11 @@ def test_held_out_places_equal_those_of_lines_drawn_without_each_row(random):
     np.testing.assert_allclose(_held_out(offsets @ sphere, way @ sphere, 1, 1 / 35), expected)
 
 
-def test_a_lookalike_keeps_correlation_and_skew_and_fills_the_gap(random):
+def test_a_reference_table_keeps_correlation_and_skew_and_fills_the_gap(random):
     normal = random.multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], 3000)
     split = random.normal(size=3000) + 10 * random.integers(0, 2, 3000)
     table = np.c_[normal[:, 0], np.exp(normal[:, 1]), split]
-    made = next(lookalikes(table, 20_000, random))
+    made = next(reference_tables(table, 20_000, random))
     assert spearmanr(made[:, :2])[0] == pytest.approx(spearmanr(normal)[0], abs=0.03)
     shares = [0.25, 0.5, 0.9]
     np.testing.assert_allclose(np.quantile(made[:, 1], shares), np.exp(norm.ppf(shares)), rtol=0.1)

@@ -70,7 +70,7 @@ def resamples(groups: list[Ints], most: int, random: np.random.Generator) -> Ite
         yield np.sort(np.concatenate(drawn))
 
 
-def overlaps(labels: Ints, again: Ints, k: int) -> Floats:
+def jaccard_indices(labels: Ints, again: Ints, k: int) -> Floats:
     """Each cluster's best Jaccard overlap with a cluster of `again`; NaN if it has no rows here."""
     found, present = np.full(k + 1, np.nan), np.unique(labels)
     found[present] = best_matches(labels, again)[1][present]

@@ -11,12 +11,10 @@ from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.numerics import group_means, squared_lengths
 from clustering_core.preparing import blocks_of, rows_lost
-from clustering_core.problems import Notice, Remedy
+from clustering_core.problems import Count, Names, Notice, Remedy
 from clustering_core.run import Run
-from clustering_core.validating.grain import encoded, spans
-from clustering_core.validating.reasons import cluster_list
-from clustering_core.validating.samples import HANDFUL
-from clustering_core.wording import count, quote
+from clustering_core.validating.grading import cluster_list
+from clustering_core.validating.samples import HANDFUL, encoded, spans
 
 NEARLY_ALL = 0.9
 DECISIVE = 0.85  # of the difference between the clusters
@@ -25,7 +23,7 @@ _CELLS = 500_000  # shares of variance are estimated from about this many
 
 
 @dataclass(frozen=True, eq=False)
-class _Contrast:
+class _Differences:
     """How the clusters differ, in the prepared columns ahead of any PCA."""
 
     centres: Floats  # (k, d), from the mean of the clustered rows
@@ -42,16 +40,16 @@ def traps(run: Run) -> tuple[Notice, ...]:
     if len(np.unique(labels)) > 1:
         matrix = encoded(run.features, rows)
         centres = group_means(matrix - matrix.mean(axis=0), labels, labels.max() + 1)
-        contrast = _Contrast(centres, np.bincount(labels), matrix.std(axis=0))
-        found += [*_one_column(run, contrast)] or _size_tiers(run, contrast)
+        differences = _Differences(centres, np.bincount(labels), matrix.std(axis=0))
+        found += [*_one_column(run, differences)] or _size_tiers(run, differences)
     return tuple(found)
 
 
 def _one_holds_all(run: Run) -> Iterator[Notice]:
     sizes, total = run.clustering.sizes, len(run.features.points)
     algorithm = run.analysis.algorithm
-    asked_for_one = getattr(algorithm, "k", None) == 1
-    if asked_for_one or not len(sizes) or sizes[0] < NEARLY_ALL * total:
+    asked_for_one = getattr(algorithm, "k", None) == len(sizes) == 1
+    if asked_for_one or sizes.max(initial=0) < NEARLY_ALL * total:
         return
     usual = next(iter(ALGORITHMS.values()))
     other = not isinstance(algorithm, usual)
@@ -62,10 +60,14 @@ def _one_holds_all(run: Run) -> Iterator[Notice]:
     )
     yield Notice(
         "one_cluster_holds_all",
-        f"Cluster 1 holds {sizes[0]:,} of the {count(total, 'row')}, so the result says little "
-        f"about most of them, however good its scores. {advice}",
+        "Cluster {cluster} holds {size:,} of the {rows}, so the result says little about most of "
+        "them, however good its scores. {advice}",
         "warning",
         (Remedy(f"Use {usual.title}", usual.of()),) if other else _setting_aside(run),
+        cluster=int(sizes.argmax()) + 1,
+        size=int(sizes.max()),
+        rows=Count(total, "row"),
+        advice=advice,
     )
 
 
@@ -86,11 +88,13 @@ def _outliers(run: Run) -> Iterator[Notice]:
     if len(far):
         yield Notice(
             "outlier_cluster",
-            f"{cluster_list(far.tolist()).capitalize()} {'is' if len(far) == 1 else 'are'} only "
-            f"a handful of outliers ({count(int(sizes[far - 1].sum()), 'row')}). Check those rows "
-            "for mistakes, or set them aside.",
+            "{clusters} {are} only a handful of outliers ({rows}). Check those rows for mistakes, "
+            "or set them aside.",
             "warning",
             _setting_aside(run),
+            clusters=cluster_list(far.tolist()).capitalize(),
+            are="is" if len(far) == 1 else "are",
+            rows=Count(int(sizes[far - 1].sum()), "row"),
         )
 
 
@@ -102,9 +106,9 @@ def _setting_aside(run: Run) -> tuple[Remedy, ...]:
     return (Remedy("Set extremes aside", preparation.changed(extremes="set_aside")),)
 
 
-def _one_column(run: Run, contrast: _Contrast) -> Iterator[Notice]:
+def _one_column(run: Run, differences: _Differences) -> Iterator[Notice]:
     preparation = run.analysis.preparation
-    between = contrast.sizes @ contrast.centres**2
+    between = differences.sizes @ differences.centres**2
     names = [fitted.column.name for fitted in run.features.fitted.columns]
     shares = pd.Series([between[span].sum() for span in spans(run.features)], names)
     if len(names) < 2 or shares.max() <= DECISIVE * shares.sum():
@@ -118,22 +122,29 @@ def _one_column(run: Run, contrast: _Contrast) -> Iterator[Notice]:
         remedy = Remedy("Cluster without it", preparation.with_role([name], "describe"))
     yield Notice(
         "one_column_decides",
-        f"{quote(name)} decides nearly everything: it makes {shares.max() / shares.sum():.0%} of "
-        f"the difference between the clusters. {advice}",
+        "{column} decides nearly everything: it makes {share:.0%} of the difference between the "
+        "clusters. {advice}",
         "warning",
         (remedy,),
+        column=Names([name]),
+        share=float(shares.max() / shares.sum()),
+        advice=advice,
     )
 
 
-def _size_tiers(run: Run, contrast: _Contrast) -> Iterator[Notice]:
+def _size_tiers(run: Run, differences: _Differences) -> Iterator[Notice]:
     preparation, fitted = run.analysis.preparation, run.features.fitted
-    graded = [c.treat_as in ("number", "ordered") for c in fitted.sources] & (contrast.spreads > 0)
+    graded = [c.treat_as in ("number", "ordered") for c in fitted.sources] & (
+        differences.spreads > 0
+    )
     if graded.sum() < 3 or preparation.shapes:
         return
     # The part of the differences that moves every column by as many of its standard deviations.
-    upwards = contrast.spreads * graded
-    levels = contrast.centres @ upwards / np.linalg.norm(upwards)
-    if contrast.sizes @ levels**2 <= DECISIVE * contrast.sizes @ squared_lengths(contrast.centres):
+    upwards = differences.spreads * graded
+    levels = differences.centres @ upwards / np.linalg.norm(upwards)
+    if differences.sizes @ levels**2 <= DECISIVE * differences.sizes @ squared_lengths(
+        differences.centres
+    ):
         return
     clustered = set(preparation.clustered)
     blocks = [block.names for block in blocks_of(run.table) if clustered.issuperset(block.names)]
@@ -144,9 +155,10 @@ def _size_tiers(run: Run, contrast: _Contrast) -> Iterator[Notice]:
     yield Notice(
         "size_tiers",
         "The clusters are only size tiers: each is higher or lower than the next on nearly every "
-        f"column. To find different patterns instead, {advice}.",
+        "column. To find different patterns instead, {advice}.",
         "warning",
         (Remedy("Group by shape", by_shape),) if blocks else (),
+        advice=advice,
     )
 
 

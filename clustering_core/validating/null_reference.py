@@ -10,7 +10,7 @@ _KNOTS = np.linspace(-3, 3, 17)  # in standard deviations, so that the tails get
 _ROWS_BETWEEN_KNOTS = 8
 
 
-def lookalikes(matrix: Floats, rows: int, random: np.random.Generator) -> Iterator[Floats]:
+def reference_tables(matrix: Floats, rows: int, random: np.random.Generator) -> Iterator[Floats]:
     """Endless draws of a Gaussian copula whose columns each have one peak."""
     from scipy.special import ndtr, ndtri
 
@@ -31,7 +31,7 @@ def lookalikes(matrix: Floats, rows: int, random: np.random.Generator) -> Iterat
 
 
 def _one_peak(shares: Floats, knots: Floats) -> tuple[Floats, Floats]:
-    """The share of rows below each knot, once every valley is filled up to its lower peak."""
+    """The share of rows below each knot, once every dip is filled up to its lower peak."""
     widths = np.diff(knots)
     if not widths.all():
         return shares, knots

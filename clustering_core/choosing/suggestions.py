@@ -1,0 +1,272 @@
+"""Suggest: tries methods and settings, and offers the best few that differ."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from clustering_core import progress
+from clustering_core.algorithms import Algorithm, Clustering, KMeans, algorithm_named, fit
+from clustering_core.analysis import Analysis
+from clustering_core.arrays import Ints
+from clustering_core.cache import Cache, cached, keeping
+from clustering_core.choosing.ranking import SAMPLED_ROWS, Criterion, Partition, Subsample
+from clustering_core.numerics import adjusted_rand, overlap
+from clustering_core.points import Points
+from clustering_core.preparing import Features
+from clustering_core.problems import Notice, Problem
+from clustering_core.run import Run
+from clustering_core.validating import verdict
+
+NESTED = 0.9  # the share of rows that must fit for one result to be a finer form of another
+MUCH_NOISE = 0.1
+
+NO_CLEAR_GROUPS = Notice(
+    "no_clear_groups",
+    "No clear groups were found. The suggestions are convenient slices rather than natural "
+    "groups; other columns may show more.",
+    "warning",
+)
+
+TASK = "Trying methods and settings"
+OFFERED = 3
+ALIKE = 0.8  # results with this adjusted Rand index or more are not both offered
+MOST_FULL_FITS = 8
+MOST_CLUSTERS = 50
+
+USUAL_CLUSTERS = 16
+NEIGHBOURS = (3, 6, 12)
+SMALLEST_SHARES = (0.01, 0.025, 0.06, 0.15)
+SMALLEST_CLUSTER = 5
+# Few tables have so many groups, but these cuts also show where coarser clusters are weakest.
+FINE_CUTS = (20, 24, 32, 40, 80)
+ROWS_PER_FINE_CLUSTER = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    run: Run
+    why: str
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    suggestions: tuple[Suggestion, ...]  # best first
+    notices: tuple[Notice, ...]
+
+    @property
+    def runs(self) -> list[Run]:
+        """Each carrying the notices, for a script that sees nothing else."""
+        return [
+            replace(run, clustering=replace(found, notices=self.notices + found.notices))
+            for run, found in ((each.run, each.run.clustering) for each in self.suggestions)
+        ]
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """Of candidates that group the rows alike, the first is offered."""
+
+    quick: Algorithm  # for the sampled rows
+    full: Algorithm  # what means the same for all rows
+
+
+@dataclass(frozen=True, eq=False)
+class _Ranked:
+    algorithm: Algorithm  # for every row
+    partition: Partition
+    merit: float
+    clustering: Clustering | None = None  # of every row, once it is fitted to them
+
+
+def suggest(features: Features) -> Advice:
+    """Only the clustered columns are looked at, and only as they are prepared now."""
+    table, (chosen, notices) = features.table, _choose(features)
+    steps = {"reading": table.reading, "preparation": features.preparation}
+    suggestions = tuple(
+        Suggestion(Run(Analysis.of(**steps, algorithm=method), table, features, found), why)
+        for method, found, why in chosen
+    )
+    if not any(verdict(each.run).grade in ("strong", "fair") for each in suggestions):
+        notices = (NO_CLEAR_GROUPS, *notices)
+    return Advice(suggestions, notices)
+
+
+@cached
+def _choose(
+    features: Features,
+) -> tuple[list[tuple[Algorithm, Clustering, str]], tuple[Notice, ...]]:
+    sample, rows = Subsample.of(features), len(features.points)
+    entries, tried = _search(features.points, sample)
+    if not entries:
+        one = KMeans(k=1)
+        return [(one, fit(features.points, one), "No method found two groups of any size.")], ()
+    chosen = [
+        (e.algorithm, e.clustering, f"{_lead(e, entries[0], tried)}: {_neighbours(sample, e)}.")
+        for e in entries
+        if e.clustering
+    ]
+    if len(sample.rows) < SAMPLED_ROWS or rows == SAMPLED_ROWS:
+        return chosen, ()
+    notice = Notice(
+        "suggested_from_sample",
+        "Methods were compared on {some:,} of the {rows:,} rows, so a very small group may be "
+        "missed. Each suggestion covers every row.",
+        some=len(sample.rows),
+        rows=rows,
+    )
+    return chosen, (notice,)
+
+
+def _lead(entry: _Ranked, best: _Ranked, tried: int) -> str:
+    own, first = entry.partition, best.partition
+    if entry is best:
+        return f"The best of {tried} tried"
+    if np.mean(own.labels == 0) > np.mean(first.labels == 0) + MUCH_NOISE:
+        return "Keeps only the dense cores"
+    if own.k > first.k and _lies_within(own.owners, first.owners):
+        return "Splits the first suggestion further"
+    if own.k < first.k and _lies_within(first.owners, own.owners):
+        return "Joins clusters of the first suggestion"
+    return "Draws the borders elsewhere"
+
+
+def _lies_within(finer: Ints, coarser: Ints) -> bool:
+    return bool(overlap(finer, coarser).max(axis=1).sum() >= NESTED * len(finer))
+
+
+def _neighbours(sample: Subsample, entry: _Ranked) -> str:
+    start, end = sample.links
+    kept = np.mean(entry.partition.owners[start] == entry.partition.owners[end])
+    if kept == 1:
+        return "no row has a close neighbour in another cluster"
+    return f"on average, {min(kept, 0.99):.0%} of a row’s close neighbours share its cluster"
+
+
+def _search(points: Points, sample: Subsample) -> tuple[list[_Ranked], int]:
+    """The best results that differ, best first, and the number tried.
+
+    Many candidates are fitted to a sample. The leaders are fitted to every row, and ranked on that.
+    """
+    fits = _SampleFits(sample)
+    with keeping(Cache()):  # what is learnt on the sample must not crowd out the analyst's results
+        with progress.listening(None):
+            candidates = _first_candidates(sample.points, len(points))
+        with progress.part(TASK, 0, 2):
+            fits.run(candidates)
+        if not fits.found:
+            return [], len(fits.tried)
+        criterion, entries = fits.ranked()
+        # Where the leader has many clusters, the counts around its own have not been tried.
+        while more := [t for t in _compact_candidates(_beyond(entries[0])) if t not in fits.tried]:
+            with progress.part("Trying more clusters", 0, 1):
+                fits.run(more)
+            criterion, entries = fits.ranked()
+    with progress.part(TASK, 1, 2):
+        return _final(points, criterion, entries), len(fits.tried)
+
+
+class _SampleFits:
+    def __init__(self, sample: Subsample) -> None:
+        self.sample = sample
+        self.tried: set[_Candidate] = set()
+        self.found: dict[bytes, tuple[_Candidate, Partition]] = {}
+
+    def run(self, candidates: Sequence[_Candidate]) -> None:
+        self.tried.update(candidates)
+        points = self.sample.points
+        for index, candidate in enumerate(candidates):
+            progress.report(TASK, index / len(candidates))
+            with progress.listening(None), suppress(Problem):  # it can't cluster these rows
+                labels = candidate.quick.specified(points).quick_labels(points)
+                split = np.r_[pd.factorize(labels)[0], labels.argmin(), labels.min()].tobytes()
+                if split not in self.found and (partition := self.sample.partition(labels)):
+                    self.found[split] = candidate, partition
+
+    def ranked(self) -> tuple[Criterion, list[_Ranked]]:
+        criterion = Criterion(self.sample, [partition for _, partition in self.found.values()])
+        entries = [
+            _Ranked(candidate.full, partition, criterion.merit(partition))
+            for candidate, partition in self.found.values()
+        ]
+        return criterion, _best_first(entries)
+
+
+def _beyond(leader: _Ranked) -> range:
+    k = leader.partition.k
+    if k < 0.75 * USUAL_CLUSTERS:
+        return range(0)
+    return range(round(0.8 * k), min(round(1.4 * k), MOST_CLUSTERS) + 1)
+
+
+def _final(points: Points, criterion: Criterion, entries: list[_Ranked]) -> list[_Ranked]:
+    chosen: list[_Ranked] = []
+    fitted = 0
+    while entries and len(chosen) < OFFERED:
+        leader, *entries = entries
+        if any(_repeats(leader.partition, entry.partition) for entry in chosen):
+            continue
+        if leader.clustering:
+            chosen.append(leader)
+        elif fitted < MOST_FULL_FITS or not any(entry.clustering for entry in entries):
+            algorithm, done = leader.algorithm.specified(points), min(fitted, MOST_FULL_FITS - 1)
+            fitted += 1
+            with progress.part(TASK, done, MOST_FULL_FITS), suppress(Problem):
+                found = fit(points, algorithm)
+                if partition := criterion.sample.partition(found.labels[criterion.sample.rows]):
+                    again = _Ranked(algorithm, partition, criterion.merit(partition), found)
+                    entries = _best_first([again, *entries])
+    return chosen
+
+
+def _repeats(new: Partition, old: Partition) -> bool:
+    """The same clusters with more of their rows called noise are nothing new either."""
+    trimmed = new.placed.sum() <= old.placed.sum()
+    return adjusted_rand(new.labels, old.labels) >= ALIKE or (
+        trimmed and adjusted_rand(new.owners, old.owners) >= ALIKE
+    )
+
+
+def _best_first(entries: Sequence[_Ranked]) -> list[_Ranked]:
+    return sorted(entries, key=lambda entry: -round(entry.merit, 6))
+
+
+def _first_candidates(sampled: Points, rows: int) -> list[_Candidate]:
+    """`sampled` are some of a table's `rows`."""
+    ks = range(2, min(USUAL_CLUSTERS, len(sampled) // 2, sampled.distinct) + 1) or [2]
+    fine = [k for k in FINE_CUTS if k * ROWS_PER_FINE_CLUSTER < len(sampled)]
+    return [
+        *_compact_candidates(ks),
+        *_each_k(fine, "agglomerative", linkage="ward"),
+        *_each_k(ks[:7], "mixture"),
+        *_dense(sampled, rows / len(sampled)),
+        *_each_k(ks, "agglomerative", linkage="average"),
+        *_each_k(ks, "agglomerative", linkage="single"),
+    ]
+
+
+def _compact_candidates(ks: Sequence[int]) -> list[_Candidate]:
+    return [*_each_k(ks, "kmeans"), *_each_k(ks, "agglomerative", linkage="ward")]
+
+
+def _each_k(ks: Iterable[int], name: str, **settings: str) -> list[_Candidate]:
+    algorithms = [algorithm_named(name, k=k, **settings) for k in ks]
+    return [_Candidate(algorithm, algorithm) for algorithm in algorithms]
+
+
+def _dense(sampled: Points, scale: float) -> Iterator[_Candidate]:
+    def candidate(algorithm: Algorithm, **counts: int) -> _Candidate:
+        grown = {name: round(rows * scale) for name, rows in counts.items()}
+        return _Candidate(algorithm.changed(**counts), algorithm.changed(**grown))
+
+    sizes = sorted({max(int(share * len(sampled)), SMALLEST_CLUSTER) for share in SMALLEST_SHARES})
+    for selection in ("eom", "leaf"):
+        hdbscan = algorithm_named("hdbscan", selection=selection)
+        for neighbours in NEIGHBOURS:
+            for size in sizes:
+                yield candidate(hdbscan, min_cluster_size=size, min_samples=neighbours)
+    dbscan = algorithm_named("dbscan", min_samples=SMALLEST_CLUSTER)
+    for eps in dbscan.tuning_values(sampled)[2:]:
+        yield candidate(dbscan.with_setting("eps", eps), min_samples=SMALLEST_CLUSTER)

@@ -1,0 +1,213 @@
+"""The verdict: separation, the null reference and stability, checked on one clustering."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from clustering_core import progress
+from clustering_core.algorithms import Algorithm, KMeans
+from clustering_core.arrays import Floats, Ints
+from clustering_core.cache import remembered
+from clustering_core.numerics import group_rows
+from clustering_core.preparing import Features
+from clustering_core.run import Run
+from clustering_core.validating.grading import DEEP, Standing, Verdict
+from clustering_core.validating.null_reference import reference_tables
+from clustering_core.validating.samples import (
+    HANDFUL,
+    around,
+    independent_rows,
+    jittered_view,
+    reduced,
+    some_of,
+)
+from clustering_core.validating.separation import Borders, borders, deepest_dip
+from clustering_core.validating.stability import (
+    RESAMPLED,
+    jaccard_indices,
+    refit,
+    resamples,
+    scaled,
+)
+from clustering_core.wording import count
+
+TASK = "Checking whether the clusters are real"
+LEAST_DIP = 0.15
+
+RESAMPLES, REFERENCE_TABLES = 12, 6
+MANY_CLUSTERS = 15  # past this, each refit is slower and fewer are made, down to a sixth
+SAMPLED_ROWS, REFITTED_ROWS, REFERENCE_ROWS, OPENED_ROWS = 3000, 1200, 600, 400
+RARE = 2 * HANDFUL  # a cluster with fewer rows in the sample gets a close-up
+MOST_CLOSE_UPS, MOST_OPENED = 12, 30
+
+
+@dataclass(frozen=True, eq=False)
+class _Check:
+    """The sample sizes, random streams and refits for one clustering."""
+
+    features: Features
+    algorithm: Algorithm
+    labels: Ints
+    k: int
+    rows: Ints  # those that count as evidence
+
+    def random(self, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.algorithm.seed, purpose])
+
+    def rows_for(self, usual: int, per_cluster: int) -> int:
+        """More rows for many clusters, within limits."""
+        return min(int(np.clip(per_cluster * self.k, usual, 3 * usual)), len(self.rows))
+
+    def rounds(self, usual: int) -> int:
+        return round(usual * float(np.clip(MANY_CLUSTERS / max(self.k, 1), 1 / 6, 1)))
+
+    def view(self, rows: Ints) -> Floats:
+        return jittered_view(self.features, rows, self.random(1))
+
+    def refit(self, matrix: Floats) -> Ints | None:
+        points = self.features.points
+        algorithm = scaled(self.algorithm, len(matrix) / len(points), matrix)
+        same_columns = matrix.shape[1] == points.matrix.shape[1]
+        return refit(matrix, algorithm, points.shares if same_columns else None)
+
+
+def verdict(run: Run) -> Verdict:
+    """Whether the run's own labels are natural groups. The same run gets the same verdict."""
+    # Less than the run's key, so that naming a known label checks nothing again.
+    key = "verdict", run.features.points, run.analysis.algorithm, run.clustering
+    return remembered(key, lambda: _examine(run))
+
+
+def _examine(run: Run) -> Verdict:
+    features, algorithm, clustering = run.features, run.analysis.algorithm, run.clustering
+    labels, k = clustering.labels, clustering.k
+    # Refits aim at as many clusters as the labels have: a tree's height means less on fewer rows.
+    value = max(k, 1) if algorithm.tuned == "k" else clustering.used[algorithm.tuned]
+    rows = independent_rows(features)
+    check = _Check(features, algorithm.with_setting(algorithm.tuned, value), labels, k, rows)
+    groups = [rows[own] for own in group_rows(labels[rows], k + 1)]
+
+    with progress.part(TASK, 0, 4):
+        sampled = some_of(rows, check.rows_for(SAMPLED_ROWS, 20), check.random(0))
+        sample = check.view(sampled)
+        parted = _borders(check, sample, sampled, groups)
+    with progress.part(TASK, 1, 4):
+        merged = _merged(check, sample, labels[sampled], np.flatnonzero(parted.judged))
+    with progress.part(TASK, 2, 4):
+        by_chance = _by_chance(check, sample) if parted.judged.sum() > 1 else ()
+    with progress.part(TASK, 3, 4):
+        stabilities, refits = _stabilities(check, groups)
+
+    bar = max((LEAST_DIP, *by_chance))
+    group_of = parted.groups(bar)
+    standings = tuple(
+        Standing(
+            cluster,
+            int(clustering.sizes[cluster - 1]),
+            stabilities[cluster - 1],
+            float(parted.depths[cluster].min()) if judged and parted.judged.sum() > 1 else None,
+            int(np.argmax(group_of == group_of[cluster])) if judged else None,
+            cluster in merged,
+        )
+        for cluster, judged in enumerate(parted.judged[1:], 1)
+    )
+    return Verdict(standings, len(labels), by_chance, bar, refits, _notes(check, sample))
+
+
+def _borders(check: _Check, sample: Floats, sampled: Ints, groups: list[Ints]) -> Borders:
+    """A cluster too rare for the sample is seen among the rows around it, all sampled alike."""
+    labels = check.labels[sampled]
+    seen = np.bincount(labels, minlength=check.k + 1)
+    rare = [
+        cluster
+        for cluster in range(1, check.k + 1)
+        if seen[cluster] < min(RARE, len(groups[cluster])) and len(groups[cluster]) >= HANDFUL
+    ][:MOST_CLOSE_UPS]
+    with progress.part(TASK, 0, len(rare) + 1):
+        parted = borders(sample, np.where(np.isin(labels, rare), 0, labels), check.k)
+    judged, depths = parted.judged.copy(), parted.depths.copy()
+    for number, cluster in enumerate(rare, 1):
+        with progress.part(TASK, number, len(rare) + 1):
+            own = groups[cluster]
+            rows = around(check.features, check.rows, own, 4 * len(own) + 200)
+            rows = some_of(rows, REFERENCE_ROWS, check.random(0))
+            close = borders(check.view(rows), check.labels[rows], check.k)
+        judged[cluster] = close.judged[cluster] and close.judged.sum() > 1
+        depths[cluster] = depths[:, cluster] = np.minimum(depths[cluster], close.depths[cluster])
+    # A cluster that touches only unjudged ones would otherwise seem to stand alone.
+    for cluster in rare:
+        judged[cluster] &= depths[cluster, ~judged].min() > LEAST_DIP
+    depths[~judged] = depths[:, ~judged] = 1
+    return Borders(judged, depths)
+
+
+def _merged(check: _Check, sample: Floats, labels: Ints, clusters: Ints) -> set[int]:
+    found = set()
+    for number, cluster in enumerate(opened := clusters[:MOST_OPENED].tolist()):
+        rows = some_of(np.flatnonzero(labels == cluster), OPENED_ROWS, check.random(4))
+        with progress.part(TASK, number, len(opened)):
+            if _holds_groups(sample[rows]):
+                found.add(cluster)
+    return found
+
+
+def _holds_groups(rows: Floats) -> bool:
+    """Whether a cluster has a deep dip inside. Halving alone would miss three groups in a line."""
+    if len(rows) < 2 * RARE:
+        return False
+    own = reduced(rows)
+    methods = [KMeans(k=pieces, starts=3) for pieces in (2, 3) if len(rows) >= pieces * RARE]
+    cuts = (refit(own, method) for method in methods)
+    return any(labels is not None and deepest_dip(own, labels) > DEEP for labels in cuts)
+
+
+def _by_chance(check: _Check, sample: Floats) -> tuple[float, ...]:
+    """The deepest dip that the same method finds in each of some tables without groups."""
+    rounds = check.rounds(REFERENCE_TABLES)
+    tables = reference_tables(sample, check.rows_for(REFERENCE_ROWS, 12), check.random(2))
+    dips = []
+    for number, table in enumerate(islice(tables, rounds)):
+        with progress.part(TASK, 2 * number, 2 * rounds):
+            labels = check.refit(table)
+        with progress.part(TASK, 2 * number + 1, 2 * rounds):
+            if labels is not None:
+                dips.append(deepest_dip(table, labels))
+    return tuple(dips)
+
+
+def _stabilities(check: _Check, groups: list[Ints]) -> tuple[list[float | None], int]:
+    """Each cluster's mean overlap, and the number of refits that succeeded."""
+    rounds = check.rounds(RESAMPLES)
+    draws = resamples(groups, check.rows_for(REFITTED_ROWS, 8), check.random(3))
+    found = []
+    for number, rows in enumerate(islice(draws, rounds)):
+        with progress.part(TASK, number, rounds):
+            again = check.refit(check.features.points.matrix[rows]) if len(rows) > 1 else None
+        if again is not None:
+            found.append(jaccard_indices(check.labels[rows], again, check.k))
+    table = np.ma.masked_invalid(np.reshape(found, (len(found), check.k)))
+    return table.mean(axis=0).round(2).tolist() if found else [None] * check.k, len(found)
+
+
+def _notes(check: _Check, sample: Floats) -> tuple[str, ...]:
+    notes = []
+    total, columns = check.features.points.matrix.shape
+    if copies := total - len(check.rows):
+        notes.append(f"{count(copies, 'repeated row')} did not count as further evidence.")
+    if (refitted := check.rows_for(REFITTED_ROWS, 8)) < RESAMPLED * len(check.rows):
+        notes.append(
+            f"Stability is estimated from samples of about {refitted:,} of the "
+            f"{count(total, 'row')}, with more taken from small clusters."
+        )
+    if len(sample) < len(check.rows):
+        notes.append(
+            f"Gaps are measured on a sample of {count(len(sample), 'row')}, and on the rows "
+            "around small clusters."
+        )
+    if sample.shape[1] < columns:
+        notes.append(
+            f"Gaps are measured on the {sample.shape[1]} widest principal components of the "
+            f"{columns:,} prepared columns."
+        )
+    return tuple(notes)
