@@ -64,6 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--scaling", help="standard, minmax, robust or none")
     run.add_argument("--algorithm", metavar="NAME", help="default: kmeans")
     _add_pairs(run, "--set", "a setting of the algorithm or the preparation, such as k=3")
+    _add_as_of(run)
     _add_out(run)
     run.add_argument(
         "--include-rows", action="store_true", help="name and list rows in a report or slides"
@@ -75,6 +76,7 @@ def _parser() -> argparse.ArgumentParser:
     assign = commands.add_parser("assign", help="give a file's rows the clusters of a saved model")
     assign.add_argument("model", type=Path, metavar="MODEL.json")
     _add_file(assign)
+    _add_as_of(assign)
     _add_out(assign)
     return parser
 
@@ -83,6 +85,12 @@ def _version() -> str:
     """Not by importing it: the core would load NumPy before the server sets its thread limits."""
     file = Path(__file__).parents[1] / "clustering_core" / "version.py"
     return str(runpy.run_path(str(file))["__version__"])
+
+
+def _add_as_of(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--as-of", metavar="DAY", help="the day that dates count back from, such as 2027-01-31"
+    )
 
 
 def _add_out(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,6 @@ import gc
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Mapping
 from pathlib import Path
 
 from clustering_core import assigning
@@ -22,9 +21,7 @@ from clustering_core.exporting import (
 )
 from clustering_core.pipeline import apply
 from clustering_core.preparing import (
-    Preparation,
     decisions,
-    named_columns,
     prepare,
     propose,
     split_options,
@@ -32,10 +29,9 @@ from clustering_core.preparing import (
 )
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, describe, describe_columns, read
+from clustering_core.run import Run
 from clustering_core.wording import count, listing, quote
 from cutline import terminal
-
-Saved = assigning.Model | Analysis
 
 
 def carry_out(options: Namespace) -> int:
@@ -53,7 +49,7 @@ def carry_out(options: Namespace) -> int:
 
 def inspect(options: Namespace) -> None:
     with terminal.showing_progress():
-        table = _read(options, Reading())
+        table = _read(options)
         preparation = propose(table)
     terminal.table(describe(table))
     terminal.line("")
@@ -80,28 +76,19 @@ def run(options: Namespace) -> None:
     protect_inputs(options.out, [options.file, options.analysis])
     for path in options.out:  # before the wait for the fit
         writer_for(path.suffix)
-    saved = options.analysis and assigning.load(options.analysis)
-    preparing, settings = split_options({"scaling": options.scaling, **dict(options.set)})
-    algorithm = _algorithm(options.algorithm, settings, saved)
     with terminal.showing_progress():
-        if saved:
-            table, preparation = _reopened(options, saved)
-            preparation = with_options(preparation, preparing)
-        else:
-            table = _read(options, Reading())
-            preparation = preparation_for(table, options.columns, preparing)
-        analysis = Analysis.of(reading=table.reading, preparation=preparation, algorithm=algorithm)
-        result = apply(analysis, table)
-        names = assigning.names_for(saved, result) if options.out else None
+        result, refit = _fitted(options)
         for path in options.out:
-            _save(
-                path, export_bytes(result, path.suffix, names, options.include_rows, options.amount)
-            )
+            names = refit.names if refit else None
+            data = export_bytes(result, path.suffix, names, options.include_rows, options.amount)
+            _save(path, data)
             if path.suffix.lower() == ".json":
-                terminal.notices([assigning.disclosure(assigning.load_model(path))])
+                model = assigning.load_model(Source(path.name, data))
+                terminal.notices([assigning.disclosure(model)])
         rows = b"" if options.out else export_bytes(result, ".csv")
 
     terminal.notices(result.notices)
+    algorithm, preparation = result.analysis.algorithm, result.analysis.preparation
     sizes = listing((f"{size:,}" for size in result.clustering.sizes), most=12)
     noise = len(result.features.rows) - int(result.clustering.sizes.sum())
     terminal.say(
@@ -116,7 +103,9 @@ def assign(options: Namespace) -> None:
     protect_inputs(options.out, [options.file, options.model])
     model, chosen = assigning.load_model(options.model), Reading.of(**dict(options.read))
     with terminal.showing_progress():
-        assigned = assigning.assign(model, Source.from_path(options.file), chosen)
+        assigned = assigning.assign(
+            model, Source.from_path(options.file), chosen, as_of=options.as_of
+        )
         for path in options.out:
             _save(path, assigned_bytes(assigned, path.suffix))
         rows = b"" if options.out else assigned_bytes(assigned, ".csv")
@@ -139,26 +128,31 @@ def _save(path: Path, data: bytes) -> None:
             signal.signal(stop, signal.SIG_DFL)
 
 
-def _read(options: Namespace, reading: Reading) -> Table:
-    return read(Source.from_path(options.file), reading.changed(**dict(options.read)))
+def _read(options: Namespace) -> Table:
+    return read(Source.from_path(options.file), Reading.of(**dict(options.read)))
 
 
-def _algorithm(name: str | None, settings: Mapping[str, str], saved: Saved | None) -> Algorithm:
-    algorithm = saved and assigning.algorithm_for_refit(saved)
-    if not algorithm or name not in (None, algorithm.name):
-        return algorithm_named(name or "kmeans", **settings)
-    for setting, value in settings.items():
-        algorithm = algorithm.with_setting(setting, value)
-    return algorithm
+def _fitted(options: Namespace) -> tuple[Run, assigning.Refit | None]:
+    preparing, settings = split_options({"scaling": options.scaling, **dict(options.set)})
 
+    def change(saved: Analysis) -> Analysis:
+        algorithm: Algorithm = saved.algorithm
+        if options.algorithm in (None, algorithm.name):
+            for setting, value in settings.items():
+                algorithm = algorithm.with_setting(setting, value)
+        else:
+            algorithm = algorithm_named(options.algorithm, **settings)
+        return saved.with_step(algorithm).with_step(with_options(saved.preparation, preparing))
 
-def _reopened(options: Namespace, saved: Saved) -> tuple[Table, Preparation]:
-    if options.columns is None:
-        source = Source.from_path(options.file)
-        analysis, table = assigning.reopen(saved, source, dict(options.read))
-        return table, analysis.preparation
-    # The file may lack the columns that were clustered on, so those can't be searched for.
-    analysis = assigning.analysis_of(saved)
-    table = _read(options, analysis.reading)
-    columns = named_columns(options.columns, list(table.kinds))
-    return table, assigning.adapted(analysis, table).preparation.with_only(columns, "cluster")
+    if options.analysis:
+        saved, source = assigning.load(options.analysis), Source.from_path(options.file)
+        refit = assigning.repeat(
+            saved, source, dict(options.read), options.columns, options.as_of, change
+        )
+        return refit.run, refit
+    algorithm = algorithm_named(options.algorithm or "kmeans", **settings)
+    day, table = assigning.day_from(options.as_of), _read(options)
+    preparation = preparation_for(table, options.columns, preparing)
+    preparation = preparation.as_of(day) if day else preparation
+    analysis = Analysis.of(reading=table.reading, preparation=preparation, algorithm=algorithm)
+    return apply(analysis, table), None

@@ -73,7 +73,7 @@ def test_a_saved_analysis_is_repeated_and_can_be_adjusted(cutline, tmp_path):
 def test_several_files_can_be_written_at_once(cutline, tmp_path):
     shown = cutline("run", PENGUINS, "--out", tmp_path / "a.csv", tmp_path / "a.xlsx")
     assert shown.out == ""
-    tables = pd.read_csv(tmp_path / "a.csv"), pd.read_excel(tmp_path / "a.xlsx")
+    tables = pd.read_csv(tmp_path / "a.csv"), pd.read_excel(tmp_path / "a.xlsx", engine="openpyxl")
     assert [table["cluster"].value_counts().tolist() for table in tables] == [[132, 123, 87]] * 2
 
 
@@ -91,6 +91,7 @@ def test_the_input_is_never_overwritten(cutline, tmp_path):
         (["run", PENGUINS, "--set", "k=many"], "“many” can't be used for k"),
         (["run", PENGUINS, "--columns", "bill"], "“bill”"),
         (["run", PENGUINS, "--read", "sheet=Other"], "“Other”"),
+        (["run", PENGUINS, "--as-of", "soon"], "“soon”"),
         (["run", PENGUINS, "--out", "result.doc"], ".xlsx"),
         (["run", PENGUINS, "--analysis", PENGUINS], "not a Cutline analysis"),
     ],
@@ -246,3 +247,16 @@ def test_a_stop_while_writing_leaves_the_earlier_file_and_no_draft(tmp_path, sto
     done = subprocess.run(command, capture_output=True)
     assert (done.returncode, done.stderr) == (128 + stop, b"")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"earlier"]
+
+
+def test_dates_count_back_from_the_day_given(cutline, tmp_path):
+    days = ["2024-01-01", "2024-01-03", "2024-01-05", "2024-12-29", "2024-12-31"]
+    pd.DataFrame({"seen": days, "n": range(5)}).to_csv(file := tmp_path / "rows.csv", index=False)
+    model, later = tmp_path / "model.json", tmp_path / "later.json"
+    cutline("run", file, "--columns=seen", "--set=k=2", "--out", model)
+    assert labels_in(cutline("assign", model, file).out) == [1, 1, 1, 2, 2]
+    # A year on, the recent rows are as old as the others were.
+    assert labels_in(cutline("assign", model, file, "--as-of", "2025-12-29").out) == [1] * 5
+    for start in ("--columns=seen", f"--analysis={model}"):
+        cutline("run", file, start, "--as-of", "2025-12-29", "--out", later)
+        assert str(load(later).analysis.preparation.day) == "2025-12-29"

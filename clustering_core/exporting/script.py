@@ -45,7 +45,7 @@ analysis = cc.Analysis.of(
     }},
     algorithm={{
 {algorithm}
-    }},
+    }},{colours}
 )
 
 file, *outputs = sys.argv[1:] or [FILE]
@@ -94,6 +94,7 @@ def script_bytes(summary: Summary) -> bytes:
         versions=textwrap.fill(f"Made with {versions()}.", WIDTH, break_on_hyphens=False),
         file=file,
         imports=imports,
+        colours=f"\n    colours={analysis.colours.model_dump()!r}," if analysis.colours else "",
         without_file=without_file,
         fingerprint=hashlib.sha256(labels.encode()).hexdigest()[:16],
         names=_wrapped("NAMES = [", map(repr, summary.names), "]", 0),

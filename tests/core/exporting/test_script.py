@@ -106,3 +106,10 @@ def test_without_them_it_asks_for_a_file(without_file, tmp_path, run_script, cap
 
 def test_the_rows_of_a_file_never_go_in(shop):
     assert export_bytes(shop, ".py", include_rows=True) == export_bytes(shop, ".py")
+
+
+def test_a_refits_colours_go_with_it(shop, shop_file, tmp_path, run_script):
+    run = cc.refit(shop, shop_file).run
+    cc.export(run, tmp_path / "repeat.py")
+    assert run.analysis.colours
+    assert run_script(shop_file)["run"].analysis.colours == run.analysis.colours
