@@ -4,6 +4,7 @@ import importlib
 import threading
 
 _PUT_OFF = (
+    "scipy.cluster.hierarchy",
     "scipy.optimize",
     "scipy.sparse.csgraph",
     "sklearn.decomposition",

@@ -5,13 +5,7 @@ from clustering_core.algorithms.catalogue import ALGORITHMS, AnyAlgorithm, algor
 from clustering_core.algorithms.clustering import Clustering, GowerRule, Prediction, Rule, Tree
 from clustering_core.algorithms.density import DensityRule
 from clustering_core.algorithms.kmeans import KMeans
-from clustering_core.algorithms.mixture import MixtureRule
-from clustering_core.numerics import Gaussians
-
-Followed = Prediction
-Likeliest = MixtureRule
-Reaching = DensityRule
-Stretched = GowerRule
+from clustering_core.algorithms.mixture import Gaussians, MixtureRule
 
 __all__ = [
     "ALGORITHMS",
@@ -19,16 +13,12 @@ __all__ = [
     "AnyAlgorithm",
     "Clustering",
     "DensityRule",
-    "Followed",
     "Gaussians",
     "GowerRule",
     "KMeans",
-    "Likeliest",
     "MixtureRule",
     "Prediction",
-    "Reaching",
     "Rule",
-    "Stretched",
     "Tree",
     "algorithm_named",
     "fit",

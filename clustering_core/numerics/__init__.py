@@ -20,7 +20,6 @@ from clustering_core.numerics.distances import (
     squares_to_own,
     steady,
 )
-from clustering_core.numerics.gaussians import Gaussians
 from clustering_core.numerics.labels import (
     adjusted_rand,
     best_matches,
@@ -53,13 +52,11 @@ from clustering_core.numerics.silhouette import (
 )
 
 Ruler = Distances
-nearest_anchor = nearest
 
 __all__ = [
     "EVERY",
     "MARGIN",
     "Distances",
-    "Gaussians",
     "Metric",
     "Neighbourhoods",
     "Ruler",
@@ -85,7 +82,6 @@ __all__ = [
     "lloyd",
     "middle",
     "nearest",
-    "nearest_anchor",
     "nearest_neighbours",
     "neighbourhoods",
     "numbers_by_size",

@@ -45,9 +45,7 @@ class Standing:
 class Verdict:
     clusters: tuple[Standing, ...]
     rows: int  # noise included
-    by_chance: tuple[
-        float, ...
-    ]  # the deepest dip between clusters in each table without groups
+    by_chance: tuple[float, ...]  # the deepest dip between clusters in each table without groups
     bar: float  # a dip above this is real
     resamples: int
     notes: tuple[str, ...]  # what was approximated
