@@ -69,7 +69,7 @@ def million(server: Server) -> Rows:
             for page in ("cluster", "dendrogram", "explain", "share"):
                 taken += heavy.go_to(page)
                 assert not heavy.failed
-            heavy.ask_for_download("Download CSV")
+            heavy.download("Download CSV").raise_for_status()
         return taken
 
     def tune(client: LightClient, known: list[float], new: list[float]) -> None:

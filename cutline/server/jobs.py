@@ -21,7 +21,7 @@ import streamlit as st
 from clustering_core import progress
 from clustering_core.cache import keeping, owning
 from clustering_core.problems import Problem
-from cutline.server import capacity, sessions, tab, workspaces
+from cutline.server import capacity, tab, workspaces
 from cutline.server.workspace import Workspace
 
 LIGHT_SECONDS = 2.0  # of processor time
@@ -38,10 +38,6 @@ _current: ContextVar["_Job | None"] = ContextVar("job", default=None)
 
 class Stopped(Exception):
     """Not a `Problem`, or a step would take it for a fault of its settings and cache that."""
-
-
-class Unwanted(Exception):
-    """The visitor who asked for a download has left, or has had their data forgotten."""
 
 
 @contextmanager
@@ -86,32 +82,6 @@ def problem_of(stopped: Stopped | Problem) -> Problem:
     return Problem(*stopped.args)
 
 
-def download(build: sessions.Build) -> sessions.Build:
-    """Streamlit builds a download on a click, in a thread that knows nothing of the visitor."""
-    workspace = tab.workspace()
-    owner = workspace.owner
-
-    def check_wanted(*_: object) -> None:
-        # A file built for a closed session would be held for ever.
-        if workspace.owner != owner or not sessions.is_connected(workspace.session_id):
-            raise Unwanted
-
-    def build_as_job() -> object:
-        check_wanted()
-        workspaces.touch(workspace)
-        try:
-            with running(workspace, check_wanted):
-                built = build()
-        except (Stopped, Problem) as error:
-            workspace.refusal = problem_of(error)
-            sessions.redraw_or_close(workspace.session_id)
-            raise
-        check_wanted()
-        return built
-
-    return build_as_job
-
-
 def tidy_up() -> None:
     workspaces.sweep()
     if _light or _heavy:
@@ -152,7 +122,7 @@ class _Job:
     def pace(self, task: str, done: float) -> None:
         step = time.monotonic() - self.step_began
         self.workspace.seen = time.monotonic()
-        if task.startswith("Waiting"):
+        if isinstance(task, progress.Waiting):
             self.join(None)  # the job that it waits for may need its slot
         elif self in _heavy or self._is_heavy():
             self.worked += step

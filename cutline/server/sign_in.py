@@ -1,17 +1,24 @@
 """Optional sign-in. Once any part of it is set up, only allowed people get any further."""
 
 import logging
+import math
 import os
 import re
+import threading
+import time
 from collections.abc import Mapping
+from html import escape
 from pathlib import Path
 from typing import Any
 
+import cachetools
 import streamlit as st
 
-from cutline.dashboard import text
+from cutline.server import capacity
 
 NEEDED = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
+VERIFIED = ("email_verified", "xms_edov")  # the standard's claim, and Microsoft's own
+PATIENCE = 10  # seconds to wait for the provider
 
 # Streamlit returns from the provider to the first page; the tab remembers where it was going.
 _REMEMBER = """<script>
@@ -41,13 +48,14 @@ def guard() -> None:
     if missing := missing + ["CUTLINE_ALLOW"] * (not allowed):
         logging.getLogger(__name__).error("Sign-in lacks: %s", ", ".join(missing))
         _turn_away("Sign-in is not fully set up on this server. Its log says what is missing.")
-    elif not st.user.get("is_logged_in"):
-        _turn_away("Sign in to use Cutline.")
+    elif time.time() >= ends() or (claims := _claims()) is None:
+        again = " again" * bool(st.user.get("is_logged_in"))
+        _turn_away(f"Sign in{again} to use Cutline.")
         st.button("Sign in", on_click=st.login, type="primary")
         st.html(_REMEMBER, unsafe_allow_javascript=True)
-    elif not is_allowed(st.user, allowed):
+    elif not is_allowed(claims, allowed):
         _turn_away(
-            f"{st.user.get('email') or 'This account'} may not use this server. The address must "
+            f"{claims.get('email') or 'This account'} may not use this server. The address must "
             "be verified by the sign-in provider, and on the server's list."
         )
         st.button("Use another account", on_click=st.logout)
@@ -65,16 +73,50 @@ def is_allowed(claims: Mapping[str, Any], allowed: list[str]) -> bool:
     # Outside ASCII, other letters lower to ours: the Kelvin sign becomes k.
     if not (isinstance(email, str) and email.isascii() and re.fullmatch(r"[^@]+@[^@]+", email)):
         return False
-    # Some providers write true as text. Microsoft's has a claim of its own.
-    verified = claims.get("email_verified", claims.get("xms_edov")) in (True, "true")
+    said = next((claims[name] for name in VERIFIED if name in claims), None)
+    verified = str(said).lower() in ("true", "1")  # some providers write it as text
     email, domain = email.lower(), email.lower().partition("@")[2]
     return verified and any(entry.lower() in (email, domain, f"@{domain}") for entry in allowed)
+
+
+def ends() -> float:
+    """Cutline isn't told when the provider closes an account, so a sign-in must run out."""
+    if _auth() is None:
+        return math.inf
+    began = st.user.get("iat") if st.user.get("is_logged_in") else None
+    return began + capacity.SIGN_IN_HOURS * 3600 if isinstance(began, int | float) else -math.inf
 
 
 def secret() -> str | None:
     """Stands for the person signed in, in any browser. The database alone can't work it out."""
     auth = _auth()
-    return f"{auth['cookie_secret']} {str(st.user['email']).lower()}" if auth else None
+    return f"{auth['cookie_secret']} {(_claims() or {})['email'].lower()}" if auth else None
+
+
+def _claims() -> Mapping[str, Any] | None:
+    """Okta and Authelia vouch for an address only when asked. None if they no longer answer."""
+    token = st.user.tokens.get("access")
+    if not token or any(name in st.user for name in VERIFIED):
+        return st.user
+    try:
+        claims = _user_info((_auth() or {})["server_metadata_url"], token)
+    except Exception as error:  # whatever it was, nobody is vouched for
+        logging.getLogger(__name__).warning("The provider gave no user info: %s", error)
+        return None
+    return claims if claims.get("sub") == st.user["sub"] else None
+
+
+# For as long as a sign-in lasts, which is longer than its access token does.
+@cachetools.cached(
+    cachetools.TTLCache(10_000, capacity.SIGN_IN_HOURS * 3600), lock=threading.Lock()
+)
+def _user_info(metadata_url: str, token: str) -> dict[str, Any]:
+    import httpx  # late: only sign-in needs it
+
+    with httpx.Client(timeout=PATIENCE) as client:
+        address = client.get(metadata_url).raise_for_status().json()["userinfo_endpoint"]
+        answer = client.get(address, headers={"Authorization": f"Bearer {token}"})
+    return dict(answer.raise_for_status().json())
 
 
 def _auth() -> Mapping[str, Any] | None:
@@ -87,4 +129,4 @@ def _auth() -> Mapping[str, Any] | None:
 
 def _turn_away(message: str) -> None:
     st.html('<header class="cl-heading"><h1>Cutline</h1></header>')
-    text.line(message)
+    st.html(f'<p class="cl-line">{escape(message)}</p>')

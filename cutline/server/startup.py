@@ -11,22 +11,22 @@ import threading
 import time
 import webbrowser
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
-from starlette.routing import Mount
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cutline.server import headers, logs, sessions
 
 SWEEP_SECONDS = 5
-MOST_DOWNLOADS = 256  # being built or waiting their turn, each in a thread
+HEALTH = "/_stcore/health"
 
 _pages_loaded = asyncio.Event()
 
@@ -37,7 +37,6 @@ def set_up() -> dict[str, Any]:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     sessions.skip_chores()
-    MultiPartParser.spool_max_size = sys.maxsize  # or an upload past 1 MB would go through the disk
     # Each time a light job wants the interpreter back from a heavy one, it waits this long.
     sys.setswitchinterval(0.0005)
 
@@ -45,26 +44,42 @@ def set_up() -> dict[str, Any]:
     scripts = Path(__file__).parents[1] / "dashboard" / "components"
     return {
         "routes": [
+            Route(f"{_prefix()}/transfer", _transfer, methods=["GET", "POST"]),
             Mount(f"{_prefix()}/assets/plotly", StaticFiles(directory=str(plotly))),
             Mount(f"{_prefix()}/assets", StaticFiles(directory=scripts)),
         ],
-        "middleware": [Middleware(headers.middleware), Middleware(_once_loaded)],
+        "middleware": [Middleware(headers.middleware), Middleware(_gate)],
+        "secrets": _secrets(),
         "lifespan": _lifespan,
         "on_script_error": lambda error: _late("dashboard.shell").apologise(error),
     }
+
+
+def _secrets() -> dict[str, Any] | None:
+    """Sign-in may have to ask the provider about an address, which takes the access token."""
+    auth = st.secrets.to_dict().get("auth") if st.secrets.load_if_toml_exists() else None
+    return {"auth": auth | {"expose_tokens": "access"}} if isinstance(auth, dict) else None
 
 
 def _prefix() -> str:
     return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
 
 
-def _once_loaded(app: ASGIApp) -> ASGIApp:
-    """Files are served at once, but no page runs while its modules are half imported."""
+async def _transfer(request: Request) -> Response:
+    await _pages_loaded.wait()
+    response: Response = await _late("server.transfers").respond(request)
+    return response
 
+
+def _gate(app: ASGIApp) -> ASGIApp:
     async def handle(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "websocket":
+        if scope["type"] == "websocket":  # no page runs while its modules are half imported
             await _pages_loaded.wait()
-        await app(scope, receive, send)
+        elif scope.get("method") == "PUT":  # Streamlit's upload route takes a file from anyone
+            return await Response(status_code=405)(scope, receive, send)
+        elif scope.get("path") == HEALTH:  # a probe need not know the path prefix
+            scope["path"] = _prefix() + HEALTH
+        return await app(scope, receive, send)
 
     return handle
 
@@ -75,8 +90,7 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
     _late("server.capacity")  # a wrong setting stops the server here
     if not st.get_option("server.headless"):
         threading.Thread(target=webbrowser.open, args=[_own_address()], daemon=True).start()
-    # Streamlit builds downloads in this pool. A few that queue would fill the default one.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MOST_DOWNLOADS))
+    sessions.attach()
     upkeep = asyncio.create_task(_load_then_sweep())
     yield
     upkeep.cancel()
@@ -93,7 +107,6 @@ def _load(loop: asyncio.AbstractEventLoop) -> None:
     gc.disable()  # imports make many objects and next to no garbage
     try:
         _late("dashboard.shell")
-        sessions.attach(loop, _late("server.jobs").download)
         gc.freeze()  # before any visitor has data, which must never be frozen
         loop.call_soon_threadsafe(_pages_loaded.set)
         importlib.import_module("clustering_core.libraries").load()

@@ -57,9 +57,12 @@ def forget(owner: str) -> None:
         _drop_results()
 
 
-def make_room(workspace: Workspace, wanted: dict[int, int]) -> None:
-    """For `wanted` in place of what `workspace` holds. Nobody at work loses anything for it."""
-    budget = capacity.UPLOADS_MB * capacity.MB
+def make_room(workspace: Workspace, wanted: dict[int, int], arriving: int = 0) -> None:
+    """For `wanted` in place of what `workspace` holds. Nobody at work loses anything for it.
+
+    `arriving` is the bytes of other uploads that no workspace holds yet.
+    """
+    budget = capacity.UPLOADS_MB * capacity.MB - arriving
     with _lock:
         staying = [each for each in _held.values() if each is not workspace]
         leaving = []
@@ -71,7 +74,7 @@ def make_room(workspace: Workspace, wanted: dict[int, int]) -> None:
             for each in leaving:
                 _wipe(each, CROWDED)
             return
-    if sum(wanted.values()) > budget:
+    if sum(wanted.values()) > budget + arriving:
         message = (
             f"This file needs more than the {capacity.UPLOADS_MB:,} MB that the server keeps for "
             "open files. Save a copy with fewer rows or columns, or raise CUTLINE_UPLOADS_MB."
@@ -95,7 +98,7 @@ def sweep() -> None:
                     _wipe(workspace, IDLE)  # it stays for another idle time, to say so
                 else:
                     del _held[workspace.token]
-                    _wipe(workspace, workspace.loss)  # an upload box may hold a refused file
+                    _wipe(workspace, workspace.loss)
         for workspace in _closed(0)[capacity.CLOSED_TABS :]:
             _wipe(workspace, CROWDED)
         _drop_results()

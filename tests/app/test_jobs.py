@@ -7,7 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 from clustering_core import progress
 from clustering_core.reading import Reading, Source
-from cutline.server import capacity, jobs, sessions, tab, workspaces
+from cutline.server import capacity, jobs
 from cutline.server.workspace import Upload, Workspace
 
 PATIENCE = 30  # seconds
@@ -54,7 +54,7 @@ def test_a_small_files_long_job_queues_too_and_can_leave_the_queue(pool, monkeyp
 def test_a_job_that_waits_for_another_lends_it_the_slot(pool):
     with jobs.running(Workspace(upload=LARGE)):
         progress.report("Working", 0)
-        progress.report("Waiting for another large tree to finish", 0)
+        progress.report(progress.Waiting("Waiting for another large tree to finish"), 0)
         pool.submit(job, LARGE).result(PATIENCE)
 
 
@@ -104,26 +104,6 @@ def test_a_large_file_of_new_rows_queues(pool):
         progress.report("Working", 0)
         with pytest.raises(InterruptedError):
             pool.submit(place).result(PATIENCE)
-
-
-@pytest.mark.parametrize("steps_left", [0, 1])
-@pytest.mark.parametrize("why", ["forgotten", "closed"])
-def test_a_download_that_nobody_waits_for_is_dropped(monkeypatch, why, steps_left):
-    workspace, steps = Workspace(), []
-    monkeypatch.setattr(tab, "workspace", lambda: workspace)
-    monkeypatch.setattr(workspaces, "_held", {})
-
-    def build():
-        if why == "forgotten":
-            workspace.wipe("")
-        else:
-            monkeypatch.setattr(sessions, "is_connected", lambda _: False)
-        steps.extend(progress.report("Writing", 0) for _ in range(steps_left))
-        return b"rows"
-
-    with pytest.raises(jobs.Unwanted):
-        jobs.download(build)()
-    assert steps == []
 
 
 def test_a_dialog_whose_job_is_stopped_leaves_a_message_for_the_page(monkeypatch):

@@ -1,6 +1,9 @@
 """A visitor without a browser: it speaks Streamlit's protocol, so that many fit on one machine."""
 
+import json
+import re
 import time
+from urllib.parse import quote, urljoin, urlsplit
 
 import requests
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -12,57 +15,74 @@ PATIENCE = 120  # seconds
 
 
 class LightClient:
-    def __init__(self, url):
-        self.url, self.page, self.elements = url, "", []
+    def __init__(self, url, page="", query=""):
+        self.url, self.page, self.query, self.elements = url, page, query, []
         self.http = requests.Session()
         self.http.trust_env = False  # no proxy
-        self.http.get(f"{url}/_stcore/health", timeout=PATIENCE)
-        self.xsrf = self.http.cookies["_streamlit_xsrf"]
 
     def __enter__(self):
-        address = f"ws{self.url.removeprefix('http')}/_stcore/stream"
+        self.http.get(f"{self.url}/_stcore/health", timeout=PATIENCE)
+        address = urlsplit(self.url)
         self.connection = connect(
-            address, proxy=None, compression=None, max_size=None, open_timeout=PATIENCE
+            f"ws{self.url.removeprefix('http')}/_stcore/stream",
+            origin=f"{address.scheme}://{address.netloc}",
+            subprotocols=["streamlit", self.http.cookies["_streamlit_xsrf"]],
+            additional_headers={"Cookie": "; ".join(map("=".join, self.http.cookies.items()))},
+            proxy=None,
+            compression=None,
+            max_size=None,
+            open_timeout=PATIENCE,
         )
         self.socket = self.connection.__enter__()
-        self.go_to("")
+        self.go_to(self.page, self.query)
         return self
 
     def __exit__(self, *error):
         self.connection.__exit__(*error)
         self.http.close()
 
-    def go_to(self, page):
+    def reload(self):
+        self.__exit__(None, None, None)
+        self.__enter__()
+
+    def go_to(self, page, query=""):
         self.page = page
-        return self._run()
+        return self._run(query=query)
 
     def set_number(self, key, value):
         """Gives the seconds until the whole page was sent."""
         return self._run(WidgetState(id=self._widget("number_input", key).id, double_value=value))
 
-    def upload(self, name, data):
-        self._send(file_urls_request={"file_names": [name], "session_id": self.session_id})
-        urls = self._until("file_urls_response").file_urls[0]
-        self.http.put(
-            self.url + urls.upload_url,
-            files={"file": (name, data)},
-            headers={"X-Xsrftoken": self.xsrf},
-            timeout=PATIENCE,
-        ).raise_for_status()
-        chosen = WidgetState(id=self._widget("file_uploader", "data-file").id)
-        chosen.file_uploader_state_value.uploaded_file_info.add(
-            name=name, size=len(data), file_id=urls.file_id, file_urls=urls
-        )
-        return self._run(chosen)
+    def click(self, label):
+        button = next(each.button for each in self.elements if each.button.label == label)
+        return self._run(WidgetState(id=button.id, trigger_value=True))
 
-    def ask_for_download(self, label):
-        """Gives the address of the file, once it is built."""
-        buttons = (element.download_button for element in self.elements)
-        wanted = {"file_id": next(b for b in buttons if b.label == label).deferred_file_id}
-        self._send(
-            backend_operation_request={"session_id": self.session_id, "deferred_file": wanted}
-        )
-        return self.url + self._until("backend_operation_response").deferred_file.url
+    def sign_in(self, user):
+        """At the provider of `services.oidc_provider`. Gives the last answer."""
+        self.click("Sign in")
+        form = self.http.get(urljoin(self.url, self.redirect), timeout=PATIENCE)
+        answer = self.http.post(form.url, {"sub": user}, timeout=PATIENCE)
+        self.reload()
+        return answer
+
+    def ticket(self, label="Spreadsheet file"):
+        """Of the upload box or the download button with this label."""
+        shown = [json.loads(each.bidi_component.json or "{}") for each in self.elements]
+        return next(data["ticket"] for data in shown if data.get("label") == label)
+
+    def post(self, ticket, data=None, name=""):
+        headers = {"X-Cutline-Ticket": ticket, "X-Cutline-Name": quote(name)}
+        return self.http.post(f"{self.url}/transfer", data, headers=headers, timeout=PATIENCE)
+
+    def upload(self, name, data):
+        self.post(self.ticket(), data, name).raise_for_status()
+        return self._run()
+
+    def download(self, label):
+        response = self.post(self.ticket(label))
+        while response.status_code == 202:
+            response = self.post(response.text)
+        return response
 
     @property
     def everything(self):
@@ -70,28 +90,33 @@ class LightClient:
         return b"".join(element.SerializeToString() for element in self.elements)
 
     @property
+    def words(self):
+        return " ".join(element.html.body + element.code.code_text for element in self.elements)
+
+    @property
     def failed(self):
         return any(e.HasField("exception") or 'role="alert"' in e.html.body for e in self.elements)
 
     def _widget(self, kind, key):
-        return next(w for e in self.elements if key in (w := getattr(e, kind)).id)
+        widgets = (getattr(element, kind) for element in self.elements)
+        return next(each for each in widgets if re.search(f"-{key}($|--)", each.id))
 
-    def _run(self, *changed):
+    def _run(self, *changed, query=""):
         start = time.perf_counter()
-        self._send(rerun_script={"page_name": self.page, "widget_states": {"widgets": changed}})
-        while self._until("script_finished") == ForwardMsg.FINISHED_EARLY_FOR_RERUN:
+        run = {"page_name": self.page, "query_string": query, "widget_states": {"widgets": changed}}
+        self.socket.send(BackMsg(rerun_script=run).SerializeToString())
+        while self._until_finished() == ForwardMsg.FINISHED_EARLY_FOR_RERUN:
             pass
         return time.perf_counter() - start
 
-    def _send(self, **fields):
-        self.socket.send(BackMsg(**fields).SerializeToString())
-
-    def _until(self, kind):
+    def _until_finished(self):
         while True:
             message = ForwardMsg.FromString(self.socket.recv(PATIENCE))
             if message.HasField("new_session"):
-                self.session_id, self.elements = message.new_session.initialize.session_id, []
+                self.session, self.elements = message.new_session, []
             elif message.delta.HasField("new_element"):
                 self.elements.append(message.delta.new_element)
-            if message.HasField(kind):
-                return getattr(message, kind)
+            elif message.HasField("auth_redirect"):
+                self.redirect = message.auth_redirect.url
+            elif message.HasField("script_finished"):
+                return message.script_finished

@@ -2,7 +2,6 @@
 
 import gc
 import sys
-import tempfile
 import threading
 import time
 import warnings
@@ -13,7 +12,7 @@ from cutline import cli
 from cutline.dashboard.cluster import scores
 from cutline.server import startup as server
 
-HOLDERS = {"Source", "Table", "Run", "Clustering", "UploadedFile", "UploadedFileRec", "MemoryFile"}
+HOLDERS = {"Source", "Table", "Run", "Clustering", "DownloadTicket"}
 
 
 def take_census(file):
@@ -27,7 +26,6 @@ def take_census(file):
                 for each in gc.get_objects()
                 if type(each).__name__ in HOLDERS
                 and not type(each).__module__.startswith("sqlalchemy")
-                and not getattr(each, "mimetype", "").startswith("image/")  # the logo
             )
             file.with_suffix(".new").write_text(" ".join(sorted(held)))
             file.with_suffix(".new").replace(file)
@@ -43,6 +41,5 @@ def faulty(run, sound=scores.internal):
 
 if __name__ == "__main__":
     server.SWEEP_SECONDS, scores.internal = 0.5, faulty
-    tempfile.SpooledTemporaryFile.rollover = lambda _: print("spooled to disk", flush=True)
     threading.Thread(target=take_census, args=[Path(sys.argv[1])], daemon=True).start()
     cli.main(sys.argv[2:])
