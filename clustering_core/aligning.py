@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from difflib import get_close_matches
+from itertools import chain, filterfalse, islice
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from clustering_core.analysis import Analysis
 from clustering_core.preparing import TREATMENTS_OF, Preparation, Role, propose
 from clustering_core.problems import Problem
 from clustering_core.reading import (
+    ENCODINGS,
     MOST_SHEETS_TRIED,
     SEPARATORS,
     Reading,
@@ -29,6 +31,7 @@ from clustering_core.reading import (
 from clustering_core.wording import listing, quote
 
 NEVER = np.datetime64("2079-01-01")  # databases write 2079, 2099 or 9999 for an open end
+MOST_WORDS = 100
 _UNICODE = ("utf-8", "utf-16", "utf-16-le")
 
 
@@ -156,13 +159,21 @@ def required_columns(wanted: Sequence[str], table: Table) -> dict[str, str]:
     )
 
 
-def locate(source: Source, analysis: Analysis, chosen: Reading) -> Table:
-    """The first way to read the file that shows every clustered column. `chosen` always holds."""
+def locate(
+    source: Source, analysis: Analysis, chosen: Reading, levels: Iterable[str] = ()
+) -> Table:
+    """The first way to read the file that shows every clustered column. `chosen` always holds.
+
+    `levels` are categories that the original had.
+    """
     wanted, overrides = analysis.preparation.clustered, chosen.model_dump(exclude_defaults=True)
+    words = [*islice(filterfalse(str.isascii, chain(wanted, levels)), MOST_WORDS)]
     tables, problems = [], []
     for layout in _layouts(source, analysis.reading, wanted, chosen):
         try:
-            table = read(source, layout.changed(**overrides))
+            table = read(source, reading := layout.changed(**overrides))
+            if not reading.encoding and (other := _spelling_as_before(source, table, words)):
+                table = read(source, reading.changed(encoding=other))
         except Problem as problem:
             if problem.code in ("too_big", "workbook_slow"):
                 raise
@@ -222,6 +233,19 @@ def _code_page(source: Source, stored: Reading) -> str | None:
         if read(source).in_effect.encoding in (None, *_UNICODE):
             return None
     return stored.encoding
+
+
+def _spelling_as_before(source: Source, table: Table, words: Sequence[str]) -> str | None:
+    """Another code page, if it gives more of the original's words. A few rows mislead a guess."""
+    if not words or (guessed := table.in_effect.encoding) in (None, *_UNICODE):
+        return None
+
+    def found(encoding: str) -> int:
+        text = source.data[: 2**16].decode(encoding, "replace")
+        return sum(word in text for word in words)
+
+    best = max([str(guessed), *ENCODINGS], key=found)
+    return None if best == guessed else best
 
 
 def _headers(

@@ -1,10 +1,12 @@
 """The one value that says what to compute."""
 
 import codecs
+import re
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, StrictInt, ValidationError
+from pydantic_core import from_json
 
 from clustering_core.algorithms import AnyAlgorithm, Clustering
 from clustering_core.preparing import Preparation
@@ -14,6 +16,7 @@ from clustering_core.settings import Settings
 from clustering_core.wording import quote
 
 Saved = TypeVar("Saved", bound=Settings)
+MOST_ENTRIES = 1_500_000  # lists, mappings and keys; each costs far more parsed than stored
 _AGAIN = "Download it again from the dashboard's Share page."
 
 
@@ -56,7 +59,7 @@ class Analysis(Settings):
         return parsed(data, "This file", {None: cls})
 
 
-class _Heading(BaseModel):
+class Heading(BaseModel):
     format: str | None = None  # an analysis has none
     version: StrictInt
 
@@ -67,9 +70,13 @@ def parsed(data: bytes, name: str, kinds: Mapping[str | None, type[Saved]]) -> S
     ours = any(sign in data[:200] for sign in (b'"cutline-', b'"reading"', b'"preparation"'))
     what = " or ".join(kind.__name__.lower() for kind in kinds.values())
     foreign = f"{name} is not a Cutline {what}. Save one on the dashboard's Share page."
+    if sum(map(data.count, (b"{", b"[", b":"))) > MOST_ENTRIES:
+        message = f"{name} has far more entries than any Cutline {what}. {_AGAIN}"
+        raise Problem("saved_too_big", message)
     try:
-        heading = _Heading.model_validate_json(data)
-    except ValidationError:
+        content = from_json(data)
+        heading = Heading.model_validate(content)
+    except ValueError:
         damaged = f"{name} is damaged, cut short or changed by hand. {_AGAIN}"
         raise Problem("not_an_analysis", damaged if ours else foreign) from None
     if not (kind := kinds.get(heading.format)):
@@ -78,11 +85,20 @@ def parsed(data: bytes, name: str, kinds: Mapping[str | None, type[Saved]]) -> S
         message = f"{name} was saved by a newer Cutline. Upgrade Cutline to open it."
         raise Problem("newer_analysis", message)
     try:
-        return kind.model_validate_json(data)
+        return kind.model_validate(content)
     except ValidationError as error:
         faults = error.errors()
     if not ours and any(fault["type"] == "extra_forbidden" for fault in faults):
         raise Problem("not_an_analysis", foreign)
-    fields = [part for part in faults[0]["loc"] if isinstance(part, str)]
-    where = f", at {quote(fields[-1])}" if fields else ""
-    raise Problem("bad_setting", f"{name} is damaged or changed by hand{where}. {_AGAIN}")
+    raise Problem(
+        "bad_setting", f"{name} is damaged or changed by hand{place_of(faults[0])}. {_AGAIN}"
+    )
+
+
+def place_of(fault: Mapping[str, Any]) -> str:
+    """Such as ", at “weight” in “columns”", with the reason if it is in our own words."""
+    # Between the fields stand positions, and the names of the types that were tried.
+    fields = [p for p in fault["loc"] if re.fullmatch(r"(?!bool$)[a-z][a-z_]+", str(p))]
+    where = f", at {' in '.join(map(quote, fields[:-3:-1]))}" if fields else ""
+    ours = fault["type"] == "value_error"
+    return f"{where} ({str(fault['ctx']['error']).rstrip('.')})" if ours else where

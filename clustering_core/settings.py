@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError, model_validator
 
 from clustering_core.problems import Problem
 from clustering_core.wording import quote
+
+MOST_SETTINGS = 200
 
 
 def _stop_at_first_fault(schema: object) -> None:
@@ -35,6 +37,14 @@ class Settings(BaseModel):
         schema = handler(source)
         _stop_at_first_fault(schema)
         return schema
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_unknown(cls, values: Any) -> Any:
+        """pydantic can't be told to stop at the first unknown name."""
+        if isinstance(values, dict) and len(values) > MOST_SETTINGS:
+            raise ValueError("there are far too many settings")
+        return values
 
     @classmethod
     def of(cls, /, **values: Any) -> Self:

@@ -1,6 +1,5 @@
 """A result's saved model, and new rows measured against it. See docs/new-rows.md."""
 
-from clustering_core.aligning import aligned as adapted
 from clustering_core.assigning.assignment import Assignment, Day, assign, assign_typed, day_from
 from clustering_core.assigning.baselines import known_answers, usual_values
 from clustering_core.assigning.drift import Change, Drift, drift
@@ -18,8 +17,6 @@ from clustering_core.assigning.model import (
 )
 from clustering_core.assigning.refitting import (
     Refit,
-    algorithm_for_refit,
-    analysis_of,
     names_for,
     refit,
     reopen,
@@ -35,9 +32,6 @@ __all__ = [
     "Model",
     "Moves",
     "Refit",
-    "adapted",
-    "algorithm_for_refit",
-    "analysis_of",
     "approximation",
     "assign",
     "assign_typed",

@@ -111,7 +111,8 @@ def _ids(table: Table, column: str) -> "pd.Series[Any]":
 
 def _in_one_case(*files: "pd.Series[Any]") -> list["pd.Series[Any]"]:
     """C017 is c017, unless one file has both: in some systems those are two people."""
-    lowered = [ids.str.upper().str.lower() for ids in files]  # by way of capitals, for ς and σ
+    # Full folding, which ß needs, is many times slower.
+    lowered = [ids.str.lower() if ids.str.isascii().all() else ids.str.casefold() for ids in files]
     twins = []
     for ids, lower in zip(files, lowered, strict=True):
         repeated = lower.duplicated(keep=False)

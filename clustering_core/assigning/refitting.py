@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clustering_core.algorithms import Algorithm
 from clustering_core.aligning import aligned, as_recorded, reopened
 from clustering_core.analysis import Analysis, Colours
 from clustering_core.arrays import Floats
@@ -52,7 +51,7 @@ def refit(assigned: Assignment) -> Refit:
     """The model's columns, treatment and settings, learnt afresh from the new rows alone."""
     model, table = assigned.model, assigned.table
     analysis = _as_of(aligned(model.analysis, table), assigned.as_of)
-    return _carried(assigned, apply(analysis.with_step(algorithm_for_refit(model)), table))
+    return _carried(assigned, apply(_cut_as_before(analysis, model), table))
 
 
 def repeat(
@@ -77,7 +76,7 @@ def repeat(
             not assigned
             or np.bincount(assigned.labels[assigned.labels >= 0]).tolist() != saved.sizes
         ):
-            analysis = analysis.with_step(algorithm_for_refit(saved))
+            analysis = _cut_as_before(analysis, saved)
         if analysis.preparation.day == saved.day:
             day = day or saved.day_for(table)
     run = apply(change(_as_of(analysis, day)), table)
@@ -91,7 +90,7 @@ def reopen(
     columns: str | Iterable[str] | None = None,
 ) -> tuple[Analysis, Table]:
     """To a model, a file of another length or with other columns is new rows, as in `assign`."""
-    analysis, overrides = analysis_of(saved), overrides or {}
+    analysis, overrides = saved.analysis if isinstance(saved, Model) else saved, overrides or {}
     if columns is not None:  # the file may lack those clustered on, so they can't be searched for
         if isinstance(rows, Source):
             rows = read(rows, analysis.reading.changed(**overrides))
@@ -108,16 +107,11 @@ def reopen(
     return aligned(analysis, table), table
 
 
-def analysis_of(saved: Model | Analysis) -> Analysis:
-    return saved.analysis if isinstance(saved, Model) else saved
-
-
-def algorithm_for_refit(saved: Model | Analysis) -> Algorithm:
-    """A model's tree is cut into as many clusters: heights depend on how many rows there are."""
-    algorithm = analysis_of(saved).algorithm
-    if isinstance(saved, Model) and algorithm.grows_tree:
-        return algorithm.with_setting("k", len(saved.clusters))
-    return algorithm
+def _cut_as_before(analysis: Analysis, model: Model) -> Analysis:
+    """A tree is cut into as many clusters: heights depend on how many rows there are."""
+    if not analysis.algorithm.grows_tree:
+        return analysis
+    return analysis.with_step(analysis.algorithm.with_setting("k", len(model.clusters)))
 
 
 def names_for(saved: Model | Analysis | None, run: Run) -> tuple[str, ...] | None:
@@ -135,7 +129,7 @@ def _as_of(analysis: Analysis, day: date | None) -> Analysis:
 def _carried(assigned: Assignment, run: Run) -> Refit:
     model, sources = assigned.model, _sources(assigned, run)
     if 0 in sources and (levelled := _levelled(assigned)):
-        sources = min(sources, _sources(levelled, run), key=lambda found: found.count(0))
+        sources = min(_sources(levelled, run), sources, key=lambda found: found.count(0))
     colours = None
     if any(sources):
         kept = [model.clusters[source - 1].colour if source else None for source in sources]

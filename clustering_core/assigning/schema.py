@@ -48,7 +48,8 @@ def read_for(model: Model, rows: Source | Table, chosen: Reading) -> Table:
     if isinstance(rows, Table):
         table, reread = rows, partial(_retyped, rows)
     else:
-        table, reread = locate(rows, model.analysis, chosen), partial(read, rows)
+        levels = (level for fitted in model.fitted.columns for level in known_answers(fitted))
+        table, reread = locate(rows, model.analysis, chosen, levels), partial(read, rows)
     names = required_columns(model.columns, table)
     baselines = dict(zip(names.values(), model.baselines, strict=True))
     kinds = {name: baseline.kind for name, baseline in baselines.items()}
@@ -215,54 +216,60 @@ def conformed(model: Model, table: Table) -> Table:
         cells = table.frame[own].reset_index(drop=True)
         if baseline.kind in ("text", "code"):
             cells = _respelled(cells, table.written[own], known_answers(fitted))
-        elif (unit := table.units.get(own, "")).casefold() != baseline.unit.casefold():
-            factor = _factor(own, cells, unit, baseline)
-            if factor != 1 and fitted.column.treat_as == "number":
-                coded = cells.isin(fitted.column.missing_codes)
-                cells = cells.where(coded, cells * 100 if factor > 1 else cells / 100)
+        else:
+            coded = cells.isin(fitted.column.missing_codes)
+            unit, original = table.units.get(own, ""), model.analysis.reading
+            if unit and baseline.unit and unit.casefold() != baseline.unit.casefold():
+                raise Problem(
+                    "other_unit",
+                    f"{quote(own)} is in {quote(unit)}, but the original was in "
+                    f"{quote(baseline.unit)}. Convert the column, and try again.",
+                )
+            if fitted.column.treat_as == "number" and (
+                power := _percent_power(own, cells.mask(coded), unit, baseline, original)
+            ):
+                cells = cells.where(coded, cells * 100 if power > 0 else cells / 100)
                 template = "{column} is taken as percentages, written as in the original."
                 notices.append(Notice("percentages", template, column=Names([own])))
-        elif not unit and fitted.column.treat_as == "number":
-            measured = cells.mask(cells.isin(fitted.column.missing_codes))
-            _check_fractions(own, measured, baseline, model.analysis.reading)
         columns[name] = cells
     kinds = {name: table.kinds[own] for name, own in found.items()}
     frame = pd.DataFrame(columns, copy=False)
     return replace(table, frame=frame, kinds=kinds, notices=tuple(notices))
 
 
-def _factor(name: str, cells: "pd.Series[Any]", unit: str, baseline: Baseline) -> float:
-    """45% is read as 0.45, and a bare 45 may mean the same."""
-    if unit and baseline.unit:
-        raise Problem(
-            "other_unit",
-            f"{quote(name)} is in {quote(unit)}, but the original was in {quote(baseline.unit)}. "
-            "Convert the column, and try again.",
+def _percent_power(
+    name: str, cells: "pd.Series[Any]", unit: str, baseline: Baseline, original: Reading
+) -> int:
+    """45% is read as 0.45, and a bare 45 may mean the same. 1 to multiply by 100, -1 to divide."""
+    top = max(map(abs, baseline.edges), default=0)
+    fractions = 0 < top <= 1.5 and baseline.magnitude <= 1
+    if unit == baseline.unit == "%" or not (fractions or "%" in (unit, baseline.unit)):
+        return 0
+    some = cells.head(SIZED_ROWS)
+    size, few = magnitude(np.asarray(some, float)), some.count() < FEWEST_ROWS
+    too_large = fractions and size > max(1, 2 * top)
+    if unit == "%":  # a few small shares would pass for large ones
+        return int(
+            not (fractions and few) and _misfit(some * 100, baseline) < _misfit(some, baseline)
         )
-    factor = 100 if unit == "%" else 0.01 if baseline.unit == "%" else 1
-    return factor if _misfit(cells * factor, baseline) < _misfit(cells, baseline) else 1
-
-
-def _check_fractions(
-    name: str, cells: "pd.Series[Any]", baseline: Baseline, original: Reading
-) -> None:
-    """Fractions then and a hundred times as much now: every row would land in one cluster.
-
-    One such row may be an outlier, but for a workbook, whose cells can hold 0.128 and show 12.8%.
-    """
-    edges, size = np.abs(baseline.edges), magnitude(np.asarray(cells.head(SIZED_ROWS), float))
+    if baseline.unit == "%":
+        return -int(too_large or _misfit(some / 100, baseline) < _misfit(some, baseline))
+    # A few such rows may be outliers, but a workbook's cell can hold 0.128 and show 12.8%.
     from_workbook = original.header_rows is not None and original.separator is None
-    fractions = len(edges) and baseline.magnitude <= 1 and edges.max() <= 1.5
-    if not fractions or not (from_workbook or cells.count() >= FEWEST_ROWS):
-        return
-    if 3 * edges.max() < size < 300 * edges.max() and _misfit(cells / 100, baseline) < 1:
+    if (
+        too_large
+        and size < 300 * top
+        and not (unit or baseline.unit)
+        and (from_workbook or (not few and _misfit(some / 100, baseline) < 0.5))
+    ):
         raise Problem(
             "other_unit",
             f"{quote(name)} holds values such as {number(size)}, but the original held fractions "
-            f"such as {number(baseline.magnitude)}, which a spreadsheet shows as "
+            f"such as {number(baseline.magnitude)}, which a spreadsheet may show as "
             f"{number(100 * baseline.magnitude)}%. If these are percentages, write them with a % "
             "sign or divide them by 100.",
         )
+    return 0
 
 
 def _respelled(

@@ -11,9 +11,8 @@ from pyarrow import parquet
 
 from clustering_core.arrays import Ints
 from clustering_core.cache import digest
-from clustering_core.problems import Notice, Problem
+from clustering_core.problems import Count, Names, Notice, Problem
 from clustering_core.reading import NO_CELLS, Reading, Source, Table
-from clustering_core.wording import count, quote
 from cutline.links.shared import Shared
 
 _DTYPES = {pa.bool_(): pd.BooleanDtype()}
@@ -36,6 +35,7 @@ def pack(table: Table, shared: Shared) -> bytes:
     columns = {name: pa.array(table.frame[name], from_pandas=True) for name in names}
     about = {
         "units": {name: unit for name, unit in table.units.items() if name in names},
+        "answers": {n: _answers(table, n) for n in names if table.kinds[n] == "yes_no"},
         "row_spans": None if table.row_numbers is None else _spans(table.row_numbers),
         "in_effect": table.in_effect.model_dump(exclude={"types"}),
     }
@@ -52,21 +52,41 @@ def unpack(rows: bytes, shared: Shared) -> tuple[Copy, Table]:
     source, reading = Copy(shared.file, rows), shared.analysis.reading
     notice = Notice(
         "from_link",
-        f"This is your own copy of {count(len(reading.types), 'column')} of "
-        f"{quote(shared.file)}, which came by link. Your changes reach nobody else.",
+        "This is your own copy of {columns} of {file}, which came by link. Your changes reach "
+        "nobody else.",
+        columns=Count(len(reading.types), "column"),
+        file=Names([shared.file]),
     )
+    frame = stored.to_pandas(types_mapper=_DTYPES.get)
+    written = dict.fromkeys(reading.types, NO_CELLS)
+    for name, (no, yes) in about.get("answers", {}).items():
+        written[name] = frame[name].map({False: no, True: yes}).dropna().astype("str")
     return source, Table(
         name=shared.file,
         key=digest(source, reading),
-        frame=stored.to_pandas(types_mapper=_DTYPES.get),
+        frame=frame,
         kinds=reading.types,
         notices=(notice,),
         reading=reading,
         in_effect=Reading.of(**about["in_effect"], types=reading.types),
-        written=dict.fromkeys(reading.types, NO_CELLS),
+        written=written,
         units=about["units"],
         row_numbers=spans and np.concatenate([np.arange(first, last + 1) for first, last in spans]),
     )
+
+
+def _answers(table: Table, name: str) -> list[str | None]:
+    """The file's usual words for no and yes, or None for FALSE and TRUE.
+
+    Cells that are neither stay behind: they can be anybody's remarks.
+    """
+    cells, written = table.frame[name], table.written[name]
+    words = []
+    for value in (False, True):
+        rows = np.flatnonzero((cells == value).to_numpy(bool, na_value=False))
+        usual = written.reindex(rows).mode(dropna=False).dropna()
+        words.append(next(iter(usual), None))
+    return words
 
 
 def _spans(numbers: Ints) -> list[list[int]]:

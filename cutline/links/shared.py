@@ -5,17 +5,17 @@ Stored: one line of JSON (`Shared`), then the rows as Parquet if they go too.
 
 import base64
 import hashlib
-import json
 import zlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Literal, Self
 
 import numpy as np
+from pydantic import ValidationError
 
 from clustering_core import explaining
 from clustering_core.aligning import aligned
-from clustering_core.analysis import Analysis
+from clustering_core.analysis import Analysis, Heading, place_of
 from clustering_core.pipeline import apply
 from clustering_core.problems import Problem
 from clustering_core.reading import Source, read
@@ -25,6 +25,7 @@ from clustering_core.settings import Settings
 VERSION = 1
 MOST_IN_ADDRESS = 2**20  # bytes, once unpacked
 GONE = "This link doesn't open anything. It may have expired or been revoked. Ask for a new one."
+_DAMAGED = "This link doesn't open anything: its settings {}. Ask for a new one."
 
 Plain = bool | int | float | str
 
@@ -85,12 +86,17 @@ class Shared(Settings):
     @classmethod
     def unpacked(cls, content: bytes) -> tuple[Self, bytes]:
         line, _, rows = content.partition(b"\n")
-        with suppress(ValueError, TypeError, KeyError, RecursionError):
-            if json.loads(line)["version"] > VERSION:
+        try:
+            return cls.model_validate_json(line), rows
+        except ValidationError as error:
+            faults = error.errors()
+        if faults[0]["type"] == "json_invalid":
+            raise Problem("no_link", GONE)
+        with suppress(ValidationError):
+            if Heading.model_validate_json(line).version > VERSION:
                 message = "A newer Cutline made this link. Ask to have this server upgraded."
                 raise Problem("newer_link", message)
-            return cls.model_validate_json(line), rows
-        raise Problem("no_link", GONE)
+        raise Problem("no_link", _DAMAGED.format(f"are damaged{place_of(faults[0])}"))
 
     def for_address(self) -> str:
         """A sample is no secret, so its link holds everything and nothing is stored."""
@@ -102,6 +108,8 @@ class Shared(Settings):
         with suppress(ValueError, zlib.error):
             packed = base64.urlsafe_b64decode(text + "==")
             content = zlib.decompressobj().decompress(packed, MOST_IN_ADDRESS)
+        if len(content) == MOST_IN_ADDRESS:
+            raise Problem("no_link", _DAMAGED.format("are larger than an address can hold"))
         return cls.unpacked(content)[0]
 
 

@@ -138,3 +138,8 @@ def test_a_saved_file_is_repeated_on_rows_saved_another_way(frame, tmp_path):
     run = cc.cluster(first, k=3)
     (saved := tmp_path / "analysis.json").write_text(run.analysis.to_json())
     assert cc.repeat(saved, second).labels.equals(run.labels)
+
+
+def test_a_refused_value_is_named_as_its_control_is():
+    with pytest.raises(cc.Problem, match="“0” can't be used for “Smallest cluster”"):
+        cc.cluster("unread.csv", algorithm="hdbscan", min_cluster_size=0)

@@ -1,6 +1,8 @@
+import base64
 import io
 import json
 import shutil
+import zlib
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +15,7 @@ from pyarrow import parquet
 import clustering_core as cc
 from clustering_core import explaining, figures
 from clustering_core.cache import keeping
+from clustering_core.exporting import export_bytes
 from clustering_core.pipeline import apply
 from clustering_core.reading import Reading, Source, read
 from cutline.links import Shared, Store, rows
@@ -73,6 +76,18 @@ def test_the_recipient_has_the_same_values_units_row_numbers_and_names():
     assert received(sent(copy, ["Who"]))[1].table.frame.shape == (12, 3)  # passed on again
 
 
+@pytest.mark.parametrize("words", [("Yes", "No"), ("ja", "nein"), ("Y", "N"), ("TRUE", "FALSE")])
+def test_the_recipient_downloads_the_senders_words_for_yes_and_no(words):
+    cells = [*words * 15, "", "SECRET"]
+    text = "Pay,Hours,Remote\n" + "".join(f"{n},{n % 7},{cell}\n" for n, cell in enumerate(cells))
+    run = result(Source("staff.csv", text.encode()), Reading(types={"Remote": "yes_no"}))
+    content = sent(run, ["Remote"])
+    assert b"SECRET" not in content
+    download = io.BytesIO(export_bytes(received(content)[1], ".csv"))
+    back = pd.read_csv(download, dtype=str, keep_default_na=False)
+    assert back["Remote"].tolist() == [*cells[:-1], ""]
+
+
 def test_nothing_goes_that_was_not_listed():
     run = result(staff())
     shaped = run.analysis.preparation.with_shape(["Hours", "SECRET bonus"])
@@ -131,6 +146,15 @@ def test_an_address_that_was_cut_or_is_from_a_newer_release_says_so():
             Shared.from_address(text)
     with pytest.raises(cc.Problem, match="newer Cutline"):
         Shared.unpacked(b'{"version": 2}\n')
+
+
+def test_damaged_settings_are_not_called_expired():
+    packed = Shared.describing(result(staff()), ("Low", "High"), {}, []).packed()
+    flooded = packed.replace(b'"columns":[', b'"columns":[' + b"0," * 1_000_000)
+    with pytest.raises(cc.Problem, match="damaged, at “columns”"):
+        Shared.unpacked(flooded)
+    with pytest.raises(cc.Problem, match="larger than an address"):
+        Shared.from_address(base64.urlsafe_b64encode(zlib.compress(flooded)).decode())
 
 
 def test_links_of_version_1_open_for_good(tmp_path):

@@ -4,6 +4,7 @@ import io
 from functools import partial
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -134,6 +135,16 @@ def test_a_stored_code_page_applies_only_to_a_file_that_is_not_unicode(saved):
         assert found.columns.frame["město"].tolist() == ["Plzeň", "Čáslav"] * 3
 
 
+@pytest.mark.parametrize("name", ["town", "město"])
+@pytest.mark.parametrize("read_as", ["cp1250", "cp1252"])
+def test_a_code_page_is_guessed_as_for_the_original_even_if_that_was_wrong(name, read_as, saved):
+    text = (f"{name},n\n" + "Plzeň,1\nČáslav,9\n" * 3).encode("cp1250")
+    model = model_from(text.decode(read_as), saved)
+    assert model.analysis.reading.encoding is None
+    found = assigned(model, f"{name},n\nPlzeň,1\n".encode("cp1250"))
+    assert found.columns.frame.iloc[0, 0] == "Plzeň".encode("cp1250").decode(read_as)
+
+
 def test_a_stored_range_of_rows_cuts_nothing_off(saved):
     text = "a,b\n" + "".join(f"{n},{n * n % 7}\n" for n in range(30))
     assert len(assigned(model_from(text, saved, first_row=5, last_row=20), text).labels) == 30
@@ -160,6 +171,40 @@ def test_percentages_are_never_a_hundredfold_out(saved):
     for cell in ("45%", "45", "0.45"):
         assert assigned(signs, f"a,b\n{cell},3\n").columns.frame["a"][0] == 0.45
     assert assigned(bare, "a,b\n45%,3\n").columns.frame["a"][0] == 45
+    assert assigned(signs, "a,b\n2,3\n").columns.frame["a"][0] == 0.02
+
+
+def rates(number_format):
+    book = openpyxl.Workbook()
+    book.active.append(["a", "b"])
+    for n in range(40):
+        book.active.append([0.1 + 0.4 * (n % 2) + n / 1000, n])
+        book.active.cell(n + 2, 1).number_format = number_format
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def test_a_workbooks_percentages_are_matched_by_bare_numbers(saved):
+    model = model_from(rates("0.0%"), saved)
+    for cell in ("12.8", "12.8%", "0.128"):
+        assert assigned(model, f"a,b\n{cell},3\n").columns.frame["a"][0] == pytest.approx(0.128)
+
+
+def test_a_model_that_knows_only_fractions_names_the_cause(saved):
+    """As 0.2.0 saved any workbook's percentages."""
+    model = model_from(rates("General"), saved)
+    with pytest.raises(cc.Problem, match=r"such as 12\.8, .* fractions .* a % sign"):
+        assigned(model, "a,b\n12.8,3\n")
+    for cell, value in (("12.8%", 0.128), ("2%", 0.02), ("0.9", 0.9), ("5000", 5000)):
+        assert assigned(model, f"a,b\n{cell},3\n").columns.frame["a"][0] == pytest.approx(value)
+    assert assigned(model, rates("0.0%")).columns.frame["a"][0] == 0.1
+
+
+def test_one_large_value_among_a_text_files_fractions_is_only_far(saved):
+    model = model_from("a,b\n" + "".join(f"0.{n + 10},{n}\n" for n in range(40)), saved)
+    assert assigned(model, "a,b\n12.8,3\n").far.tolist() == [True]
+    with pytest.raises(cc.Problem, match="divide them by 100"):
+        assigned(model, "a,b\n" + "".join(f"{n + 10},{n}\n" for n in range(40)))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
-from clustering_core import assigning
+from clustering_core import assigning, figures
+from clustering_core.pipeline import apply
 from clustering_core.reading import Source, from_frame, read
 from cutline.cli import main
 from cutline.samples import SAMPLES
@@ -53,6 +54,64 @@ def test_neither_half_of_a_split_group_keeps_its_name(model, groups):
     assert sorted(refit(model, rows).sources) == [0, 0, 3]
 
 
+def members():
+    random = np.random.default_rng(2)
+    group = random.choice(4, 400, p=[0.27, 0.26, 0.24, 0.23])
+    ago = np.array([10, 20, 200, 320])[group] + random.integers(0, 30, 400)
+    return pd.DataFrame(
+        {
+            "Spend": np.array([900, 200, 500, 80])[group] * random.lognormal(0, 0.1, 400),
+            "Basket": np.array([40, 90, 20, 60])[group] * random.lognormal(0, 0.1, 400),
+            "Seen": pd.Timestamp(2024, 12, 31) - pd.to_timedelta(ago, "D"),
+            "group": group,
+        }
+    ).round({"Spend": 2, "Basket": 0})
+
+
+def grown(rows, factor, days=0):
+    later = rows.Seen + pd.Timedelta(days=days)
+    return rows.assign(Spend=rows.Spend * factor, Basket=rows.Basket * factor, Seen=later)
+
+
+CHANGES = {
+    "half a year on": lambda rows: grown(rows, 1, 182),
+    "half a year back": lambda rows: grown(rows, 1, -182),
+    "inflation": lambda rows: grown(rows, 1.3),
+    "in cents, later": lambda rows: grown(rows, 100, 365),
+    "halved": lambda rows: grown(rows, 0.5),
+    "unevenly": lambda rows: grown(rows, np.random.default_rng(0).uniform(1.4, 1.7, len(rows))),
+    "a flat rise": lambda rows: rows.assign(Spend=rows.Spend + 400),
+}
+
+
+@pytest.mark.parametrize("settings", [{}, {"scaling": "none"}, {"variance_kept": 0.95}], ids=str)
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_same_groups_keep_their_names_and_colours(change, settings, saved):
+    def looks(run, names, rows):
+        labels = run.labels.groupby(rows["group"]).agg(lambda own: own.mode()[0])
+        return [(names[label - 1], figures.colour_slots(run)[label - 1]) for label in labels]
+
+    old, names = members(), ("A", "B", "C", "D")
+    run = cc.cluster(old, ["Spend", "Basket", "Seen"], k=4, **settings)
+    leavers = old.index[run.labels == 1][:20]  # so that the clusters' numbers change
+    new = CHANGES[change](old.drop(leavers))
+    refitted = refit(saved(run, names), new)
+    assert refitted.sources != (1, 2, 3, 4)
+    assert looks(refitted.run, refitted.names, new) == looks(run, names, old)
+
+
+def test_colours_last_through_a_saved_file_and_only_for_their_own_labels(model, groups, saved):
+    rows = groups(500, 1, (0.24, 0.33, 0.43), [[0, 0, 0], [8, 0, 0], [0, 30, 0]])
+    refitted = refit(model, rows)
+    a, b, c = (cluster.colour for cluster in model.clusters)
+    new, *kept = figures.colour_slots(refitted.run).tolist()
+    assert kept == [b, a]
+    assert new not in (a, b, c)
+    analysis = saved(refitted.run).analysis
+    assert figures.colour_slots(cc.repeat(analysis, rows)).tolist() == [new, b, a]
+    assert analysis.colours_of(cc.repeat(analysis, groups(500, 2)).clustering) == ()
+
+
 def test_a_tree_is_cut_into_as_many_clusters_whatever_its_size(groups):
     tree = cc.cluster(groups(100), columns=XYZ, algorithm="agglomerative", k=3)
     height = tree.clustering.used["height"]
@@ -75,6 +134,20 @@ def test_who_moved_is_told_by_id(run, model, groups):
         assert (len(moves.rows), moves.joined, moves.gone, moves.unclear) == (389, 7, 10, 2)
 
 
+@pytest.mark.parametrize("prefix", ["Cust-", "Ω", "straße "])
+def test_ids_match_in_any_case_unless_a_file_tells_them_apart(prefix, groups, saved):
+    old = groups(200).assign(id=[f"{prefix}{n}" for n in range(200)])
+    new = old.assign(id=old.id.map(str.swapcase))
+    twins = [old.index[old.group == group][0] for group in (0, 1)]
+    old.loc[twins, "id"] = new.loc[twins, "id"] = ["a0B1", "a0b1"]
+    new.loc[mover := old.index[old.group == 0][5], "x"] += 8
+    run = cc.cluster(old, XYZ, "none", k=3)
+    source = Source("new.csv", new.to_csv(index=False).encode())
+    moves = assigning.who_moved(run, assigning.refit(assigning.assign(saved(run), source)), "id")
+    assert (len(moves.rows), moves.joined, moves.gone, moves.unclear) == (200, 0, 0, 0)
+    assert moves.row_numbers.tolist() == [mover + 2]
+
+
 def test_a_group_that_went_elsewhere_together_is_counted_apart(run, model, groups):
     rows = groups(400, centres=[[0, 0, 0], [8, 0, 0], [0, 30, 0]]).assign(id=range(400))
     moves = assigning.who_moved(run, refit(model, rows), "id")
@@ -87,11 +160,10 @@ def test_an_analysis_reopens_on_its_file_and_on_one_saved_another_way():
     source = SAMPLES["penguins"].source()
     run = cc.cluster(read(source), algorithm="agglomerative", k=4)
     text = run.table.frame.rename(columns=str.upper).assign(extra=range(344)).to_csv(sep=";")
-    assert assigning.reopen(run.analysis, source)[0] == run.analysis
-    reopened = assigning.reopen(run.analysis, Source("p.csv", text.encode()))
-    assert cc.repeat(*reopened).labels.equals(run.labels)
+    assert apply(run.analysis, source).analysis == run.analysis
+    assert apply(run.analysis, Source("p.csv", text.encode())).labels.equals(run.labels)
     with pytest.raises(cc.Problem, match="lacks columns"):
-        assigning.reopen(run.analysis, SAMPLES["survey"].source())
+        apply(run.analysis, SAMPLES["survey"].source())
 
 
 def test_the_command_line_saves_assigns_and_refits(run, groups, tmp_path, capsys):

@@ -1,10 +1,12 @@
 """What a model's file holds, and what opening a bad one says."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from pydantic import ValidationError
 
 import clustering_core as cc
 from clustering_core import assigning
@@ -119,6 +121,31 @@ def test_an_analysis_opens_but_places_no_rows(shoppers_run):
             assert raised.value.code == code
     with pytest.raises(cc.Problem, match="holds settings, but no clusters"):
         assigning.load_model(Source("a.json", data))
+
+
+@pytest.mark.parametrize(
+    ("field", "entry"),
+    [
+        *((field, "0,") for field in ("columns", "by_shape", "order", "anchors", "baselines")),
+        *((field, "{},") for field in ("columns", "clusters", "missing_codes", "counts")),
+        *((field, '"{n}":0,') for field in ("types", "algorithm", "rule")),
+    ],
+)
+def test_a_flood_of_bad_entries_is_refused_at_the_first(field, entry, shoppers_run, saved):
+    flood = "".join(entry.replace("{n}", str(n)) for n in range(50_000))
+    stored = saved(shoppers_run).stored.decode()
+    data = re.sub(rf'"{field}":[\[{{]', lambda found: found[0] + flood, stored, count=1)
+    data = data.replace(",]", "]")
+    with pytest.raises(cc.Problem, match=f"damaged.*“{field}”"):
+        opened(data.encode())
+    with pytest.raises(ValidationError) as raised:
+        assigning.Model.model_validate_json(data)
+    assert raised.value.error_count() < 10
+
+
+def test_more_entries_than_any_model_has_are_not_parsed():
+    with pytest.raises(cc.Problem, match="far more entries"):
+        opened(b'{"version": 1, "columns": [' + b"{}," * 2_000_000 + b"{}]}")
 
 
 def places(value):

@@ -116,3 +116,10 @@ def test_small_scatters_share_rows_and_axes_and_keep_tiny_clusters():
     assert first.layout.xaxis.range == second.layout.xaxis.range
     slot = colour_slots(runs[0])[1]
     assert [sorted(t.x) for t in first.data if t.marker.color == PALETTE[slot]] == [[60, 61]]
+
+
+def test_rows_that_moved_have_their_numbers_in_the_file():
+    text = "Title\n\na,b\n1,1\n2,2\n\n1,9\n9,9\n8,8\n"
+    table = cc.reading.read(cc.reading.Source("rows.csv", text.encode()))
+    found = agreement(cc.cluster(table, ["a"], k=2), cc.cluster(table, ["b"], k=2))
+    assert found.row_numbers.tolist() == [7]
