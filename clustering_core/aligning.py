@@ -30,7 +30,7 @@ from clustering_core.reading import (
 )
 from clustering_core.wording import listing, quote
 
-NEVER = np.datetime64("2079-01-01")  # databases write 2079, 2099 or 9999 for an open end
+NEVER = date(2079, 1, 1)  # databases write 2079, 2099 or 9999 for an open end
 MOST_WORDS = 100
 _UNICODE = ("utf-8", "utf-16", "utf-16-le")
 
@@ -99,15 +99,19 @@ def latest_day(preparation: Preparation, table: Table) -> date | None:
 
 def _latest(dates: "pd.Series[Any]") -> date | None:
     """Without stand-ins for "never", or a few slips that lie far beyond all other dates."""
-    days = dates.dt.tz_localize(None).to_numpy("datetime64[D]")
-    days, counts = np.unique(days[days < NEVER], return_counts=True)
+    ticks = dates.dt.tz_localize(None).to_numpy("datetime64[us]").view(np.int64)
+    ordinals = ticks // 86_400_000_000 + date(1970, 1, 1).toordinal()
+    if not len(ordinals := ordinals[(ordinals > 0) & (ordinals < NEVER.toordinal())]):
+        return None
+    counts = np.bincount(ordinals - (first := ordinals.min()))
+    days, counts = first + np.flatnonzero(counts), counts[counts > 0]
     last, few = len(days) - 1, max(counts.sum() // 50, counts.sum() >= 10)
-    gaps = np.diff(days).astype(int)
+    gaps = np.diff(days)
     for at in np.flatnonzero(counts[::-1].cumsum()[::-1][1:] <= few)[::-1]:
         before = gaps[max(at - 20, 0) : at]
         if gaps[at] > max(31, 15 * before.sum() / max(len(before), 1)):
             last = at
-    return max(days[last], np.datetime64(date.min)).item() if len(days) else None
+    return date.fromordinal(days[last])
 
 
 def folded(name: str) -> str:

@@ -217,7 +217,7 @@ def conformed(model: Model, table: Table) -> Table:
         if baseline.kind in ("text", "code"):
             cells = _respelled(cells, table.written[own], known_answers(fitted))
         else:
-            coded = cells.isin(fitted.column.missing_codes)
+            codes = fitted.column.missing_codes
             unit, original = table.units.get(own, ""), model.analysis.reading
             if unit and baseline.unit and unit.casefold() != baseline.unit.casefold():
                 raise Problem(
@@ -226,9 +226,9 @@ def conformed(model: Model, table: Table) -> Table:
                     f"{quote(baseline.unit)}. Convert the column, and try again.",
                 )
             if fitted.column.treat_as == "number" and (
-                power := _percent_power(own, cells.mask(coded), unit, baseline, original)
+                power := _percent_power(own, cells, codes, unit, baseline, original)
             ):
-                cells = cells.where(coded, cells * 100 if power > 0 else cells / 100)
+                cells = cells.where(cells.isin(codes), cells * 100 if power > 0 else cells / 100)
                 template = "{column} is taken as percentages, written as in the original."
                 notices.append(Notice("percentages", template, column=Names([own])))
         columns[name] = cells
@@ -238,7 +238,12 @@ def conformed(model: Model, table: Table) -> Table:
 
 
 def _percent_power(
-    name: str, cells: "pd.Series[Any]", unit: str, baseline: Baseline, original: Reading
+    name: str,
+    cells: "pd.Series[Any]",
+    codes: tuple[float, ...],
+    unit: str,
+    baseline: Baseline,
+    original: Reading,
 ) -> int:
     """45% is read as 0.45, and a bare 45 may mean the same. 1 to multiply by 100, -1 to divide."""
     top = max(map(abs, baseline.edges), default=0)
@@ -246,6 +251,7 @@ def _percent_power(
     if unit == baseline.unit == "%" or not (fractions or "%" in (unit, baseline.unit)):
         return 0
     some = cells.head(SIZED_ROWS)
+    some = some[~some.isin(codes)]
     size, few = magnitude(np.asarray(some, float)), some.count() < FEWEST_ROWS
     too_large = fractions and size > max(1, 2 * top)
     if unit == "%":  # a few small shares would pass for large ones
