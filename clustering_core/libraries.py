@@ -5,7 +5,6 @@ import threading
 
 _PUT_OFF = (
     "scipy.cluster.hierarchy",
-    "scipy.optimize",
     "scipy.sparse.csgraph",
     "sklearn.decomposition",
     "sklearn.neighbors",

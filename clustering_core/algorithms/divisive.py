@@ -17,7 +17,7 @@ from clustering_core.algorithms.hierarchical import BUILDING, Hierarchical, Leav
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.numerics import (
-    Distances,
+    WeightedSample,
     first_rows,
     group_sums,
     lloyd,
@@ -112,12 +112,10 @@ def _split_carefully(
 
 
 def _best_split(rows: Floats, weights: Floats, random: np.random.Generator) -> Flags:
-    distances = Distances.to(rows)
-    starts = lloyd.plus_plus_starts(distances, weights, STARTS, 2, random)
-    centres, inertia = lloyd.descend(distances, weights, starts, 20, 1e-3)
-    best = centres[steady(inertia).argmin()]
-    best = lloyd.descend(distances, weights, best[None], 100, 1e-7)[0][0]
-    side: Flags = nearest(distances.rows, best) == 1
+    sample = WeightedSample.of(rows, weights)
+    centres, inertia = lloyd.rough_fits(sample, STARTS, 2, random, 20)
+    best = lloyd.descend(sample, centres[steady(inertia).argmin(), None], 100, 1e-7)[0][0]
+    side: Flags = nearest(sample.distances.rows, best) == 1
     return side if 0 < side.sum() < len(side) else np.arange(len(side)) == 0
 
 

@@ -1,7 +1,6 @@
 """k-means: k centres, each the mean of the rows nearest to it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -13,7 +12,6 @@ from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, around_centres
 from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics import (
-    Distances,
     WeightedSample,
     lloyd,
     nearest,
@@ -27,7 +25,7 @@ from clustering_core.problems import Problem
 MOST_CLUSTERS = 1_000
 
 # The sample of each round: its rows at least, and its rows for each cluster.
-FIRST, SECOND, FINAL = (1_000, 20), (6_000, 50), (30_000, 300)
+ROUNDS = (1_000, 20), (6_000, 50), (30_000, 300)
 SECOND_STARTS, FINAL_STARTS = 8, 3
 BEHIND = 1.03  # a start with this many times the least inertia goes no further
 ALIKE = 0.02  # starts whose centres differ by this share of a row's inertia count as one
@@ -85,8 +83,8 @@ class KMeans(Algorithm):
     )
 
     def cluster(self, points: Points) -> Clustering:
-        search = self._search(points)
-        centres, sample = search.run(points)
+        k = self._checked_k(points)
+        centres, sample = self._search(points, k)
         centres, groups = assign_rows(points.matrix, centres)
         notices = approximated(
             "The centres were fitted to a weighted sample of {sampled:,} of the {rows:,} rows. "
@@ -94,12 +92,12 @@ class KMeans(Algorithm):
             sampled=len(sample),
             rows=len(points),
         )
-        return around_centres(centres, groups + 1, {"k": search.k}, () if sample.whole else notices)
+        return around_centres(centres, groups + 1, {"k": k}, () if sample.whole else notices)
 
     def quick_labels(self, points: Points) -> Ints:
-        return nearest(points.matrix, self._search(points).run_quickly(points)) + 1
+        return nearest(points.matrix, self._quick_search(points, self._checked_k(points))) + 1
 
-    def _search(self, points: Points) -> "_Search":
+    def _checked_k(self, points: Points) -> int:
         if self.k is None:
             raise Problem("k_not_set", "Choose a number of clusters.")
         self.check_cluster_count(self.k, points.distinct)
@@ -109,63 +107,45 @@ class KMeans(Algorithm):
                 f"k-means makes at most {MOST_CLUSTERS:,} clusters. Choose fewer, or cut an "
                 "agglomerative tree.",
             )
-        plus_plus = self.initialisation == "k-means++"
-        return _Search(self.k, self.starts, plus_plus, self.iterations, self.tolerance, self.seed)
+        return self.k
 
-
-@dataclass(frozen=True)
-class _Search:
-    """Many starts run on a small sample, and the best go on to larger ones."""
-
-    k: int
-    starts: int
-    plus_plus: bool  # k-means++, or else random rows
-    iterations: int
-    tolerance: float
-    seed: int
-
-    def run(self, points: Points) -> tuple[Floats, WeightedSample]:
+    def _search(self, points: Points, k: int) -> tuple[Floats, WeightedSample]:
         """The centres, shape (k, d), and the sample that they were last fitted to."""
-        samples = [
-            weighted_sample(points, max(least, each * self.k), self.seed)
-            for least, each in (FIRST, SECOND, FINAL)
-        ]
+        samples = [weighted_sample(points, max(rows, each * k), self.seed) for rows, each in ROUNDS]
         final = samples[-1]
-        if self.k == points.distinct:
+        if k == points.distinct:
             return final.matrix, final
-        centres, inertia = self._rounds(*samples)
+        centres, inertia = self._rounds(samples, k)
         if _imprecise(final, inertia):
-            exact = [
-                replace(each, distances=replace(each.distances, exact=True)) for each in samples
-            ]
-            centres, _ = self._rounds(*exact)
+            centres, _ = self._rounds([each.exactly() for each in samples], k)
         return centres, final
 
-    def run_quickly(self, points: Points) -> Floats:
+    def _quick_search(self, points: Points, k: int) -> Floats:
         """Nearly as good centres for a small table, from fewer starts and one round."""
         sample = weighted_sample(points, len(points), self.seed)
-        if self.k == len(sample):
+        if k == len(sample):
             return sample.matrix
-        quick = replace(self, starts=min(self.starts, QUICK_STARTS))
-        random = np.random.default_rng(self.seed)
-        centres, inertia = self._descend(sample, quick._begin(sample, random), 100)
-        for _ in range(PERTURBATIONS if self.starts > 1 and self.k > 2 else 0):
+        starts, random = min(self.starts, QUICK_STARTS), np.random.default_rng(self.seed)
+        centres, inertia = self._descend(sample, self._begin(sample, starts, k, random), 100)
+        for _ in range(PERTURBATIONS if starts > 1 and k > 2 else 0):
             best, least = centres[steady(inertia).argmin()], inertia.min()
-            moved = _perturbed(sample.distances, sample.weights, best, quick.starts, random)
+            moved = _perturbed(sample, best, starts, random)
             centres, inertia = self._descend(sample, np.r_[best[None], moved], 100)
             if inertia.min() > (1 - 100 * self.tolerance) * least:
                 break
         centres, inertia = self._descend(sample, centres[steady(inertia).argmin(), None], 10)
         if _imprecise(sample, inertia[0]):
-            return self.run(points)[0]
+            return self._search(points, k)[0]
         return np.asarray(centres[0] + sample.distances.origin)
 
-    def _rounds(
-        self, first: WeightedSample, second: WeightedSample, final: WeightedSample
-    ) -> tuple[Floats, float]:
-        """Early rounds only rank the starts, so they stop at a looser tolerance."""
+    def _rounds(self, samples: list[WeightedSample], k: int) -> tuple[Floats, float]:
+        """Many starts run on a small sample, and the best go on to larger ones.
+
+        Early rounds only rank the starts, so they stop at a looser tolerance.
+        """
+        first, second, final = samples
         with progress.part(lloyd.TASK, 0, 3):
-            centres = self._first_round(first)
+            centres = self._first_round(first, k)
         with progress.part(lloyd.TASK, 1, 3):
             centres += first.distances.origin - second.distances.origin
             centres, _ = _best(*self._descend(second, centres, 10), FINAL_STARTS, second)
@@ -176,18 +156,14 @@ class _Search:
             centres, inertia = self._descend(final, centres, 1)
         return centres[0] + final.distances.origin, inertia[0]
 
-    def _first_round(self, sample: WeightedSample) -> Floats:
-        distances, weights, random = (
-            sample.distances,
-            sample.weights,
-            np.random.default_rng(self.seed),
-        )
-        centres = self._begin(sample, random)
+    def _first_round(self, sample: WeightedSample, k: int) -> Floats:
+        random = np.random.default_rng(self.seed)
+        centres = self._begin(sample, self.starts, k, random)
         centres, inertia = _best(*self._descend(sample, centres, 100), SECOND_STARTS, sample)
-        if self.starts == 1 or self.k == 1:
+        if self.starts == 1 or k == 1:
             return centres
         for _ in range(PERTURBATIONS):
-            moved = _perturbed(distances, weights, centres[0], self.starts, random)
+            moved = _perturbed(sample, centres[0], self.starts, random)
             more, theirs = self._descend(sample, moved, 100)
             helped = theirs.min() < (1 - 100 * self.tolerance) * inertia[0]
             pooled = np.r_[centres, more], np.r_[inertia, theirs]
@@ -195,18 +171,18 @@ class _Search:
             if not helped and not sample.whole:
                 break
         if sample.whole and len(sample) <= HARTIGAN_ROWS:
-            return _hartigan(distances, weights, centres, min(HARTIGAN_MOVES, self.iterations))
+            return _hartigan(sample, centres, min(HARTIGAN_MOVES, self.iterations))
         return centres
 
-    def _begin(self, sample: WeightedSample, random: Generator) -> Floats:
-        begin = lloyd.plus_plus_starts if self.plus_plus else _random_starts
-        return begin(sample.distances, sample.weights, self.starts, self.k, random)
+    def _begin(self, sample: WeightedSample, starts: int, k: int, random: Generator) -> Floats:
+        if self.initialisation == "k-means++":
+            return lloyd.plus_plus_starts(sample, starts, k, random)
+        shares = sample.weights / sample.weights.sum()
+        drawn = [random.choice(len(shares), k, False, shares) for _ in range(starts)]
+        return sample.distances.rows[drawn]
 
-    def _descend(
-        self, sample: WeightedSample, centres: Floats, slack: int
-    ) -> tuple[Floats, Floats]:
-        tolerance = slack * self.tolerance
-        return lloyd.descend(sample.distances, sample.weights, centres, self.iterations, tolerance)
+    def _descend(self, sample: WeightedSample, starts: Floats, slack: int) -> tuple[Floats, Floats]:
+        return lloyd.descend(sample, starts, self.iterations, slack * self.tolerance)
 
 
 def _imprecise(sample: WeightedSample, inertia: float) -> bool:
@@ -249,45 +225,31 @@ def assign_rows(matrix: Floats, centres: Floats) -> tuple[Floats, Ints]:
         centres[sizes.argmin()] = matrix[worst]
 
 
-def _random_starts(
-    distances: Distances, weights: Floats, starts: int, k: int, random: Generator
-) -> Floats:
-    shares = weights / weights.sum()
-    return distances.rows[[random.choice(len(shares), k, False, shares) for _ in range(starts)]]
-
-
-def _perturbed(
-    distances: Distances, weights: Floats, best: Floats, starts: int, random: Generator
-) -> Floats:
+def _perturbed(sample: WeightedSample, best: Floats, starts: int, random: Generator) -> Floats:
     """Copies of `best`, shape (k, d), each with one centre moved to where it is missed."""
     moved = np.resize(random.permutation(len(best)), starts)
-    squares = distances.squares(best)
+    squares = sample.distances.squares(best)
     least, second = np.partition(squares, 1, axis=0)[:2]
     gaps = np.where(squares[moved] == least, second, least)
     centres = np.repeat(best[None], starts, axis=0)
-    centres[np.arange(starts), moved] = lloyd.next_centre(distances, weights, gaps, 1, random)[0]
+    centres[np.arange(starts), moved] = lloyd.next_centre(sample, gaps, 1, random)[0]
     return centres
 
 
-def _hartigan(distances: Distances, weights: Floats, centres: Floats, moves: int) -> Floats:
+def _hartigan(sample: WeightedSample, centres: Floats, moves: int) -> Floats:
     """Hartigan's steps: move the one row that gains most, counting how both centres then shift.
 
     They get out of places where Lloyd's steps stop, which matters when clusters are small.
     """
-    k = centres.shape[1]
-    members = (
-        lloyd.squares_to_centres(distances, centres).argmin(axis=1)[:, None]
-        == np.arange(k)[:, None]
-    )
+    k, weights = centres.shape[1], sample.weights
+    members = lloyd.squares(sample, centres).argmin(axis=1)[:, None] == np.arange(k)[:, None]
     for _ in range(moves):
         progress.report(lloyd.TASK, 1)
         sizes = (members @ weights)[..., None]
-        centres = members * weights @ distances.rows / np.maximum(sizes, 1)
+        centres = members * weights @ sample.distances.rows / np.maximum(sizes, 1)
         # What each row adds to the inertia of its own cluster, or would add to another's.
         after = np.where(members, sizes - weights, sizes + weights)
-        costs = (
-            lloyd.squares_to_centres(distances, centres) * sizes / np.where(after, after, np.inf)
-        )
+        costs = lloyd.squares(sample, centres) * sizes / np.where(after, after, np.inf)
         gains = weights * ((1 - 1e-7) * (costs * members).sum(axis=1) - costs.min(axis=1))
         start = np.flatnonzero(gains.max(axis=1) > 0)
         if not len(start):

@@ -143,12 +143,9 @@ def _shift(points: Points, bandwidth: float, far_rows_as_noise: bool, seed: int)
 @cached
 def _seeds(points: Points, seed: int) -> Floats:
     """Drawn as k-means++ draws its starts, so that every distant group has one."""
-    sample = weighted_sample(points, EXACT_ROWS, seed)
-    distances = Distances.to(sample.matrix, exact=True)
-    starts = lloyd.plus_plus_starts(
-        distances, sample.weights, 1, SEEDS, np.random.default_rng(seed)
-    )
-    return np.asarray(starts[0] + distances.origin)
+    sample = weighted_sample(points, EXACT_ROWS, seed).exactly()
+    starts = lloyd.plus_plus_starts(sample, 1, SEEDS, np.random.default_rng(seed))
+    return np.asarray(starts[0] + sample.distances.origin)
 
 
 def estimate_bandwidth(matrix: Floats, quantile: float) -> float:

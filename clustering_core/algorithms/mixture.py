@@ -153,14 +153,12 @@ class Mixture(Algorithm):
             _fitter(points, self._shape(points), rows, self.seed)
             for rows in (max(FIRST_ROWS, 30 * k), FINAL_ROWS)
         )
-        distances, weights = first.sample.distances, first.sample.weights
         with progress.part(TASK, 0, 3):
             random = np.random.default_rng(self.seed)
-            starts = lloyd.plus_plus_starts(distances, weights, 2 * self.starts, k, random)
-            starts, inertia = lloyd.descend(distances, weights, starts, 50, 1e-3)
+            starts, inertia = lloyd.rough_fits(first.sample, 2 * self.starts, k, random, 50)
             different = np.unique(steady(inertia), return_index=True)[1]
             climbs = [
-                first.climb(first.around(nearest(distances.rows, centres)), LOOSE)
+                first.climb(first.around(nearest(first.sample.distances.rows, centres)), LOOSE)
                 for centres in starts[different[: self.starts]]
             ]
         best = max(climbs, key=lambda climb: round(climb[1], 9))[0]
@@ -214,10 +212,9 @@ def thinnest_variances(sample: WeightedSample) -> Floats:
 
     Where one column is computed from others, ever flatter Gaussians would fit ever better.
     """
-    distances, weights, patches = sample.distances, sample.weights, min(PATCHES, len(sample))
-    starts = lloyd.plus_plus_starts(distances, weights, 1, patches, np.random.default_rng(0))
-    centres = lloyd.descend(distances, weights, starts, 10, 1e-3)[0][0]
-    gaps = np.abs(distances.rows - centres[nearest(distances.rows, centres)])
+    rows, patches = sample.distances.rows, min(PATCHES, len(sample))
+    centres = lloyd.rough_fits(sample, 1, patches, np.random.default_rng(0), 10)[0][0]
+    gaps = np.abs(rows - centres[nearest(rows, centres)])
     return np.asarray((THINNEST * np.median(gaps, axis=0)) ** 2)
 
 

@@ -87,7 +87,7 @@ class Subsample:
     @cached_property
     def tree(self) -> SpanningTree:
         """The shortest ways between rows, where no step is shorter than its rows' reach."""
-        rows = WeightedSample.of(self.view, np.ones(len(self.view)), whole=True)
+        rows = WeightedSample.of(self.view)
         count = _fitting(round(2 * np.log(len(rows))), len(rows)) + 1  # with the row itself
         return spanning_tree(rows, neighbourhoods(rows, [count]), count)
 

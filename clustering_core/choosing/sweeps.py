@@ -11,7 +11,7 @@ from clustering_core import progress
 from clustering_core.algorithms import Algorithm, fit
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached, keeping
-from clustering_core.numerics import Distances, even_sample, lloyd, squared_lengths
+from clustering_core.numerics import WeightedSample, even_sample, lloyd, squared_lengths
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Problem
 from clustering_core.scoring import scores_of_each, silhouette_notices
@@ -158,7 +158,5 @@ def _left_without_groups(rows: Floats, k: int) -> float:
 
 
 def _left(rows: Floats, k: int, random: np.random.Generator) -> float:
-    distances, weights = Distances.to(rows), np.ones(len(rows))
-    starts = lloyd.plus_plus_starts(distances, weights, 4, k, random)
-    inertia = lloyd.descend(distances, weights, starts, 50, 1e-3)[1].min()
+    inertia = lloyd.rough_fits(WeightedSample.of(rows), 4, k, random, 50)[1].min()
     return float(inertia / squared_lengths(rows - rows.mean(axis=0)).sum())

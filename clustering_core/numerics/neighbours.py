@@ -44,10 +44,10 @@ def nearest_neighbours(matrix: Floats, count: int, of: slice = EVERY) -> Ints:
 
 def neighbourhoods(sample: WeightedSample, counts: Sequence[int]) -> Neighbourhoods:
     """One pass over all pairs of rows serves every count."""
-    found = _measure(sample, sample.distances, counts)
+    found = _measure(sample, counts)
     some = found.closest[:, : FEWEST_SAMPLED + 1][:, -1]
     if not _precise(sample.distances, sample.matrix, some):
-        return _measure(sample, replace(sample.distances, exact=True), counts)
+        return _measure(sample.exactly(), counts)
     return found
 
 
@@ -66,8 +66,8 @@ def _precise(distances: Distances, matrix: Floats, neighbours: Ints, of: slice =
     return not (distances.errors[of] > 1e-6 * squares_to_own(matrix[of], matrix, neighbours)).any()
 
 
-def _measure(sample: WeightedSample, distances: Distances, counts: Sequence[int]) -> Neighbourhoods:
-    size = len(sample)
+def _measure(sample: WeightedSample, counts: Sequence[int]) -> Neighbourhoods:
+    size, matrix, distances = len(sample), sample.matrix, sample.distances
     weights = {count: capped_weights(sample, count) for count in counts}
     # No count needs more neighbours than it would if they were the lightest rows.
     most = {c: int(np.sort(weights[c]).cumsum().searchsorted(c)) + 1 for c in counts}
@@ -83,9 +83,7 @@ def _measure(sample: WeightedSample, distances: Distances, counts: Sequence[int]
                 totals = weights[count].take(order[:, : most[count]]).cumsum(axis=1)
                 places[count][part] = (totals[:, :-1] < count).sum(axis=1)
             lasts[count][part] = order[np.arange(len(order)), places[count][part]]
-    cores = {
-        c: steady_lengths(squares_to_own(sample.matrix, sample.matrix, lasts[c])) for c in counts
-    }
+    cores = {c: steady_lengths(squares_to_own(matrix, matrix, lasts[c])) for c in counts}
     return Neighbourhoods(closest, cores, places, distances.exact)
 
 

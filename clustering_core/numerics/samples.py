@@ -1,6 +1,6 @@
 """Smaller stand-ins for a large table, which keep its small and distant groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -24,8 +24,13 @@ class WeightedSample:
     distances: Distances
 
     @classmethod
-    def of(cls, matrix: Floats, weights: Floats, whole: bool) -> Self:
+    def of(cls, matrix: Floats, weights: Floats | None = None, whole: bool = True) -> Self:
+        weights = np.ones(len(matrix)) if weights is None else weights
         return cls(matrix, weights, whole, Distances.to(matrix))
+
+    def exactly(self) -> Self:
+        """Measured by differences."""
+        return replace(self, distances=replace(self.distances, exact=True))
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -36,7 +41,7 @@ def weighted_sample(points: Points, size: int, seed: int) -> WeightedSample:
     """About `size` rows, or all that differ if there are no more. Sums over it are unbiased."""
     if points.distinct <= size:
         starts, copies = _runs(points)
-        return WeightedSample.of(points.matrix[starts], copies, whole=True)
+        return WeightedSample.of(points.matrix[starts], copies)
     starts, copies, importance = _strata(points, seed)
     chance = importance * (size / importance.sum())
     while chance.max() > 1.01:  # what rows that are certain can't use goes to the others

@@ -51,10 +51,8 @@ def sampled_silhouettes(
     """
     drawn = [rows[even_sample(len(rows), each)] for rows in group_rows(labels)[1:]]
     sizes, sample = np.array([len(rows) for rows in drawn]), np.concatenate(drawn)
-    distances, in_sample = (
-        Distances.to(matrix[sample], exact),
-        np.bincount(sample, minlength=len(labels)),
-    )
+    distances = Distances.to(matrix[sample], exact)
+    in_sample = np.bincount(sample, minlength=len(labels))
 
     def sums(part: slice) -> Floats:
         stripe = distances.squares(matrix[part] - distances.origin)

@@ -87,9 +87,8 @@ class _Contingency:
         return adjusted_rand(*self.labelings)
 
     def fowlkes_mallows(self) -> float:
-        return pairs_within(self.cells) / float(
-            np.sqrt(pairs_within(self.classes) * pairs_within(self.clusters))
-        )
+        both, one, other = map(pairs_within, (self.cells, self.classes, self.clusters))
+        return both / float(np.sqrt(one * other))
 
     def homogeneity(self) -> float:
         return self._information() / _entropy(self.classes)

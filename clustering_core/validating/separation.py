@@ -109,9 +109,8 @@ class _Depths:
 
     def depth(self, a: int, b: int) -> float:
         progress.report(TASK, 1)
-        return float(
-            max(self.margins[a, b], min(self.projections.depth(a, b), self.thinning[a, b]))
-        )
+        dip = min(self.projections.depth(a, b), self.thinning[a, b])
+        return float(max(self.margins[a, b], dip))
 
 
 class _NeighbourGraph:

@@ -77,7 +77,7 @@ def test_picking_a_swept_k_fits_and_scores_nothing():
     points = points_of(blobs(100))
     with (
         keeping(),
-        counting(kmeans, "_Search") as fits,
+        counting(kmeans, "assign_rows") as fits,
         counting(internal, "silhouettes") as passes,
     ):
         settle(points, KMEANS)
@@ -91,7 +91,7 @@ def test_picking_a_swept_k_fits_and_scores_nothing():
 
 def test_a_k_that_is_given_sweeps_nothing():
     points, given = points_of(blobs(100)), KMEANS.with_setting("k", 3)
-    with keeping(), counting(kmeans, "_Search") as fits:
+    with keeping(), counting(kmeans, "assign_rows") as fits:
         scores_of(points, fit(points, settle(points, given)))
     assert fits.call_count == 1
 
