@@ -11,7 +11,7 @@ with st.container():
 
 toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
 with toolbar:
-    view = controls.views("compare-view", ["Side by side", "Who moved", "As k grows"])
+    view = controls.views("compare_view", ["Side by side", "Who moved", "As k grows"])
 
 if view == "Side by side":
     with toolbar:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from clustering_core.wording import quote
-from cutline.dashboard import saved, shell, state, text
+from cutline.dashboard import controls, files, saved, shell, state, text
 from cutline.dashboard.data import opening, preview, reading_controls, result
 
 shell.enter()
@@ -27,9 +27,9 @@ else:
                     shell.switch_to("features")
                 if st.button("Tune the clusters", type="primary"):
                     shell.switch_to("cluster")
-            elif table and st.button("Open it and choose columns"):
-                state.accept_upload()
-                shell.switch_to("features")
+            elif table:
+                label = "Open it and choose columns"
+                controls.button(label, files.accept_attempt, key="accept", then="features")
 
     *clusters, shown, settings = st.columns([3.8, 1] if upload.problem else [1.6, 2.2, 1])
     card = settings.card("How it was read", key="cl-reading", height="content")

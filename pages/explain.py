@@ -17,7 +17,7 @@ judgement.space(1)  # an empty container would keep no room
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
     curves = ["Curves"] * bool(explaining.spans(run.features))
     later = ["Summary", "Columns", "Rules", "Rows", "Evidence"]
-    view = controls.views("explain-view", ["Groups", "Profile", "Distributions", *curves, *later])
+    view = controls.views("explain_view", ["Groups", "Profile", "Distributions", *curves, *later])
     picker = st.container(width=340)
 
 feet = []

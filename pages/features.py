@@ -29,7 +29,7 @@ with listing:
 focused = None
 with detail.container(key="features-detail"):
     panel = ["Scaling", "Column", "Empty and extreme", "Correlation", *["Curves"] * bool(blocks)]
-    view = controls.views("features-view", panel, width="stretch")
+    view = controls.views("features_view", panel, width="stretch")
     with st.container(border=True):
         if view == "Scaling":
             panels.scaling(features)

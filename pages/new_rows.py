@@ -22,7 +22,7 @@ if model is None:
 
 with right.container(gap="xsmall"):
     is_typed = inputs.is_typed()
-    source = None if is_typed else inputs.table_file("New file", "new-rows-file")
+    source = None if is_typed else inputs.new_file()
 if is_typed:
     typed.show(model)
     st.stop()
@@ -32,7 +32,7 @@ if source is None:
     st.stop()
 
 try:
-    assigned = assigning.assign(model, source, inputs.overrides(source))
+    assigned = assigning.assign(model, source, state.document().new_rows.overrides)
 except Problem as problem:
     text.problem(problem, remedies=False)
     reading.choices(source, None)
@@ -50,7 +50,7 @@ with changes.container(gap="xsmall"):
     placed.changes(drift)
     text.notices(reading.notices(assigned), most=2)
 
-view = controls.views("new-rows-view", ["Rows", "Columns", "Refit on these rows"])
+view = controls.views("new_rows_view", ["Rows", "Columns", "Refit on these rows"])
 if view == "Rows":
     placed.rows(assigned)
 elif view == "Columns":

@@ -10,6 +10,7 @@ from clustering_core.problems import Problem
 from cutline.dashboard import controls, names, saved, shell, state, text, transfer
 from cutline.dashboard.explain import shared
 from cutline.dashboard.sharing import card
+from cutline.document import Sharing
 
 shell.enter()
 run = state.run()
@@ -47,9 +48,7 @@ with rows, st.card("Labelled rows", height="stretch"):
 with readers, st.card("Report and slides", height="stretch"):
     text.line("The verdict, each cluster, charts and the method. The report opens in any browser.")
     buttons = st.container(horizontal=True)
-    ticked = controls.preference(
-        st.checkbox, "Include row names and rows", key=f"rows-in-{run.table.key}", default=False
-    )
+    ticked = controls.field(st.checkbox, "Include row names and rows", Sharing, "include_rows")
     text.line(
         "Readers will see who is in which cluster, and their values."
         if ticked

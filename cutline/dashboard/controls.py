@@ -1,4 +1,4 @@
-"""Widgets that show a value the state owns, so that no setting has two owners."""
+"""Widgets that show a value the document owns, so that no setting has two owners."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, partial
@@ -7,9 +7,12 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from clustering_core.algorithms import ALGORITHMS, Algorithm
+from clustering_core.cache import digest
 from clustering_core.problems import Problem
+from clustering_core.settings import Settings
 from clustering_core.shortening import titles
-from cutline.dashboard import state
+from cutline.dashboard import events, state
+from cutline.document import View
 
 T = TypeVar("T")
 
@@ -21,15 +24,34 @@ def bound(
     key: str,
     value: T,
     on_change: Callable[[Any], object],
+    about: object = None,
     **options: Any,
 ) -> T:
     """Draw `widget` showing `value`, and give a new value to `on_change` before the next run.
 
-    A `Problem` from `on_change` is shown at the top of the page, and the widget goes back.
+    `about` says which thing it edits, where the key leaves that open. `on_change` must start from
+    the document as it is then. Its `Problem` is shown at the top, and the widget goes back.
     """
-    state.show_in_widget(key, value)
-    widget(label, key=key, on_change=guarded(lambda: on_change(state.widget_value(key))), **options)
+    # The browser names an option by its words, so other words are other options.
+    offered = list(map(options.get("format_func", str), options.get("options", ())))
+    widget(label, **events.binding(key, (about, offered), value, on_change), **options)
     return value
+
+
+def button(
+    label: str,
+    action: Callable[[], object],
+    *,
+    key: str,
+    about: object = None,
+    then: str = "",
+    any_file: bool = False,
+    **looks: Any,
+) -> None:
+    """`about` is the thing acted on, never its place on the page. `then` is a page to go to."""
+    if about is not None:
+        key += f"--{digest(about)[:8]}"
+    st.button(label, key, on_click=events.later(action, then=then, any_file=any_file), **looks)
 
 
 def guarded(action: Callable[[], object]) -> Callable[[], None]:
@@ -44,43 +66,40 @@ def guarded(action: Callable[[], object]) -> Callable[[], None]:
     return callback
 
 
-def preference(
-    widget: Callable[..., Any], label: str, *, key: str, default: T, **options: Any
-) -> T:
-    """A widget for how things are shown. Its value survives a page switch."""
-    value = state.preference(key, default)
-    if "options" in options and not isinstance(value, list) and value not in options["options"]:
+def field(
+    widget: Callable[..., Any],
+    label: str,
+    part: type[Settings],
+    name: str,
+    default: Any = None,
+    **options: Any,
+) -> Any:
+    """A widget for a field of the view or of a part of the document.
+
+    `default` stands in while the field is None or none of the options.
+    """
+    value = getattr(state.part(part), name)
+    if value is None or value not in options.get("options", [value]):
         value = default
     return bound(
-        widget, label, key=key, value=value, on_change=partial(state.prefer, key), **options
-    )
-
-
-def views(key: str, options: Sequence[str], **looks: Any) -> str:
-    """Tabs, of which only the chosen one is worked out."""
-    return preference(
-        st.segmented_control,
-        "Show",
-        key=key,
-        default=options[0],
-        options=options,
-        required=True,
-        label_visibility="collapsed",
-        **looks,
-    )
-
-
-def search(label: str, key: str, placeholder: str, **looks: Any) -> str:
-    return preference(
-        st.text_input,
+        widget,
         label,
-        key=key,
-        default="",
-        type="search",
-        live=True,
-        placeholder=placeholder,
-        **looks,
+        key=name.replace("_", "-"),
+        value=value,
+        on_change=lambda new: state.edit(part, **{name: new}),
+        **options,
     )
+
+
+def views(name: str, options: Sequence[str], **looks: Any) -> str:
+    """Tabs, of which only the chosen one is worked out."""
+    looks |= {"options": options, "required": True, "label_visibility": "collapsed"}
+    return str(field(st.segmented_control, "Show", View, name, options[0], **looks))
+
+
+def search(label: str, name: str, placeholder: str, **looks: Any) -> str:
+    looks |= {"type": "search", "live": True, "placeholder": placeholder}
+    return str(field(st.text_input, label, View, name, **looks))
 
 
 def known_label(**looks: Any) -> None:
@@ -159,7 +178,7 @@ def setting(
         key=f"{algorithm.name}-{name}",
         value=value,
         on_change=lambda new: on_change(
-            algorithm.with_setting(name, default if new is None else new)
+            state.algorithm(algorithm.name).with_setting(name, default if new is None else new)
         ),
         help=schema.get("description"),
         **options,

@@ -1,13 +1,14 @@
 """The top row of every page: its title, the open file, undo, redo and "Forget my data"."""
 
+from functools import partial
 from html import escape
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core.wording import count
-from cutline.dashboard import state, text
-from cutline.server import workspaces
+from cutline.dashboard import controls, state, text
+from cutline.server import tab, workspaces
 
 
 def row() -> DeltaGenerator:
@@ -16,24 +17,25 @@ def row() -> DeltaGenerator:
 
 def show(title: str) -> None:
     st.html(f'<header class="cl-heading"><h1>{title}</h1>{_file()}</header>')
-    if state.current_work():
+    workspace = tab.workspace()
+    if workspace.history.steps:
         for label, by in (("Undo", -1), ("Redo", 1)):
-            st.button(
+            controls.button(
                 label,
+                partial(state.move, by),
                 key=label.lower(),
-                on_click=state.step_through_history,
-                args=(by,),
-                disabled=not state.history().can_move(by),
+                any_file=True,
+                disabled=not state.can_move(by),
                 icon=f":material/{label.lower()}:",
                 size="small",
             )
-    if state.holds_data():
+    if workspace.history.steps or workspace.attempt:
         with st.popover("Forget my data", size="small"):
             text.line(
-                "Your file is held in the server’s memory until you have left it alone for "
-                f"{workspaces.IDLE_TIME}. Removing it now also removes your settings, names "
-                "and pins, here and in duplicates of this tab. Links that you created stay "
-                "until you revoke them."
+                "Your files are held in the server’s memory until you have left them alone for "
+                f"{workspaces.IDLE_TIME}. Removing them now also removes your settings, names "
+                "and pins, here and in duplicates of this tab, and can’t be undone. Links that "
+                "you created stay until you revoke them."
             )
             st.button("Forget it now", key="forget", on_click=state.forget, type="primary")
 

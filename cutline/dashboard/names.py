@@ -4,11 +4,12 @@ from clustering_core import explaining
 from clustering_core.figures import Legend
 from clustering_core.run import Run
 from cutline.dashboard import state
+from cutline.document import Document
 
 
 def of(run: Run) -> tuple[str, ...]:
     """For clusters 1 to k. They are users' text."""
-    return explaining.cluster_names(run, given())
+    return explaining.cluster_names(run, state.document().names)
 
 
 def legend(run: Run) -> Legend:
@@ -22,8 +23,4 @@ def numbered(run: Run) -> list[str]:
 
 def rename(run: Run, cluster: int, name: str) -> None:
     """An empty name brings back the proposed one."""
-    state.prefer("given_names", explaining.with_name(given(), run, cluster, name))
-
-
-def given() -> explaining.Given:
-    return state.preference("given_names", ())
+    state.edit(Document, names=explaining.with_name(state.document().names, run, cluster, name))

@@ -1,50 +1,53 @@
 """Pinned results: keeping one, and going back to it."""
 
-import streamlit as st
-
+from clustering_core.analysis import Analysis
 from clustering_core.comparing import Pin, Pins
 from clustering_core.pipeline import apply
-from clustering_core.reading import read
 from clustering_core.run import Run
-from cutline.dashboard import controls, shell, state
+from cutline.dashboard import controls, files, state
+from cutline.document import Document
 
 
 def kept() -> Pins:
-    return state.preference("pins", Pins())
+    return state.document().pins
 
 
 def keep(pins: Pins) -> None:
-    state.prefer("pins", pins)
+    state.edit(Document, pins=pins)
 
 
-def add(*runs: Run) -> None:
-    for run in runs:
-        keep(kept().added(run.analysis))
+def add(*analyses: Analysis) -> None:
+    for analysis in analyses:
+        keep(kept().added(analysis))
 
 
 def run_of(pin: Pin) -> Run:
-    work, reading = state.work(), pin.analysis.reading
-    table = work.table if reading == work.table.reading else read(work.source, reading)
-    return apply(pin.analysis, table)
+    return apply(pin.analysis, files.table_for(pin.analysis, state.work()))
 
 
 def button(run: Run) -> None:
+    """If a setting is changed before the click, it pins the result that is on its way."""
+    seen = state.work().analysis
     pinned = kept().find(run.analysis) is not None
-    st.button(
+
+    def pin() -> None:
+        present = state.work().analysis
+        add(run.analysis if present == seen else present)
+
+    controls.button(
         "Pinned" if pinned else "Pin",
+        pin,
         key="pin",
-        on_click=controls.guarded(lambda: add(run)),
-        disabled=pinned,
         size="small",
         icon=":material/keep:",
         help=None if pinned else "Keep this result, to compare it with others or come back to it.",
     )
 
 
-def return_to(run: Run) -> None:
+def return_to(pin: Pin) -> None:
     """The known label stays, unless it would change the result."""
-    preparation, known = run.analysis.preparation, state.work().preparation.known_label
+    work, analysis = state.work(), pin.analysis
+    preparation, known = analysis.preparation, work.preparation.known_label
     if known in preparation.by_name and known not in preparation.clustered:
-        preparation = preparation.with_role([str(known)], "known_label")
-    state.resume(run.table, preparation, run.analysis.algorithm)
-    shell.switch_to("cluster")
+        analysis = analysis.with_step(preparation.with_role([str(known)], "known_label"))
+    files.open_analysis(work.source, files.table_for(analysis, work), analysis)

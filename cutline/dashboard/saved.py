@@ -1,17 +1,15 @@
 """Saved files: downloading the model, and reopening an analysis or a model."""
 
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
 from clustering_core import assigning
-from clustering_core.explaining import MOST_DESCRIBED
 from clustering_core.pipeline import apply
 from clustering_core.problems import Problem
 from clustering_core.reading import Source
 from clustering_core.run import Run
-from cutline.dashboard import names, shell, state, text, transfer
+from cutline.dashboard import events, files, names, text, transfer
 
 
 def model_button(run: Run, stem: str) -> None:
@@ -34,30 +32,22 @@ def reopen(source: Source) -> None:
     """Apply a saved analysis or model to this file."""
     with st.popover("Reopen an analysis", icon=":material/history:"):
         text.line("Choose the analysis or the model that you saved on the Share page.")
-        chosen = partial(state.prefer, "to-reopen")
+        chosen = events.later(partial(_reopen, source), then="cluster")
         transfer.uploader(
             "Saved analysis", [".json"], chosen, key="data-analysis", max_mb=assigning.MOST_MB
         )
-        if (file := state.preference("to-reopen", None)) is None:
-            return
-        chosen(None)
-        try:
-            stored = assigning.load(file)
-            run = apply(*assigning.reopen(stored, source))
-        except Problem as problem:
-            text.problem(problem, key="reopen", remedies=False)
-            return
-        go_on_with(source, run, assigning.names_for(stored, run) or ())
+
+
+def _reopen(source: Source, saved: Source) -> None:
+    try:
+        stored = assigning.load(saved)
+        run = apply(*assigning.reopen(stored, source))
+    except Problem as problem:  # its remedies are for the saved analysis, not the open one
+        raise Problem(problem.code, problem.message) from None
+    go_on_with(source, run, assigning.names_for(stored, run) or ())
 
 
 def go_on_with(source: Source, run: Run, carried: tuple[str, ...]) -> None:
-    """Make this the open work, under these names, and show it."""
-    state.open_result(source, run)
-    pairs = enumerate(zip(carried[:MOST_DESCRIBED], names.of(run), strict=False), 1)
-    changed = {cluster: name for cluster, (name, shown) in pairs if name != shown}
-    for cluster in changed:  # first, as two clusters may be swapping names
-        names.rename(run, cluster, "")
-    for cluster, name in changed.items():
-        with suppress(Problem):  # too long to have been typed: the proposed name stays
-            names.rename(run, cluster, name)
-    shell.switch_to("cluster")
+    """Make this the open work, under these names if there are any."""
+    fields = {"names": files.given_as(run, carried)} if carried else {}
+    files.open_analysis(source, run.table, run.analysis, **fields)

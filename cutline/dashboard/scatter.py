@@ -16,6 +16,7 @@ from clustering_core.run import Run
 from clustering_core.shortening import labels, titles
 from clustering_core.wording import count
 from cutline.dashboard import bridge, controls, state, tables, text
+from cutline.document import Charts, View
 
 MOST_HOVER_COLUMNS = 8
 COLOURS = {"palette": figures.PALETTE, "grey": figures.NOISE_COLOUR}
@@ -39,11 +40,12 @@ def choose_axes(run: Run) -> Scatter:
     defaults = figures.default_axes(run.table, run.features, run.analysis.preparation.clustered)
     columns = titles([name for name in options if isinstance(name, str)])
     across, up = (
-        controls.preference(
+        controls.field(
             st.selectbox,
             label,
-            key=f"axis-{label}",
-            default=default,
+            Charts,
+            f"axis_{label.lower()}",
+            default,
             options=options,
             format_func=lambda name: columns.get(name) or figures.made_axis(name),
         )
@@ -59,11 +61,11 @@ def choose_axes(run: Run) -> Scatter:
 def choose_colour(run: Run) -> bool:
     """Draws the picker if there is a known label; true to colour by it."""
     known = run.analysis.preparation.known_label
-    return known is not None and controls.preference(
+    return known is not None and controls.field(
         st.selectbox,
         "Colour by",
-        key="colour-by-known",
-        default=False,
+        Charts,
+        "colour_by_known",
         options=[False, True],
         format_func=lambda by_known: known if by_known else "Cluster",
     )
@@ -95,7 +97,7 @@ def lassoed_rows(scatter: Scatter) -> None:
     rows = figures.rows_inside(scatter.x, scatter.y, outline)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(f"{count(len(rows), 'row')} in the lasso", anchor=False, width="content")
-        st.button("Clear", on_click=_keep_lasso, args=(scatter, []), size="small")
+        controls.button("Clear", partial(state.edit, View, lasso={}), key="unlasso", size="small")
     tables.rows(explaining.row_table(scatter.run, rows), scatter.run.table, "Rows in the lasso")
 
 
@@ -106,12 +108,11 @@ def _view(scatter: Scatter) -> str:
 
 
 def _keep_lasso(scatter: Scatter, outline: list[list[float]]) -> None:
-    state.prefer("lasso", {_view(scatter): outline})
+    state.edit(View, lasso={_view(scatter): outline})
 
 
 def _lasso(scatter: Scatter) -> list[list[float]]:
-    outlines: dict[str, list[list[float]]] = state.preference("lasso", {})
-    return outlines.get(_view(scatter), [])
+    return state.view().lasso.get(_view(scatter), [])
 
 
 def _caveats(scatter: Scatter) -> list[str]:

@@ -8,8 +8,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import libraries, progress
-from clustering_core.problems import Notice, Problem
-from cutline.dashboard import heading, state, text
+from clustering_core.problems import Problem
+from cutline.dashboard import events, files, heading, state, text
 from cutline.dashboard.sharing import opening
 from cutline.paths import HOME
 from cutline.server import jobs, sign_in, tab
@@ -37,7 +37,7 @@ def main() -> None:
         return
     if page.url_path or state.upload() or st.query_params:  # the welcome needs none of them
         libraries.load()
-    state.begin_run(page.title)
+    tab.workspace().page = page.title
     top, refusal = heading.row(), st.empty()
     token = _inside.set(True)
     try:
@@ -55,9 +55,12 @@ def main() -> None:
 def _draw(page: "st.Page", top: DeltaGenerator, refusal: DeltaGenerator) -> None:
     try:
         opening.follow()
-        state.catch_up()
+        then = events.carry_out()
+        files.catch_up()
+        if then:
+            switch_to(then)
         if page.url_path:
-            state.drop_failed_upload()
+            files.drop_attempt()
         with top:
             heading.show(page.title)
         _messages(refusal)
@@ -70,7 +73,7 @@ def _draw(page: "st.Page", top: DeltaGenerator, refusal: DeltaGenerator) -> None
 
 def apologise(_: Exception) -> bool:
     """Takes the place of Streamlit's message for an uncaught error."""
-    state.drop_failed_upload()  # or a file that trips the reader would do so on every page
+    files.drop_attempt()  # or a file that trips the reader would do so on every page
     message = (
         "Something went wrong in Cutline. Your file and settings are kept: undo the last change "
         "or refresh the page. The server’s log has the place of the fault."
@@ -94,9 +97,13 @@ def _page(name: str) -> "st.Page":
 
 
 def _messages(place: DeltaGenerator) -> None:
-    if loss := tab.workspace().loss:
-        with place:
-            text.notices([Notice("work_gone", loss)], key="gone")
+    workspace = tab.workspace()
+    workspace.notice_page = workspace.notice_page or workspace.page
+    with place:
+        if workspace.loss:
+            text.box("info", workspace.loss, "gone")
+        elif workspace.notice and workspace.notice_page == workspace.page:
+            text.notices([workspace.notice], key="opened")
     _refusal(place, "early")
 
 

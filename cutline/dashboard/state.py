@@ -1,167 +1,66 @@
-"""One visitor's work, as the pages read and change it."""
+"""One visitor's document, as the pages read and change it. `files` opens files into it."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import streamlit as st
 from pydantic import BaseModel
 
 from clustering_core.algorithms import Algorithm, algorithm_named
-from clustering_core.preparing import Preparation, carry_over, propose
+from clustering_core.preparing import Preparation
 from clustering_core.problems import Problem
-from clustering_core.reading import Reading, Source, Table, read
+from clustering_core.reading import Reading, read
 from clustering_core.run import Run
+from clustering_core.settings import Settings
+from cutline.document import Charts, Document, History, NewRows, Sharing, View, rebased
 from cutline.links.rows import Copy
-from cutline.samples import SAMPLES
-from cutline.server import sessions, tab, workspaces
-from cutline.server.tab import workspace as _session
-from cutline.server.workspace import History, Step, Workspace
-from cutline.server.workspace import Upload as Upload
-from cutline.server.workspace import Work as Work
+from cutline.server import tab, workspaces
+from cutline.server.workspace import Upload, Work
 
-T = TypeVar("T")
+Part = TypeVar("Part", bound=Settings)
+_PARTS: dict[type[Settings], str] = {Charts: "charts", Sharing: "sharing", NewRows: "new_rows"}
 
 
-# Opening a file
+# Reading
 
 
-def open_file(source: Source, reading: Reading | None = None) -> None:
-    """Only takes note, so a callback may call it. `catch_up` reads the file, with progress."""
-    _session().attempt = Upload(source, reading or Reading())
-    st.query_params.pop("sample", None)
+def document() -> Document:
+    return tab.workspace().document
+
+
+def view() -> View:
+    return tab.workspace().view
+
+
+def part(kind: type[Part]) -> Part:
+    """The view, or a part of the document."""
+    found = view() if kind is View else getattr(document(), _PARTS[kind])
+    assert isinstance(found, kind)
+    return found
 
 
 def upload() -> Upload | None:
-    return _session().attempt or _session().upload
-
-
-def catch_up() -> None:
-    """Open the sample named in the link, or the file just chosen."""
-    session = _session()
-    if name := tab.new_in_address("sample"):
-        if name in SAMPLES:
-            session.attempt = Upload(SAMPLES[name].source(), Reading())
-        else:
-            known = ", ".join(SAMPLES)
-            refuse(Problem("unknown_sample", f"The link names no sample. Choose from: {known}."))
-    if session.attempt and not session.attempt.problem:
-        _read(session.attempt)
-    _record()
-
-
-def _read(attempt: Upload) -> None:
-    session = _session()
-    sessions.drop_leftovers()
-    try:
-        _make_room(attempt)
-        attempt = replace(attempt, table=read(attempt.source, attempt.reading))
-        _make_room(attempt)
-        candidate = _work_on(attempt)
-        candidate.features()
-    except Problem as problem:
-        if problem.code == "server_full":
-            session.attempt = None
-            refuse(problem)
-            return
-        # A copy, since a traceback would keep everything that the reading had in hand.
-        session.attempt = replace(attempt, problem=Problem(*problem.args))
-        if attempt.table and session.work is None:
-            accept_upload()
-    else:
-        _adopt(attempt, candidate)
-
-
-def _make_room(upload: Upload) -> None:
-    """Another file takes the place of the open one, so only the new one counts."""
-    workspaces.make_room(_session(), Workspace(upload=upload).holdings())
-
-
-def accept_upload() -> None:
-    """Work on a file that was read but can't be clustered as proposed."""
-    if (attempt := _session().attempt) and attempt.table:
-        _adopt(attempt, _work_on(attempt))
-
-
-def drop_failed_upload() -> None:
-    _session().attempt = None
-
-
-def _work_on(upload: Upload) -> Work:
-    assert upload.table
-    old = _session().work
-    if old and old.source.key == upload.source.key:
-        preparation = carry_over(old.preparation, old.table, upload.table)
-        return Work(upload.source, upload.table, preparation, old.algorithm)
-    return Work(upload.source, upload.table, propose(upload.table), algorithm_named("kmeans"))
-
-
-def _adopt(upload: Upload, work: Work) -> None:
-    session = _session()
-    if session.work is None or session.work.source.key != work.source.key:
-        session.algorithms.clear()
-        session.preferences.clear()
-        session.history = History()
-    session.work, session.upload, session.attempt, session.last_good = work, upload, None, None
-    session.loss = ""
-
-
-# The work
+    """The file on the Data page. While it has a problem, it doesn't replace the work."""
+    workspace = tab.workspace()
+    return workspace.attempt or workspace.upload
 
 
 def current_work() -> Work | None:
-    return _session().work
+    return tab.workspace().work
 
 
 def work() -> Work:
-    if (open_work := _session().work) is None:
+    if (open_work := current_work()) is None:
         raise Problem("no_file", "Upload a spreadsheet or open a sample first.")
     return open_work
 
 
-def change(step: BaseModel) -> None:
-    """Use this `Reading`, `Preparation` or `Algorithm` from now on."""
-    session = _session()
-    if isinstance(step, Reading) and (shown := upload()):
-        if isinstance(shown.source, Copy):
-            refuse(Copy.NOT_READ_AGAIN)
-        else:
-            open_file(shown.source, step)
-    elif isinstance(step, Preparation):
-        session.work = replace(work(), preparation=step)
-    elif isinstance(step, Algorithm):
-        _remember_algorithm()
-        session.work = replace(work(), algorithm=step)
-
-
-def resume(table: Table, preparation: Preparation, algorithm: Algorithm) -> None:
-    """Go back to an earlier analysis of the open file, which may have been read another way."""
-    source = work().source
-    change(algorithm)
-    if table is not work().table:
-        _session().upload = Upload(source, table.reading, table)
-    _session().work = Work(source, table, preparation, algorithm)
-
-
-def open_result(source: Source, result: Run) -> None:
-    """Work on this file, as the result read and clustered it."""
-    analysis, table = result.analysis, result.table
-    opened = Work(source, table, analysis.preparation, analysis.algorithm)
-    upload = Upload(source, table.reading, table)
-    _make_room(upload)
-    _adopt(upload, opened)
-    st.query_params.pop("sample", None)
-
-
 def algorithm(name: str) -> Algorithm:
     """The named algorithm as the analyst last left it."""
-    if work().algorithm.name == name:
-        return work().algorithm
-    return _session().algorithms.get(name) or algorithm_named(name)
-
-
-def _remember_algorithm() -> None:
-    """Keep the settings in use, before another algorithm takes their place."""
-    _session().algorithms[work().algorithm.name] = work().algorithm
+    if (in_use := work().algorithm).name == name:
+        return in_use
+    return document().methods.get(name) or algorithm_named(name)
 
 
 def run() -> Run:
@@ -170,109 +69,134 @@ def run() -> Run:
     try:
         result = wanted.run()
     except Problem as problem:
-        if not _back_to_last_good():
+        if not _retract():
             raise
+        result = run()
         refuse(problem)
-        return work().run()
-    _session().last_good = wanted  # asked for anew: the work may have been forgotten meanwhile
+    # Asked for anew: the work may have been forgotten meanwhile.
+    if (workspace := tab.workspace()).document.file:
+        workspace.last_good = wanted.preparation
     return result
 
 
-def _back_to_last_good() -> bool:
-    session, good = _session(), _session().last_good
-    if good is None or good is session.work or good.preparation != work().preparation:
-        return False
-    _record()
-    session.work, session.history = good, session.history.retracted()
-    _record()
-    return True
+# Changing. All that one event changes is one undo step.
 
 
-def give_up() -> bool:
-    """Take back the file or setting whose job was stopped. False if there is none."""
-    session = _session()
-    if session.attempt and not session.attempt.problem:
-        session.attempt = None
-        return True
-    return _back_to_last_good()
+def edit(kind: type[Settings], **fields: Any) -> None:
+    """Change fields of the document, of a part of it, or of the view."""
+    workspace = tab.workspace()
+    if kind is View:
+        workspace.view = workspace.view.changed(**fields)
+    elif kind is Document:
+        workspace.document = workspace.document.changed(**fields)
+    else:
+        edit(Document, **{_PARTS[kind]: part(kind).changed(**fields)})
+
+
+def change(step: BaseModel) -> None:
+    """Use this step of an analysis from now on, such as a `Preparation` or an `Algorithm`."""
+    workspace = tab.workspace()
+    if not isinstance(step, Reading):
+        workspace.document = workspace.document.with_analysis(work().analysis.with_step(step))
+    elif shown := upload():
+        if isinstance(shown.source, Copy):
+            refuse(Copy.NOT_READ_AGAIN)
+        else:
+            workspace.attempt = Upload(shown.source, step)
+
+
+def changing_to(step: BaseModel) -> Callable[[], None]:
+    """For a step worked out from this screen. What has been edited by the click stays edited."""
+    seen = _in_use(step)
+    return lambda: change(rebased(seen, step, _in_use(step)))
+
+
+def _in_use(like: BaseModel) -> BaseModel | None:
+    if isinstance(like, Reading):
+        return shown.reading if (shown := upload()) else None
+    if open_work := current_work():
+        return open_work.preparation if isinstance(like, Preparation) else open_work.algorithm
+    return None
 
 
 def refuse(problem: Problem) -> None:
     """Have the page say once why a change wasn't made."""
-    _session().refusal = problem
+    tab.workspace().refusal = problem
 
 
 def take_refusal() -> Problem | None:
-    problem, _session().refusal = _session().refusal, None
+    workspace = tab.workspace()
+    problem, workspace.refusal = workspace.refusal, None
     return problem
 
 
 # Undo, redo and forgetting
 
 
-def history() -> History:
-    return _session().history
-
-
-def step_through_history(by: int) -> None:
+def can_move(by: int) -> bool:
     """-1 is undo and 1 is redo."""
-    session = _record()
-    if session.history.can_move(by):
-        _remember_algorithm()
-        session.history = moved = replace(session.history, at=session.history.at + by)
-        (session.work, session.upload), session.attempt = moved.steps[moved.at], None
+    workspace = tab.workspace()
+    return workspace.history.can_move(by) or (by < 0 and workspace.attempt is not None)
 
 
-def _record() -> Workspace:
-    session = _session()
-    if session.work and session.upload:
-        session.history = session.history.recorded(Step(session.work, session.upload))
-    return session
+def move(by: int) -> None:
+    workspace = tab.workspace()
+    workspace.record()
+    if workspace.attempt and by < 0:
+        workspace.attempt = None
+    elif workspace.history.can_move(by):
+        _go_to(replace(workspace.history, at=workspace.history.at + by))
 
 
-def holds_data() -> bool:
-    return bool(_session().holdings())
+def _go_to(history: History) -> None:
+    """Of each file only one table is held, so an earlier reading of it is made again."""
+    wanted, workspace = history.steps[history.at], tab.workspace()
+    uploads = dict(workspace.uploads)
+    if wanted.file and (held := uploads[wanted.file]).reading != wanted.overrides:
+        table = read(held.source, wanted.overrides)
+        uploads[wanted.file] = Upload(held.source, wanted.overrides, table)
+    if tab.workspace().document.file != wanted.file:
+        workspace.last_good = None
+    if workspace.uploads.keys() == uploads.keys():  # or they were forgotten meanwhile
+        workspace.uploads, workspace.history, workspace.document = uploads, history, wanted
+        workspace.attempt = workspace.notice = None
+
+
+def _retract() -> bool:
+    workspace = tab.workspace()
+    workspace.record()
+    if not workspace.work or workspace.last_good != workspace.work.preparation:
+        return False
+    if history := workspace.history.retracted():
+        workspace.history, workspace.document = history, history.steps[history.at]
+    return history is not None
+
+
+def give_up() -> bool:
+    """Take back the file or setting whose job was stopped. False if there is none."""
+    workspace = tab.workspace()
+    if workspace.attempt and not workspace.attempt.problem:
+        workspace.attempt = None
+        return True
+    return _retract()
 
 
 def forget() -> None:
     st.query_params.clear()
-    workspaces.forget(_session().owner)
-
-
-# Presentation: kept across pages, dropped with the file, never part of the analysis
-
-
-def preference(name: str, default: T) -> T:
-    return cast(T, _session().preferences.get(name, default))
-
-
-def prefer(name: str, value: object) -> None:
-    session = _session()
-    if isinstance(value, Source):  # a second file, such as new rows
-        try:
-            workspaces.make_room(session, session.holdings() | {id(value): len(value.data)})
-        except Problem as problem:
-            refuse(problem)
-            return
-    session.preferences[name] = value
-
-
-# Widgets
+    workspaces.forget(tab.workspace().owner)
 
 
 def widget_value(key: str) -> Any:
     return st.session_state.get(key)
 
 
-def begin_run(page: str) -> None:
-    session = _session()
-    session.widgets_before = session.widgets if page == session.page else set()
-    session.page, session.widgets = page, set()
+def preference(name: str, default: Any) -> Any:
+    value = tab.workspace().last_event if name == "last_event" else getattr(document().charts, name)
+    return default if value is None else value
 
 
-def show_in_widget(key: str, value: object) -> None:
-    """A widget that already shows the value is left alone, or what is being typed would be lost."""
-    session = _session()
-    session.widgets.add(key)
-    if key not in session.widgets_before or st.session_state.get(key) != value:
-        st.session_state[key] = value
+def prefer(name: str, value: Any) -> None:
+    if name == "last_event":
+        tab.workspace().last_event = value
+    else:
+        edit(Charts, **{name: value})

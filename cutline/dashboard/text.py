@@ -1,6 +1,7 @@
 """Words on the page. Streamlit reads Markdown in most places; what goes through here stays text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from html import escape
 
 import streamlit as st
@@ -8,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.wording import count
-from cutline.dashboard import state
+from cutline.dashboard import controls, state
 
 
 def line(words: str, *, quiet: bool = False, strong: bool = False) -> None:
@@ -43,12 +44,26 @@ def box(level: str, message: str, key: str) -> DeltaGenerator:
 
 def _message(level: str, message: str, remedies: tuple[Remedy, ...], key: str) -> None:
     with box(level, message, key):
-        buttons = st.container(horizontal=True, width="content", gap="xsmall") if remedies else st
-        for number, remedy in enumerate(remedies):
-            buttons.button(
-                remedy.label,
-                key=f"remedy-{key}-{number}",
-                on_click=state.change,
-                args=(remedy.step,),
-                size="small",
-            )
+        if not remedies:
+            return
+        with st.container(horizontal=True, width="content", gap="xsmall"):
+            for number, remedy in enumerate(remedies):
+                controls.button(
+                    remedy.label,
+                    state.changing_to(remedy.step),
+                    key=f"remedy-{key}-{number}",
+                    about=remedy.step,
+                    size="small",
+                )
+
+
+@contextmanager
+def waiting(words: str, place: DeltaGenerator) -> Iterator[None]:
+    """Says this in `place`, an `st.empty`, and takes it back if the work inside fails."""
+    with place:
+        line(words, quiet=True)
+    try:
+        yield
+    except Exception:
+        place.empty()
+        raise

@@ -1,6 +1,7 @@
 """Ties a browser tab to its workspace, through refreshes and dropped connections.
 
-Only this module and `state` touch `session_state` and `query_params`.
+Only this module and the dashboard's `state`, `files` and `events` touch `session_state` and
+`query_params`.
 """
 
 import time
@@ -60,9 +61,10 @@ def _take_over() -> None:
     if mine.session_id or not answer:
         return
     # Streamlit can end a run at any use of `session_state`. Past here, that would lose the work.
-    user, mine.session_id = st.user.get("email"), sessions.current_id()
+    address, user = set(st.query_params.items()), st.user.get("email")
+    mine.session_id = sessions.current_id()
     mine.become(workspaces.reclaim(answer["earlier"], user))
     mine.user = user
     if answer["arrived"] or mine.work is None:
-        mine.followed = frozenset()
+        mine.followed -= address  # not the earlier ones, which the back button leads to
     workspaces.touch(mine)

@@ -2,85 +2,86 @@
 
 import math
 import secrets
+import threading
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from clustering_core.algorithms import Algorithm
 from clustering_core.analysis import Analysis
 from clustering_core.cache import size_of
 from clustering_core.pipeline import apply
 from clustering_core.preparing import Features, Preparation, prepare
-from clustering_core.problems import Problem
+from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Reading, Source, Table
 from clustering_core.run import Run
-
-MOST_STEPS = 100
-MOST_READINGS = 3  # each holds a table of its own
+from cutline.document import Document, History, View
+from cutline.links.shared import Shared
 
 _unguessable = partial(secrets.token_urlsafe, 32)
 
 
 @dataclass(frozen=True)
 class Work:
-    """The open file and what the analyst has chosen for it."""
+    """The document's analysis, with the file and the table that it applies to."""
 
     source: Source
     table: Table
-    preparation: Preparation
+    analysis: Analysis
     algorithm: Algorithm
+
+    @property
+    def preparation(self) -> Preparation:
+        return self.analysis.preparation
 
     def features(self) -> Features:
         return prepare(self.table, self.preparation)
 
-    def run(self) -> Run:
-        analysis = Analysis.of(
-            reading=self.table.reading, preparation=self.preparation, algorithm=self.algorithm
-        )
-        return apply(analysis, self.table)
+    def run(self, algorithm: Algorithm | None = None) -> Run:
+        """With another algorithm, for a look that changes nothing."""
+        return apply(self.analysis.with_step(algorithm or self.algorithm), self.table)
 
 
 @dataclass(frozen=True)
 class Upload:
-    """The file on the Data page. While it has a problem, it doesn't replace the work."""
+    """A file, and its table if it was read."""
 
     source: Source
-    reading: Reading  # only what the analyst overrode
+    reading: Reading = field(default_factory=Reading)  # only what the analyst overrode
     table: Table | None = None
     problem: Problem | None = None
+    is_new: bool = False  # just chosen, so nothing is said yet on how to read it
 
     @cached_property
-    def table_bytes(self) -> int:
-        return size_of(self.table)
+    def holdings(self) -> dict[int, int]:
+        table = {id(self.table): size_of(self.table)} if self.table else {}
+        return {id(self.source): len(self.source.data)} | table
 
 
-class Step(NamedTuple):
-    work: Work
-    upload: Upload
+@dataclass(eq=False)
+class Event:
+    """Something that the analyst did, waiting for its turn."""
+
+    action: Callable[[], object]
+    then: str = ""  # the page to go to, if it succeeds
+    is_edit: bool = False  # of a control's value
 
 
-@dataclass(frozen=True)
-class History:
-    """The settings that the open file has had, for undo and redo."""
+@dataclass
+class Control:
+    """A widget as the browser has it."""
 
-    steps: tuple[Step, ...] = ()
-    at: int = -1
+    key: str
+    about: object  # what it edits
+    value: object
 
-    def recorded(self, step: Step) -> "History":
-        if self.steps and self.steps[self.at].work == step.work:
-            return self
-        steps = (*self.steps[: self.at + 1], step)[-MOST_STEPS:]
-        while len({each.work.table for each in steps}) > MOST_READINGS:
-            steps = steps[1:]
-        return History(steps, len(steps) - 1)
 
-    def retracted(self) -> "History":
-        """Without the present step, which gave no result."""
-        return History(self.steps[: self.at] + self.steps[self.at + 1 :], max(self.at - 1, 0))
-
-    def can_move(self, by: int) -> bool:
-        return 0 <= self.at + by < len(self.steps)
+class MadeLink(NamedTuple):
+    holds: str  # a digest
+    address: str
+    token_hash: str | None  # None if nothing is stored
 
 
 @dataclass(eq=False)
@@ -91,48 +92,70 @@ class Workspace:
     session_id: str = ""
     seen: float = field(default_factory=time.monotonic)  # last used
     connected: float = -math.inf  # when a sweep last found the tab open
-    loss: str = ""  # why the work is gone, until another file is opened
+    loss: str = ""  # why the work is gone, until there is new work
     wiped: bool = False  # Streamlit has yet to drop its own copies
 
-    work: Work | None = None
-    last_good: Work | None = None  # the latest work that gave a result
-    upload: Upload | None = None  # the file of the work
+    document: Document = field(default_factory=Document)
+    history: History = field(default_factory=History)
+    uploads: Mapping[str, Upload] = field(default_factory=dict)  # those named there, by digest
+    view: View = field(default_factory=View)
     attempt: Upload | None = None  # a file not read yet, or one with a problem
-    history: History = History()
+    last_good: Preparation | None = None  # of the latest result
+
     refusal: Problem | None = None
+    notice: Notice | None = None  # about the latest step
+    notice_page: str = ""  # where it was shown
     followed: frozenset[tuple[str, str]] = frozenset()  # parts of the address already acted on
-    algorithms: dict[str, Algorithm] = field(default_factory=dict)
-    preferences: dict[str, Any] = field(default_factory=dict)
+    link: Shared | Problem | None = None  # settings that wait for their file, or why there are none
+    made_link: MadeLink | None = None
 
     page: str = ""
-    widgets_before: set[str] = field(default_factory=set)  # drawn by this page's previous run
-    widgets: set[str] = field(default_factory=set)
+    controls: dict[str, Control] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+    acting: threading.RLock = field(default_factory=threading.RLock)  # runs can overlap
+    last_event: int = 0  # of the charts and lists that `bridge` mounts
+
+    @property
+    def upload(self) -> Upload | None:
+        return self.uploads.get(self.document.file or "")
+
+    @property
+    def work(self) -> Work | None:
+        upload, analysis = self.upload, self.document.analysis
+        if upload and upload.table and analysis:
+            return Work(upload.source, upload.table, analysis, analysis.algorithm)
+        return None
+
+    def record(self) -> None:
+        """End an undo step, and let go of the files that no step names any longer."""
+        history = self.history.recorded(self.document)
+        if history is not self.history:
+            named = history.files
+            self.uploads = {key: each for key, each in self.uploads.items() if key in named}
+            self.history, self.notice, self.loss = history, None, ""
 
     def holdings(self) -> dict[int, int]:
-        """Bytes of each file and table, by identity, so that what tabs share counts once."""
-        uploads = [self.upload, self.attempt, *(step.upload for step in self.history.steps)]
-        sizes = {id(each.table): each.table_bytes for each in uploads if each and each.table}
-        files = [*(each.source for each in uploads if each), *self._other_files()]
-        return sizes | {id(each): len(each.data) for each in files}
+        """Bytes of each file, table and name, by identity, so that what is shared counts once."""
+        names = {id(name): name for step in self.history.steps for name in step.names}
+        sizes = {held: size_of(name) for held, name in names.items()}
+        for upload in filter(None, [self.attempt, *self.uploads.values()]):
+            sizes |= upload.holdings
+        return sizes
 
     def bytes_in_use(self) -> int:
         """Of the files and the table that a job may be working on."""
-        upload = self.attempt or self.upload
-        own = len(upload.source.data) + upload.table_bytes if upload else 0
-        return own + sum(len(each.data) for each in self._other_files())
-
-    def _other_files(self) -> list[Source]:
-        """Such as new rows. The list is made first, as another thread may be adding to them."""
-        return [each for each in list(self.preferences.values()) if isinstance(each, Source)]
+        others = map(self.uploads.get, self.document.files - {self.document.file})
+        uploads = filter(None, [self.attempt or self.upload, *others])
+        return sum(sum(upload.holdings.values()) for upload in uploads)
 
     def copy(self) -> "Workspace":
         """For another tab, or this one after a refresh. What the two share is immutable."""
         return replace(
             self,
             seen=time.monotonic(),
-            algorithms=dict(self.algorithms),
-            preferences=dict(self.preferences),
-            page="",
+            controls={},
+            events=list(self.events),
+            acting=threading.RLock(),
         )
 
     def wipe(self, why: str) -> None:

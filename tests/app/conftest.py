@@ -28,8 +28,11 @@ class Dashboard:
         self.app.switch_page(f"pages/{page}.py")
         return self.run()
 
+    def control(self, name):
+        return self.app.get_by_key(self.workspace.controls[name].key)
+
     def set(self, key, value):
-        self.app.get_by_key(key).set_value(value)
+        self.control(key).set_value(value)
         return self.run()
 
     def click(self, label):
@@ -45,8 +48,12 @@ class Dashboard:
         return self.run()
 
     @property
+    def workspace(self):
+        return self.app.session_state["cutline"]
+
+    @property
     def work(self):
-        return self.app.session_state["cutline"].work
+        return self.workspace.work
 
     @property
     def words(self):

@@ -35,7 +35,9 @@ def test_before_any_pin_the_current_result_is_shown_in_every_view():
 
 def test_a_pin_can_be_named_opened_and_removed(two_pins):
     name = "<b>**two**"
-    visit = two_pins.set("pin-name-0", name)
+    visit = two_pins
+    visit.app.text_input[0].set_value(name)
+    visit.run()
     assert visit.table("What differs") == {
         "What differs": [name, "k-means, k = 3"],
         "Clusters (k)": ["2", "3"],

@@ -27,7 +27,7 @@ def test_the_page_shows_the_guesses_and_what_was_set_aside(dashboard):
     opened = dashboard().upload("messy.csv", MESSY)
     assert "6 rows, 4 columns, 1 empty cell (4.2%)" in opened.words
     guesses = {"separator": ";", "header_rows": "2", "first_row": "3", "last_row": "8"}
-    assert {name: opened.app.get_by_key(f"reading-{name}").value for name in guesses} == guesses
+    assert {name: opened.control(f"reading-{name}").value for name in guesses} == guesses
     assert "row 1 “Report”" in opened.words
     assert "ask &lt;b&gt;Bob" in opened.words
     assert opened.app.dataframe[0].value.index.tolist() == [3, 4, 5, 6, 7, 8]
@@ -55,7 +55,7 @@ def test_a_setting_that_gives_no_table_keeps_the_work_and_the_controls(dashboard
 
 def test_another_sheet_is_picked(dashboard):
     opened = dashboard().upload("a.xlsx", (HOME / "data" / "customers.xlsx").read_bytes())
-    sheet = opened.app.get_by_key("reading-sheet")
+    sheet = opened.control("reading-sheet")
     other = next(name for name in sheet.options if name != sheet.value)
     opened.set("reading-sheet", other).set("data-view", "Original file")
     assert len(opened.app.dataframe[0].value) < 100

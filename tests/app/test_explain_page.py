@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,16 +35,15 @@ def planted(dashboard, tmp_path, monkeypatch):
     frame.loc[0, ["Cluster", "Visits"]] = 8, 32
     frame.to_csv(tmp_path / "planted.csv", index=False)
     monkeypatch.setitem(SAMPLES, "planted", Sample(str(tmp_path / "planted.csv"), "", "", ""))
-    page = dashboard("explain", "planted")
-    page.app.session_state["cutline"].work = replace(page.work, algorithm=KMeans(k=2))
-    return page.run(), frame
+    page = dashboard("cluster", "planted").set("kmeans-k", 2)
+    return page.go_to("explain"), frame
 
 
 @pytest.mark.parametrize("sample", ["customers", "weekly-sales", "survey"])
 def test_every_view_draws_something_of_its_own(dashboard, sample):
     page = dashboard("explain", sample)
     assert "Evidence of real groups" in page.words
-    views = page.app.get_by_key("explain-view").options
+    views = page.control("explain-view").options
     assert ("Curves" in views) == (sample != "customers")
     assert len({view(page, name).words for name in views}) == len(views)
 
@@ -68,7 +65,7 @@ def test_renaming_fits_nothing_and_a_clash_is_refused(planted, monkeypatch):
     before, proposed = page.work, names(page)
     monkeypatch.setattr(KMeans, "cluster", lambda *_: pytest.fail("refitted"))
     assert names(page.set("cl-name-2", "Big spenders")) == [proposed[0], "Big spenders"]
-    assert page.work is before
+    assert page.work == before
     assert names(page.set("cl-name-1", "big spenders")) == [proposed[0], "Big spenders"]
     assert "already names other rows" in page.words
     assert names(page.set("cl-name-2", "")) == proposed

@@ -39,7 +39,7 @@ def page_on(tmp_path, monkeypatch):
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_the_page_lists_the_cores_decisions_in_every_view(sample):
     page = page_of(sample)
-    for view in page.app.get_by_key("features-view").options:
+    for view in page.control("features-view").options:
         page.set("features-view", view)
     made = decisions(page.work.table, propose(page.work.table))
     assert [(c["name"], c["reason"]) for c in page.listed] == [(d.column, d.reason) for d in made]

@@ -45,7 +45,7 @@ def test_the_columns_listed_are_the_columns_that_go(dashboard):
 
 def test_a_link_with_settings_only_asks_for_the_file(dashboard):
     sender = dashboard().upload("staff.csv", FILE).go_to("cluster").set("kmeans-k", 4)
-    recipient = follow(link_of(sender.go_to("share").set("link-holds", "Settings only")))
+    recipient = follow(link_of(sender.go_to("share").set("link-rows", False)))
     assert recipient.work is None
     assert "Open “staff.csv”" in recipient.words
     recipient.give("link-file", "wrong.csv", b"a,b\n1,2\n3,4\n")

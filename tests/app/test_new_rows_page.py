@@ -34,6 +34,10 @@ def csv(rows, **options):
     return rows.to_csv(index=False, **options).encode()
 
 
+def name_of(widget):
+    return widget.key.partition("--")[0]
+
+
 def give(opened, key, data, name=None):
     name = name or ("saved.json" if data.startswith(b"{") else "new.csv")
     return opened.give(key, name, data)
@@ -63,20 +67,18 @@ def test_every_method_places_rows_and_approximate_ones_say_so(dashboard):
 
 
 def test_a_typed_row_is_placed_and_no_label_holds_markup(dashboard, model, birds, run):
-    opened = give(dashboard("new_rows"), "new-rows-model", model).set(
-        "new-rows-how", "Type one row"
-    )
+    opened = give(dashboard("new_rows"), "new-rows-model", model).set("use-typed", True)
     (length, flipper), (species,) = opened.app.text_input, opened.app.selectbox
     assert [w.label for w in (length, flipper, species)] == [
         "x x png b i",
         "flipper length mm",
         "species",
     ]
-    assert "No cluster yet" in opened.set(length.key, "39,1").words
-    opened.set(flipper.key, "181").set(species.key, "Adelie")
+    assert "No cluster yet" in opened.set(name_of(length), "39,1").words
+    opened.set(name_of(flipper), "181").set(name_of(species), "Adelie")
     assert f"{run.labels[0]} · {NAMES[run.labels[0] - 1]}" in opened.words
-    assert "Far from every cluster" in opened.set(flipper.key, "1810").words
-    assert "holds cells such as “long”" in opened.set(flipper.key, "long").words
+    assert "Far from every cluster" in opened.set(name_of(flipper), "1810").words
+    assert "holds cells such as “long”" in opened.set(name_of(flipper), "long").words
 
 
 def test_a_refit_keeps_names_shows_who_moved_and_can_become_the_work(dashboard, model, birds):
@@ -98,11 +100,11 @@ def test_bad_files_get_a_message_and_lose_no_work(dashboard, model):
     opened = dashboard("new_rows", "penguins")
     before = opened.work
     assert "lacks columns" in give(opened, "new-rows-file", b"a,b\n1,2\n").words
-    opened.set("new-rows-from", "Saved model")
+    opened.set("use-saved", True)
     assert "is damaged" in give(opened, "new-rows-model", model[:-99]).words
     newer = model.replace(b'"version":1', b'"version":2', 1)
     assert "saved by a newer Cutline" in give(opened.go_to("data"), "data-analysis", newer).words
-    assert opened.work is before
+    assert opened.work == before
 
 
 @pytest.mark.parametrize("kind", ["analysis", "model"])

@@ -26,12 +26,12 @@ def test_an_unknown_sample_names_the_known_ones(dashboard):
 
 def test_nothing_is_lost_by_switching_pages_or_methods(dashboard):
     opened = dashboard("cluster", "penguins").set("kmeans-k", 5).set("kmeans-seed", 7)
-    opened.set("axis-Up", "body_mass_g").set("algorithm", "mean_shift")
+    opened.set("axis-up", "body_mass_g").set("algorithm", "mean_shift")
     for page in [*PAGES, "cluster"]:
         opened.go_to(page)
     assert opened.work.algorithm.name == "mean_shift"
     opened.set("algorithm", "kmeans")
-    shown = [opened.app.get_by_key(key).value for key in ("kmeans-k", "kmeans-seed", "axis-Up")]
+    shown = [opened.control(key).value for key in ("kmeans-k", "kmeans-seed", "axis-up")]
     assert shown == [5, 7, "body_mass_g"]
 
 
@@ -51,10 +51,10 @@ def test_looking_at_the_tree_changes_nothing_until_it_is_used(dashboard):
 )
 def test_a_bad_setting_is_refused_and_the_result_stays(dashboard, method, key, value, words):
     opened = dashboard("cluster", "twelve-points").set("algorithm", method)
-    work, shown = opened.work, opened.app.get_by_key(key).value
+    work, shown = opened.work, opened.control(key).value
     assert words in opened.set(key, value).words
-    assert opened.work is work
-    assert opened.app.get_by_key(key).value == shown
+    assert opened.work == work
+    assert opened.control(key).value == shown
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_file_that_gives_no_result_leaves_the_work_as_it_was(dashboard, data):
     opened = dashboard("cluster", "penguins").set("kmeans-k", 4)
     work = opened.work
     assert 'role="alert"' in opened.upload("bad.csv", data).words
-    assert opened.go_to("cluster").work is work
+    assert opened.go_to("cluster").work == work
 
 
 @pytest.mark.parametrize(

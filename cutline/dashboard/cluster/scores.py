@@ -12,6 +12,7 @@ from clustering_core.run import Run
 from clustering_core.scoring import Score, contingency, external_scores, scores_of
 from clustering_core.wording import number, quote
 from cutline.dashboard import charts, controls, tables, text
+from cutline.document import Charts
 
 MOST_IN_HEAT_MAP = 30
 
@@ -34,11 +35,11 @@ def against_known_label(run: Run, name: str) -> None:
             charts.plot(_heat_map(shown, name), key="contingency", height=height, label=label)
             if shown.shape != counts.shape:
                 text.line(f"Only the first {MOST_IN_HEAT_MAP} of each are shown.", quiet=True)
-        beta = controls.preference(
+        beta = controls.field(
             st.number_input,
             "V-measure beta",
-            key="beta",
-            default=1.0,
+            Charts,
+            "beta",
             min_value=0.1,
             max_value=10.0,
             step=0.25,

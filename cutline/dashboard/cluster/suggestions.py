@@ -5,6 +5,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import choosing, figures, progress
+from clustering_core.cache import digest
 from clustering_core.comparing import method_of
 from clustering_core.figures import thumbnails
 from cutline.dashboard import cards, controls, pins, shell, state, text, verdict
@@ -34,7 +35,8 @@ def _offer() -> None:
                 _card(advice.suggestions[at], plots[at], at)
                 places.append(st.empty())
         with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Pin all and compare", on_click=controls.guarded(lambda: pins.add(*runs))):
+            if st.button("Pin all and compare"):
+                controls.guarded(lambda: pins.add(*(run.analysis for run in runs)))()
                 shell.switch_to("compare")
             text.line(" ".join(n.message for n in advice.notices if n.level == "info"), quiet=True)
         for run, place in zip(runs, places, strict=True):
@@ -47,7 +49,8 @@ def _card(suggestion: choosing.Suggestion, figure: go.Figure, at: int) -> None:
     algorithm = suggestion.run.analysis.algorithm
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         text.line(method_of(algorithm), strong=True)
-        if st.button("Use this", f"use-{at}", type="secondary" if at else "primary", size="small"):
+        key = f"use--{digest(algorithm)[:8]}"
+        if st.button("Use this", key, type="secondary" if at else "primary", size="small"):
             state.change(algorithm)
             st.rerun()
     cards.picture(suggestion.run, figure, key=f"suggestion-{at}", height=220)

@@ -1,5 +1,6 @@
 """The elbow plot and its slider. The browser holds a labelling for every swept value."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,14 @@ import streamlit as st
 
 from clustering_core import figures
 from clustering_core.algorithms import Algorithm, Clustering, fit
-from clustering_core.arrays import Floats
+from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.choosing import Sweep, sweep
 from clustering_core.run import Run
 from cutline.dashboard import bridge, charts, controls, names, state, text
 from cutline.dashboard.cluster import curves
 from cutline.dashboard.scatter import Scatter
+from cutline.document import Charts
 
 MOST_SWEPT = 30
 
@@ -36,18 +38,23 @@ def dial(run: Run, swept: Sweep) -> None:
         "ticks": curves.ticks(swept),
         "position": 0 if below else _position(run, swept),
     }
-    bridge.mount("dial", data, key="dial", on_event=_choose)
+    bridge.mount("dial", data, key="dial", on_event=partial(_choose, algorithm.name))
 
 
 def plot(scatter: Scatter, swept: Sweep, height: int) -> None:
     run = scatter.run
     algorithm = run.analysis.algorithm
     offered = curves.offered(algorithm)
-    curve = controls.preference(
+    first = next(iter(offered))
+    chosen = state.document().charts.curves.get(first, first)
+    curve = controls.bound(
         st.selectbox,
-        "Elbow plot" if next(iter(offered)) == "inertia" else "Tuning plot",
-        key=f"curve-{next(iter(offered))}",
-        default=next(iter(offered)),
+        "Elbow plot" if first == "inertia" else "Tuning plot",
+        key=f"curve-{first}",
+        value=chosen if chosen in offered else first,
+        on_change=lambda new: state.edit(
+            Charts, curves={**state.document().charts.curves, first: new}
+        ),
         options=list(offered),
         format_func=offered.get,
     )
@@ -57,17 +64,18 @@ def plot(scatter: Scatter, swept: Sweep, height: int) -> None:
     data = {
         "height": height,
         "position": _position(run, swept),
-        "current": _grouping(scatter, algorithm) | {"names": names.numbered(run)},
+        "current": _grouping(scatter, run.clustering, figures.colour_slots(run))
+        | {"names": names.numbered(run)},
     }
-    bridge.mount("tuning", data, key="tuning", bulk=bulk, on_event=_choose)
+    bridge.mount("tuning", data, key="tuning", bulk=bulk, on_event=partial(_choose, algorithm.name))
     text.line(curves.reading(algorithm, swept, _proposed(run)), quiet=True)
     for notice in swept.notices:
         text.line(notice.message, quiet=True)
 
 
-def _choose(value: float) -> None:
-    algorithm = state.work().algorithm
-    state.change(algorithm.with_setting(algorithm.tuned, value))
+def _choose(method: str, value: float) -> None:
+    if (algorithm := state.work().algorithm).name == method:  # or it is another setting's value
+        state.change(algorithm.with_setting(algorithm.tuned, value))
 
 
 def _position(run: Run, swept: Sweep) -> float | None:
@@ -90,7 +98,7 @@ def _proposed(run: Run) -> float | None:
 def _bulk(scatter: Scatter, algorithm: Algorithm, values: list[float], curve: str) -> bridge.Bulk:
     swept = sweep(scatter.run.features.points, algorithm, values)
     groupings = [
-        _grouping(scatter, algorithm.with_setting(algorithm.tuned, value))
+        _swept_grouping(scatter, algorithm.with_setting(algorithm.tuned, value))
         if value in swept.labelings
         else None
         for value in values
@@ -106,14 +114,17 @@ def _bulk(scatter: Scatter, algorithm: Algorithm, values: list[float], curve: st
 
 
 @cached
-def _grouping(scatter: Scatter, algorithm: Algorithm) -> dict[str, Any]:
+def _swept_grouping(scatter: Scatter, algorithm: Algorithm) -> dict[str, Any]:
     points = scatter.run.features.points
-    clustering = fit(points, algorithm)
+    return _grouping(scatter, fit(points, algorithm), figures.swept_slots(points, algorithm))
+
+
+def _grouping(scatter: Scatter, clustering: Clustering, slots: Ints) -> dict[str, Any]:
     labels = clustering.labels
     return {
         "rows": scatter.key,
         "labels": labels[scatter.rows].astype(np.min_scalar_type(clustering.k)),
-        "slots": figures.swept_slots(points, algorithm),
+        "slots": slots,
         "sizes": clustering.sizes,
         "noise": len(labels) - clustering.sizes.sum(),
         "centres": {

@@ -11,15 +11,21 @@ from clustering_core.figures import move_diagram, split_diagram
 from cutline.dashboard import charts, controls, names, tables, text
 from cutline.dashboard.cluster import tuning
 from cutline.dashboard.compare.shown import Result
+from cutline.document import View
 
 
 def choose(label: str, results: Sequence[Result], default: int) -> Result:
-    by_name = {result.name: result for result in results}
-    options = list(by_name)
-    chosen = controls.preference(
-        st.selectbox, label, key=f"compare-{label}", default=options[default], options=options
+    by_id = {result.id: result for result in results}
+    chosen = controls.field(
+        st.selectbox,
+        label,
+        View,
+        f"compare_{label.lower()}",
+        results[default].id,
+        options=list(by_id),
+        format_func=lambda each: by_id[each].name,
     )
-    return by_name[chosen]
+    return by_id[chosen]
 
 
 def moves(first: Result, second: Result) -> None:

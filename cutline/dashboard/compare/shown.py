@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from clustering_core.cache import digest
 from clustering_core.comparing import Pin
 from clustering_core.problems import Problem
 from clustering_core.run import Run
@@ -18,7 +19,11 @@ CURRENT = "Current result"
 class Result:
     name: str
     run: Run
-    pinned: bool
+    pin: Pin | None = None
+
+    @property
+    def id(self) -> str:
+        return self.pin.name if self.pin else "current"
 
 
 def results() -> list[Result]:
@@ -34,39 +39,41 @@ def results() -> list[Result]:
     if pins.kept().find(current.analysis):
         return found
     taken = any(result.name == CURRENT for result in found)
-    return [*found, Result(CURRENT + " (not pinned)" * taken, current, pinned=False)]
+    return [*found, Result(CURRENT + " (not pinned)" * taken, current)]
 
 
 def _pinned(pin: Pin) -> Result | None:
     try:
-        return Result(pin.name, pins.run_of(pin), pinned=True)
+        return Result(pin.name, pins.run_of(pin), pin)
     except Problem as problem:
-        key = f"broken-{pins.kept().pins.index(pin)}"
-        with text.box("warning", f"{quote(pin.name)} gives no result. {problem.message}", key):
-            st.button("Remove", key=key, on_click=remove, args=(pin.name,), size="small")
+        words = f"{quote(pin.name)} gives no result. {problem.message}"
+        with text.box("warning", words, f"broken-{digest(pin.name)[:8]}"):
+            controls.button(
+                "Remove", partial(_unpin, pin), key="unpin", about=pin.name, size="small"
+            )
         return None
 
 
-def remove(name: str) -> None:
-    pins.keep(pins.kept().without(name))
+def _unpin(pin: Pin) -> None:
+    pins.keep(pins.kept().without(pin.name))
 
 
 def heading(result: Result, at: int) -> None:
     """The name, which can be typed over, and what can be done with the result."""
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
-        if not result.pinned:
+        if not (pin := result.pin):
             text.line(result.name, strong=True)
             pins.button(result.run)
             return
         controls.bound(
             st.text_input,
             f"Name of pin {at + 1}",
-            key=f"pin-name-{at}",
-            value=result.name,
-            on_change=lambda typed: pins.keep(pins.kept().renamed(result.name, typed)),
+            key=f"pin-name-{digest(pin.name)[:8]}",
+            value=pin.name,
+            on_change=lambda typed: pins.keep(pins.kept().renamed(pin.name, typed)),
             label_visibility="collapsed",
         )
-        action = partial(st.button, type="tertiary", size="small")
-        if action("Open", key=f"pin-open-{at}", help="Go back to this result."):
-            pins.return_to(result.run)
-        action("Unpin", key=f"pin-remove-{at}", on_click=remove, args=(result.name,))
+        action = partial(controls.button, about=pin.name, type="tertiary", size="small")
+        words = "Go back to this result."
+        action("Open", partial(pins.return_to, pin), key="pin-open", then="cluster", help=words)
+        action("Unpin", partial(_unpin, pin), key="unpin")

@@ -25,7 +25,7 @@ def show(results: Sequence[Result], axes: Sequence[AxisName]) -> None:
     st.html(Path(__file__).with_name("tables.css"))
     known = state.work().preparation.known_label
     runs = {result.name: result.run for result in results}
-    board = comparing.scoreboard(runs, known, state.preference("beta", 1.0))
+    board = comparing.scoreboard(runs, known, state.document().charts.beta)
     with st.container():
         _preparation(results, board, known)
     if len(results) <= 2:
@@ -138,4 +138,6 @@ def _redo(label: str, edit: Callable[..., Preparation]) -> None:
         pins.keep(pins.kept().prepared(edit))
         state.change(edit(state.work().preparation))
 
-    st.button(label, on_click=controls.guarded(redo), size="small")
+    controls.button(
+        label, redo, key="redo-pins", about=(label, state.work().preparation), size="small"
+    )

@@ -4,7 +4,7 @@ import streamlit as st
 
 from clustering_core.problems import Problem
 from clustering_core.reading import SUFFIXES, Source, limits
-from cutline.dashboard import controls, state, text, transfer
+from cutline.dashboard import controls, files, state, text, transfer
 from cutline.samples import SAMPLES, Sample
 
 
@@ -51,7 +51,7 @@ def _fresh_key(name: str) -> str:
 
 def _uploader() -> None:
     transfer.uploader(
-        "Spreadsheet file", SUFFIXES, state.open_file, key="data-file", max_mb=limits().max_mb
+        "Spreadsheet file", SUFFIXES, files.open_file, key="data-file", max_mb=limits().max_mb
     )
 
 
@@ -59,7 +59,7 @@ def _paste_box() -> None:
     def pasted() -> None:
         if not (cells := state.widget_value("data-pasted") or "").strip():
             raise Problem("nothing_pasted", "Copy cells in a spreadsheet and paste them first.")
-        state.open_file(Source("Pasted cells", cells.encode(errors="replace")))
+        files.open_file(Source("Pasted cells", cells.encode(errors="replace")))
 
     with st.form("data-paste", clear_on_submit=True, border=False):
         st.text_area(
@@ -73,10 +73,11 @@ def _paste_box() -> None:
 
 
 def _sample_button(name: str, sample: Sample, small: bool = False) -> None:
-    st.button(
+    controls.button(
         sample.title,
+        lambda: files.open_file(sample.source()),
         key=f"data-sample-{name}",
-        on_click=controls.guarded(lambda: state.open_file(sample.source())),
+        any_file=True,
         width="content" if small else "stretch",
         size="small" if small else None,
     )

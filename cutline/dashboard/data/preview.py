@@ -1,6 +1,7 @@
 """The table as it was read, its columns' types, and the file as it is."""
 
 from contextlib import suppress
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -9,6 +10,7 @@ from clustering_core.problems import Problem
 from clustering_core.reading import KINDS, Kind, Table, describe_columns, file_format, peek
 from clustering_core.wording import count
 from cutline.dashboard import controls, state, tables, text
+from cutline.server.workspace import Upload
 
 MOST_ROWS = 1_000
 MOST_CELLS = 50_000
@@ -22,7 +24,7 @@ def figures(table: Table) -> None:
     text.line(", ".join(counts), strong=True)
 
 
-def show(upload: state.Upload) -> None:
+def show(upload: Upload) -> None:
     table = upload.table
     if upload.problem:
         text.problem(upload.problem)
@@ -31,7 +33,7 @@ def show(upload: state.Upload) -> None:
         return
     text.notices([notice for notice in table.notices if notice.level == "warning"], key="doubts")
     has_cells = file_format(upload.source) != "parquet"
-    view = controls.views("data-view", ["Table", "Column types", *["Original file"] * has_cells])
+    view = controls.views("data_view", ["Table", "Column types", *["Original file"] * has_cells])
     if view == "Table":
         _rows(table)
     elif view == "Column types":
@@ -50,35 +52,41 @@ def _rows(table: Table) -> None:
     tables.rows(shown, table, "The table as read", most, hide_index=False)
 
 
-def _columns(upload: state.Upload, table: Table) -> None:
+def _columns(upload: Upload, table: Table) -> None:
     facts = describe_columns(table)
     chosen = facts["Column"].isin(list(upload.reading.types))
     facts = facts.assign(Type=facts["Type"].mask(chosen, facts["Type"] + " (your choice)"))
+    key = f"data-columns-{table.key}"
     picked = tables.grid(
         facts,
         "Each column's type and empty cells",
         hide_index=True,
-        key=f"data-columns-{table.key}",
+        key=key,
         on_select="rerun",
         selection_mode="multi-row",
     )
     names = facts["Column"].iloc[picked.selection.rows].tolist()
+
+    def read_as(kind: Kind | None) -> None:
+        if (now := state.widget_value(key)) and (shown := state.upload()):
+            ticked = facts["Column"].iloc[now["selection"]["rows"]].tolist()
+            state.change(shown.reading.with_types(ticked, kind))
+
     kinds: dict[Kind | None, str] = {**dict(KINDS.items()), None: "Guess"}
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         ticked = f"Read {count(len(names), 'column')} as" if names else ""
         text.line(ticked or "Tick columns to change their type; hold Shift for a range.")
         for kind, label in kinds.items():
-            st.button(
+            controls.button(
                 label,
+                partial(read_as, kind),
                 key=f"data-type-{kind}",
-                on_click=state.change,
-                args=(upload.reading.with_types(names, kind),),
                 disabled=not names,
                 size="small",
             )
 
 
-def _original(upload: state.Upload) -> None:
+def _original(upload: Upload) -> None:
     """For finding the row numbers that the controls ask for."""
     with suppress(Problem):  # the page has said why the file can't be opened
         cells = peek(upload.source, upload.reading)

@@ -13,20 +13,17 @@ from clustering_core.reading import (
     ENCODINGS,
     SEPARATORS,
     Reading,
-    Table,
     describe,
     file_format,
     sheet_names,
 )
 from cutline.dashboard import controls, state, text
+from cutline.server.workspace import Upload
 
 
-def show(upload: state.Upload) -> None:
+def show(upload: Upload) -> None:
     """Also for a file that couldn't be read: these are the way to mend that."""
-    form, guess = (
-        file_format(upload.source),
-        partial(choice, table=upload.table, reading=upload.reading),
-    )
+    form, guess = file_format(upload.source), partial(choice, upload=upload, on_change=_override)
     if form == "workbook":
         try:
             guess("sheet", {name: name for name in sheet_names(upload.source)})
@@ -45,31 +42,32 @@ def show(upload: state.Upload) -> None:
     guess("date_order", DATE_ORDERS)
     if upload.reading != Reading():
         undo = partial(state.change, Reading())
-        st.button("Go back to the guesses", icon=":material/undo:", on_click=undo)
+        controls.button("Go back to the guesses", undo, key="guesses", icon=":material/undo:")
+
+
+def _override(name: str, value: object) -> None:
+    if shown := state.upload():
+        state.change(shown.reading.with_setting(name, value))
 
 
 def choice(
-    name: str,
-    choices: Mapping[Any, str],
-    table: Table | None,
-    reading: Reading,
-    on_change: Callable[[Reading], object] = state.change,
+    name: str, choices: Mapping[Any, str], upload: Upload, on_change: Callable[[str, Any], object]
 ) -> None:
     """One guess, as it took effect in the table, or as it was chosen if there is none."""
-    value = getattr(table.in_effect if table else reading, name)
+    value = getattr(upload.table.in_effect if upload.table else upload.reading, name)
     _control(
         partial(st.selectbox, index=None),
-        reading,
+        upload,
         name,
         value if value in choices else None,
         on_change,
         options=list(choices),
         format_func=choices.get,
-        placeholder="Not needed" if table else "Guess",
+        placeholder="Not needed" if upload.table else "Guess",
     )
 
 
-def _rows(upload: state.Upload, name: str) -> None:
+def _rows(upload: Upload, name: str) -> None:
     chosen = getattr(upload.reading, name)
     if upload.table:
         shown = dict(describe(upload.table))[str(Reading.model_fields[name].title)]
@@ -77,25 +75,26 @@ def _rows(upload: state.Upload, name: str) -> None:
         shown = ", ".join(map(str, chosen)) or "none"
     else:
         shown = str(chosen or "")
-    _control(st.text_input, upload.reading, name, shown, state.change, placeholder="Guess")
+    _control(st.text_input, upload, name, shown, _override, placeholder="Guess")
 
 
 def _control(
     widget: Callable[..., Any],
-    reading: Reading,
+    upload: Upload,
     name: str,
     value: object,
-    on_change: Callable[[Reading], object],
+    on_change: Callable[[str, Any], object],
     **options: Any,
 ) -> None:
     """An emptied control goes back to the guess."""
     field = Reading.model_fields[name]
     controls.bound(
         widget,
-        f"{field.title}{'' if getattr(reading, name) is None else ' (yours)'}",
+        f"{field.title}{'' if getattr(upload.reading, name) is None else ' (yours)'}",
         key=f"reading-{name}",
         value=value,
-        on_change=lambda new: on_change(reading.with_setting(name, new or None)),
+        on_change=lambda new: on_change(name, new or None),
+        about=upload.source.key,
         help=field.description,
         **options,
     )

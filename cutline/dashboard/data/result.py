@@ -25,10 +25,9 @@ def show() -> None:
 
 def _clusters() -> None:
     headline = st.empty()
-    with headline:
-        text.line("Finding the clusters…", quiet=True)
-    run = state.run()
-    features, sizes, legend = run.features, run.clustering.sizes, names.legend(run)
+    with text.waiting("Finding the clusters…", headline):
+        run = state.run()
+        features, sizes, legend = run.features, run.clustering.sizes, names.legend(run)
     total = len(features.points)
     with headline:
         sampled = ". The plot shows a sample of the rows." * (total >= MOST_POINTS)

@@ -66,6 +66,7 @@ def _name(run: Run, cluster: int, name: str, colour: str) -> None:
             f"Name of cluster {cluster}",
             key=f"cl-name-{cluster}",
             value=name,
+            about=run.key,
             on_change=partial(names.rename, run, cluster),
             label_visibility="collapsed",
         )

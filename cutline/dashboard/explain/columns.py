@@ -1,14 +1,17 @@
 """Which columns separate the clusters, and the way to drop one."""
 
+from functools import partial
+
 import streamlit as st
 
 from clustering_core import explaining, figures
-from clustering_core.problems import Notice, Remedy
+from clustering_core.problems import Count, Names, Notice, Remedy
 from clustering_core.run import Run
 from clustering_core.shortening import titles
-from clustering_core.wording import count, listing, quote
+from clustering_core.wording import listing, quote
 from cutline.dashboard import controls, state, text
 from cutline.dashboard.explain import shared
+from cutline.document import View
 
 MOST_BARS = 60
 
@@ -41,32 +44,40 @@ def _offer(worst_first: list[str], noise: list[str]) -> None:
     else:
         text.line("No column is only noise: each helps to tell the clusters apart.")
     with st.container(horizontal=True, wrap=False, vertical_alignment="bottom"):
-        name = controls.preference(
+        name = controls.field(
             st.selectbox,
             "Column to drop",
-            key="to-drop",
-            default=worst_first[0],
+            View,
+            "to_drop",
+            worst_first[0],
             options=worst_first,
             format_func=titles(worst_first).get,
         )
-        st.button("Drop", on_click=_drop, args=([name],))
+
+        def drop_chosen() -> None:
+            chosen = state.view().to_drop
+            _drop([chosen if chosen in worst_first else name])
+
+        controls.button("Drop", drop_chosen, key="drop", about=worst_first)
     if 1 < len(noise) < len(worst_first):
-        st.button(f"Drop all {len(noise)} noise columns", on_click=_drop, args=(noise,))
+        label = f"Drop all {len(noise)} noise columns"
+        controls.button(label, partial(_drop, noise), key="drop-noise", about=noise)
 
 
 def _drop(columns: list[str]) -> None:
-    state.prefer("dropped", (*state.preference("dropped", ()), *columns))
-    state.prefer("to-drop", None)
     state.change(state.work().preparation.with_role(columns, "describe"))
+    state.edit(View, dropped=tuple(dict.fromkeys([*state.view().dropped, *columns])))
 
 
 def _dropped(run: Run) -> None:
     preparation = run.analysis.preparation
-    dropped = [name for name in preparation.described if name in state.preference("dropped", ())]
+    dropped = [name for name in preparation.described if name in state.view().dropped]
     if dropped:
-        message = (
-            f"Dropped {count(len(dropped), 'column')}: {listing(map(quote, dropped))}. "
-            "A dropped column still describes the clusters."
+        notice = Notice(
+            "columns_dropped",
+            "Dropped {count}: {columns}. A dropped column still describes the clusters.",
+            remedies=(Remedy("Bring back", preparation.with_role(dropped, "cluster")),),
+            count=Count(len(dropped), "column"),
+            columns=Names(dropped),
         )
-        undo = Remedy("Bring back", preparation.with_role(dropped, "cluster"))
-        text.notices([Notice("columns_dropped", message, remedies=(undo,))], key="dropped")
+        text.notices([notice], key="dropped")

@@ -14,6 +14,7 @@ from clustering_core.shortening import titles
 from clustering_core.wording import count
 from cutline.dashboard import controls, names, tables
 from cutline.dashboard.explain import shared
+from cutline.document import View
 
 T = TypeVar("T")
 
@@ -27,6 +28,7 @@ def profile(run: Run, picker: DeltaGenerator) -> None:
         with picker:
             start = _pick(
                 "Lines",
+                "profile_line",
                 list(range(0, total, LINES_A_PAGE)),
                 lambda first: f"Lines {first + 1} to {min(first + LINES_A_PAGE, total)} of {total}",
             )
@@ -53,6 +55,7 @@ def distributions(run: Run, picker: DeltaGenerator) -> None:
     with picker:
         name = _pick(
             "Column",
+            "distribution_column",
             list(variables),
             titles(list(variables)).__getitem__,
             next((n for n in ranked if n in variables), None),
@@ -73,7 +76,8 @@ def distributions(run: Run, picker: DeltaGenerator) -> None:
 def curves(run: Run, picker: DeltaGenerator) -> None:
     spans = {span.title: span for span in explaining.spans(run.features)}
     with picker:
-        span = spans[_pick("Block", list(spans), str) if len(spans) > 1 else next(iter(spans))]
+        blocks = list(spans)
+        span = spans[_pick("Block", "curves_block", blocks, str) if blocks[1:] else blocks[0]]
     shared.footnote(
         run,
         MOST_DRAWN,
@@ -85,13 +89,17 @@ def curves(run: Run, picker: DeltaGenerator) -> None:
     shared.plot(figure, "Curve of each cluster")
 
 
-def _pick(label: str, options: list[T], words: Callable[[T], str], first: T | None = None) -> T:
-    return controls.preference(
+def _pick(
+    label: str, name: str, options: list[T], words: Callable[[T], str], first: T | None = None
+) -> T:
+    chosen: T = controls.field(
         st.selectbox,
         label,
-        key=f"explain-{label}",
-        default=options[0] if first is None else first,
+        View,
+        name,
+        options[0] if first is None else first,
         options=options,
         format_func=words,
         label_visibility="collapsed",
     )
+    return chosen

@@ -13,6 +13,7 @@ from clustering_core.run import Run
 from clustering_core.wording import count
 from cutline.dashboard import controls, names, state, tables, text
 from cutline.dashboard.explain import shared
+from cutline.document import View
 
 MOST_CELLS = 100_000
 KINDS = ["All rows", "Most typical", "Worst fit first", "Outliers", "Left out"]
@@ -24,13 +25,14 @@ def show(run: Run) -> None:
         shared.plot(figures.silhouette_plot(outlines, legend), "Silhouette plot")
     with st.container(horizontal=True, vertical_alignment="center"):
         hint = "Search the rows"
-        query = controls.search(hint, "row-search", hint, label_visibility="collapsed", width=240)
+        query = controls.search(hint, "row_search", hint, label_visibility="collapsed", width=240)
         clusters = list(range(1, min(run.clustering.k, explaining.MOST_DESCRIBED) + 1))
-        kind = controls.preference(
+        kind = controls.field(
             st.selectbox,
             "Rows to list",
-            key="row-kind",
-            default=KINDS[0],
+            View,
+            "row_kind",
+            KINDS[0],
             options=[*KINDS, *clusters, *[0] * bool((fits["cluster"] == 0).any())],
             format_func=lambda kind: kind if isinstance(kind, str) else legend.title(kind),
             label_visibility="collapsed",
@@ -60,9 +62,11 @@ def _outliers(run: Run, flagged: int) -> None:
     preparation = run.analysis.preparation
     rounds = preparation.outlier_rounds + 1
     if flagged and rounds <= MOST_OUTLIER_ROUNDS:
-        st.button(
+        controls.button(
             f"Set {count(flagged, 'more outlier' if rounds > 1 else 'outlier')} aside",
-            on_click=lambda: state.change(preparation.changed(outlier_rounds=rounds)),
+            state.changing_to(preparation.changed(outlier_rounds=rounds)),
+            key="set-aside",
+            about=rounds,
             help="Cluster again without them. They stay in the downloads, with the reason.",
         )
     else:

@@ -9,6 +9,7 @@ from clustering_core import explaining
 from clustering_core.run import Run
 from clustering_core.shortening import titles
 from cutline.dashboard import charts, controls, state, text
+from cutline.document import Charts
 
 
 def plot(figure: go.Figure, label: str) -> None:
@@ -33,7 +34,7 @@ def how_to_read(lines: Sequence[explaining.Line]) -> str:
 
 
 def chosen_amount(run: Run) -> str | None:
-    amount: str | None = state.preference("amount", None)
+    amount = state.document().charts.amount
     return amount if amount in explaining.amounts(run.features) else None
 
 
@@ -43,13 +44,15 @@ def choose_amount(run: Run, required: bool) -> str | None:
     if not offered:
         return None
     shown = titles(offered)
-    return controls.preference(
+    chosen: str | None = controls.field(
         st.selectbox,
         "Amount",
-        key="amount",
-        default=offered[0] if required else None,
+        Charts,
+        "amount",
+        offered[0] if required else None,
         options=offered if required else [None, *offered],
         format_func=lambda name: shown[name] if name else "Add up an amount…",
         placeholder="Add up an amount…",
         label_visibility="collapsed",
     )
+    return chosen

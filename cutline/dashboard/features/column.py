@@ -12,6 +12,7 @@ from clustering_core.shortening import titles
 from clustering_core.wording import count
 from cutline.dashboard import controls, state, text
 from cutline.dashboard.features import figures
+from cutline.document import View
 
 
 def show(features: Features | None, found: Sequence[str]) -> str:
@@ -20,11 +21,12 @@ def show(features: Features | None, found: Sequence[str]) -> str:
     names = list(work.table.kinds)
     choice, treatment = st.columns([3, 2])
     with choice:
-        name = controls.preference(
+        name: str = controls.field(
             st.selectbox,
             "Column",
-            key="features-column",
-            default=(work.preparation.clustered or names)[0],
+            View,
+            "features_column",
+            (work.preparation.clustered or names)[0],
             options=names,
             format_func=titles(names).get,
         )
@@ -34,9 +36,10 @@ def show(features: Features | None, found: Sequence[str]) -> str:
             st.selectbox,
             "Treat as",
             key="treat-as",
+            about=name,
             value=column.treat_as,
             on_change=lambda way: state.change(
-                preparing.with_treatment(work.table, state.work().preparation, name, way)
+                preparing.with_treatment(state.work().table, state.work().preparation, name, way)
             ),
             options=preparing.treatments_for(work.table, name),
             format_func=TREATMENTS.get,
@@ -45,9 +48,13 @@ def show(features: Features | None, found: Sequence[str]) -> str:
     figures.distribution(preparing.distribution(work.table, column), after)
     _treatment(column)
     if name in found and 1 < len(found) < len(names):
-        st.button(
+        controls.button(
             f"Use this treatment for the {count(len(found), 'column')} found",
-            on_click=lambda: state.change(state.work().preparation.with_treatment_of(name, found)),
+            lambda: state.change(
+                preparing.copy_treatment(work.table, state.work().preparation, name, found)
+            ),
+            key="copy-treatment",
+            about=(name, found),
         )
     if column.role != "cluster":
         text.line("This column is not clustered on at present.", quiet=True)
@@ -80,6 +87,7 @@ def _treatment(column: Column) -> None:
                 st.text_input,
                 "Numbers that mean missing",
                 key="column-missing_codes",
+                about=column.name,
                 value="; ".join(f"{code:.15g}" for code in column.missing_codes),
                 on_change=lambda typed: state.change(
                     state.work().preparation.with_typed_codes(column.name, typed)
@@ -103,6 +111,7 @@ def _field(
         widget,
         label,
         key=f"column-{field}",
+        about=column.name,
         value=list(value) if isinstance(value, tuple) else value,
         on_change=lambda new: state.change(
             state.work().preparation.with_columns([column.name], **{field: new})

@@ -10,7 +10,8 @@ from clustering_core import preparing
 from clustering_core.preparing import ROLES, Block, Preparation
 from clustering_core.shortening import labels
 from clustering_core.wording import count, quote
-from cutline.dashboard import bridge, controls, state, text
+from cutline.dashboard import bridge, controls, events, state, text
+from cutline.document import View
 
 MOST_LISTED = 500
 MOST_ASKED = 3
@@ -28,19 +29,19 @@ def toolbar() -> list[str]:
     names = list(work.table.kinds)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         hint = "Part of a name, or a range such as W0 to W51"
-        query = controls.search("Find columns", "find-columns", hint)
+        query = controls.search("Find columns", "find_columns", hint)
         found = preparing.find_columns(names, query)
 
-        def change_all() -> None:
-            state.change(
-                _FOR_ALL[state.widget_value("change-all")](state.work().preparation, found)
-            )
+        @events.later
+        def change_all(how: str) -> None:
+            sought = preparing.find_columns(names, state.view().find_columns)
+            state.change(_FOR_ALL[how](state.work().preparation, sought))
 
         st.menu_button(
             f"Change {'these' if query else 'all'} {len(found):,}",
             list(_FOR_ALL),
             key="change-all",
-            on_click=controls.guarded(change_all),
+            on_click=lambda: change_all(state.widget_value("change-all")),
             disabled=not found,
         )
         controls.known_label(width=190)
@@ -65,8 +66,7 @@ def size_or_shape(blocks: Sequence[Block]) -> None:
 def _ask(block: Block, at: int) -> None:
     def answer(by: str) -> None:
         state.change(state.work().preparation.with_shape(block.names, by == "Shape"))
-        state.prefer("features-view", "Curves")
-        state.prefer("features-block", block.names)
+        state.edit(View, features_view="Curves", features_block=block.names)
 
     preparation = state.work().preparation
     first, *_, last = map(quote, labels(block.names, 20))
@@ -76,6 +76,7 @@ def _ask(block: Block, at: int) -> None:
             st.segmented_control,
             "Group by",
             key=f"block-{at}",
+            about=block.names,
             value="Shape" if preparation.is_shaped(*block.names) else "Size",
             on_change=answer,
             options=["Size", "Shape"],
@@ -84,10 +85,11 @@ def _ask(block: Block, at: int) -> None:
             size="small",
         )
         if not set(preparation.clustered) <= set(block.names):
-            st.button(
+            controls.button(
                 "Only these",
-                key=f"only-block-{at}",
-                on_click=lambda: state.change(preparation.with_only(block.names, "cluster")),
+                lambda: state.change(state.work().preparation.with_only(block.names, "cluster")),
+                key="only-block",
+                about=block.names,
                 help="Cluster on these alone. The other columns will describe the clusters.",
                 size="small",
             )
@@ -122,5 +124,4 @@ def _edit(event: Mapping[str, Any]) -> None:
     for edit in event["edits"]:
         state.change(state.work().preparation.with_role(edit["names"], edit["role"]))
     if "focus" in event:
-        state.prefer("features-view", "Column")
-        state.prefer("features-column", event["focus"])
+        state.edit(View, features_view="Column", features_column=event["focus"])

@@ -7,8 +7,8 @@ import streamlit as st
 
 from clustering_core import preparing
 from clustering_core.preparing import EMPTY_CELLS, EXTREMES, SCALINGS, Block, Features, Preparation
-from clustering_core.problems import Notice, Remedy
-from clustering_core.wording import count, listing, quote
+from clustering_core.problems import Count, Names, Notice, Remedy
+from clustering_core.wording import count
 from cutline.dashboard import controls, state, tables, text
 from cutline.dashboard.features import figures
 
@@ -21,9 +21,10 @@ def notices(features: Features) -> None:
     """What preparation did, and for a wide table the offer of PCA."""
     preparation, shown = features.preparation, list(features.notices)
     if len(preparation.clustered) >= WIDE and not preparation.variance_kept:
-        message = f"Among {len(preparation.clustered):,} columns, PCA can drop much of the noise."
+        template = "Among {columns}, PCA can drop much of the noise."
+        columns = Count(len(preparation.clustered), "column")
         offer = Remedy("Reduce with PCA", preparation.changed(variance_kept=0.9))
-        shown.append(Notice("wide_table", message, remedies=(offer,)))
+        shown.append(Notice("wide_table", template, remedies=(offer,), columns=columns))
     text.notices(shown)
 
 
@@ -72,16 +73,21 @@ def correlation(features: Features | None) -> None:
     if rows < len(features.rows):
         text.line(f"Estimated from a sample of {count(rows, 'row')}.", quiet=True)
     if twins := preparing.near_duplicates(matrix, preparing.blocks_of(features.table)):
-        pairs = (
-            f"{quote(name)} with {quote(first)} ({r:.2f})" for name, (first, r) in twins.items()
+        name, (first, correlation) = next(iter(twins.items()))
+        notice = Notice(
+            "near_duplicates",
+            "Nearly the same, so counted twice: {pair} ({correlation:.2f})."
+            + " Also nearly a copy: {others}." * (len(twins) > 1),
+            remedies=(Remedy("Keep one of each", preparation.with_role(twins, "describe")),),
+            pair=Names([name, first]),
+            correlation=correlation,
+            others=Names(list(twins)[1:]),
         )
-        remedy = Remedy("Keep one of each", preparation.with_role(twins, "describe"))
-        message = f"Nearly the same, so counted twice: {listing(pairs, 2)}."
-        text.notices([Notice("near_duplicates", message, remedies=(remedy,))], key="twins")
+        text.notices([notice], key="twins")
 
 
 def curves(features: Features | None, blocks: Sequence[Block]) -> None:
-    wanted = state.preference("features-block", ())
+    wanted = state.view().features_block
     block = next((block for block in blocks if block.names == wanted), blocks[0])
     if features:
         lines = preparing.curves(features, block.names, CURVES)

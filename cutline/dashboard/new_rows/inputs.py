@@ -1,7 +1,6 @@
-"""Choosing the model and the new file. Both are kept across pages."""
+"""Choosing the model, the new file and the day. They are part of the document."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import streamlit as st
 
@@ -11,24 +10,22 @@ from clustering_core.problems import Problem
 from clustering_core.reading import SUFFIXES, Reading, Source, limits
 from clustering_core.run import Run
 from clustering_core.wording import count, quote
-from cutline.dashboard import controls, names, state, text, transfer
-
-CURRENT, SAVED = "Current result", "Saved model"
-FILE, TYPED = "Upload a file", "Type one row"
+from cutline.dashboard import controls, events, files, names, state, text, transfer
+from cutline.document import NewRows
 
 
 def choose_model() -> tuple[Model | None, Run | None]:
     """The model, and the run that it is of if that is at hand."""
-    options = [CURRENT, SAVED] if state.current_work() else [SAVED]
+    options = {False: "Current result"} if state.current_work() else {}
     try:
-        if _switch("Clusters from", "new-rows-from", options) == CURRENT:
+        if not _switch("Clusters from", "use_saved", options | {True: "Saved model"}):
             run = state.run()
             model = assigning.model_of(run, names.of(run))
             text.line(_about(model))
             return model, run
-        if source := upload("Saved model", "new-rows-model", [".json"], assigning.MOST_MB):
+        if source := _upload("Saved model", "model", [".json"], assigning.MOST_MB, use_saved=True):
             model = assigning.load_model(source)
-            text.line(f"{quote(source.name)}: {_about(model)}", quiet=True)
+            text.line(_about(model), quiet=True)
             return model, None
     except Problem as problem:
         text.problem(problem, key="model")
@@ -36,32 +33,35 @@ def choose_model() -> tuple[Model | None, Run | None]:
 
 
 def is_typed() -> bool:
-    return _switch("New rows", "new-rows-how", [FILE, TYPED]) == TYPED
+    return _switch("New rows", "use_typed", {False: "Upload a file", True: "Type one row"})
 
 
-def table_file(label: str, key: str) -> Source | None:
-    return upload(label, key, SUFFIXES, limits().max_mb)
+def new_file() -> Source | None:
+    return _upload("New file", "file", SUFFIXES, limits().max_mb, overrides=Reading(), as_of=None)
 
 
-def upload(label: str, key: str, suffixes: Sequence[str], most_mb: int) -> Source | None:
-    transfer.uploader(label, suffixes, partial(state.prefer, key), key=key, max_mb=most_mb)
-    kept: Source | None = state.preference(key, None)
-    return kept
+def earlier_file() -> Source | None:
+    return _upload("Earlier file", "earlier", SUFFIXES, limits().max_mb)
 
 
-def overrides(source: Source) -> Reading:
-    """What the analyst chose about reading this file."""
-    return state.preference(f"new-rows-reading-{source.key}", Reading())
+def _upload(
+    label: str, field: str, suffixes: Sequence[str], most_mb: int, **along: object
+) -> Source | None:
+    """`along` is what else changes when a file is chosen."""
+    chosen = events.later(lambda file: files.attach(field, file, **along), any_file=True)
+    place = st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall")
+    if source := files.source_of(getattr(state.document().new_rows, field)):
+        with place:
+            text.line(quote(source.name), strong=True)
+        place = place.popover("Replace", size="small", key=f"another-{field}-{source.key}")
+    with place:
+        transfer.uploader(label, suffixes, chosen, key=f"new-rows-{field}", max_mb=most_mb)
+    return source
 
 
-def override(source: Source, reading: Reading) -> None:
-    state.prefer(f"new-rows-reading-{source.key}", reading)
-
-
-def _switch(label: str, key: str, options: list[str]) -> str:
-    return controls.preference(
-        st.segmented_control, label, key=key, default=options[0], options=options, required=True
-    )
+def _switch(label: str, field: str, options: dict[bool, str]) -> bool:
+    looks = {"options": list(options), "format_func": options.get, "required": True}
+    return bool(controls.field(st.segmented_control, label, NewRows, field, True, **looks))
 
 
 def _about(model: Model) -> str:

@@ -16,6 +16,7 @@ from clustering_core.problems import Problem
 from clustering_core.reading import distinct
 from clustering_core.wording import count
 from cutline.dashboard import controls, tables, text, transfer
+from cutline.document import View
 
 MOST_CHANGES = 5
 MOST_LISTED = 1_000
@@ -73,9 +74,7 @@ def rows(assigned: Assignment) -> None:
     results, own = assigned.frame, assigned.table.frame
     chosen = np.arange(len(results))
     flagged = np.flatnonzero(results["reason"].notna())
-    if len(flagged) and controls.preference(
-        st.toggle, "Only flagged rows", key="new-rows-flagged", default=False
-    ):
+    if len(flagged) and controls.field(st.toggle, "Only flagged rows", View, "new_rows_flagged"):
         chosen = flagged
     chosen = chosen[: MOST_LISTED + 1]
     added = results.iloc[chosen][["cluster", "cluster_name", *["reason"] * bool(len(flagged))]]

@@ -16,14 +16,16 @@ from clustering_core.reading import (
     file_format,
     sheet_names,
 )
+from cutline.dashboard import state
 from cutline.dashboard.data import reading_controls
-from cutline.dashboard.new_rows import inputs
+from cutline.document import NewRows
+from cutline.server.workspace import Upload
 
 
 def choices(source: Source, table: Table | None) -> None:
     """Also for a file that couldn't be read: these are the way to mend that."""
-    reading, override = inputs.overrides(source), partial(inputs.override, source)
-    guess = partial(reading_controls.choice, table=table, reading=reading, on_change=override)
+    upload = Upload(source, state.document().new_rows.overrides, table)
+    guess = partial(reading_controls.choice, upload=upload, on_change=_override)
     with st.popover("How it was read"):
         if (form := file_format(source)) == "workbook":
             with suppress(Problem):  # a workbook that can't be opened has said why already
@@ -32,6 +34,10 @@ def choices(source: Source, table: Table | None) -> None:
             guess("encoding", ENCODINGS)
         guess("decimal", DECIMALS)
         guess("date_order", DATE_ORDERS)
+
+
+def _override(name: str, value: object) -> None:
+    state.edit(NewRows, overrides=state.document().new_rows.overrides.with_setting(name, value))
 
 
 def notices(assigned: Assignment) -> list[Notice]:

@@ -1,5 +1,7 @@
 """The new rows clustered afresh: which names carry over, and who moved."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -13,6 +15,7 @@ from clustering_core.run import Run
 from clustering_core.wording import listing, quote
 from cutline.dashboard import controls, saved, state, tables, text
 from cutline.dashboard.new_rows import inputs
+from cutline.document import NewRows
 
 MOST_LISTED = 1_000
 
@@ -26,9 +29,15 @@ def show(assigned: Assignment, source: Source, original: Run | None) -> None:
         return
     with clusters:
         _clusters(assigned, refit)
-        words = "This replaces the open file and its result." if state.current_work() else None
-        if st.button("Continue with these clusters", help=words):
-            saved.go_on_with(source, refit.run, refit.names)
+        controls.button(
+            "Continue with these clusters",
+            partial(saved.go_on_with, source, refit.run, refit.names),
+            key="continue",
+            then="cluster",
+            help="This closes the open file. Undo brings it back."
+            if state.current_work()
+            else None,
+        )
     with moves:
         try:
             _moves(assigned, refit, original)
@@ -58,7 +67,7 @@ def _moves(assigned: Assignment, refit: Refit, original: Run | None) -> None:
         earlier = original
     else:
         text.line("To see who moved, add the earlier file. The model keeps no IDs.")
-        if not (source := inputs.table_file("Earlier file", "new-rows-earlier")):
+        if not (source := inputs.earlier_file()):
             return
         earlier = assigning.assign(assigned.model, source)
     if not (options := assigning.id_columns(earlier, refit)):
@@ -66,8 +75,8 @@ def _moves(assigned: Assignment, refit: Refit, original: Run | None) -> None:
         return
     summary, choice = st.columns([3, 1], vertical_alignment="center")
     with choice:
-        column = controls.preference(
-            st.selectbox, "ID column", key="new-rows-id", default=options[0], options=options
+        column = controls.field(
+            st.selectbox, "ID column", NewRows, "id_column", options[0], options=options
         )
     moves = assigning.who_moved(earlier, refit, column)
     with summary:

@@ -12,6 +12,7 @@ from clustering_core.problems import Problem
 from clustering_core.wording import count
 from cutline.dashboard import controls, state, text
 from cutline.dashboard.new_rows import placed
+from cutline.document import NewRows
 
 MOST_FIELDS = 60
 MOST_CHOICES = 500
@@ -37,15 +38,18 @@ def _field(model: Model, at: int) -> str:
     widget = partial(st.text_input, placeholder=assigning.usual_values(fitted, baseline))
     if answers:
         widget = partial(st.selectbox, options=answers, index=None, placeholder="")
-    key = f"new-rows-value-{digest(fitted.column.name, answers)[:12]}"
+    name = fitted.column.name
+    typed = state.document().new_rows.typed.get(name, "")
     with st.container(gap="xxsmall", vertical_alignment="bottom", height="stretch"):
-        text.line(fitted.column.name)
+        text.line(name)
         value = controls.bound(
             widget,
-            " ".join(re.findall(r"[^\W_]+", fitted.column.name)) or f"Value {at + 1}",
-            key=key,
-            value=state.preference(key, None if answers else ""),
-            on_change=partial(state.prefer, key),
+            " ".join(re.findall(r"[^\W_]+", name)) or f"Value {at + 1}",
+            key=f"new-rows-value-{digest(name)[:12]}",
+            value=typed if not answers or typed in answers else None,
+            on_change=lambda new: state.edit(
+                NewRows, typed={**state.document().new_rows.typed, name: new or ""}
+            ),
             label_visibility="collapsed",
         )
     return value or ""

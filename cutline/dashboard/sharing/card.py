@@ -1,6 +1,5 @@
 """The Share page's card: say what a link gives away, then create it."""
 
-from typing import Any
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -13,10 +12,14 @@ from clustering_core.wording import count, listing, quote
 from cutline.dashboard import controls, names, state, text
 from cutline.dashboard.sharing import own
 from cutline.dashboard.sharing.opening import RESULT_PAGES, VIEW
+from cutline.document import Sharing, View
 from cutline.links import Shared, Store, rows
+from cutline.links.sealing import fingerprint
 from cutline.samples import SAMPLES
+from cutline.server import tab
+from cutline.server.workspace import MadeLink
 
-WITH_ROWS, SETTINGS_ONLY = "Data and settings", "Settings only"
+HOLDS = {True: "Data and settings", False: "Settings only"}
 LONG = 500  # characters of column names, past which they are folded away
 
 
@@ -38,11 +41,12 @@ def _make(run: Run) -> None:
     result_pages = [page for page in RESULT_PAGES if tree or page != "dendrogram"]
     choices = st.container(horizontal=True, vertical_alignment="bottom")
     with choices:
-        page = controls.preference(
+        page = controls.field(
             st.selectbox,
             "Opens on",
-            key="link-page",
-            default="cluster",
+            View,
+            "link_page",
+            "cluster",
             options=["data", "features", *result_pages],
             format_func=str.capitalize,
             width=150,
@@ -59,28 +63,33 @@ def _make(run: Run) -> None:
         with st.container(gap="xxsmall"):
             _disclose(run, with_rows, columns, store.days)
 
-    view: dict[str, Any] = {key: state.preference(key, None) for key in VIEW}
+    view = {key: getattr(state.part(part), field) for key, (part, field) in VIEW.items()}
     view = {key: value for key, value in view.items() if value is not None}
     if not set(explaining.amounts(run.features).get(view.get("amount", ""), ())) <= set(columns):
         del view["amount"]  # a total's title names columns that stay behind
     shared = Shared.describing(run, names.of(run), view, columns)
     wanted = digest(run, shared, page, with_rows)
+    workspace = tab.workspace()
+    # A link is shown only under the words that describe it.
+    made = (
+        workspace.made_link if workspace.made_link and workspace.made_link.holds == wanted else None
+    )
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        if st.button("Create link", type="primary"):
+        if st.button("Create link", type="primary") and not made:  # a double click makes one
+            home, token = (st.context.url or "").removesuffix("/share"), None
             if sample:
                 query = f"sample={sample}&settings={shared.for_address()}"
             else:
                 content = shared.packed(rows.pack(run.table, shared) if with_rows else b"")
                 holds = count(len(columns), "column") if with_rows else "settings only"
                 title = f"{shared.file}: {count(run.clustering.k, 'cluster')}, {holds}"
-                query = f"link={store.add(content, title, own.secret())}"
-            home = (st.context.url or "").removesuffix("/share")
-            state.prefer("link-made", (wanted, f"{home}/{page.removesuffix('data')}?{query}"))
-        # A link is shown only under the words that describe it.
-        made_for, address = state.preference("link-made", None) or ("", "")
-        if made_for == wanted:
-            st.code(address, language=None)
-    if made_for == wanted and urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1"):
+                token = store.add(content, title, own.secret())
+                query = f"link={token}"
+            address = f"{home}/{page.removesuffix('data')}?{query}"
+            made = workspace.made_link = MadeLink(wanted, address, token and fingerprint(token))
+        if made:
+            st.code(made.address, language=None)
+    if made and urlsplit(made.address).hostname in ("localhost", "127.0.0.1", "::1"):
         text.line("At this address, the link opens only on this computer.", quiet=True)
 
 
@@ -92,34 +101,32 @@ def _sample() -> str | None:
 
 def _contents(run: Run) -> tuple[bool, list[str]]:
     """Whether rows go, and which columns. Those clustered on always do."""
-    holds = controls.preference(
-        st.segmented_control,
-        "Holds",
-        key="link-holds",
-        default=WITH_ROWS,
-        options=[WITH_ROWS, SETTINGS_ONLY],
-        required=True,
-    )
+    looks = {"options": list(HOLDS), "format_func": HOLDS.get, "required": True}
+    with_rows = controls.field(st.segmented_control, "Holds", Sharing, "link_rows", **looks)
     preparation = run.analysis.preparation
     roles = {c.name: c.role for c in preparation.columns if c.name in run.table.kinds}
     optional = [name for name, role in roles.items() if role != "cluster"]
-    # By column, so that one the analyst took out stays out when other roles change.
-    chosen: dict[tuple[str, str], bool] = state.preference("link-columns", {})
-    going = [n for n in optional if chosen.get((n, roles[n]), roles[n] != "ignore")]
+    chosen = state.document().sharing.link_columns
+    going = [n for n in optional if chosen.get(roles[n], {}).get(n, roles[n] != "ignore")]
+
+    def choose(new: list[str]) -> None:
+        by_role = {role: dict(own) for role, own in state.document().sharing.link_columns.items()}
+        for name in optional:
+            by_role.setdefault(roles[name], {})[name] = name in new
+        state.edit(Sharing, link_columns=by_role)
+
     if optional:
         controls.bound(
             st.multiselect,
             "Columns besides those clustered on",
             key="link-others",
             value=going,
-            on_change=lambda new: state.prefer(
-                "link-columns", chosen | {(n, roles[n]): n in new for n in optional}
-            ),
+            on_change=choose,
             options=optional,
             placeholder="None",
         )
     kept = {*preparation.clustered, *going}
-    return holds == WITH_ROWS, [name for name in run.table.kinds if name in kept]
+    return with_rows, [name for name in run.table.kinds if name in kept]
 
 
 def _disclose(run: Run, with_rows: bool, columns: list[str], days: float) -> None:

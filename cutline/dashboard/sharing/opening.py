@@ -1,5 +1,6 @@
 """Opening a link, on whichever page it leads to."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -8,57 +9,66 @@ from clustering_core.pipeline import apply
 from clustering_core.problems import Problem
 from clustering_core.reading import SUFFIXES, Source, limits
 from clustering_core.run import Run
+from clustering_core.settings import Settings
 from clustering_core.wording import listing, quote
 from cutline import links
-from cutline.dashboard import state, text, transfer
+from cutline.dashboard import controls, events, files, state, text, transfer
 from cutline.dashboard.sharing import own
+from cutline.document import Charts, View
 from cutline.links import Shared, rows
 from cutline.links.shared import GONE
 from cutline.samples import SAMPLES
 from cutline.server import jobs, tab
 
 RESULT_PAGES = ("cluster", "dendrogram", "explain")
-# The preferences that travel. Stored links name them, so a renamed one needs its old name too.
-VIEW = ("axis-Across", "axis-Up", "colour-by-known", "cut_height", "explain-view", "amount")
+# The choices that travel, by the names that stored links have for them.
+VIEW: dict[str, tuple[type[Settings], str]] = {
+    "axis-Across": (Charts, "axis_across"),
+    "axis-Up": (Charts, "axis_up"),
+    "colour-by-known": (Charts, "colour_by_known"),
+    "cut_height": (Charts, "cut_height"),
+    "amount": (Charts, "amount"),
+    "explain-view": (View, "explain_view"),
+}
 
 
 def follow() -> None:
-    """Open the link in the address bar, and take it out of there."""
-    # Noted first, so that a run which is interrupted leaves it to the next.
+    """Queue the link in the address bar, and take it out of there."""
+    queue = events.later(_open, any_file=True)
     if token := tab.take_from_address("link"):
-        state.prefer("link-to-open", partial(_open_stored, token))
+        queue(partial(_open_stored, token))
     elif settings := tab.take_from_address("settings"):
-        sample = tab.take_from_address("sample")
-        state.prefer("link-to-open", partial(_open_sample, sample, settings))
-    if open_link := state.preference("link-to-open", None):
-        try:
-            outcome = open_link()
-        except (Problem, jobs.Stopped) as error:
-            outcome = jobs.problem_of(error)
-        except Exception:
-            state.prefer("link-to-open", None)  # or the fault would come back on every page
-            raise
-        state.prefer("link-to-open", None)
-        state.prefer("link-outcome", outcome)
+        queue(partial(_open_sample, tab.take_from_address("sample"), settings))
+
+
+def _open(open_link: Callable[[], Shared | None]) -> None:
+    try:
+        _note(open_link())
+    except (Problem, jobs.Stopped) as error:
+        _note(jobs.problem_of(error))
+
+
+def _note(link: Shared | Problem | None) -> None:
+    tab.workspace().link = link
 
 
 def stands_in_for(page: str) -> bool:
     """Draws what links add to a page. True if that takes the page's place."""
-    outcome: Shared | Problem | None = state.preference("link-outcome", None)
-    if isinstance(outcome, Shared):
-        _ask_for_file(outcome)
-    elif outcome:
-        text.problem(outcome, key="link")
+    link = tab.workspace().link
+    if isinstance(link, Shared):
+        _ask_for_file(link)
+    elif link:
+        text.problem(link, key="link", remedies=False)
     elif page == "share" and state.current_work() is None:
         with st.container(width=500):
             own.show()
     elif page in RESULT_PAGES:
-        state.prefer("link-page", page)
-    if outcome:
-        st.button("Go on without the link", on_click=state.prefer, args=("link-outcome", None))
-    if isinstance(outcome, Problem):
-        state.prefer("link-outcome", None)
-    return outcome is not None
+        state.edit(View, link_page=page)
+    if link:
+        controls.button("Go on without the link", partial(_note, None), key="no-link")
+    if isinstance(link, Problem):
+        _note(None)
+    return link is not None
 
 
 def _open_stored(token: str) -> Shared | None:
@@ -85,28 +95,27 @@ def _ask_for_file(shared: Shared) -> None:
         f"This link holds settings and no data. Open {quote(shared.file)}, or another file "
         f"with {clustered}."
     )
-    chosen = partial(state.prefer, "link-file")
+
+    @events.later
+    def chosen(source: Source) -> None:
+        try:
+            _adopt(shared, source, shared.applied_to(source), same_rows=False)
+        except Problem as problem:  # its remedies are for the link's analysis, not the open one
+            raise Problem(problem.code, problem.message) from None
+        _note(None)
+
     with st.container(width=600):
         transfer.uploader(
             "Spreadsheet file", SUFFIXES, chosen, key="link-file", max_mb=limits().max_mb
         )
-    if source := state.preference("link-file", None):
-        chosen(None)
-        try:
-            _adopt(shared, source, shared.applied_to(source), same_rows=False)
-        except Problem as problem:
-            text.problem(Problem(problem.code, problem.message), key="link")
-        else:
-            state.prefer("link-outcome", None)
-            st.rerun()
 
 
 def _adopt(shared: Shared, source: Source, run: Run, same_rows: bool) -> None:
-    given = shared.names_for(run)
-    state.open_result(source, run)
-    state.prefer("given_names", given)
-    for key in shared.view.keys() & VIEW:
-        state.prefer(key, shared.view[key])
+    sent = {VIEW[key]: value for key, value in shared.view.items() if key in VIEW}
+    charts = Charts.of(**{field: value for (part, field), value in sent.items() if part is Charts})
+    names = shared.names_for(run)
+    files.open_analysis(source, run.table, run.analysis, names=names, charts=charts)
+    state.edit(View, **{field: value for (part, field), value in sent.items() if part is View})
     if not shared.is_result(run):
         cause = "This version of Cutline" if same_rows else "This file"
         message = f"{cause} gives other clusters than the sender saw, so their names are not used."

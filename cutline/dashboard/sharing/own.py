@@ -6,7 +6,7 @@ import streamlit as st
 
 from clustering_core.problems import Problem
 from cutline import links
-from cutline.dashboard import controls, state, text
+from cutline.dashboard import controls, text
 from cutline.server import creator, sign_in, tab
 
 MOST_UNFOLDED = 4
@@ -38,15 +38,18 @@ def show() -> None:
                         f"Expires {entry.expires:%d %b %Y}.",
                         quiet=True,
                     )
-                st.button(
+                controls.button(
                     "Revoke",
+                    partial(_revoke, store, entry.token_hash),
                     key=f"revoke-{entry.token_hash}",
-                    on_click=controls.guarded(partial(_revoke, store, entry.token_hash)),
+                    any_file=True,
                     size="small",
                 )
 
 
 def _revoke(store: "links.Store", token_hash: str) -> None:
     store.revoke(token_hash, secret())
-    state.prefer("link-made", None)
+    workspace = tab.workspace()
+    if workspace.made_link and workspace.made_link.token_hash == token_hash:
+        workspace.made_link = None
     st.toast("The link is revoked, and what it held is deleted.")

@@ -1,0 +1,243 @@
+"""Opening files into the document, keeping what still applies, within the server's memory."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import streamlit as st
+
+from clustering_core import assigning, explaining
+from clustering_core.algorithms import algorithm_named
+from clustering_core.analysis import Analysis
+from clustering_core.comparing import Pins
+from clustering_core.pipeline import apply
+from clustering_core.preparing import carry_over, prepare, propose
+from clustering_core.problems import Names, Notice, Problem, Remedy
+from clustering_core.reading import Reading, Source, Table, file_format, read, sheet_names
+from clustering_core.run import Run
+from cutline.dashboard import state
+from cutline.document import Document, View
+from cutline.links.rows import Copy
+from cutline.samples import SAMPLES
+from cutline.server import sessions, tab, workspaces
+from cutline.server.workspace import Upload, Work
+
+
+def open_file(source: Source) -> None:
+    """Only takes note, so a callback may call it. `catch_up` reads the file, with progress."""
+    tab.workspace().attempt = Upload(source, is_new=True)
+    st.query_params.pop("sample", None)
+
+
+def catch_up() -> None:
+    """Open the sample named in the address, or the file just chosen."""
+    workspace = tab.workspace()
+    if name := tab.new_in_address("sample"):
+        if name in SAMPLES:
+            workspace.attempt = Upload(SAMPLES[name].source(), is_new=True)
+        else:
+            message = f"The link names no sample. Choose from: {', '.join(SAMPLES)}."
+            state.refuse(Problem("unknown_sample", message))
+    if workspace.attempt and not workspace.attempt.problem:
+        _read(workspace.attempt)
+
+
+def _read(attempt: Upload) -> None:
+    sessions.drop_leftovers()
+    try:
+        workspaces.make_room(tab.workspace(), attempt.holdings)
+        attempt = _with_table(attempt)
+        document = _document_for(attempt)
+        assert attempt.table
+        assert document.analysis
+        prepare(attempt.table, document.analysis.preparation)
+        _open(document, attempt)
+    except Problem as problem:
+        # A copy, since a traceback would keep everything that the reading had in hand.
+        _fail(replace(attempt, problem=Problem(*problem.args)))
+
+
+def _fail(attempt: Upload) -> None:
+    """The file stays on the Data page, beside the work, so that its reading can be mended."""
+    workspace, problem = tab.workspace(), attempt.problem
+    assert problem
+    workspace.attempt = None
+    with suppress(Problem):
+        if problem.code != "server_full":
+            workspaces.make_room(workspace, workspace.holdings() | attempt.holdings)
+            workspace.attempt = attempt
+    if workspace.attempt is None:
+        state.refuse(Problem(problem.code, problem.message))
+    elif attempt.table and workspace.work is None:
+        accept_attempt()
+
+
+def _with_table(attempt: Upload) -> Upload:
+    """Another version of the open file is read on the sheet, and with the types, chosen there."""
+    source, reading, old = attempt.source, attempt.reading, tab.workspace().upload
+    if not attempt.is_new or not old or not old.table or isinstance(old.source, Copy):
+        return Upload(source, reading, read(source, reading))
+    if old.source.key == source.key:
+        return old
+    sheet = old.reading.sheet
+    with suppress(Problem):
+        if not (sheet and file_format(source) == "workbook" and sheet in sheet_names(source)):
+            sheet = None
+        if _is_alike(old.table, table := read(source, Reading(sheet=sheet))):
+            types = {name: kind for name, kind in old.reading.types.items() if name in table.kinds}
+            reading = Reading(sheet=sheet, types=types)
+            return Upload(source, reading, read(source, reading))
+    return Upload(source, Reading(), read(source, Reading()))
+
+
+def accept_attempt() -> None:
+    """Work on a file that was read but can't be clustered as proposed."""
+    if (attempt := tab.workspace().attempt) and attempt.table:
+        _open(_document_for(attempt), replace(attempt, problem=None))
+
+
+def drop_attempt() -> None:
+    tab.workspace().attempt = None
+
+
+def _is_alike(old: Table, new: Table) -> bool:
+    return 2 * len(old.kinds.keys() & new.kinds.keys()) > len(old.kinds)
+
+
+def _document_for(upload: Upload) -> Document:
+    """The work goes on if this is the open file read another way, or another version of it."""
+    document, old, table = state.document(), state.current_work(), upload.table
+    assert table
+    if not old or not (old.source.key == upload.source.key or _is_alike(old.table, table)):
+        analysis = Analysis.of(
+            reading=table.reading, preparation=propose(table), algorithm=algorithm_named("kmeans")
+        )
+        return Document(analysis=analysis, new_rows=document.new_rows)
+    analysis = _carried(old.analysis, old.table, table)
+    if old.source.key != upload.source.key:
+        document = document.changed(
+            pins=_carried_pins(document.pins, old, table),
+            names=_carried_names(document.names, old, analysis, table),
+        )
+    return document.changed(analysis=analysis)
+
+
+def _carried(analysis: Analysis, old: Table, new: Table) -> Analysis:
+    if old.key == new.key:
+        return analysis.with_step(new.reading)
+    preparation = carry_over(analysis.preparation, old, new)
+    return analysis.changed(reading=new.reading, preparation=preparation)
+
+
+def _carried_pins(pins: Pins, old: Work, new: Table) -> Pins:
+    carried = []
+    for pin in pins.pins:
+        with suppress(Problem):
+            analysis = _carried(pin.analysis, table_for(pin.analysis, old), new)
+            carried.append(pin.changed(analysis=analysis))
+    return pins.changed(pins=carried)
+
+
+def _carried_names(
+    given: explaining.Given, old: Work, analysis: Analysis, table: Table
+) -> explaining.Given:
+    """Rows may have come and gone, so a name goes to the cluster that lies where its own lay."""
+    if given:
+        with suppress(Problem):
+            before, run = old.run(), apply(analysis, table)
+            names = explaining.cluster_names(before, given)
+            own = set(names) - set(explaining.cluster_names(before))
+            carried = assigning.names_for(assigning.model_of(before, names), run) or ()
+            return given_as(run, [name if name in own else "" for name in carried])
+    return ()
+
+
+def given_as(run: Run, names: Sequence[str]) -> explaining.Given:
+    """These names for clusters 1 to k. Those that are empty, or would be proposed, aren't kept."""
+    given: explaining.Given = ()
+    pairs = zip(names[: explaining.MOST_DESCRIBED], explaining.cluster_names(run), strict=False)
+    for cluster, (name, proposed) in enumerate(pairs, 1):
+        if name and name != proposed:
+            with suppress(Problem):  # too long to have been typed: the proposed name stays
+                given = explaining.with_name(given, run, cluster, name)
+    return given
+
+
+def table_for(analysis: Analysis, work: Work) -> Table:
+    """The open file as this analysis reads it."""
+    same = analysis.reading == work.table.reading
+    return work.table if same else read(work.source, analysis.reading)
+
+
+def open_analysis(source: Source, table: Table, analysis: Analysis, **fields: object) -> None:
+    """Work on this file, read as this table. `fields` are the document's."""
+    document, upload = state.document(), Upload(source, table.reading, table)
+    if document.file != source.key:
+        document = Document(new_rows=document.new_rows)
+    elif (held := tab.workspace().upload) and held.table is table:
+        upload = held
+    _open(document.with_analysis(analysis).changed(**fields), upload)
+    st.query_params.pop("sample", None)
+
+
+def _open(document: Document, upload: Upload) -> None:
+    old, table = state.current_work(), upload.table
+    assert table
+    assert document.analysis
+    document = document.changed(file=upload.source.key, overrides=upload.reading)
+    if old and old.table.key != table.key:  # consent to show rows was for those rows
+        document = document.changed(sharing=document.sharing.changed(include_rows=False))
+    _commit(document, upload)
+    workspace = tab.workspace()
+    workspace.attempt = workspace.last_good = None
+    if old and old.source.key != upload.source.key:
+        workspace.notice, workspace.notice_page = _on_closing(old, state.work()), ""
+        if not _is_alike(old.table, table):
+            workspace.view = View()
+
+
+def _on_closing(old: Work, new: Work) -> Notice:
+    name = Names([old.source.name])
+    if old.source.key not in tab.workspace().uploads:
+        template = "The server has no room to keep {name} as well, so Undo can’t go back to it."
+        return Notice("file_dropped", template, "warning", name=name)
+    if _is_alike(old.table, new.table):
+        proposed = propose(new.table)
+        if proposed != new.preparation == carry_over(old.preparation, old.table, new.table):
+            template = "Your column choices for {name} still apply. Undo goes back to that file."
+            remedy = Remedy("Propose them afresh", proposed)
+            return Notice("choices_kept", template, remedies=(remedy,), name=name)
+    return Notice("file_closed", "Undo goes back to {name} and your work on it.", name=name)
+
+
+def attach(field: str, source: Source, /, **fields: object) -> None:
+    """Make this one of New rows' files, and change these other `fields` with it."""
+    document = state.document()
+    new_rows = document.new_rows.changed(**{field: source.key}, **fields)
+    held = tab.workspace().uploads.get(source.key) or Upload(source)
+    _commit(document.changed(new_rows=new_rows), held)
+
+
+def source_of(digest: str | None) -> Source | None:
+    return tab.workspace().uploads[digest].source if digest else None
+
+
+def _commit(document: Document, upload: Upload) -> None:
+    """As an undo step. Files kept only for Undo give way, oldest first, if there is no room."""
+    workspace = tab.workspace()
+    workspace.record()
+    uploads = {**workspace.uploads, upload.source.key: upload}
+    history = workspace.history.recorded(document)
+    while True:
+        kept = {digest: uploads[digest] for digest in history.files}
+        try:
+            wanted = replace(workspace, history=history, uploads=kept, attempt=None)
+            workspaces.make_room(workspace, wanted.holdings())
+            break
+        except Problem:
+            shorter = history.keeping(len(history.files - document.files) - 1)
+            if shorter.files == history.files:
+                raise
+            history = shorter
+    workspace.uploads, workspace.history, workspace.document = kept, history, document
+    workspace.notice, workspace.loss = None, ""
