@@ -52,6 +52,7 @@ class NewRows(Settings):
     overrides: Reading = Reading()
     as_of: date | None = None
     typed: Mapping[str, str] = Field(default_factory=dict)  # by column
+    typed_overrides: Reading = Reading()
     id_column: str | None = None
 
 

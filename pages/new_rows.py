@@ -31,15 +31,18 @@ if source is None:
     text.notices(assigning.approximation(model))
     st.stop()
 
+chosen = state.document().new_rows
 try:
-    assigned = assigning.assign(model, source, state.document().new_rows.overrides)
+    assigned = assigning.assign(model, source, chosen.overrides, chosen.as_of)
 except Problem as problem:
     text.problem(problem, remedies=False)
     reading.choices(source, None)
+    inputs.as_of(model, model.day)
     st.stop()
 
-with st.container(horizontal=True, vertical_alignment="center"):
+with st.container(horizontal=True, vertical_alignment="bottom" if model.day else "center"):
     text.line(assigned.sentence, strong=True)
+    inputs.as_of(model, assigned.as_of)
     reading.choices(source, assigned.table)
     placed.downloads(assigned)
 drift = assigning.drift(assigned)
@@ -48,7 +51,7 @@ with shares:
     placed.shares(assigned)
 with changes.container(gap="xsmall"):
     placed.changes(drift)
-    text.notices(reading.notices(assigned), most=2)
+    reading.notices(assigned)
 
 view = controls.views("new_rows_view", ["Rows", "Columns", "Refit on these rows"])
 if view == "Rows":

@@ -11,12 +11,14 @@ from cutline.dashboard import controls, names, saved, shell, state, text, transf
 from cutline.dashboard.explain import shared
 from cutline.dashboard.sharing import card
 from cutline.document import Sharing
+from cutline.links.rows import Copy
 
 shell.enter()
 run = state.run()
 called = names.of(run)
 amount = shared.chosen_amount(run)
-stem = f"{Path(state.work().source.name).stem} clusters"
+source = state.work().source
+stem = f"{Path(source.name).stem} clusters"
 
 
 def download(label: str, suffix: str, *, include_rows: bool = False, primary: bool = False) -> None:
@@ -68,7 +70,9 @@ with again, st.card("Use it again", height="stretch"):
             f"{stem}.analysis.json",
             key="download-analysis",
         )
-        download("Download script", ".py")
+        # Pasted cells and a link's copy are no file that a script could read.
+        no_file = isinstance(source, Copy) or not Path(source.name).suffix
+        download("Download script" + " with rows" * no_file, ".py", include_rows=no_file)
     saved.model_button(run, stem)
 
 card.show(run)

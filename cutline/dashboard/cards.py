@@ -13,12 +13,11 @@ from cutline.dashboard import charts, tables
 MOST_SIZES = 7
 
 
-def picture(run: Run, figure: go.Figure, *, key: str, height: int) -> None:
+def picture(run: Run, figure: go.Figure, slots: Sequence[int], *, key: str, height: int) -> None:
     """Its scatter plot, over its clusters' sizes."""
     clustering = run.clustering
     clusters = count(clustering.k, "cluster")
     charts.plot(figure, key=key, height=height, label=f"Scatter plot of {clusters}")
-    slots = figures.colour_slots(run)
     tags = [
         tables.cluster_tag(f"{size:,}", figures.colour(slot))
         for size, slot in zip(clustering.sizes[:MOST_SIZES], slots, strict=False)

@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from clustering_core import assigning
-from clustering_core.pipeline import apply
 from clustering_core.problems import Problem
 from clustering_core.reading import Source
 from clustering_core.run import Run
@@ -40,14 +39,14 @@ def reopen(source: Source) -> None:
 
 def _reopen(source: Source, saved: Source) -> None:
     try:
-        stored = assigning.load(saved)
-        run = apply(*assigning.reopen(stored, source))
+        refit = assigning.repeat(assigning.load(saved), source)
     except Problem as problem:  # its remedies are for the saved analysis, not the open one
         raise Problem(problem.code, problem.message) from None
-    go_on_with(source, run, assigning.names_for(stored, run) or ())
+    go_on_with(source, refit)
 
 
-def go_on_with(source: Source, run: Run, carried: tuple[str, ...]) -> None:
-    """Make this the open work, under these names if there are any."""
-    fields = {"names": files.given_as(run, carried)} if carried else {}
+def go_on_with(source: Source, refit: assigning.Refit) -> None:
+    """Make this the open work, under the model's names if there was one."""
+    run = refit.run
+    fields = {"names": files.given_as(run, refit.names)} if refit.model_names else {}
     files.open_analysis(source, run.table, run.analysis, **fields)

@@ -1,8 +1,9 @@
 """Words on the page. Streamlit reads Markdown in most places; what goes through here stays text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -10,6 +11,8 @@ from streamlit.delta_generator import DeltaGenerator
 from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.wording import count
 from cutline.dashboard import controls, state
+
+Taking = Callable[[Any], Callable[[], object]]
 
 
 def line(words: str, *, quiet: bool = False, strong: bool = False) -> None:
@@ -20,18 +23,25 @@ def line(words: str, *, quiet: bool = False, strong: bool = False) -> None:
 
 def problem(problem: Problem, key: str = "problem", remedies: bool = True) -> None:
     """A remedy changes the open file's analysis, so a problem with another file has none."""
-    _message("problem", problem.message, problem.remedies if remedies else (), key)
+    _message(
+        "problem", problem.message, problem.remedies if remedies else (), key, state.changing_to
+    )
 
 
-def notices(notices: Iterable[Notice], key: str = "notices", most: int = 3) -> None:
-    """Warnings first, and all past `most` in a fold."""
+def notices(
+    notices: Iterable[Notice],
+    key: str = "notices",
+    most: int = 3,
+    taking: Taking = state.changing_to,
+) -> None:
+    """Warnings first, and all past `most` in a fold. `taking` gives what a remedy's button does."""
     ordered = list(enumerate(sorted(notices, key=lambda notice: notice.level != "warning")))
     for number, notice in ordered[:most]:
-        _message(notice.level, notice.message, notice.remedies, f"{key}-{number}")
+        _message(notice.level, notice.message, notice.remedies, f"{key}-{number}", taking)
     if folded := ordered[most:]:
         with st.expander(count(len(folded), "more note" if most else "note"), type="compact"):
             for number, notice in folded:
-                _message(notice.level, notice.message, notice.remedies, f"{key}-{number}")
+                _message(notice.level, notice.message, notice.remedies, f"{key}-{number}", taking)
 
 
 def box(level: str, message: str, key: str) -> DeltaGenerator:
@@ -42,7 +52,9 @@ def box(level: str, message: str, key: str) -> DeltaGenerator:
     return made
 
 
-def _message(level: str, message: str, remedies: tuple[Remedy, ...], key: str) -> None:
+def _message(
+    level: str, message: str, remedies: tuple[Remedy, ...], key: str, taking: Taking
+) -> None:
     with box(level, message, key):
         if not remedies:
             return
@@ -50,7 +62,7 @@ def _message(level: str, message: str, remedies: tuple[Remedy, ...], key: str) -
             for number, remedy in enumerate(remedies):
                 controls.button(
                     remedy.label,
-                    state.changing_to(remedy.step),
+                    taking(remedy.step),
                     key=f"remedy-{key}-{number}",
                     about=remedy.step,
                     size="small",

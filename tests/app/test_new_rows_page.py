@@ -89,7 +89,7 @@ def test_a_refit_keeps_names_shows_who_moved_and_can_become_the_work(dashboard, 
     give(opened, "new-rows-earlier", csv(birds), "old.csv")
     assert "1 of the 323 rows in both files moved" in opened.words
     assert opened.app.dataframe[0].value.reset_index().to_numpy().tolist() == [
-        ["R30", "Small", "Large"]
+        ["R30", 12, "Small", "Large"]
     ]
     opened.click("Continue with these clusters").go_to("cluster")
     assert len(opened.work.table.frame) == 324

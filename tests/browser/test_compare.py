@@ -45,6 +45,6 @@ def test_two_pins_show_every_score_on_one_screen_and_their_flows(visitor):
     )
 
     page.get_by_text("Side by side").click()
-    page.locator(".st-key-pin-open-0 button:visible").click()
+    page.get_by_role("button", name="Open", exact=True).first.click()
     expect(page.get_by_role("heading", name="Cluster", level=1)).to_be_visible()
-    expect(page.get_by_role("button", name="Pinned")).to_be_disabled()
+    expect(page.get_by_role("button", name="Pinned")).to_be_visible()

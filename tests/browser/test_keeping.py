@@ -44,7 +44,7 @@ def test_a_refresh_the_back_button_and_a_lost_connection_bring_back_the_work(bro
         visitor.type_number("Clusters (k)", 5)
         press(visitor, "Pin")
         visitor.go_to("Explain")
-        page.locator(".st-key-cl-name-1 input").fill("Regulars")
+        page.get_by_role("textbox", name="Name of cluster 1").fill("Regulars")
         page.keyboard.press("Enter")
         visitor.go_to("Cluster")
 

@@ -1,5 +1,7 @@
 """The Suggest button, and the three clusterings that it offers."""
 
+from collections.abc import Sequence
+
 import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -27,12 +29,13 @@ def _offer() -> None:
         runs = [each.run for each in advice.suggestions]
         axes = figures.default_axes(features.table, features, features.preparation.clustered)
         with progress.part("Drawing the suggestions", 0, 1):
-            plots = thumbnails(features, axes, runs)
+            slots = figures.matched_slots(runs) if runs else []
+            plots = thumbnails(features, axes, runs, slots)
         text.notices([n for n in advice.notices if n.level == "warning"], key="suggest")
         places = []
         for at, column in enumerate(st.columns(choosing.OFFERED)[: len(runs)]):
             with column.container(border=True, gap="xsmall", height="stretch"):
-                _card(advice.suggestions[at], plots[at], at)
+                _card(advice.suggestions[at], plots[at], slots[at], at)
                 places.append(st.empty())
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.button("Pin all and compare"):
@@ -45,7 +48,9 @@ def _offer() -> None:
     bar.empty()
 
 
-def _card(suggestion: choosing.Suggestion, figure: go.Figure, at: int) -> None:
+def _card(
+    suggestion: choosing.Suggestion, figure: go.Figure, slots: Sequence[int], at: int
+) -> None:
     algorithm = suggestion.run.analysis.algorithm
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         text.line(method_of(algorithm), strong=True)
@@ -53,7 +58,7 @@ def _card(suggestion: choosing.Suggestion, figure: go.Figure, at: int) -> None:
         if st.button("Use this", key, type="secondary" if at else "primary", size="small"):
             state.change(algorithm)
             st.rerun()
-    cards.picture(suggestion.run, figure, key=f"suggestion-{at}", height=220)
+    cards.picture(suggestion.run, figure, slots, key=f"suggestion-{at}", height=220)
     text.line(suggestion.why, quiet=True)
 
 

@@ -34,7 +34,7 @@ def moves(first: Result, second: Result) -> None:
     diagram, listed = st.columns([7, 5], gap="medium")
     with diagram:
         figure = move_diagram(
-            figures.moves(first.run, second.run),
+            figures.moves(first.run, second.run, [first.slots, second.slots]),
             [first.name, second.name],
             [names.numbered(each.run) for each in (first, second)],
         )
@@ -44,8 +44,11 @@ def moves(first: Result, second: Result) -> None:
     with listed:
         rows = found.moved[: tables.MOST_LISTED + 1]
         index = pd.MultiIndex.from_arrays(
-            [_spelled(found.before[rows]), _spelled(found.after[rows])],
-            names=["From\u00a0", "To\u00a0"],
+            [
+                found.row_numbers[: len(rows)],
+                *map(_spelled, (found.before[rows], found.after[rows])),
+            ],
+            names=["Row\u00a0", "From\u00a0", "To\u00a0"],
         )
         table = first.run.table
         tables.rows(table.frame.iloc[rows].set_axis(index), table, "Rows that moved", height=440)
@@ -59,7 +62,7 @@ def _spelled(labels: Ints) -> list[str]:
 def splits(result: Result) -> None:
     run = result.run
     algorithm = run.analysis.algorithm
-    flows = figures.splits(run, tuning.sweep_for(run).frame.index.tolist())
+    flows = figures.splits(run, tuning.sweep_for(run).frame.index.tolist(), result.slots)
     if len(flows.stages) < 2:
         text.line(f"{algorithm.title} finds as many clusters at every setting that was tried.")
         return

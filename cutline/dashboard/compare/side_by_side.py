@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import comparing
-from clustering_core.comparing import Line, Scoreboard
+from clustering_core.comparing import Scoreboard, ScoreRow
 from clustering_core.figures import MOST_POINTS, AxisName, thumbnails
 from clustering_core.preparing import Preparation
 from clustering_core.scoring import Score
@@ -47,13 +47,16 @@ def show(results: Sequence[Result], axes: Sequence[AxisName]) -> None:
 def _cards(results: Sequence[Result], axes: Sequence[AxisName]) -> list[DeltaGenerator]:
     """Gives the places for the verdicts."""
     first = results[0].run.features
-    figures = thumbnails(first, axes, [result.run for result in results])
+    runs, slots = [each.run for each in results], [each.slots for each in results]
+    figures = thumbnails(first, axes, runs, slots)
     grid = st.grid(min(max(len(results), 2), IN_A_ROW), min_column_width=290)
     places = []
     for at, result in enumerate(results):
         with grid.container(border=True, gap="xsmall", height="stretch"):
             shown.heading(result, at)
-            cards.picture(result.run, figures[at], key=f"pin-plot-{at}", height=190)
+            cards.picture(
+                result.run, figures[at], result.slots, key=f"plot-{result.id}", height=190
+            )
             places.append(st.empty())
     if len(results) == 1:
         with grid:
@@ -91,7 +94,7 @@ def _scores(names: Sequence[str], board: Scoreboard, known: str | None) -> None:
         text.line(note, quiet=True)
 
 
-def _line(line: Line) -> list[str]:
+def _line(line: ScoreRow) -> list[str]:
     first = line.scores[0]
     return [
         f'<span title="{escape(first.reading)}">{escape(first.title)}</span>',

@@ -6,7 +6,7 @@ from html import escape
 import pandas as pd
 
 from clustering_core import explaining
-from clustering_core.explaining import MOST_DESCRIBED, Rule, in_units, percent
+from clustering_core.explaining import MOST_DESCRIBED, DecisionRule, in_units, percent
 from clustering_core.run import Run
 from clustering_core.wording import quote
 from cutline.dashboard import names, tables, text
@@ -64,7 +64,7 @@ def rules(run: Run) -> None:
     )
 
 
-def _rule(rule: Rule) -> list[str]:
+def _rule(rule: DecisionRule) -> list[str]:
     conditions = (
         f"{escape(condition.variable.name)} <b>{escape(condition.words)}</b>"
         for condition in rule.conditions

@@ -7,7 +7,7 @@ import streamlit as st
 from clustering_core import explaining, figures
 from clustering_core.arrays import Ints
 from clustering_core.figures import MOST_DRAWN, Legend
-from clustering_core.preparing import MOST_OUTLIER_ROUNDS
+from clustering_core.preparing import MOST_OUTLIER_ROUNDS, outliers_note
 from clustering_core.reading import distinct
 from clustering_core.run import Run
 from clustering_core.wording import count
@@ -54,7 +54,7 @@ def show(run: Run) -> None:
         "A silhouette near 1 is a row deep inside its cluster; below 0, it is nearer to the "
         "runner-up. An outlier has almost no other rows near it.",
         explaining.fits(run).note,
-        explaining.outliers_note(run.features.points),
+        outliers_note(run.features.points),
     )
 
 

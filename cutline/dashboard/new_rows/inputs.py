@@ -1,6 +1,8 @@
 """Choosing the model, the new file and the day. They are part of the document."""
 
 from collections.abc import Sequence
+from datetime import date
+from functools import partial
 
 import streamlit as st
 
@@ -42,6 +44,25 @@ def new_file() -> Source | None:
 
 def earlier_file() -> Source | None:
     return _upload("Earlier file", "earlier", SUFFIXES, limits().max_mb)
+
+
+def as_of(model: Model, day: date | None) -> None:
+    """The day in effect, for a model that clusters on a date. Emptied, it is found again."""
+    if model.day:
+        chosen = state.document().new_rows.as_of
+        controls.field(
+            partial(st.date_input, value=None),
+            "As of (yours)" if chosen else "As of",
+            NewRows,
+            "as_of",
+            day,
+            min_value=date.min,
+            max_value=date.max,
+            format="YYYY-MM-DD",
+            width=150,
+            help="Dates count as the days before this one. Unless you set it, it is the model’s "
+            "day, or the latest in the new rows if that is later.",
+        )
 
 
 def _upload(

@@ -31,7 +31,7 @@ def show(assigned: Assignment, source: Source, original: Run | None) -> None:
         _clusters(assigned, refit)
         controls.button(
             "Continue with these clusters",
-            partial(saved.go_on_with, source, refit.run, refit.names),
+            partial(saved.go_on_with, source, refit),
             key="continue",
             then="cluster",
             help="This closes the open file. Undo brings it back."
@@ -84,6 +84,7 @@ def _moves(assigned: Assignment, refit: Refit, original: Run | None) -> None:
     if len(listed := moves.moved[: MOST_LISTED + 1]):
         old, new = (NOISE, *assigned.model.names), (NOISE, *refit.names)
         rows = {
+            "Row": moves.row_numbers[: len(listed)],
             "From": [old[label] for label in moves.before[listed]],
             "To": [new[label] for label in moves.after[listed]],
         }

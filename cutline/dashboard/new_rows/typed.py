@@ -6,12 +6,12 @@ from functools import partial
 import streamlit as st
 
 from clustering_core import assigning
-from clustering_core.assigning import Model
+from clustering_core.assigning import Assignment, Model
 from clustering_core.cache import digest
 from clustering_core.problems import Problem
 from clustering_core.wording import count
 from cutline.dashboard import controls, state, text
-from cutline.dashboard.new_rows import placed
+from cutline.dashboard.new_rows import inputs, placed, reading
 from cutline.document import NewRows
 
 MOST_FIELDS = 60
@@ -27,7 +27,12 @@ def show(model: Model) -> None:
     with fields, st.grid(ACROSS, gap="small"):
         values = {name: _field(model, at) for at, name in enumerate(model.columns)}
     with answer, st.container(border=True):
-        _answer(model, values)
+        day = st.container()
+        assigned = _answer(model, values)
+        with day:
+            inputs.as_of(model, assigned.as_of if assigned else model.day)
+    if assigned:
+        reading.notices(assigned, "typed_overrides")
 
 
 def _field(model: Model, at: int) -> str:
@@ -55,15 +60,15 @@ def _field(model: Model, at: int) -> str:
     return value or ""
 
 
-def _answer(model: Model, values: dict[str, str]) -> None:
+def _answer(model: Model, values: dict[str, str]) -> Assignment | None:
     if not any(map(str.strip, values.values())):
         text.line("Fill in the row’s values to see its cluster.", quiet=True)
-        return
+        return None
     try:
-        assigned = assigning.assign_typed(model, values)
+        assigned = assigning.assign_typed(model, values, as_of=state.document().new_rows.as_of)
     except Problem as problem:
-        text.problem(problem, key="typed")
-        return
+        text.problem(problem, key="typed", remedies=False)
+        return None
     row = assigned.frame.iloc[0]
     if row["left_out"]:
         text.line("No cluster yet.", strong=True)
@@ -72,4 +77,4 @@ def _answer(model: Model, values: dict[str, str]) -> None:
         st.html(f'<p class="cl-line cl-strong" role="status">{tag}</p>')
     if isinstance(row["reason"], str):
         text.line(f"{row['reason']}.")
-    text.notices([notice.without_remedies() for notice in assigned.notices], key="typed")
+    return assigned
