@@ -12,7 +12,7 @@ from clustering_core.problems import Problem
 from cutline.dashboard import events, files, heading, state, text
 from cutline.dashboard.sharing import opening
 from cutline.paths import HOME
-from cutline.server import jobs, sign_in, tab
+from cutline.server import jobs, sign_in, tab, transfers
 
 PAGES = ("data", "features", "cluster", "dendrogram", "explain", "compare", "new_rows", "share")
 HERE = Path(__file__).parent
@@ -35,6 +35,7 @@ def main() -> None:
     sign_in.guard()
     if not tab.connect():
         return
+    transfers.withdraw_unshown()
     if page.url_path or state.upload() or st.query_params:  # the welcome needs none of them
         libraries.load()
     tab.workspace().page = page.title

@@ -61,10 +61,10 @@ def _take_over() -> None:
     if mine.session_id or not answer:
         return
     # Streamlit can end a run at any use of `session_state`. Past here, that would lose the work.
-    address, user = set(st.query_params.items()), st.user.get("email")
+    address, user = set(st.query_params.items()), st.user.get("sub")
     mine.session_id = sessions.current_id()
     mine.become(workspaces.reclaim(answer["earlier"], user))
-    mine.user = user
+    mine.user, mine.browser = user, str(answer.get("browser", ""))
     if answer["arrived"] or mine.work is None:
         mine.followed -= address  # not the earlier ones, which the back button leads to
     workspaces.touch(mine)

@@ -88,6 +88,7 @@ class MadeLink(NamedTuple):
 class Workspace:
     token: str = field(default_factory=_unguessable, repr=False)  # the tab keeps it
     owner: str = field(default_factory=_unguessable, repr=False)  # shared by a tab's duplicates
+    browser: str = field(default="", repr=False)  # its own secret, where cookies are stripped
     user: object = None  # who was signed in
     session_id: str = ""
     seen: float = field(default_factory=time.monotonic)  # last used
@@ -163,4 +164,5 @@ class Workspace:
 
     def become(self, other: "Workspace") -> None:
         """In place, since Streamlit's session refers to this object."""
-        vars(self).update(vars(other), token=self.token, session_id=self.session_id)
+        own = {name: getattr(self, name) for name in ("token", "session_id", "browser")}
+        vars(self).update(vars(other), **own)

@@ -4,6 +4,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from cutline.paths import HOME
+from tests.links import tickets
 
 
 @dataclass
@@ -43,8 +44,7 @@ class Dashboard:
         return self.go_to("data").give("data-file", name, data)
 
     def give(self, key, name, data):
-        (box,) = (box for box in self.app.file_uploader if box.key.startswith(key))
-        box.set_value((name, data, "application/octet-stream"))
+        tickets.give(self.app, key, name, data)
         return self.run()
 
     @property

@@ -6,6 +6,7 @@ from streamlit import config
 from cutline.dashboard import shell
 from cutline.server import sign_in
 from tests.app.conftest import Dashboard
+from tests.links import tickets
 
 FILE = b"Who,Pay,Hours,Team,Note\n" + b"".join(
     b"Person %d,%d,%d,%s,x\n" % (n, 1000 + n % 2 * 5000 + n * n, n % 2 * 30 + n % 7, b"AB"[n % 2 :])
@@ -73,7 +74,7 @@ def test_the_page_outlives_its_store(dashboard, monkeypatch, variable, value, wo
     sender = dashboard().upload("staff.csv", FILE).go_to("share").click("Create link")
     assert words in sender.words
     assert not sender.app.code
-    assert sender.app.get("download_button")
+    assert tickets.downloads(sender.app)
 
 
 @pytest.mark.parametrize("page", shell.PAGES)

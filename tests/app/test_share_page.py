@@ -1,5 +1,8 @@
+from tests.links import tickets
+
+
 def buttons(board):
-    return [button.proto.label for button in board.app.get("download_button")]
+    return list(tickets.downloads(board.app))
 
 
 def test_every_output_is_offered_and_none_is_built_unasked(dashboard, monkeypatch):

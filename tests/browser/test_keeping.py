@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 
 from cutline.paths import HOME
 from tests.browser.driver import PATIENCE, Server, Visitor
-from tests.browser.light_client import LightClient
 
 CSV = "Download CSV"
 # Lets a test cut the connection. Not naming the old session gets a new one, as after a long outage.
@@ -97,30 +96,6 @@ def test_a_duplicated_tab_gets_a_copy_and_a_copied_address_nothing(visitor, file
     expect(heading(visitor)).to_have_text("Cluster")
 
 
-def test_a_download_survives_other_visitors_runs_before_it_is_fetched(server, file):
-    with LightClient(server.url) as mine, LightClient(server.url) as other:
-        mine.upload(file.name, file.read_bytes())
-        mine.go_to("share")
-        address = mine.ask_for_download(CSV)
-        for _ in range(3):
-            other.go_to("")
-        assert b"private" not in other.everything
-        assert len(mine.http.get(address).text.splitlines()) == 13
-
-
-def test_large_downloads_that_differ_in_one_cell_are_not_mixed_up(server):
-    """Streamlit tells files over 1 MB apart by their length, start, middle and end."""
-    rows = "".join(f"{n % 7}.5,{n % 3}.5,{n} {'x' * 3000}\n" for n in range(400))
-    with LightClient(server.url) as first, LightClient(server.url) as second:
-        for client, secret in ((first, "AAA"), (second, "BBB")):
-            text = "a,b,note\n" + rows.replace(",100 xxx", f",100 {secret}")
-            client.upload("staff.csv", text.encode())
-            client.go_to("share")
-            response = client.http.get(client.ask_for_download(CSV))
-            assert f",100 {secret}".encode() in response.content
-            assert response.headers["Cache-Control"] == "no-store"
-
-
 def test_forgetting_leaves_nothing_in_the_server_and_a_fault_nothing_in_its_log(
     browser, file, tmp_path
 ):
@@ -153,17 +128,9 @@ def test_forgetting_leaves_nothing_in_the_server_and_a_fault_nothing_in_its_log(
         for page in ("Dendrogram", "Share"):
             visitor.go_to(page)
         visitor.download(CSV, tmp_path)
-        assert held() >= {"Source", "Table", "Clustering", "UploadedFileRec", "MemoryFile"}
+        assert held() >= {"Source", "Table", "Clustering", "DownloadTicket"}
         press(visitor, "Forget my data")
         press(visitor, "Forget it now")
         expect(visitor.page.get_by_text("have been removed from the server")).to_be_visible()
         visitor.settle()
         assert held() == set()
-
-        with LightClient(server.url) as client:
-            client.upload("large.csv", b"%PDF-" + bytes(2**21))
-            assert "UploadedFileRec" in held()
-        deadline = time.monotonic() + PATIENCE
-        while "UploadedFileRec" in held():  # until the sweep closes the session
-            assert time.monotonic() < deadline
-        assert "spooled to disk" not in server.log()

@@ -4,10 +4,13 @@
 export default function ({ data, setTriggerValue }) {
   const name = `cutline ${new URL(".", location.href).pathname}`;
   let earlier = [];
+  let browser = "";
   try {
     earlier = JSON.parse(sessionStorage.getItem(name) ?? "[]").filter((token) => token !== data.token);
     // Several, since a quick second refresh can come before the server has heard this answer.
     sessionStorage.setItem(name, JSON.stringify([data.token, ...earlier].slice(0, 8)));
+    // Says who may revoke a link, on a host that strips our cookie.
+    browser = localStorage.cutlineCreator ??= [...crypto.getRandomValues(new Uint32Array(8))].join("-");
   } catch {
     // Storage is blocked: everything works but the refresh.
   }
@@ -15,11 +18,12 @@ export default function ({ data, setTriggerValue }) {
   const visited = performance.getEntriesByType("navigation")[0]?.type === "navigate";
   if (!window.cutlineFirstToken) {
     window.cutlineFirstToken = data.token;
+    ignoreStrayClicks();
     runOnReconnecting(() => setTriggerValue("reconnected", true));
     // Plotly takes a while to load, so it starts now. If that fails, the first chart will say so.
     import(new URL("assets/figure.js", location.href)).catch(() => {});
   }
-  setTriggerValue("answer", { earlier, arrived: visited && window.cutlineFirstToken === data.token });
+  setTriggerValue("answer", { earlier, browser, arrived: visited && window.cutlineFirstToken === data.token });
 }
 
 // Streamlit would wait for the next click, and lose it if the server had begun a new session.
@@ -27,4 +31,27 @@ function runOnReconnecting(run) {
   const app = document.querySelector("[data-test-connection-state]");
   new MutationObserver(() => app.dataset.testConnectionState === "CONNECTED" && run())
     .observe(app, { attributeFilter: ["data-test-connection-state"] });
+}
+
+const DOUBLE_CLICK = 400; // milliseconds
+const STILL = 5; // pixels
+
+// A quick answer to the first half of a double click can slide another button under the pointer.
+function ignoreStrayClicks() {
+  let last = { key: "", time: -DOUBLE_CLICK, x: 0, y: 0 };
+  /** @param {MouseEvent} event */
+  const check = (event) => {
+    const button = /** @type {Element} */ (event.target).closest("button");
+    if (!button || !event.detail) return; // a key press has no detail
+    const key = button.closest("[class*=st-key-]")?.className.match(/st-key-\S+/)?.[0] ?? "";
+    const { timeStamp: time, clientX: x, clientY: y } = event;
+    const soon = event.detail > 1 || time - last.time < DOUBLE_CLICK;
+    if (soon && Math.hypot(x - last.x, y - last.y) < STILL && key !== last.key) {
+      event.stopPropagation();
+      event.preventDefault();
+    } else {
+      last = { key, time, x, y };
+    }
+  };
+  document.addEventListener("click", check, { capture: true });
 }

@@ -13,8 +13,9 @@ MOST_UNFOLDED = 4
 
 
 def secret() -> str:
-    """The person signed in; else the browser; else, without cookies, this visit."""
-    return sign_in.secret() or creator.of_browser() or tab.workspace().owner
+    """The person signed in; else the browser; else, without storage, this visit."""
+    workspace = tab.workspace()
+    return sign_in.secret() or creator.of_browser() or workspace.browser or workspace.owner
 
 
 def show() -> None:
