@@ -111,7 +111,9 @@ def test_bad_files_get_a_message_and_lose_no_work(dashboard, model):
 def test_a_saved_file_reopens_on_its_spreadsheet(kind, dashboard, model, birds, run):
     opened = dashboard().upload("old.csv", csv(birds))
     give(opened, "data-analysis", model if kind == "model" else run.analysis.to_json().encode())
-    assert opened.work.run().analysis == run.analysis
+    reopened = opened.work.run().analysis
+    assert reopened.changed(colours=None) == run.analysis
+    assert (reopened.colours is not None) == (kind == "model")
     assert ("· Large" in opened.go_to("cluster").words) == (kind == "model")
 
 
