@@ -28,7 +28,8 @@ class Run:
 
     @cached_property
     def key(self) -> str:
-        return digest(self.features, self.analysis.algorithm, self.clustering)
+        analysis = self.analysis
+        return digest(self.features, analysis.algorithm, analysis.colours, self.clustering)
 
     def row_labels(self) -> Ints:
         """`labels` as plain numbers, with `LEFT_OUT` for <NA>."""
