@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from clustering_core import figures
 from cutline.dashboard import pins, scatter, shell, state, tables, text, tree
 
 shell.enter()
@@ -29,6 +30,8 @@ with right:
     tables.loners(run)
 
 with st.container(gap="xsmall"):
+    if note := figures.leaf_profiles_note(run.features):
+        text.line(note, quiet=True)
     text.notices(run.clustering.notices)
     scatter.lassoed_rows(view)
 tables.centres(run)
