@@ -49,9 +49,6 @@ from clustering_core.explaining.variables import (
     in_units,
     percent,
 )
-from clustering_core.preparing import outliers_note
-
-Rule = DecisionRule
 
 __all__ = [
     "FEWEST",
@@ -66,7 +63,6 @@ __all__ = [
     "Outline",
     "Portrait",
     "Profile",
-    "Rule",
     "Separation",
     "Spread",
     "Trait",
@@ -84,7 +80,6 @@ __all__ = [
     "members",
     "most_of",
     "numbered",
-    "outliers_note",
     "outlines",
     "overall_summary",
     "percent",

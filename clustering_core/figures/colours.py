@@ -51,12 +51,16 @@ def colour(slot: int) -> str:
     return PALETTE[slot % len(PALETTE)]
 
 
-@cached
 def colour_slots(run: Run) -> Ints:
-    """The slot of each of the run's clusters, 1 to k.
+    """The slot of each of the run's clusters, 1 to k. A refit records those of its model."""
+    recorded = run.analysis.colours_of(run.clustering)
+    return np.array(recorded) if recorded else default_slots(run)
 
-    Its labels may have been edited, so each takes the colour of the algorithm's own cluster that it
-    matches. A tree holds those; otherwise they are the fits that the tuning plot previews.
+
+@cached
+def default_slots(run: Run) -> Ints:
+    """The labels may have been edited, so each cluster takes the slot of the algorithm's own that
+    it matches. A tree holds those; otherwise they are the fits that the tuning plot previews.
     """
     points, algorithm, clustering = run.features.points, run.analysis.algorithm, run.clustering
     if tree := clustering.tree:

@@ -16,6 +16,7 @@ from clustering_core.figures.colours import (
     Slots,
     colour,
     colour_slots,
+    default_slots,
     matched_slots,
     swept_slots,
     with_free_slots,
@@ -63,17 +64,16 @@ def moves(first: Run, second: Run, slots: Sequence[Slots] | None = None) -> Flow
 def splits(run: Run, values: list[float], slots: Slots | None = None) -> Flows:
     """From few clusters to many over these values of the tuned setting, one value for a count.
 
-    With `slots`, colours are swapped throughout so that the run's clusters have those.
+    Colours are swapped throughout so that the run's clusters have `slots`, or else their own.
     """
     points, algorithm = run.features.points, run.analysis.algorithm
     swept = sweep(points, algorithm, values)
     found = swept.frame["clusters"].dropna().drop_duplicates().sort_values()
     values = found.index.tolist()
     colours = [swept_slots(points, algorithm.with_setting(swept.setting, v)) for v in values]
-    if slots:
-        swapped = np.full(np.concatenate([colour_slots(run), *colours]).max() + 1, -1)
-        swapped[colour_slots(run)] = slots
-        colours = [with_free_slots(swapped)[own] for own in colours]
+    swapped = np.full(np.concatenate([default_slots(run), *colours]).max(initial=0) + 1, -1)
+    swapped[default_slots(run)] = slots or colour_slots(run)
+    colours = [with_free_slots(swapped)[own] for own in colours]
     return _flows([number(v) for v in values], [swept.labelings[v] for v in values], colours)
 
 

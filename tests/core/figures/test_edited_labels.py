@@ -11,6 +11,7 @@ from sklearn.metrics import silhouette_samples
 
 import clustering_core as cc
 from clustering_core import explaining, figures
+from clustering_core.analysis import Colours
 from clustering_core.cache import Cache, keeping
 
 FRAME = pd.DataFrame(
@@ -55,6 +56,15 @@ def test_an_edit_keeps_the_colours_of_what_it_leaves_and_fits_nothing(run, monke
 def test_a_preview_has_the_colours_of_the_result(run):
     previewed = figures.swept_slots(run.features.points, run.analysis.algorithm)
     assert previewed.tolist() == figures.colour_slots(run).tolist()
+
+
+def test_recorded_colours_hold_for_their_own_labels_only(run):
+    colours = Colours(labels=run.clustering.key, slots=(9, 8, 7, 6))
+    refit = replace(run, analysis=run.analysis.changed(colours=colours))
+    algorithm = run.analysis.algorithm
+    (stage,) = figures.splits(refit, [getattr(algorithm, algorithm.tuned)]).stages
+    assert figures.colour_slots(refit).tolist() == stage.slots.tolist() == [9, 8, 7, 6]
+    assert len(figures.colour_slots(merged(refit))) == 3
 
 
 def test_scores_and_profiles_follow_an_edit(run):
