@@ -40,6 +40,9 @@ class Dashboard:
         next(button for button in self.app.button if button.label == label).click()
         return self.run()
 
+    def screen(self):
+        return Screen(self)
+
     def upload(self, name, data):
         return self.go_to("data").give("data-file", name, data)
 
@@ -56,8 +59,47 @@ class Dashboard:
         return self.workspace.work
 
     @property
+    def fields(self):
+        """What the text fields show."""
+        return [field.value for field in self.app.text_input]
+
+    @property
     def words(self):
         return " ".join(element.proto.body for element in self.app.get("html"))
+
+
+class Screen:
+    """The page as a browser has it now, to act on later, as a browser that is behind does.
+
+    Like a browser, it sends the value of every widget with each action.
+    """
+
+    def __init__(self, board):
+        self.board, self.buttons = board, list(board.app.button)
+        self.widgets = [*board.app.text_input, *board.app.number_input]
+        self.states = board.app._tree.get_widget_states()
+
+    def fill(self, label, value):
+        """Without sending it yet."""
+        (id,) = (widget.id for widget in self.widgets if widget.label == label)
+        state = self._state(id)
+        setattr(state, "string_value" if isinstance(value, str) else "double_value", value)
+        return self
+
+    def click(self, label, which=0):
+        state = self._state([each.id for each in self.buttons if each.label == label][which])
+        state.trigger_value = True
+        self.send()
+        state.trigger_value = False
+        return self
+
+    def send(self):
+        self.board.app._run(self.states)
+        assert not self.board.app.exception
+        return self
+
+    def _state(self, id):
+        return next(state for state in self.states.widgets if state.id == id)
 
 
 @pytest.fixture

@@ -1,12 +1,15 @@
 // Swaps tokens with the server: the tab keeps the new one, and hands back those it had. They live
 // in sessionStorage, which survives a refresh and is in no address. Sent inline, to save a request.
 
+/** @param {{data: {token: string}, setTriggerValue: import("./bridge.js").Trigger}} mount */
 export default function ({ data, setTriggerValue }) {
   const name = `cutline ${new URL(".", location.href).pathname}`;
+  /** @type {string[]} */
   let earlier = [];
   let browser = "";
   try {
-    earlier = JSON.parse(sessionStorage.getItem(name) ?? "[]").filter((token) => token !== data.token);
+    earlier = JSON.parse(sessionStorage.getItem(name) ?? "[]");
+    earlier = earlier.filter((token) => token !== data.token);
     // Several, since a quick second refresh can come before the server has heard this answer.
     sessionStorage.setItem(name, JSON.stringify([data.token, ...earlier].slice(0, 8)));
     // Says who may revoke a link, on a host that strips our cookie.
@@ -15,22 +18,30 @@ export default function ({ data, setTriggerValue }) {
     // Storage is blocked: everything works but the refresh.
   }
   // Followed or typed, as against refreshed, gone back to or reconnected.
-  const visited = performance.getEntriesByType("navigation")[0]?.type === "navigate";
-  if (!window.cutlineFirstToken) {
-    window.cutlineFirstToken = data.token;
+  const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  const page = /** @type {{cutlineFirstToken?: string}} */ (window);
+  if (!page.cutlineFirstToken) {
+    page.cutlineFirstToken = data.token;
     ignoreStrayClicks();
     runOnReconnecting(() => setTriggerValue("reconnected", true));
     // Plotly takes a while to load, so it starts now. If that fails, the first chart will say so.
-    import(new URL("assets/figure.js", location.href)).catch(() => {});
+    import(new URL("assets/figure.js", location.href).href).catch(() => {});
   }
-  setTriggerValue("answer", { earlier, browser, arrived: visited && window.cutlineFirstToken === data.token });
+  setTriggerValue("answer", {
+    earlier,
+    browser,
+    arrived: load?.type === "navigate" && page.cutlineFirstToken === data.token,
+  });
 }
 
 // Streamlit would wait for the next click, and lose it if the server had begun a new session.
+/** @param {() => void} run */
 function runOnReconnecting(run) {
+  /** @type {HTMLElement} */
   const app = document.querySelector("[data-test-connection-state]");
-  new MutationObserver(() => app.dataset.testConnectionState === "CONNECTED" && run())
-    .observe(app, { attributeFilter: ["data-test-connection-state"] });
+  new MutationObserver(() => app.dataset.testConnectionState === "CONNECTED" && run()).observe(app, {
+    attributeFilter: ["data-test-connection-state"],
+  });
 }
 
 const DOUBLE_CLICK = 400; // milliseconds
