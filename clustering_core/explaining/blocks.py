@@ -19,7 +19,7 @@ from clustering_core.wording import listing, quote
 FEWEST = 4
 MOST_STRETCHES = 13
 MOST_RANGES = 4
-_NUMBERED = (SERIES, "columns")  # the nouns of blocks whose names differ in a number or a month
+_BY_NOUN = ("ratings", "counts")  # the names in other blocks differ in a number or a month
 _CALENDAR = (
     "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
     "mon", "tue", "wed", "thu", "fri", "sat", "sun",
@@ -54,9 +54,9 @@ class Span:
             if len(runs) <= MOST_RANGES:
                 return ", ".join(_range(run[0], run[-1]) for run in runs)
         every, words = self.block.names, f"{len(self.names)} {self.block.noun}"
-        if self.block.noun in _NUMBERED and len(self.names) <= MOST_RANGES:
+        if self.block.noun not in _BY_NOUN and len(self.names) <= MOST_RANGES:
             return ", ".join(_range(name, name) for name in self.names)
-        if self.names == every and not self.rivals and self.block.noun not in _NUMBERED:
+        if self.names == every and not self.rivals and self.block.noun in _BY_NOUN:
             return words
         passed = every[every.index(self.names[0]) : every.index(self.names[-1])]
         gaps = [name for name in passed if name not in held]
@@ -67,7 +67,7 @@ class Span:
     @property
     def short(self) -> str:
         """For a cluster's name."""
-        return self.title if self.block.noun in _NUMBERED else self.block.noun
+        return self.block.noun if self.block.noun in _BY_NOUN else self.title
 
     def stretches(self) -> list[slice]:
         """Such as 52 weeks in fours."""
@@ -114,18 +114,15 @@ def _range(first: str, last: str) -> str:
 
 @cached
 def whole_blocks(table: Table) -> list[Span]:
-    """Those of amounts or ratings. Yes/no answers speak for themselves."""
     blocks = blocks_of(table) if len(table.kinds) >= FEWEST else ()
     columns, places, found = list(table.kinds), defaultdict(list), []
     for at, name in enumerate(columns if blocks else ()):
         places[_pattern(name)].append(at)
     for block in blocks:
         rivals = tuple(b.names[0] for b in blocks if b.noun == block.noun and b is not block)
-        if block.noun in _NUMBERED:
-            alike = sorted(at for own in set(map(_pattern, block.names)) for at in places[own])
-            found.append(Span(block.names, block, _in_order([columns[at] for at in alike]), rivals))
-        elif block.noun in ("ratings", "counts"):
-            found.append(Span(block.names, block, (), rivals))
+        patterns = () if block.noun in _BY_NOUN else set(map(_pattern, block.names))
+        alike = [columns[at] for at in sorted(at for own in patterns for at in places[own])]
+        found.append(Span(block.names, block, _in_order(alike), rivals))
     return found
 
 
