@@ -17,6 +17,7 @@ from clustering_core.reading.columns import MOST_UNREADABLE, type_columns
 from clustering_core.reading.files import SUFFIXES, file_format, peek, read, read_table, sheet_names
 from clustering_core.reading.frames import from_frame
 from clustering_core.reading.header import distinct
+from clustering_core.reading.numbers import unit_ratio
 from clustering_core.reading.options import (
     DATE_ORDERS,
     DECIMALS,
@@ -29,7 +30,14 @@ from clustering_core.reading.options import (
     Reading,
 )
 from clustering_core.reading.source import Source, limits
-from clustering_core.reading.table import Table, assemble, describe, describe_columns
+from clustering_core.reading.table import (
+    Table,
+    assemble,
+    describe,
+    describe_columns,
+    retype,
+    unreadable,
+)
 from clustering_core.reading.vocabulary import no_number
 from clustering_core.reading.workbook import MOST_SHEETS_TRIED
 
@@ -66,7 +74,10 @@ __all__ = [
     "peek",
     "read",
     "read_table",
+    "retype",
     "sheet_names",
     "side_by_side",
     "type_columns",
+    "unit_ratio",
+    "unreadable",
 ]

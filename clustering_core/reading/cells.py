@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeAlias, TypeVar
 
@@ -29,6 +29,8 @@ class Cells:
 
     text: Texts
     numbers: Floats | None = None  # NaN where the cell holds none
+    formats: Texts | None = None  # of a workbook's first numbers, such as "0.0%"
+    from_1904: bool = False  # the workbook counts its days from then
 
     @classmethod
     def of(cls, text: Texts, numbers: Floats | None = None) -> Self:
@@ -52,12 +54,16 @@ class Cells:
         return filled if self.numbers is None else filled | ~np.isnan(self.numbers)
 
     def take(self, rows: Ints | slice) -> "Cells":
-        text = self.text[rows] if isinstance(rows, slice) else self.text.take(rows)
-        return Cells(text, None if self.numbers is None else self.numbers[rows])
+        text, formats = (
+            part if part is None else part[rows] if isinstance(rows, slice) else part.take(rows)
+            for part in (self.text, self.formats)
+        )
+        numbers = None if self.numbers is None else self.numbers[rows]
+        return Cells(text, numbers, formats, self.from_1904)
 
     def without(self, emptied: Mask) -> "Cells":
         numbers = None if self.numbers is None else np.where(emptied, np.nan, self.numbers)
-        return Cells(pc.if_else(emptied, None, self.text), numbers)
+        return replace(self, text=pc.if_else(emptied, None, self.text), numbers=numbers)
 
     def as_text(self) -> Texts:
         return self.text if self.numbers is None else pc.coalesce(self.text, digits(self.numbers))
@@ -72,6 +78,7 @@ class Grid:
     column_numbers: Sequence[int]
     lengths: Ints | None = None  # fields in each line of a text file, where they differ
     merged: Sequence[tuple[int, int, int, int]] = ()  # numbers of top, left, bottom and right
+    uncalculated: Sequence[int] = ()  # numbers of the columns whose formulas have no saved value
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -146,6 +153,11 @@ def captured(parts: Texts, name: str) -> Floats:
     return np.asarray(padded.cast(pa.float64()), np.float64)
 
 
+def longest(text: Texts) -> int:
+    """In characters."""
+    return int(pc.max(pc.utf8_length(text)).as_py() or 0)
+
+
 def anywhere(text: Texts, pattern: str) -> bool:
     """False if no cell can match. The cells are searched as one text, which is far quicker."""
     run_together = [characters(chunk)[0].tobytes() for chunk in chunks(text)]
@@ -210,9 +222,8 @@ NO_CELLS: "pd.Series[str]" = pd.Series([], index=np.empty(0, np.int64), dtype="s
 class Habits:
     """What the analyst or the rest of the file says, for columns that read either way."""
 
-    decimal: Decimal = "."
+    decimal: Decimal | None = None
     date_order: DateOrder = "day_first"
-    writes_na: bool = False  # NA stands for missing among this file's numbers
     notations: Mapping[str, Notation] = field(default_factory=dict)  # by casefolded column name
 
 
@@ -228,6 +239,8 @@ class TypedColumn:
     shows: Mapping[str, str] = field(default_factory=dict)  # what the column proves
     needs: Mapping[str, str] = field(default_factory=dict)  # a cell that reads either way
     unit: str = ""
+    mixed_units: tuple[str, ...] = ()  # that a workbook's formats show, if they disagree
+    dittos: int = 0  # cells that repeat the one above
     notation: Notation | None = None
     categories: Texts | None = None  # of text: each value at least once
     day_counts: bool = False  # dates, taken from plain numbers because of the column's name

@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
-from clustering_core.problems import Notice, Remedy
+from clustering_core.problems import Names, Notice, Quotation, Remedy
 from clustering_core.progress import report
 from clustering_core.reading.cells import (
     Cells,
     Habits,
     Texts,
     TypedColumn,
+    mask,
     matches,
     side_by_side,
     written,
@@ -27,18 +29,42 @@ from clustering_core.reading.dates import (
     parse_dates,
     plain_dates,
 )
+from clustering_core.reading.number_formats import padded, shown_units
 from clustering_core.reading.numbers import (
     as_numbers,
     as_signed,
-    is_code,
     negative_mark,
     plain_numbers,
 )
 from clustering_core.reading.options import SIGNS, Kind, Notation, Reading
-from clustering_core.reading.text import as_codes, as_text, as_yes_no, is_yes_no
-from clustering_core.reading.vocabulary import no_number
-from clustering_core.wording import listing, quote
+from clustering_core.reading.text import (
+    as_codes,
+    as_text,
+    as_yes_no,
+    has_lettered_codes,
+    is_code,
+    is_yes_no,
+    spaced,
+)
+from clustering_core.reading.vocabulary import DITTO_MARKS, no_number
+from clustering_core.wording import quote
 
+SAMPLE = 500
+MOST_UNREADABLE = 0.2
+
+_DATE_NAME = re.compile(
+    r"(?:^| )(?:date|datum|fecha|dob|birthda(?:y|te))$|^(?:date|datum|fecha) |^(?:joined|born)$"
+)
+_INFINITE = r"(?i)[-+]?(?:inf|infinity|∞)"
+_UNIT_NAME = re.compile(r"(?i)\b(?:units?|uom|einheit|unit[éà]|unidade?|eenheid)\b")
+# "Salary at hire date" and "Sales to date" are amounts.
+_AS_OF = re.compile(r"(?:^| )(?:at|on|to|by|per|since|before|after|until) ")
+
+_QUESTION = "{cell} in {column} {doubt}, and {why}. It is read with {used} for now. Which is right?"
+_QUESTION_FOR_SEVERAL = (
+    "{cell} in {column} {doubt}, and {why}. The same goes for {others}. "
+    "It is read with {used} for now. Which is right?"
+)
 _QUESTIONS: Mapping[str, tuple[str, Mapping[str, tuple[str, str]]]] = {
     "decimal": (
         "could have a decimal mark or a thousands mark",
@@ -83,9 +109,12 @@ def type_columns(
     assumed: dict[str, Any] = {}
     questions, doubted = [], set()
     for habit in _QUESTIONS:
-        shown = Counter(c.shows[habit] for c in columns.values() if habit in c.shows)
+        showing = [column for column in columns.values() if habit in column.shows]
         needs = {name: c.needs[habit] for name, c in columns.items() if habit in c.needs}
         chosen = getattr(reading, habit)
+        # A column that only leans one way counts where nothing else speaks.
+        sure = [column for column in showing if habit not in column.needs]
+        shown = Counter(column.shows[habit] for column in (sure if sure or chosen else showing))
         if habit == "decimal" and not shown and _plain_decimals(needs, separator):
             shown["."] = 1
         if chosen:
@@ -99,14 +128,8 @@ def type_columns(
             why = "the file doesn't settle it"
             questions.append(_question(habit, assumed[habit], needs, reading, why))
             doubted |= set(needs)
-    writes_na = any((c.marked == "NA").any() for c in columns.values() if len(c.marked))
-    habits = replace(usual, **settled, **assumed, writes_na=writes_na)
-    again = {
-        name: cells[name]
-        for name, column in columns.items()
-        if any(getattr(habits, habit) != getattr(usual, habit) for habit in column.needs)
-        or (writes_na and column.kind == "text" and (column.values == "NA").any())
-    }
+    habits = replace(usual, **settled, **assumed)
+    again = {name: cells[name] for name, column in columns.items() if _differs(column, habits)}
     columns |= _each(again, kinds, habits)
     for name in doubted:
         # Until the analyst answers, a download gives these cells back as they were.
@@ -115,11 +138,18 @@ def type_columns(
     return Typed(columns, settled, assumed, tuple(questions))
 
 
+def _differs(column: TypedColumn, habits: Habits) -> bool:
+    """Whether the column, first read with no habits, was taken the other way."""
+    taken = {"decimal": column.shows.get("decimal", "."), "date_order": Habits.date_order}
+    return any(getattr(habits, habit) != taken[habit] for habit in column.needs)
+
+
 def _each(
     cells: Mapping[str, Cells], kinds: Mapping[str, Kind], habits: Habits
 ) -> dict[str, TypedColumn]:
     def one(name: str) -> TypedColumn:
-        return typed(name, cells[name], kinds.get(name), habits)
+        own, dittos = _without_dittos(name, cells[name])
+        return replace(_with_unit(typed(name, own, kinds.get(name), habits), own), dittos=dittos)
 
     # Threads pay only on long columns.
     each = side_by_side if any(len(column) > 20_000 for column in cells.values()) else map
@@ -128,6 +158,29 @@ def _each(
         columns[name] = column
         report("Reading the columns", len(columns) / len(cells))
     return columns
+
+
+def _without_dittos(name: str, cells: Cells) -> tuple[Cells, int]:
+    """With the cell above in place of each ditto mark, and how many there were."""
+    # They are typed by hand, so the top of a long column tells. Among units, the mark is inches.
+    if not mask(pc.is_in(cells.text[:10_000], DITTO_MARKS)).any() or _UNIT_NAME.search(name):
+        return cells, 0
+    marks, rows = mask(pc.is_in(cells.text, DITTO_MARKS)), np.arange(len(cells))
+    above = np.maximum.accumulate(np.where(cells.filled & ~marks, rows, -1))
+    if (above[marks] < 0).any():
+        return cells, 0
+    return cells.take(np.where(marks, above, rows)), int(marks.sum())
+
+
+def _with_unit(column: TypedColumn, cells: Cells) -> TypedColumn:
+    """The unit that a workbook shows most of the column's numbers in."""
+    if column.kind != "number" or column.unit or column.notation:
+        return column
+    counts = shown_units(cells)
+    units = tuple(sorted(filter(None, counts)))
+    if len(units) > 1:
+        return replace(column, mixed_units=units)
+    return replace(column, unit=units[0]) if units and counts[units[0]] > counts[""] else column
 
 
 def _plain_decimals(needs: Mapping[str, str], separator: str | None) -> bool:
@@ -167,34 +220,30 @@ def _question(
 ) -> Notice:
     doubt, answers = _QUESTIONS[habit]
     (name, cell), *others = needs.items()
-    too = f" The same goes for {listing(quote(other) for other, _ in others)}." if others else ""
     return Notice(
         f"ambiguous_{habit}",
-        f"{quote(cell)} in {quote(name)} {doubt}, and {why}.{too} "
-        f"It is read with {answers[used][0]} for now. Which is right?",
+        _QUESTION_FOR_SEVERAL if others else _QUESTION,
         "warning",
         tuple(
             Remedy(label, reading.changed(**{habit: value}))
             for value, (_, label) in answers.items()
             if value != getattr(reading, habit)
         ),
+        cell=Quotation(quote(cell), instead="A value"),
+        column=Names([name]),
+        others=Names(other for other, _ in others),
+        doubt=doubt,
+        why=why,
+        used=answers[used][0],
     )
-
-
-SAMPLE = 500
-MOST_UNREADABLE = 0.2
-
-_DATE_NAME = re.compile(
-    r"(?:^| )(?:date|datum|fecha|dob|birthda(?:y|te))$|^(?:date|datum|fecha) |^(?:joined|born)$"
-)
-# "Salary at hire date" and "Sales to date" are amounts.
-_AS_OF = re.compile(r"(?:^| )(?:at|on|to|by|per|since|before|after|until) ")
 
 
 def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> TypedColumn:
     """The column as `kind`, or with None as the kind that its cells show."""
     if kind in (None, "number") and (notation := habits.notations.get(name.casefold())):
         return _in_notation(cells, notation, habits)
+    if kind in (None, "code", "text") and (shown := padded(cells)):
+        cells, kind = shown, kind or "code"
     match kind:
         case "number":
             return plain_numbers(cells) or _asked_for_numbers(name, cells, habits)
@@ -205,7 +254,7 @@ def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> TypedCo
         case "code":
             return as_codes(cells)
         case "text":
-            return as_text(cells, name, habits)
+            return as_text(cells, name)
     column = plain_numbers(cells) or plain_dates(cells) or _guessed(name, cells, habits)
     if _are_day_counts(name, column):
         return replace(as_dates(cells, habits), day_counts=True)
@@ -214,7 +263,7 @@ def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> TypedCo
 
 def _are_day_counts(name: str, column: TypedColumn) -> bool:
     """Dates that lost their format: a spreadsheet counts 2024-01-31 as day 45,322."""
-    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    words = spaced(name)
     named = _DATE_NAME.search(words) and not _AS_OF.search(words)
     if column.kind != "number" or not named or not _readable(column):
         return False
@@ -249,7 +298,7 @@ def _guessed(name: str, cells: Cells, habits: Habits) -> TypedColumn:
     sample = _sample(cells)
     if matches(sample, r"[\d０-９]").sum() < len(sample) / 3:
         yes_no = is_yes_no(sample) and is_yes_no(cells.as_text())
-        return as_yes_no(cells) if yes_no else as_text(cells, name, habits)
+        return as_yes_no(cells) if yes_no else as_text(cells, name)
     if len(sample) and parse_dates(sample).readable.mean() >= 0.25:
         dates = as_dates(cells, habits)
         if _fits(dates):
@@ -260,12 +309,14 @@ def _guessed(name: str, cells: Cells, habits: Habits) -> TypedColumn:
     if matches(sample, r"^'?(?:\d+|\+[\d ]+)$").any() and is_code(cells):
         return as_codes(cells)
     if len(sample) and _readable(as_numbers(Cells(sample), habits)) < len(sample) / 3:
-        return as_text(cells, name, habits)
+        return as_text(cells, name)
     numbers = as_numbers(cells, habits)
-    if _fits(numbers) and not _has_open_class(numbers):
+    if has_lettered_codes(name, cells, numbers):
+        return as_codes(cells)
+    if _fits(numbers) and not _has_open_class(numbers) and not _has_worded_end(numbers):
         return numbers
     nearly = _readable(numbers) >= len(numbers.unreadable) > 0
-    return replace(as_text(cells, name, habits), nearly_numbers=nearly)
+    return replace(as_text(cells, name), nearly_numbers=nearly)
 
 
 def _readable(column: TypedColumn) -> int:
@@ -274,7 +325,7 @@ def _readable(column: TypedColumn) -> int:
 
 def _fits(column: TypedColumn) -> bool:
     """Few cells can't be read, or they all say the same, as "refused" does."""
-    infinite = column.unreadable.str.fullmatch(r"(?i)[-+]?(?:inf|infinity|∞)")
+    infinite = column.unreadable.str.fullmatch(_INFINITE)
     read, lost = _readable(column), len(infinite) - int(infinite.sum())
     few = lost <= (read + lost) * MOST_UNREADABLE
     return read > 0 and (few or (lost < read and column.unreadable.nunique() == 1))
@@ -284,3 +335,15 @@ def _has_open_class(column: TypedColumn) -> bool:
     """In 0, 1, 2, "3+" the last is an answer like the others: it mustn't go missing."""
     classes = column.unreadable[column.unreadable.str.contains(r"\d")]
     return bool(classes.duplicated().any()) and len(pd.unique(column.values)) <= 12
+
+
+def _has_worded_end(column: TypedColumn) -> bool:
+    """In "Never", 2, 3, 4, "Always" the words are points of the scale."""
+    if not len(cells := column.unreadable):
+        return False
+    words = cells[cells.str.contains("[^ -@]{2}") & ~cells.str.fullmatch(_INFINITE)]
+    points = set(pd.unique(column.values[~np.isnan(column.values)])[:12])
+    if not len(words) or len(points) < 3 or not points <= set(range(11)):
+        return False
+    lacks_top = len(words) > 1 and max(points) in (3, 4, 6, 9)
+    return words.nunique() > 1 or min(points) == 2 or lacks_top

@@ -109,13 +109,14 @@ def parse_dates(text: Texts) -> Dates:
     return dates
 
 
-def from_numbers(numbers: Floats) -> Times:
+def from_numbers(numbers: Floats, from_1904: bool) -> Times:
     """A year, a spreadsheet's count of days, or digits such as 20240131."""
     usable = np.where((numbers > 0) & (numbers < 1e8), numbers, 0)
     seconds = np.round(usable * 86_400).astype("timedelta64[s]")
+    day_zero = np.datetime64("1904-01-01" if from_1904 else "1899-12-30", "us")
     times: Times = np.select(
         [(usable >= 1800) & (usable <= 2200), (usable > 2200) & (usable < 80_000)],
-        [_calendar(usable, np.ones_like(usable), 1), np.datetime64("1899-12-30", "us") + seconds],
+        [_calendar(usable, np.ones_like(usable), 1), day_zero + seconds],
         _calendar(usable // 10_000, usable // 100 % 100, usable % 100),
     )
     return times
@@ -169,7 +170,8 @@ def as_dates(cells: Cells, habits: Habits) -> TypedColumn:
     by_level = np.where(np.isnat(chosen), other, chosen)
     # Dates that lost their format in a spreadsheet are left as counts of days.
     bare = matches(distinct, r"^\d+(?:\.\d+)?$")
-    by_level[bare] = from_numbers(np.asarray(pc.cast(distinct.filter(bare), pa.float64())))
+    counted = np.asarray(pc.cast(distinct.filter(bare), pa.float64()))
+    by_level[bare] = from_numbers(counted, cells.from_1904)
     values = np.append(by_level, NO_TIME)[places]
     marked = np.append(no_number(distinct), False)[places]
     undecided = not proven and either.any()

@@ -1,5 +1,6 @@
 """Text files: their encoding, separator and quotation marks."""
 
+import codecs
 import csv
 import io
 import re
@@ -9,15 +10,36 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from clustering_core.cache import cached
 from clustering_core.problems import Problem
-from clustering_core.reading.cells import Grid, anywhere, matches
+from clustering_core.reading.cells import Grid, anywhere, longest, matches
 from clustering_core.reading.options import ENCODINGS, SEPARATORS, Reading
-from clustering_core.reading.source import Source
+from clustering_core.reading.source import LONGEST_CELL, Source, long_cell
 from clustering_core.reading.splitting import BLOCK, lines_of, records, split
 from clustering_core.wording import quote
+
+LONGEST_LINE_MB = 4
+SAMPLE = 2**18  # bytes
+
+_USUAL_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
+_CODE_PAGES = [name for name in ENCODINGS if name != "cp850"]  # too like Western symbols
+# The commonest code page needs less evidence. So does Turkish, which differs in a few letters.
+_PRIOR = {"cp1252": 2, "cp1254": 2}
+
+_OTHER_FORMATS = {
+    "a PDF": r"%PDF-",
+    "a web page or XML": r"(?i)\s*(?:mime-version:|<(?:[!?]|(?:html|head|meta|link|style|script"
+    r"|title|body|div|span|p|br|h\d|center|font|form|table|tr|workbook)\b(?!>[,;\t])))",
+    "JSON": r'\s*(?:\[\s*[{\[]|\{\s*")',
+    "a text document": r"\{\\rtf",
+}
+# What a spreadsheet saves of a line that it had not split into cells.
+_LINE_IN_QUOTES = re.compile(rb'"(?<![^\r\n]")((?:[^"\r\n]|"")++)"([,;\t]*)(?![^\r\n])')
+_NUMBER = re.compile(r"[^\w;|\t]{0,3}\d[\d.,' \xa0\u202f]*(?:[eE][-+]?\d+)?[^\w;|\t]{0,3}")
+_ONE_NUMBER = re.compile(r"-?\W?(?:\d{1,3}(?:[., ]\d{3})*|\d+)(?:[.,]\d+)?\W{0,2}")
+# What a cell holds when the line was split at the wrong mark.
+_UNSPLIT = re.compile(r'[\t;|"]|,(?! )|, .*, ')
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,39 +51,121 @@ class TextFile:
 
 @cached
 def split_text(source: Source, encoding: str | None, separator: str | None) -> TextFile:
-    data, used = _as_utf8(source, encoding)
-    head = list(islice(lines_of(io.BytesIO(data[:BLOCK])), 200))
-    if len(data) > BLOCK and 1 < len(head) < 200:
-        head.pop()  # cut short
-    _check_is_table(source, "".join(head)[:4000], encoding)
-    declared = re.fullmatch(r'(?i)"?sep=([^"\r\n])"?[,;\t]*\s*', head[0]) if head else None
-    separator = separator or (declared[1] if declared else guess_separator(head))
+    used = encoding or _guess_encoding(source.data)
     try:
-        grid = split(data, head, separator, skip_first=bool(declared))
-    except csv.Error:
-        raise _open_quote("A cell") from None
-    if b'"' in data:
+        _check_is_table(source, source.data[:8000].decode(used, "ignore"), encoding)
+        _check_lines(source.data)
+        data = _as_utf8(source.data, used)
+    except UnicodeError:
+        raise _not_text(source, encoding) from None
+    head = _head(data)
+    declared = re.fullmatch(r'(?i)"?sep=([^"\r\n])"?[,;\t]*\s*', head[0]) if head else None
+    separator = separator or (declared[1] if declared else _guess_inside_quotes(head))
+    if quoted := b'"' in data:
+        data = _with_ditto_marks(_without_line_quotes(data, separator), separator)
+    try:
+        grid = split(data, _head(data), separator, skip_first=bool(declared))
+    except csv.Error:  # a cell outgrew the module's limit
+        unclosed = data.count(b'"') % 2 and not _has_line(data, LONGEST_CELL)
+        raise (_open_quote("A cell") if unclosed else long_cell()) from None
+    if quoted:
         _check_quotes(grid, separator)
+    # Arrow splits off a cell that the `csv` module would refuse.
+    if _has_line(data, LONGEST_CELL) and any(
+        longest(cells.text) > LONGEST_CELL for cells in grid.columns
+    ):
+        raise long_cell()
     return TextFile(grid, Reading.of(encoding=used).encoding, separator)
 
 
-def _as_utf8(source: Source, encoding: str | None) -> tuple[bytes, str]:
-    """The text, and the encoding it was in."""
-    if not encoding and source.data.isascii():
-        return source.data, "utf_8"
-    # A table is no prose: judged on its looks, a lone "−31" in UTF-8 loses to garbled cp1252.
-    # With one character to look at and no threshold, the first encoding that fits wins.
-    decoded = from_bytes(
-        source.data,
-        steps=1,
-        chunk_size=1,
-        threshold=np.inf,
-        cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"],
-        preemptive_behaviour=False,
-    ).best()
-    if decoded is None:
-        raise _not_text(source, encoding)
-    return source.data if decoded.encoding == "utf_8" else decoded.output(), decoded.encoding
+def _guess_encoding(data: bytes) -> str:
+    wide = b"\0" in data[:1000]  # UTF-16 or UTF-32, whose bytes can't be split into words
+    if not wide and data.isascii():
+        return "utf-8"
+    import chardet
+
+    words = data[:SAMPLE] if wide else _words_beyond_ascii(data)
+    # One or two letters, such as the ø of Tromsø, would fit any code page.
+    telling = sum(byte > 127 for byte in set(words)) > 2
+    guesses = chardet.detect_all(
+        words,
+        ignore_threshold=True,
+        compat_names=False,
+        include_encodings=_USUAL_ENCODINGS + _CODE_PAGES if telling else _USUAL_ENCODINGS,
+    )
+    best = max(guesses, key=lambda g: g["confidence"] * _PRIOR.get(g["encoding"] or "", 1))
+    return best["encoding"] or "utf-8"
+
+
+def _words_beyond_ascii(data: bytes) -> bytes:
+    """chardet is made for prose: among a table's digits, it would overlook the words that tell."""
+    lines = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 2000))
+    found = (word[0] for word in re.finditer(rb'[^\s,;"]+', lines))
+    return b" ".join(dict.fromkeys(islice((w for w in found if not w.isascii()), 20_000))) + b" "
+
+
+def _as_utf8(data: bytes, encoding: str) -> bytes:
+    if encoding == "utf-8" and data.isascii():
+        return data
+    # In parts, since one emoji makes a string take four bytes for each character.
+    parts = codecs.iterdecode(
+        (data[at : at + BLOCK] for at in range(0, len(data), BLOCK)), encoding
+    )
+    return b"".join(map(str.encode, parts)).removeprefix(codecs.BOM_UTF8)
+
+
+def _head(data: bytes) -> list[str]:
+    head = list(islice(lines_of(io.BytesIO(data[:BLOCK])), 200))
+    cut_short = len(data) > BLOCK and 1 < len(head) < 200
+    return head[:-1] if cut_short else head
+
+
+def _guess_inside_quotes(head: list[str]) -> str:
+    bare, changed = _LINE_IN_QUOTES.subn(_unquoted, "".join(head).encode())
+    inner = guess_separator(_head(bare)) if changed > len(head) / 2 else " "
+    splits = inner != " " and _commonest_width(bare, inner)[1] > len(head) / 2
+    return inner if splits else guess_separator(head)
+
+
+def _unquoted(line: re.Match[bytes]) -> bytes:
+    return line[1].replace(b'""', b'"')
+
+
+def _without_line_quotes(data: bytes, separator: str) -> bytes:
+    mark = separator.encode()
+
+    def unquoted(line: re.Match[bytes]) -> bytes:
+        # "Lee, Ann" is a name.
+        splits = mark in line[1].replace(b", ", b"") or line[1].count(b", ") > 2
+        return _unquoted(line) if splits and mark in line[1] and mark not in line[2] else line[0]
+
+    sample = data[:SAMPLE]
+    bare = _LINE_IN_QUOTES.sub(unquoted, sample)
+    if separator == " " or bare == sample:
+        return data
+    (width, rows), (_, before) = (_commonest_width(text, separator) for text in (bare, sample))
+    # Under one name, "1,234" and "red,blue" are values.
+    under_one_name = not before and mark not in bare.split(b"\n", 1)[0] and width < 4
+    return _LINE_IN_QUOTES.sub(unquoted, data) if rows > before and not under_one_name else data
+
+
+def _with_ditto_marks(data: bytes, separator: str) -> bytes:
+    """A quotation mark alone in its cell is quoted properly, if that gives more whole rows."""
+    inside = rb"[^\r\n%b]" % re.escape(separator.encode())
+    alone = re.compile(rb'"(?:(?<!%b")|(?<= ")(?<!%b ")) *(?!%b)' % (inside, inside, inside))
+    sample = data[:SAMPLE]
+    mended, marks = alone.subn(b'""""', sample)
+    if marks and _commonest_width(mended, separator)[1] > _commonest_width(sample, separator)[1]:
+        return alone.sub(b'""""', data)
+    return data
+
+
+def _commonest_width(data: bytes, separator: str) -> tuple[int, int]:
+    """Of the rows with several cells: how many cells most have, and how many rows those are."""
+    widths: Counter[int] = Counter()
+    with suppress(csv.Error):
+        widths.update(len(row) for row in records(lines_of(io.BytesIO(data)), separator) if row[1:])
+    return widths.most_common(1)[0] if widths else (0, 0)
 
 
 def _not_text(source: Source, encoding: str | None) -> Problem:
@@ -80,18 +184,37 @@ def _not_text(source: Source, encoding: str | None) -> Problem:
 def _check_is_table(source: Source, head: str, encoding: str | None) -> None:
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", head)) > max(len(head) / 10, 2):
         raise _not_text(source, encoding)
-    for pattern, what in (
-        (r"%PDF-", "a PDF"),
-        (r"(?i)\s*<(?:!doctype|html|\?xml|table|meta|head|body|div)\b", "a web page or XML"),
-        (r'\s*(?:\[\s*[{\[]|\{\s*")', "JSON"),
-        (r"\{\\rtf", "a text document"),
-    ):
-        if re.match(pattern, head):
+    for what, pattern in _OTHER_FORMATS.items():
+        if re.match(pattern, head.removeprefix("\ufeff")):
+            disguised = source.name.lower().endswith((".xls", ".xlsx"))
             raise Problem(
                 "not_a_table",
-                f"{quote(source.name)} is {what}, not a table. Bring its data into a spreadsheet, "
-                "and save that as an Excel workbook or as CSV.",
+                f"{quote(source.name)} is {what}, "
+                f"{'though it is named like a workbook' if disguised else 'not a table'}. Open it "
+                "in a spreadsheet, or copy its data there, and save that as .xlsx or as CSV.",
             )
+
+
+def _check_lines(data: bytes) -> None:
+    if _has_line(data, LONGEST_LINE_MB * 2**20):
+        raise Problem(
+            "too_big",
+            f"The file has a line longer than {LONGEST_LINE_MB} MB, the most that Cutline reads. "
+            "It may have lost its line breaks: export it again, with one row to a line.",
+        )
+
+
+def _has_line(data: bytes, size: int) -> bool:
+    """Whether any is longer than this."""
+    start = 0
+    while len(data) - start > size:
+        stop = start + size + 1
+        last = data.rfind(b"\n", start, stop)
+        last = max(last, data.rfind(b"\r", max(last, start), stop))
+        if last < 0:
+            return True
+        start = last + 1
+    return False
 
 
 def _check_quotes(grid: Grid, separator: str) -> None:
@@ -104,6 +227,9 @@ def _check_quotes(grid: Grid, separator: str) -> None:
     for cells in grid.columns:
         if not anywhere(cells.text, r"\n"):
             continue
+        # Between two ditto marks lie the end of one line and the start of the next.
+        for position in np.flatnonzero(matches(cells.text, rf"^{mark}[^ ].*[\r\n].*{mark}$"))[:1]:
+            raise _open_quote(f"A cell in row {grid.row_numbers[position]:,}")
         for position in np.flatnonzero(matches(cells.text, row))[:100]:
             lines = cells.text[int(position)].as_py().splitlines()[1:]
             whole = [line for line in lines if line.count(separator) == marks]
@@ -118,12 +244,6 @@ def _open_quote(where: str) -> Problem:
         f"{where} starts with a quotation mark that isn't closed, so the rows after it run "
         "together. Remove or close the mark in a text editor, and open the file again.",
     )
-
-
-_NUMBER = re.compile(r"[^\w;|\t]{0,3}\d[\d.,' \xa0\u202f]*(?:[eE][-+]?\d+)?[^\w;|\t]{0,3}")
-_ONE_NUMBER = re.compile(r"-?\W?(?:\d{1,3}(?:[., ]\d{3})*|\d+)(?:[.,]\d+)?\W{0,2}")
-# What a cell holds when the line was split at the wrong mark.
-_UNSPLIT = re.compile(r'[\t;|"]|,(?! )|, .*, ')
 
 
 def guess_separator(lines: list[str]) -> str:

@@ -46,7 +46,9 @@ def read_table(path: str | PathLike[str], **overrides: Any) -> Table:
 def read(source: Source, reading: Reading = _GUESS_ALL) -> Table:
     # Outside the cache, since two folders can hold the same file.
     table = _read(source, reading)
-    return replace(table, path=source.path) if source.path else table
+    if source.path is None:
+        return table
+    return replace(table, path=source.path, key=digest(table, str(source.path)))
 
 
 @cached

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from clustering_core.cache import digest
 from clustering_core.problems import Problem
@@ -36,18 +37,19 @@ def from_frame(frame: pd.DataFrame) -> Table:
 
 
 def from_parquet(source: Source, reading: Reading) -> Table:
-    from pyarrow import parquet
-
     try:
-        file = parquet.ParquetFile(pa.BufferReader(source.data))
+        file = _parquet(source)
         limit, batches, size = limits(), [], 0
         limit.check_shape(file.metadata.num_rows, len(file.schema_arrow))
+        # Repeated text packs into next to nothing, so the file's size is no guard.
+        most = min(limit.max_bytes + 100 * len(source.data), 10 * limit.max_bytes)
+        _check_unpacked(_repeated_text(source, file.metadata), most)
         for batch in file.iter_batches(10_000):
-            # Repeated text packs into next to nothing, so the file's size is no guard.
             size += batch.nbytes
-            limit.check_size(size // 10)
+            _check_unpacked(size - 8 * limit.max_cells, most)
             batches.append(batch)
         stored = pa.Table.from_batches(batches, file.schema_arrow)
+        stored = pa.table(list(map(_decoded, stored.columns)), stored.column_names)
         # pandas keeps an unnamed index under this name; a filter's leftovers are no data.
         if "__index_level_0__" in stored.schema.names:
             index = stored.schema.field("__index_level_0__")
@@ -59,6 +61,62 @@ def from_parquet(source: Source, reading: Reading) -> Table:
     if frame.empty:
         raise Problem("no_rows", "The file has no rows of data. Choose one with rows.")
     return _typed(source.name, frame, reading)
+
+
+def _parquet(source: Source, **options: Any) -> Any:
+    from pyarrow import parquet
+
+    # In nanoseconds, Spark's and Hive's 9999-12-31 would wrap round to 1816.
+    data = pa.BufferReader(source.data)
+    return parquet.ParquetFile(data, coerce_int96_timestamp_unit="us", **options)
+
+
+def _repeated_text(source: Source, metadata: Any) -> int:
+    """The bytes that texts stored once, in a dictionary, take when each row has its own copy."""
+    size = 0
+    for group in range(metadata.num_row_groups):
+        parts = map(metadata.row_group(group).column, range(metadata.num_columns))
+        paths = [
+            part.path_in_schema
+            for part in parts
+            if part.physical_type == "BYTE_ARRAY"
+            and part.has_dictionary_page
+            and "DELTA_BYTE_ARRAY" not in part.encodings  # which Arrow can't read as a dictionary
+        ]
+        if paths:
+            file = _parquet(source, metadata=metadata, read_dictionary=paths)
+            for column in file.read_row_group(group, paths).columns:
+                size += sum(map(_unpacked, column.chunks))
+    return size
+
+
+def _unpacked(values: Any) -> int:
+    if pa.types.is_dictionary(values.type):
+        return int(pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0)
+    if pa.types.is_struct(values.type):
+        return sum(map(_unpacked, values.flatten()))
+    return _unpacked(values.values) if pa.types.is_nested(values.type) else 0
+
+
+def _check_unpacked(size: int, most: int) -> None:
+    if size > most:
+        raise Problem(
+            "too_big",
+            f"The file's text unpacks to more than {most // 2**20:,} MB, the most that Cutline "
+            "reads from a file of this size. Save a copy without its longest texts, or raise "
+            "CUTLINE_MAX_MB on the server.",
+        )
+
+
+def _decoded(column: Any) -> Any:
+    """Hive and Impala store text as bytes. Bytes that are no text, such as a hash, become hex."""
+    stored = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if stored not in (pa.binary(), pa.large_binary()) and not pa.types.is_fixed_size_binary(stored):
+        return column
+    try:
+        return column.cast(stored).cast(pa.string())
+    except pa.ArrowInvalid:
+        return pa.array([cell.hex() if cell else None for cell in column.to_pylist()], pa.string())
 
 
 def _integers(stored: Any) -> pd.ArrowDtype | None:
@@ -81,7 +139,7 @@ def _typed(name: str, frame: pd.DataFrame, reading: Reading | None) -> Table:
                 kinds.setdefault(label, "text")
     typed = type_columns(cells, kinds, reading or Reading(), ",")
     columns = ready | typed.columns
-    questions = tuple(q if reading else replace(q, remedies=()) for q in typed.questions)
+    questions = tuple(q if reading else q.without_remedies() for q in typed.questions)
     typed = replace(typed, columns={label: columns[label] for label in names}, questions=questions)
     return assemble(name, typed, reading, index=frame.index)
 

@@ -38,6 +38,7 @@ class Layout:
     repeats: Ints  # copies of the header among the data
     overlong: Ints  # lines with more values than there are names
     second_table: int | None
+    cut_short: bool  # the file's last line, alone, lacks values
 
 
 def find_layout(grid: Grid, reading: Reading) -> Layout:
@@ -79,6 +80,7 @@ def find_layout(grid: Grid, reading: Reading) -> Layout:
         np.flatnonzero(_repeats(grid, header_rows)[start:end]) + start,
         _overlong(grid, header, start, end),
         second,
+        _is_cut_short(grid, start, end),
     )
 
 
@@ -170,6 +172,13 @@ def _repeats(grid: Grid, header_rows: list[tuple[str, ...]]) -> Mask:
         if len(same) > 1:
             repeats[same] = True
     return repeats
+
+
+def _is_cut_short(grid: Grid, start: int, end: int) -> bool:
+    """Some programs leave out the empty cells at the end of every line, so others must be full."""
+    if grid.lengths is None or end < len(grid) or end - start < 3:
+        return False
+    return bool(np.mean(grid.lengths[start : end - 1] > grid.lengths[-1]) > 0.98)
 
 
 def _overlong(grid: Grid, header: list[int], start: int, end: int) -> Ints:

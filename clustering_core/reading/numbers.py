@@ -24,29 +24,54 @@ from clustering_core.reading.cells import (
     written,
 )
 from clustering_core.reading.options import Notation
-from clustering_core.reading.vocabulary import CURRENCIES, UNITS, no_number
+from clustering_core.reading.vocabulary import (
+    CURRENCIES,
+    CURRENCY_CODES,
+    CURRENCY_WORDS,
+    PERIODS,
+    UNIT_SPELLINGS,
+    UNITS,
+    no_number,
+)
 
 _DIGITS = r"[.,]?\d(?:[\d.,' ]*\d)?[.,]?"
+_SCALES = {
+    **dict.fromkeys(("k", "thousand", "tsd", "тыс"), "e3"),
+    **dict.fromkeys(("lakh", "lakhs"), "e5"),
+    **dict.fromkeys(("crore", "crores"), "e7"),
+    **dict.fromkeys(("m", "mm", "mn", "mln", "mio", "млн"), "e6"),
+    **dict.fromkeys(("million", "millions", "millionen", "millones", "milioni"), "e6"),
+    **dict.fromkeys(("b", "bn", "billion", "mrd", "mld", "млрд"), "e9"),
+    **dict.fromkeys(("t", "tn", "trillion"), "e12"),
+}
+_SCALE_WORDS = "|".join(word for word in _SCALES if word not in ("m", "mm", "b", "t"))
+_PER = rf"(?: ?/ ?| (?i:per|pro|par|por|an?) )(?i:{PERIODS}|{UNITS})\.?| ?p\.a\."
 # What may stand around the digits, which are replaced by one 0.
 _SHAPE = (
-    rf"^'?(?P<before>[-+( ]*)(?:(?P<currency>{CURRENCIES}) ?)?(?P<between>[-+( ]*)"
-    r"0(?P<exponent>[eE][-+]?\d{1,3})?"
-    rf"(?P<scale> ?[kK]| ?bn| ?mn|[MB])??(?P<inner>[-)]?) ?(?P<unit>%|{CURRENCIES}|{UNITS})?"
+    rf"^'?(?P<before>[-+( ]*)(?:(?P<currency>{CURRENCIES}|(?:{CURRENCY_CODES}) ) ?)?"
+    r"(?P<between>[-+( ]*)0(?P<exponent>[eE][-+]?\d{1,3})?"
+    rf"(?P<scale> ?(?i:{_SCALE_WORDS})\.?|[MB])??(?P<inner>[-)]?) ?"
+    rf"(?P<unit>%|{CURRENCIES}|{CURRENCY_CODES}|(?i:{CURRENCY_WORDS})|{UNITS})?(?P<per>{_PER})?"
     r"(?P<after> ?[-)]?)"
     # Statistics offices mark breaks, estimates and provisional figures with these letters.
     r"(?P<flag> [bcdefnprsuz]{1,3}| ?[*†‡]+| ?\([a-z]{1,2}\)| ?\[\w{1,4}\])?$"
 )
 # Digits with at most one mark, which can't be one between thousands.
 _PLAIN = r"^-?(?:\d+(?:[.,](?:\d\d?|\d{4,}))?|(?:0|\d{4,})[.,]\d{3})$"
+_MONEY = f"{CURRENCIES}|{CURRENCY_CODES}"
 # What any such cell holds, the spelling, and what it stands for.
 _RESPELLINGS = (
-    (r"[spr]\.", r"(Rs|Rp|Fr|kr)\.", r"\1 "),
+    (r"[sprб]\.", r"(Rs|Rp|Fr|kr|руб)\.", r"\1 "),
     # Excel's accounting format shows zero as a dash beside the currency.
     ("-", r"^([$€£¥]) *-$|^- *([$€£¥])$", r"\1\2 0"),
+    # Beside a currency, a letter that could be a unit or a footnote is a million or more.
+    ("[mM]", rf"^(\W*(?:{_MONEY}) ?[-(]?\d[\d.,]*) ?(?i:mm?)\b", r"\1mn"),
+    ("[bB]", rf"^(\W*(?:{_MONEY}) ?[-(]?\d[\d.,]*)(?:b| ?B)\b", r"\1bn"),
+    ("[tT]", rf"^(\W*(?:{_MONEY}) ?[-(]?\d[\d.,]*)[tT]\b", r"\1tn"),
+    ("[mM]", rf"(\d) ?[mM] ?({_MONEY}|(?i:{CURRENCY_WORDS}))$", r"\1mn \2"),
     # A price of 12.- has no cents; it isn't negative.
     ("[.,]-", r"(\d[.,])--?(\D*)$", r"\100\2"),
 )
-_SCALES = {"k": "e3", "K": "e3", "M": "e6", "mn": "e6", "B": "e9", "bn": "e9"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +119,11 @@ def _as_people_type(text: Texts) -> Numbers:
 
     signs = pc.replace_substring(part("before", "between", "inner", "after"), " ", "")
     negative = _among(signs, "-", "()", "(-)")
-    unit, scale = part("currency", "unit"), part("scale")
-    percent = _among(unit, "%")
+    unit, scale = _usual_units(part("currency", "unit", "per")), part("scale")
+    percent = _among(part("unit"), "%") & _among(part("currency"), "")
     # Scaling in the text keeps 7% exactly 0.07, which 7 * 0.01 is not.
-    power = pa.array(_SCALES.values()).take(pc.index_in(scale, pa.array(_SCALES)))
+    word = pc.utf8_rtrim(pc.utf8_lower(scale), ".")
+    power = pa.array(_SCALES.values()).take(pc.index_in(word, pa.array(_SCALES)))
     power = pc.if_else(percent, "e-2", power.fill_null(""))
     exponent = pc.binary_join_element_wise(part("exponent"), power, "")
     valid = (negative | _among(signs, "", "+")) & ~matches(exponent, "[eE].*e")
@@ -112,7 +138,24 @@ def _as_people_type(text: Texts) -> Numbers:
         for mark, group in ((".", ","), (",", "."))
     )
     flagged = matches(part("flag"), ".")
-    return Numbers(point, comma, unit.fill_null("").take(shape_of), flagged[shape_of])
+    return Numbers(point, comma, unit.take(shape_of), flagged[shape_of])
+
+
+def unit_ratio(recorded: str, unit: str) -> float | None:
+    """How many of `unit` make one of `recorded`, or None: a million for "£m" and "£"."""
+    if recorded.casefold() == unit.casefold():
+        return 1.0
+    parsed = parse_numbers(pa.array([re.sub(r"^(.+?)(mm?|t)?$", r"\1 1\2", recorded) or "1"]))
+    return float(parsed.point[0]) if unit and parsed.unit[0].as_py() == unit else None
+
+
+def _usual_units(units: Texts) -> Texts:
+    """One spelling for each unit: "EUR", "euros" and "€" are the same."""
+    spellings, places = levels(units)
+    names = spellings.to_pylist()
+    for pattern, usual in UNIT_SPELLINGS:
+        names = [re.sub(pattern, usual, name) for name in names]
+    return pa.array([*names, ""], pa.string()).take(places)
 
 
 def _value(digits: Texts, exponent: Texts, valid: Mask, mark: str, group: str) -> Floats:
@@ -148,7 +191,9 @@ def _among(text: Texts, *choices: str) -> Mask:
 
 
 LONGEST_NUMBER = 15  # digits; a float, like a spreadsheet, would round a longer ID
+FEW_CELLS = 2
 
+_BOTH_MARKS = r"[.,' ]\d{3}[.,]"
 _USUAL_GAPS = pa.array(["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "-", "?", "."])
 
 
@@ -167,8 +212,10 @@ def plain_numbers(cells: Cells) -> TypedColumn | None:
     if not first or first.strip("0123456789.,-+eE\n"):
         return None
     mark = "," if "," in first else "." if "." in first else ""
-    # Some cell must prove that the mark doesn't stand between thousands.
-    if mark and not re.search(rf"(?m)[{mark}](?!\d{{3}}\b)|(?:^-?0?|\d{{4}})[{mark}]", first):
+    # Cells must prove that the mark doesn't stand between thousands, unless none could.
+    proof = rf"(?m)^(?:-?0?|.*\d{{4}})[{mark or '.'}]|[{mark or '.'}](?!\d{{3}}\b)"
+    proofs = len(re.findall(proof, first))
+    if mark and proofs <= FEW_CELLS and (len(cells) <= 200 or first.count(mark) > proofs):
         return None
     marked = np.zeros(len(cells), bool)
     values = None if pc.any(gaps).as_py() else _cast(cells.text, mark)
@@ -188,47 +235,33 @@ def as_numbers(cells: Cells, habits: Habits) -> TypedColumn:
     points = counts[~np.isnan(parsed.point) & np.isnan(parsed.comma)].sum()
     commas = counts[~np.isnan(parsed.comma) & np.isnan(parsed.point)].sum()
     either = (parsed.point < parsed.comma) | (parsed.point > parsed.comma)
-    mark = "." if points > commas else "," if commas > points else habits.decimal
+    shown = "." if points > commas else "," if commas > points else None
+    # A 12.5 or two among cells like 1,234 may be slips of the hand. A 1,234.5 is none.
+    few = max(points, commas) <= min(FEW_CELLS, counts[either].sum())
+    undecided = either.any() and (not shown or (few and not matches(distinct, _BOTH_MARKS).any()))
+    mark = shown if shown and not (undecided and habits.decimal) else habits.decimal or "."
     chosen, other = (parsed.point, parsed.comma) if mark == "." else (parsed.comma, parsed.point)
     # A 3,5 typed among 2.5 and 4.5 has only one meaning.
     by_level = np.where(np.isnan(chosen), other, chosen)
     values = np.append(by_level, np.nan)[places]
     if cells.numbers is not None:
         values = np.where(np.isnan(cells.numbers), values, cells.numbers)
-    unit, odd = _unit(parsed.unit, places, values)
+    unit, odd = _unit(parsed.unit, places, values, cells)
     values[odd | np.isinf(values)] = np.nan
     marked = np.append(no_number(distinct), False)[places]
     says_more = parsed.flagged | matches(distinct, r"^'?0\d+$")
     if not points and not commas:  # one long ID among whole numbers, which a float rounds
         says_more |= matches(distinct, rf"^\d{{{LONGEST_NUMBER + 1},}}$")
-    undecided = points == commas and either.any()
     return TypedColumn(
         "number",
         narrowed(values),
         marked=written(cells, marked),
         unreadable=written(cells, np.isnan(values) & ~marked),
         respelled=written(cells, np.append(says_more, False)[places] & ~np.isnan(values)),
-        shows={"decimal": mark} if points != commas else {},
+        shows={"decimal": shown} if shown else {},
         needs={"decimal": distinct[int(either.argmax())].as_py()} if undecided else {},
         unit=unit,
     )
-
-
-def is_code(cells: Cells) -> bool:
-    """Whether the digits are padded with zeros, too many for a number, or phone numbers."""
-    text = cells.as_text().drop_null()
-    # Shops put an apostrophe before a code, so that a spreadsheet keeps its zeros.
-    text = pc.ascii_ltrim(text.filter(~no_number(text)), "'")
-    if matches(text, r"^\+(?: ?\d){10,15}$").sum() > len(text) * 0.8:
-        return True
-    bare = text.filter(matches(text, r"^\d+$"))
-    if len(bare) <= len(text) / 2 or matches(text, r"^-?\d+[.,]\d+$").any():
-        return False
-    widths, padded = np.asarray(pc.binary_length(bare)), matches(bare, r"^0\d")
-    if np.mean(widths > LONGEST_NUMBER) > 0.05:
-        return True
-    # One 05 among 5, 12 and 130 is a slip of the hand.
-    return bool(padded.any() and (padded.mean() > 0.2 or widths.min() >= widths[padded].min()))
 
 
 def narrowed(values: Floats) -> Floats | Ints:
@@ -284,14 +317,9 @@ def _long_ids(values: Floats) -> bool:
     return bool(np.mean(np.abs(values) >= 10**LONGEST_NUMBER) > 0.05)
 
 
-def _unit(units: Texts, places: Ints, values: Floats) -> tuple[str, Mask]:
+def _unit(units: Texts, places: Ints, values: Floats, cells: Cells) -> tuple[str, Mask]:
     """The column's unit, and the cells in another: 500 g is no number among kilograms."""
-    spellings, spelling_of_level = levels(units)
-    singular = pc.replace_substring_regex(spellings, r"^(?:USD|US\$)$", "$")
-    for word, sign in (("EUR", "€"), ("GBP", "£"), (r"(\w\w)s$", r"\1")):
-        singular = pc.replace_substring_regex(singular, word, sign)
-    distinct, unit_of_spelling = levels(singular)
-    unit_of_level = unit_of_spelling[spelling_of_level]
+    distinct, unit_of_level = levels(units)
     names = distinct.to_pylist()
     if not any(names):
         return "", np.zeros(len(values), bool)
@@ -299,7 +327,8 @@ def _unit(units: Texts, places: Ints, values: Floats) -> tuple[str, Mask]:
     bare = names.index("")
     unit = np.where(np.isnan(values), -1, np.append(unit_of_level, bare)[places])
     # A bare number is in the column's unit, but among percentages 50 could be 50% or 5,000%.
-    fits_any = (unit == bare) & ((np.abs(values) <= 1) | ("%" not in names))
+    shown_so = cells.formats is not None and anywhere(cells.formats, "%")
+    fits_any = (unit == bare) & ((np.abs(values) <= 1) | ("%" not in names) | shown_so)
     voting = (unit >= 0) & ~fits_any
     commonest = int(np.bincount(unit[voting], minlength=1).argmax())
     return names[commonest], voting & (unit != commonest)

@@ -12,6 +12,8 @@ from clustering_core.cache import digest
 from clustering_core.problems import Problem
 from clustering_core.wording import quote
 
+LONGEST_CELL = 131_072  # characters, as in the `csv` module
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -42,6 +44,15 @@ class Limits:
         """Before the table is found: leaves room for titles, header rows and notes."""
         self.check_shape(rows - 400, columns)
 
+    def check_lines(self, lines: int) -> None:
+        """Empty ones too. A file may be double-spaced, or end with all of a sheet's empty rows."""
+        if lines > (most := 2 * max(self.max_rows, 2**20) + 1000):
+            raise Problem(
+                "too_big",
+                f"The file has more than {most:,} lines, most of them empty. "
+                "Save a copy without the empty lines.",
+            )
+
     def _passed(self, name: str, what: str, unit: str, fewer: str) -> Problem:
         return Problem(
             "too_big",
@@ -60,6 +71,14 @@ def limits() -> Limits:
                 raise Problem("bad_limit", message)
             chosen[limit.name] = int(text)
     return Limits(**chosen)
+
+
+def long_cell() -> Problem:
+    return Problem(
+        "too_big",
+        f"A cell holds more than {LONGEST_CELL:,} characters, the most that Cutline reads. "
+        "Shorten it, or save a copy without its column.",
+    )
 
 
 def _variable(name: str) -> str:

@@ -51,7 +51,8 @@ def _by_arrow(data: bytes, widths: list[int], separator: str, tidy: bool) -> Gri
     width, limit = max(set(widths), key=widths.count), limits()
     # Arrow makes a full row of an empty line, so a small file could fill the memory.
     lines = max(_occurrences(data, end) for end in (b"\n", b"\r"))
-    if width > limit.max_columns or lines * width > limit.max_cells * 2:
+    too_many = lines * width > limit.max_cells * 2 or lines > max(limit.max_rows, 2**20) * 5
+    if width > limit.max_columns or too_many:
         return None
     even = _columns(data, width, separator, quoted) if tidy else None
     if even is not None:
@@ -120,11 +121,12 @@ def _columns(
 
 
 def _by_csv_module(data: bytes, separator: str) -> Grid:
-    raw = io.BytesIO(data)
+    raw, limit = io.BytesIO(data), limits()
 
     def numbered(stream: Iterable[str]) -> Iterator[Line]:
         for number, row in enumerate(records(stream, separator), 1):
             if number % 5000 == 1:
+                limit.check_lines(number)
                 report("Reading the file", raw.tell() / len(data))
             yield number, row
 

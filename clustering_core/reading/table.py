@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from clustering_core.arrays import Ints
-from clustering_core.cache import cached
+from clustering_core.cache import cached, digest
 from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.reading import notices
-from clustering_core.reading.cells import NO_CELLS, Grid, Mask, stretch, written
+from clustering_core.reading.cells import NO_CELLS, Cells, Grid, Mask, stretch, written
 from clustering_core.reading.columns import Typed, type_columns
 from clustering_core.reading.layout import Layout, find_layout, unmerged
 from clustering_core.reading.options import (
@@ -27,6 +29,7 @@ from clustering_core.reading.options import (
 )
 from clustering_core.reading.source import limits
 from clustering_core.reading.totals import total_rows
+from clustering_core.reading.vocabulary import no_number
 from clustering_core.wording import listing, quote
 
 
@@ -61,16 +64,16 @@ def from_grid(name: str, grid: Grid, reading: Reading, separator: str | None) ->
     kept[layout.start : layout.end] = True
     kept[layout.repeats] = False
     if not kept.any():
-        raise _no_rows(reading)
+        raise _no_rows(grid, reading)
     typed, unread, totals = _type_data(grid, layout, kept, reading, separator)
     kept[totals] = False
     if not typed.columns:
-        raise _no_rows(reading)
+        raise _no_rows(grid, reading)
     limits().check_shape(int(kept.sum()), len(typed.columns))
 
     said = [
         *notices.about_rows(grid, layout, totals, reading),
-        *notices.about_empty_columns([n for n in unread if n not in typed.columns]),
+        *notices.about_columns(grid, layout, [n for n in unread if n not in typed.columns]),
     ]
     table = assemble(name, typed, reading, said)
     header = reading.header_rows or tuple(grid.row_numbers[layout.header].tolist())
@@ -111,6 +114,63 @@ def assemble(
         {name: _together(c.marked, c.unreadable, c.respelled) for name, c in columns.items()},
         {name: column.unit for name, column in columns.items() if column.unit},
     )
+
+
+def retype(table: Table, reading: Reading) -> Table:
+    """`read` for a table whose file is not at hand: its cells are spelled out and typed again."""
+    habits = (reading.decimal, reading.date_order)
+    other_habits = habits != (table.reading.decimal, table.reading.date_order)
+    cells = {
+        name: _as_typed(table, name)
+        for name, kind in reading.types.items()
+        if table.kinds.get(name) != kind
+        or (other_habits and len(table.written[name]))
+        or reading.notations.get(name) != table.reading.notations.get(name)
+    }
+    typed = type_columns(cells, reading.types, reading, table.in_effect.separator or ",")
+    part = assemble(table.name, typed, None, index=table.frame.index)
+    frame = table.frame.copy(deep=False)
+    for name in cells:
+        frame[name] = part.frame[name].array
+    said = [n for n in table.notices if not (other_habits and n.code.startswith("ambiguous"))]
+    return replace(
+        table,
+        key=digest(table, reading),
+        frame=frame,
+        kinds={**table.kinds, **part.kinds},
+        notices=(*said, *(n.without_remedies() for n in part.notices if n not in said)),
+        reading=reading.changed(
+            notations={**reading.notations, **typed.notations}, **typed.settled
+        ),
+        in_effect=table.in_effect.changed(**typed.assumed, **typed.settled),
+        written={**table.written, **part.written},
+        units={
+            n: u for n, u in {**table.units, **part.units}.items() if frame[n].dtype.kind in "if"
+        },
+    )
+
+
+def unreadable(table: Table, name: str) -> "pd.Series[str]":
+    """By position, the cells that became missing without saying so themselves, as "n/a" does."""
+    lost = _lost(table, name)
+    return lost[~no_number(pa.array(lost))]
+
+
+def _lost(table: Table, name: str) -> "pd.Series[str]":
+    cells = table.written[name]
+    return cells[table.frame[name].isna().to_numpy()[cells.index]] if len(cells) else cells
+
+
+def _as_typed(table: Table, name: str) -> Cells:
+    rows, kind = len(table.frame), table.kinds.get(name)
+    cells = pa.array(table.written[name].reindex(np.arange(rows))).cast(pa.string())
+    if kind is None:
+        return Cells.of(cells)
+    values = table.frame[name]
+    if kind == "number":
+        return Cells.of(cells, np.where(cells.is_valid(), np.nan, values.to_numpy(np.float64)))
+    text = values.astype("str").str.upper() if kind == "yes_no" else values.astype("str")
+    return Cells.of(pc.coalesce(cells, pa.array(text).cast(pa.string())))
 
 
 def chosen_kinds(names: list[str], reading: Reading) -> dict[str, Kind]:
@@ -188,7 +248,9 @@ def _together(*parts: "pd.Series[str]") -> "pd.Series[str]":
     return pd.concat(filled).sort_index() if filled else NO_CELLS
 
 
-def _no_rows(reading: Reading) -> Problem:
+def _no_rows(grid: Grid, reading: Reading) -> Problem:
+    if grid.uncalculated:
+        return Problem("workbook_uncalculated", notices.UNCALCULATED)
     if reading.first_row or reading.last_row or reading.header_rows:
         return Problem(
             "no_rows",
@@ -233,8 +295,7 @@ def describe_columns(table: Table) -> pd.DataFrame:
     """By column: its type, its empty cells, and how many of those held something, with examples."""
     rows = []
     for name, kind in table.kinds.items():
-        empty, cells = table.frame[name].isna().to_numpy(), table.written[name]
-        lost = cells[empty[cells.index]] if len(cells) else cells
+        empty, lost = table.frame[name].isna(), _lost(table, name)
         examples = ", ".join(map(quote, lost.unique()[:5])) if len(lost) else ""
         rows.append((name, KINDS[kind], int(empty.sum()), len(lost), examples))
     return pd.DataFrame(rows, columns=["Column", "Type", "Empty", "Read as missing", "Such as"])

@@ -11,28 +11,37 @@ import pyarrow.compute as pc
 from clustering_core.arrays import Ints
 from clustering_core.reading.cells import (
     Cells,
-    Habits,
     Mask,
     Texts,
     TypedColumn,
+    anywhere,
     levels,
     mask,
     matches,
     strings,
     written,
 )
+from clustering_core.reading.numbers import LONGEST_NUMBER
 from clustering_core.reading.vocabulary import YES_NO, no_number, no_value
 
-_PLACES = re.compile(r"region|country|continent|market|territory|geo|area|zone|iso", re.IGNORECASE)
+_PLACES = re.compile(
+    r"(?i)regi[oó]n|région|country|[ck]ontinent|market|territory|geo|area|zone|iso"
+    r"|\b(?:land|pa[yií]s)\b"
+)
+_CODE_NAME = re.compile(
+    r"post ?(?:al)? ?code|zip ?code|postleitzahl|postnummer|индекс|郵便番号|邮编"
+    r"|\b(?:zip|plz|cep|postal)\b|\b(?:cp|code|id|sku|well|seat|room)$"
+    r"|^(?:code|c[oó]digo|codice|kod|код)\b"
+)
 
 
-def as_text(cells: Cells, name: str, habits: Habits) -> TypedColumn:
+def as_text(cells: Cells, name: str) -> TypedColumn:
     distinct, places = levels(cells.as_text())
     counts = np.bincount(places, minlength=len(distinct) + 1)[:-1]
     gaps = no_value(distinct)
     if pc.index(distinct, "+").as_py() >= 0:
         gaps &= ~mask(pc.equal(distinct, "-"))
-    if habits.writes_na and not _can_hold_na(name, distinct):
+    if pc.index(distinct, "NA").as_py() >= 0 and not _can_hold_na(name, distinct):
         gaps |= mask(pc.equal(distinct, "NA"))
     usual = _usual_spellings(distinct, counts)
     marked = np.append(gaps, False)[places]
@@ -46,6 +55,50 @@ def as_text(cells: Cells, name: str, habits: Habits) -> TypedColumn:
         marked=written(cells, marked),
         respelled=written(cells, respelled),
     )
+
+
+def is_code(cells: Cells) -> bool:
+    """Whether the digits are padded with zeros, too many for a number, or phone numbers."""
+    text = cells.as_text().drop_null()
+    # Shops put an apostrophe before a code, so that a spreadsheet keeps its zeros.
+    text = pc.ascii_ltrim(text.filter(~no_number(text)), "'")
+    if matches(text, r"^\+(?: ?\d){10,15}$").sum() > len(text) * 0.8:
+        return True
+    bare = text.filter(matches(text, r"^\d+$"))
+    if len(bare) <= len(text) / 2 or matches(text, r"^-?\d+[.,]\d+$").any():
+        return False
+    widths, padded = np.asarray(pc.binary_length(bare)), matches(bare, r"^0\d")
+    if np.mean(widths > LONGEST_NUMBER) > 0.05:
+        return True
+    # One 05 among 5, 12 and 130 is a slip of the hand.
+    return bool(padded.any() and (padded.mean() > 0.2 or widths.min() >= widths[padded].min()))
+
+
+def has_lettered_codes(name: str, cells: Cells, numbers: TypedColumn) -> bool:
+    """Whether what passes for numbers is codes, some with letters: EC2 5NT beside 13516, or 2E1."""
+    named = _CODE_NAME.search(spaced(name))
+    suspect = named or len(numbers.unreadable) or anywhere(cells.text, r"\dE\d")
+    if not suspect or (numbers.values % 1 > 0).any() or anywhere(cells.text, r"[.,]\d"):
+        return False
+    text = pc.unique(cells.text).drop_null()
+    lettered = text.filter(matches(text, r"^[A-Za-z\d][-A-Za-z\d ]{1,14}$") & matches(text, r"\d"))
+    lettered = lettered.filter(matches(lettered, r"[A-Za-z]|^\d{4,5}-\d{3,4}$"))
+    if not len(lettered):
+        return False
+    if named:
+        return not numbers.unit or len(lettered) < len(text) / 2
+    # A program writes 2E+01, and nobody writes twenty as 2E1.
+    if matches(lettered, r"^\d+E\d+$").any():
+        return bool(matches(lettered, r"^\d+[A-DF-Z]\d+$|^\d+E1$|^\d\d+E\d+$").any())
+    # Digits before letters may be an amount with its unit, and an O or an I a mistyped digit.
+    lost = pa.array(numbers.unreadable.unique())
+    shaped = matches(lost, r"^[-A-Z\d ]*[A-HJ-NP-Z][-A-Z ]*\d[-A-Z\d ]*$|^\d{5}-\d{4}$")
+    return bool(shaped.sum() >= max(2, len(lost) / 2))
+
+
+def spaced(name: str) -> str:
+    """A column's name as words in lower case: "order date" for OrderDate."""
+    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def as_codes(cells: Cells) -> TypedColumn:
@@ -97,7 +150,9 @@ def _answers(text: Texts) -> Texts:
 def _can_hold_na(name: str, distinct: Texts) -> bool:
     """NA is North America or Namibia among places, and a code among other short codes."""
     others = distinct.filter(pc.not_equal(distinct, "NA"))
-    return bool(_PLACES.search(name)) or matches(others, "^[A-Z]{2,5}$").sum() > len(others) * 0.6
+    named = _PLACES.search(name)
+    regions = matches(others, r"(?i)^(?:europ[ae]|asia|emea|apac|latam)\b").any()
+    return bool(named or regions or matches(others, "^[A-Z]{2,5}$").sum() > len(others) * 0.6)
 
 
 def _usual_spellings(distinct: Texts, counts: Ints) -> Ints:

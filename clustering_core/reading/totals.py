@@ -1,6 +1,8 @@
-"""Finding the rows that add up other rows."""
+"""Finding the rows that are worked out from other rows: totals, averages and other statistics."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -9,14 +11,18 @@ import pyarrow.compute as pc
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.reading.cells import NO_CELLS, Mask, TypedColumn, anywhere, mask, matches
-from clustering_core.reading.vocabulary import TOTAL_WORDS, TOTALS
+from clustering_core.reading.vocabulary import NAMED_AVERAGE, STATISTICS, TOTAL_WORDS, TOTALS
 
 MOST_COLUMNS = 30
 MOST_UNLABELLED = 2_000
+EDGE = 12  # rows at either end that may be statistics
+
+# How far from the statistic its row may lie, in standard deviations. An average may be weighted.
+_SLACK = {"mean": 0.6, "median": 0.25, "min": 0.15, "max": 0.15, "std": 0.15}
 
 
 def total_rows(columns: Sequence[TypedColumn]) -> Ints:
-    """Positions of totals, subtotals and averages. A label alone never makes a row one."""
+    """Positions of totals, subtotals and statistics. A label alone never makes a row one."""
     numbers = [column.values for column in columns if column.kind == "number"][:MOST_COLUMNS]
     if not numbers or (rows := len(numbers[0])) < 3:
         return np.empty(0, np.int64)
@@ -26,8 +32,77 @@ def total_rows(columns: Sequence[TypedColumn]) -> Ints:
     shares = pd.Series(labels.index.isin(found)).groupby(labels.to_numpy()).transform("mean")
     doubted = ((shares > 0) & (shares < 0.5)).to_numpy()
     if doubted.any():
-        return _adding_up(numbers, labels.index[(shares >= 0.5).to_numpy()], unnamed)
-    return found
+        found = _adding_up(numbers, labels.index[(shares >= 0.5).to_numpy()], unnamed)
+    return np.union1d(found, _roughly(numbers, _claims(columns, labels, unnamed, found), found))
+
+
+def _claims(
+    columns: Sequence[TypedColumn], labels: "pd.Series[str]", unnamed: Mask, found: Ints
+) -> dict[int, set[str]]:
+    """By position, the statistics that a row's own name says it holds."""
+    rows = len(unnamed)
+    edges = np.unique(np.r_[:EDGE, rows - EDGE : rows].clip(0, rows - 1))
+    claims: dict[int, set[str]] = {}
+    averages = labels[matches(pa.array(labels), NAMED_AVERAGE)].index.to_numpy()[:EDGE]
+    looked_at = np.union1d(edges, averages)
+    for place, column in enumerate(columns[:MOST_COLUMNS]):
+        if column.kind in ("text", "code"):
+            cells = pd.Series(column.values[looked_at], looked_at).dropna()
+        else:
+            cells = column.unreadable[column.unreadable.index.isin(looked_at)]
+        if not len(cells):
+            continue
+        # Among categories, "Average" is a rating, unless its row has no name.
+        names_rows = place == 0 or column.kind != "text" or cells.nunique() > len(cells) * 0.8
+        text = pa.array(cells)
+        for statistic, pattern in STATISTICS.items():
+            said = cells[matches(text, pattern)]
+            for position, cell in zip(said.index.tolist(), said, strict=True):
+                alone = column.kind not in ("text", "code") or (column.values == cell).sum() == 1
+                if alone and len(cell) < 60 and (names_rows or unnamed[position]):
+                    claims.setdefault(position, set()).add(statistic)
+    # Only a run of such rows that reaches an end of the table counts.
+    known = {*claims, *found.tolist()}
+    at_ends = {
+        position
+        for end in (range(rows), reversed(range(rows)))
+        for position in takewhile(known.__contains__, end)
+    }
+    return {at: said for at, said in claims.items() if at in at_ends or at in averages}
+
+
+def _roughly(numbers: Sequence[Floats], claims: Mapping[int, set[str]], found: Ints) -> Ints:
+    """The rows whose numbers are near what their names claim: they may be stale, or weighted."""
+    positions = np.setdiff1d(np.array(list(claims), np.int64), found)
+    if not len(positions):
+        return positions
+    agreeing, telling = np.zeros((2, len(positions)))
+    for column in numbers:
+        data = np.delete(column, np.union1d(positions, found)).astype(np.float64)
+        if len(data := data[~np.isnan(data)]) < 3 or data.min() == data.max():
+            continue
+        for place, position in enumerate(positions):
+            if not np.isnan(value := float(column[position])):
+                said = claims[position]
+                # A total row averages its rates, and an average row may add up its counts.
+                either = said | {"sum", "mean"} if said & {"sum", "mean"} else said
+                with np.errstate(over="ignore", invalid="ignore"):
+                    near = {statistic for statistic in either if _is_near(statistic, value, data)}
+                agreeing[place] += 1 if near & said else 0.7 if near else 0
+                telling[place] += 1
+    return positions[(agreeing >= telling * 0.72) & (telling > 0)]
+
+
+def _is_near(statistic: str, value: float, data: Floats) -> bool:
+    if statistic == "sum":
+        # In a short table, the largest firm may be as large as all the others.
+        slack = 0.15 if len(data) < 20 else 0.5
+        total, largest = float(data.sum()), float(np.abs(data).max())
+        return abs(value - total) <= abs(total) * slack and abs(value) > largest
+    if statistic in ("count", "var"):
+        return math.isclose(value, len(data) if statistic == "count" else data.var(), rel_tol=0.15)
+    expected = getattr(np, statistic)(data)
+    return len(data) >= 5 and bool(abs(value - expected) <= _SLACK[statistic] * data.std())
 
 
 def _adding_up(numbers: Sequence[Floats], with_label: "pd.Index[int]", unnamed: Mask) -> Ints:
@@ -81,6 +156,9 @@ def _adds_up(row: Floats, span: Floats, labelled: bool, unnamed: bool, follows: 
     if labelled:
         # Other cells of a total row may be ratios, or weighted averages.
         by_sum = summed.sum() >= 1 and (summed | averaged).sum() >= telling.sum() / 3
+        # A subtotal may be out of date.
+        stale = (np.abs(row - sums) <= np.abs(row) * 0.15)[telling]
+        by_sum |= stale.all() and counts.max() * len(stale) >= 8 and counts.max() >= 3
         varied = averaged & ~whole
         return bool(by_sum or (varied.any() and averaged.sum() >= telling.sum() * 0.75))
     # With no label, the sums must have too many digits to agree by chance.

@@ -24,14 +24,73 @@ CURRENCIES = (
     r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₦₱฿₴¢]|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|RMB|INR|BRL|MXN|SEK|NOK|DKK"
     r"|PLN|CZK|HUF|ZAR|SGD|HKD|AED|RUB|TRY|KRW|RM|Rs|Rp|Fr|kr|zł|Kč|Ft|lei|円|元"
 )
-_TOTAL = (
-    r"(?:sub|grand)?tota(?:l|ls|le|al|ux|les)|sum|summe|summa|suma|somme"
-    r"|zwischensumme|(?:ins)?gesamt\w*|\w*ergebnis|overall|all|razem|celkem|итого|всего"
-    r"|average|avg|mean|mittelwert|durchschnitt|moyenne|promedio"
+# ISO 4217, without those that name other things too, such as ALL, TOP, CUP and AMD.
+CURRENCY_CODES = (
+    "PHP|IDR|MYR|THB|VND|TWD|PKR|BDT|LKR|NPR|MMK|KHR|LAK|MNT|KZT|UZS|AZN|GEL|UAH|BYN|MDL|RON|BGN"
+    "|RSD|MKD|BAM|HRK|ISK|ILS|SAR|QAR|KWD|BHD|OMR|JOD|LBP|IQD|IRR|EGP|MAD|TND|DZD|NGN|GHS|KES|TZS"
+    "|UGX|RWF|ETB|ZMW|BWP|MUR|MZN|AOA|XOF|XAF|ARS|CLP|COP|PEN|UYU|PYG|VES|CRC|GTQ|DOP|JMD|TTD|FJD"
 )
-_UNSPACED_TOTAL = "合計|合计|总计|小計"
-TOTAL_WORDS = f"(?i){_TOTAL}|{_UNSPACED_TOTAL}"  # inside other words too
-TOTALS = rf"(?i)(?:^|[^a-zà-ÿ])(?:{_TOTAL})(?:$|[^a-zà-ÿ])|{_UNSPACED_TOTAL}"
+CURRENCY_WORDS = (
+    r"euros?|eur|usd|gbp|(?:us )?dollars?|d[oó]lar(?:es)?|pounds?|francs?|franken|yen|yuan|won"
+    "|rupees?|rupiah|ringgit|baht|pesos?|reais|rand|naira|shillings?|dirhams?|riyals?|dinars?|lira"
+    "|kron(?:a|e|er|or)|z[lł]ot(?:y|ych)|forints?|ro?ubles?|cents?|php|руб|рублей|грн|лв|원"
+)
+# What a rate is for each of, besides a unit.
+PERIODS = (
+    "mo|mth|wk|annum|quarter|night|user|seat|person|head|item|piece|each"
+    "|monat|jahr|woche|tag|std|stunde|stück|mois|an|jour|heure|mes|mês|año|ano|d[ií]a|hora"
+)
+# A pattern, and how units that match it are spelled. They apply in turn.
+UNIT_SPELLINGS = (
+    (r"(?i)(?:^| )(?:per|pro|par|por|an?) | */ *", "/"),
+    (r" ?p\.a\.", "/year"),
+    (r"\.$| (?=/)", ""),
+    (r"(?<=\w\w)s(?=/|$)", ""),
+    (r"(?i)^(?:USD|US\$|(?:us )?dollar)(?=/|$)", "$"),
+    (r"(?i)^euro?(?=/|$)", "€"),
+    (r"(?i)GBP", "£"),
+    (r"(?i)/(?:mo|mth|month)$", "/month"),
+    (r"(?i)/(?:yr|year|annum)$", "/year"),
+    (r"(?i)/wk$", "/week"),
+    (r"(?i)/(?:hr|hour)$", "/h"),
+)
+DITTO_MARKS = pa.array(
+    ['"', "''", "”", "“", "„", "〃", "″", '-"-', '- " -', "-//-", "ditto", "Ditto"]
+)
+
+_AVERAGE = (
+    r"average|avg|mean|mittelwert|\w*durchschnitt|moyenne|promedio|gemiddelde|genomsnitt"
+    r"|gennemsnit|średnia|průměr|среднее|в среднем"
+)
+_TOTAL = (
+    r"(?:sub|grand)?tota(?:l|ls|le|al|ux|les|lt)|sum|summe|summa|suma|somme|toplam|összesen"
+    r"|zwischensumme|(?:ins)?gesamt\w*|\w*ergebnis|overall|all|razem|ogółem|celkem|итого|всего"
+)
+_UNSPACED_TOTAL = "合計|合计|总计|総計|小計|합계"
+
+
+def _words(spaced: str, unspaced: str) -> str:
+    return rf"(?i)(?:^|[^a-zà-ÿ])(?:{spaced})(?:$|[^a-zà-ÿ])|{unspaced}"
+
+
+TOTAL_WORDS = rf"(?i){_TOTAL}|{_AVERAGE}|{_UNSPACED_TOTAL}|平均|평균".replace(
+    r"\w*", ""
+)  # inside words
+TOTALS = _words(f"{_TOTAL}|{_AVERAGE}", f"{_UNSPACED_TOTAL}|平均|평균")
+# Mid-table, "OECD average" is one, and "Average Joe's" a firm.
+NAMED_AVERAGE = rf"(?i)(?:^|[^a-zà-ÿ])(?:{_AVERAGE})(?: \(.*\)| na[ct]ional\w*)?\W*$|平均$"
+STATISTICS = {
+    "sum": _words(_TOTAL, _UNSPACED_TOTAL),
+    "mean": _words(f"{_AVERAGE}|m[eé]dia|overall|all|nationa?l|nationwide|ø", "平均|평균"),
+    "median": _words("m[eé]dian[ae]?|mediaan|медиана", "中央値|中位数"),
+    "min": _words("min|m[ií]nim(?:um|o|al)|lowest|smallest|мин|минимум", "最小"),
+    "max": _words("ma(?:x|ks)|m[aá](?:x|ks|ss)im(?:um|o|al)|highest|largest|макс|максимум", "最大"),
+    "std": _words(
+        r"sd|std|st\.? ?dev|stddev|deviation|\w*abweichung|[eé]cart.type|desv\S*", "偏差"
+    ),
+    "var": _words("var|varian(?:ce|z|za)", "分散"),
+    "count": _words("n|count|anzahl|nombre|effectif|recuento|количество", "件数"),
+}
 # How a title, a footnote or a detail of an export begins.
 NOTE = re.compile(
     r"(?i)(?:sources?|notes?|footnotes?|quelle|fuente|copyright|generated|exported|printed|created"

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from bisect import bisect
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
@@ -17,10 +18,11 @@ import numpy as np
 import pyarrow as pa
 
 from clustering_core.cache import cached
-from clustering_core.problems import Notice, Problem, Remedy
+from clustering_core.problems import Names, Notice, Problem, Remedy
 from clustering_core.progress import report
-from clustering_core.reading.cells import Cells, Grid, compact
+from clustering_core.reading.cells import Cells, Grid, Texts, compact
 from clustering_core.reading.layout import find_layout
+from clustering_core.reading.notices import UNCALCULATED
 from clustering_core.reading.options import Reading
 from clustering_core.reading.source import Source, limits
 from clustering_core.wording import listing, quote
@@ -59,14 +61,29 @@ def sheets(source: Source) -> dict[str, bool]:
 
 @cached
 def sheet_grid(source: Source, name: str) -> Grid:
-    row_numbers, stretches, merged = _ask(source, name)
+    row_numbers, stretches, merged, formats, uncalculated, from_1904 = _ask(source, name)
     rows = len(row_numbers)
     limits().check_grid(rows, len(stretches))
     numbers = sorted(stretches)
-    grid = compact([_cells(stretches[n], rows) for n in numbers], np.array(row_numbers, np.int64))
-    return replace(
-        grid, column_numbers=[numbers[n - 1] for n in grid.column_numbers], merged=merged
-    )
+    columns = [
+        replace(
+            _cells(stretches[number], rows),
+            formats=_formats(formats.get(number), row_numbers),
+            from_1904=from_1904,
+        )
+        for number in numbers
+    ]
+    grid = compact(columns, np.array(row_numbers, np.int64))
+    kept = [numbers[n - 1] for n in grid.column_numbers]
+    return replace(grid, column_numbers=kept, merged=merged, uncalculated=uncalculated)
+
+
+def _formats(by_row: dict[int, str] | None, row_numbers: list[int]) -> Texts | None:
+    if not by_row:
+        return None
+    known = list(map(by_row.get, row_numbers[: bisect(row_numbers, max(by_row))]))
+    rest = pa.nulls(len(row_numbers) - len(known), pa.string())
+    return pa.chunked_array([pa.array(known, pa.string()), rest])
 
 
 def _cells(stretches: list[tuple[int, bytes | None, list[str | None] | None]], rows: int) -> Cells:
@@ -154,6 +171,8 @@ def data_sheet(source: Source) -> tuple[str, Grid, tuple[Notice, ...]]:
             failed[name] = problem
             continue
         if not len(grid):
+            if grid.uncalculated:
+                failed[name] = Problem("workbook_uncalculated", UNCALCULATED)
             continue
         layout = find_layout(grid, Reading())
         rows = layout.end - layout.start
@@ -171,5 +190,5 @@ def data_sheet(source: Source) -> tuple[str, Grid, tuple[Notice, ...]]:
 
 
 def _unread(name: str, problem: Problem) -> Notice:
-    message = f"The sheet {quote(name)} was passed over. {problem.message}"
-    return Notice("sheet_unread", message, "warning")
+    template = "The sheet {sheet} was passed over. {cause}"
+    return Notice("sheet_unread", template, "warning", sheet=Names([name]), cause=problem.message)

@@ -6,7 +6,9 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import clustering_core as cc
 from clustering_core.cache import keeping
@@ -21,6 +23,42 @@ DATA = [["id", "a", "b", "c"], *([f"r{n}", n * n % 17, n / 4, 50 - n] for n in r
 def test_western_text_in_any_usual_encoding(table_of, encoding, word):
     frame = table_of(f"{word},n\n{word}s,1\nb,2\n".encode(encoding)).frame
     assert frame[word].tolist() == [f"{word}s", "b"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", "Town Leeds Tromsø"),
+        ("cp1252", "Town São_Paulo Leeds"),
+        ("cp1252", "Area_m² Price_£ 20°C"),
+        ("cp1252", "By Århus Næstved Bodø"),
+        ("cp1252", "Città Forlì Cantù perché"),
+        ("cp1252", "Bær Reykjavík Hafnarfjörður Þórshöfn"),
+        ("mac-roman", "Größe Köln Düsseldorf Jäger"),
+        ("cp1250", "Miasto Łódź Kraków Gdańsk"),
+        ("cp1250", "Město Plzeň Třebíč České"),
+        ("cp1251", "Місто Київ Львів Одеса"),
+        ("cp1253", "Πόλη Αθήνα Πάτρα"),
+        ("cp1254", "Şehir İstanbul Muğla Eskişehir"),
+        ("cp1255", "עיר ירושלים חיפה"),
+        ("cp1256", "المدينة القاهرة الرياض"),
+        ("cp1257", "Miestas Šiauliai Klaipėda Panevėžys"),
+        ("cp874", "เมือง กรุงเทพ เชียงใหม่"),
+        ("cp932", "都市 札幌 福岡 さいたま"),
+        ("gb18030", "城市 北京 上海 广州"),
+        ("cp950", "城市 台北 高雄 臺中"),
+        ("cp949", "도시 서울 부산 대구"),
+        ("utf-8", "Town −31 Leeds"),
+        ("utf-16", "Town Østfold 😀"),
+        ("utf-16-le", "Town Leeds"),
+        ("utf-32", "Town Bodø"),
+    ],
+)
+def test_the_encoding_is_found_however_late_it_shows(table_of, encoding, words):
+    name, *towns = words.split()
+    towns = ["Plain"] * 3000 + towns
+    text = "".join(f"{town},{n}.25,{n % 7}\r\n" for n, town in enumerate(towns))
+    assert table_of(f"{name},x,y\r\n{text}".encode(encoding)).frame[name].tolist() == towns
 
 
 def test_another_code_page_can_be_chosen(table_of):
@@ -156,6 +194,43 @@ def test_parquet(table_of):
     assert table.kinds == {"id": "code", "x": "number", "day": "date", "group": "text"}
     assert table.frame["id"][0] == str(2**60 + 1)
     assert table_of(frame.to_parquet(), types={"x": "text"}).frame["x"].tolist() == ["1.5", "2.5"]
+
+
+def test_parquet_as_hive_writes_it(table_of):
+    ends = [datetime.datetime(9999, 12, 31), datetime.datetime(1500, 5, 6)]
+    stored = pa.table(
+        {"end": ends, "town": ["Bodø".encode(), b"Oslo"], "hash": [b"\xff\x01", b"a"]}
+    )
+    stream = io.BytesIO()
+    parquet.write_table(stored, stream, use_deprecated_int96_timestamps=True, store_schema=False)
+    frame = table_of(stream.getvalue()).frame
+    assert frame.to_dict("list") == {"end": ends, "town": ["Bodø", "Oslo"], "hash": ["ff01", "61"]}
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.6"])
+@pytest.mark.parametrize("delta", [False, True])
+def test_parquet_with_nested_and_coded_text(table_of, version, delta):
+    stored = pa.table(
+        {
+            "word": ["a", None, "b"],
+            "list": [["a"], None, ["b", "c"]],
+            "record": [{"k": "a", "n": 1}, {"k": "b", "n": 2}, None],
+            "map": pa.array([[("a", "b")], [], None], pa.map_(pa.string(), pa.string())),
+        }
+    )
+    coding = {"use_dictionary": False, "column_encoding": {"word": "DELTA_BYTE_ARRAY"}}
+    stream = io.BytesIO()
+    parquet.write_table(stored, stream, 2, version=version, **(coding if delta else {}))
+    assert table_of(stream.getvalue()).frame["word"].fillna("").tolist() == ["a", "", "b"]
+
+
+def test_a_table_knows_its_own_path_when_a_copy_was_read_before(tmp_path):
+    paths = [tmp_path / folder / "a.csv" for folder in "xy"]
+    for path in paths:
+        path.parent.mkdir()
+        path.write_text("a,b\n1,2\n5,3\n")
+    with keeping():
+        assert [cc.read_table(path).path for path in paths] == [p.resolve() for p in paths]
 
 
 def test_a_frame_keeps_its_index_and_is_left_alone():

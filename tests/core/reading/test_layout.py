@@ -1,6 +1,7 @@
 """Finding the table among titles, notes, totals and extra header rows."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from clustering_core.problems import Problem
@@ -294,3 +295,114 @@ def test_a_first_row_finds_a_header_that_guessing_cannot(table_of, above):
 def test_overrides_that_cannot_work(table_of, overrides):
     with pytest.raises(Problem):
         table_of(TABLE, **overrides)
+
+
+SITES = np.random.default_rng(1).gamma(4, [15, 200, 3], (40, 3)).round(1)
+
+
+def sites(*extra, at=40):
+    lines = [f"Site {n},{a},{b},{c}" for n, (a, b, c) in enumerate(SITES)]
+    lines[at:at] = [",".join([label, *map(str, np.round(row, 1))]) for label, row in extra]
+    return "\n".join(["site,a,b,c", *lines])
+
+
+@pytest.mark.parametrize("at", [0, 40])
+@pytest.mark.parametrize(
+    "extra",
+    [
+        [("Grand Total", SITES[:-3].sum(0))],
+        [("Insgesamt", SITES.sum(0) * 1.2)],
+        [("Итого", [*SITES[:-2].sum(0)[:2], SITES[:, 2].mean()])],
+        [("National average", np.average(SITES, 0, SITES[:, 0]))],
+        [("Media nacional", np.average(SITES, 0, SITES[:, 1]))],
+        [("全国平均", np.average(SITES, 0, SITES[:, 1]))],
+        [("Median", np.median(SITES, 0)), ("Min", SITES.min(0)), ("Max", SITES.max(0))],
+        [("Mínimo", SITES.min(0)), ("Máximo", SITES.max(0)), ("Total", SITES.sum(0))],
+        [("Mean", SITES.mean(0)), ("Std. dev.", SITES.std(0, ddof=1)), ("N", [40] * 3)],
+    ],
+    ids=lambda extra: extra[0][0],
+)
+def test_rows_that_roughly_are_what_their_label_says_are_set_aside(table_of, extra, at):
+    table = table_of(sites(*extra, at=at))
+    np.testing.assert_array_equal(table.frame[[*"abc"]], SITES)
+    (notice,) = table.notices
+    assert len(table_of(sites(*extra, at=at), **dict(notice.remedies[0].step)).frame) > 40
+
+
+def test_an_average_ranked_among_the_rows_and_a_stale_subtotal_are_set_aside(table_of):
+    for row in ("OECD average", np.average(SITES, 0, SITES[:, 0])), ("Subtotal", SITES[:19].sum(0)):
+        assert len(table_of(sites(row, at=20)).frame) == 40
+
+
+@pytest.mark.parametrize(
+    ("label", "row", "at"),
+    [
+        ("Max", SITES[3], 40),
+        ("Min", SITES.mean(0), 40),
+        ("Total", SITES.max(0) * 1.5, 40),
+        ("Total Wine", SITES.mean(0) * 1.1, 40),
+        ("Average", SITES.max(0), 40),
+        ("Average Joe's", SITES.mean(0) * 1.05, 20),
+        ("Media", SITES.mean(0) * 1.05, 20),
+        ("Maxwell", SITES.max(0), 40),
+    ],
+)
+def test_rows_that_only_sound_like_statistics_stay(table_of, label, row, at):
+    assert len(table_of(sites((label, row), at=at)).frame) == 41
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("mark", ['"', ' " ', '""""', "〃", "''"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_ditto_marks_repeat_the_cell_above(table_of, separator, mark, end):
+    rows = "land,city,n,kind|NO,Oslo,1,a|~,~,2,~|~,Bodø,~,b|SE,Lund,4,~|~,Umeå,9,c|"
+    table = table_of(rows.replace(",", separator).replace("|", end).replace("~", mark))
+    assert table.frame.to_numpy().tolist() == [
+        ["NO", "Oslo", 1, "a"],
+        ["NO", "Oslo", 2, "a"],
+        ["NO", "Bodø", 2, "b"],
+        ["SE", "Lund", 4, "b"],
+        ["SE", "Umeå", 9, "c"],
+    ]
+    assert codes(table) == {"ditto_marks"}
+
+
+@pytest.mark.parametrize("cell", [",", "a,", ",a", "\nb", "b\n", "a,\n,b", 'say "a", then'])
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_properly_quoted_cell_is_no_ditto_mark(table_of, cell, place):
+    frame = pd.DataFrame({"x": [1, 5, 2, 8], "y": [7, 3, 9, 4]})
+    frame.insert(place, "note", ["first", cell, cell, "last"])
+    read = table_of(frame.to_csv(index=False)).frame
+    assert read.to_dict("list") == {**frame.to_dict("list"), "note": [*frame["note"].str.strip()]}
+
+
+def test_inches_in_a_column_of_units_are_no_ditto_marks(table_of):
+    assert table_of('n,Unit\n1,cm\n5,"\n3,"\n').frame["Unit"].tolist() == ["cm", '"', '"']
+
+
+@pytest.mark.parametrize(("separator", "after"), [(",", ""), (";", ""), (",", ";;"), ("\t", "")])
+@pytest.mark.parametrize("every_line", [True, False])
+def test_lines_saved_as_one_quoted_cell(table_of, separator, after, every_line):
+    text = TABLE.replace("Bob", '"Ray, Bob"').replace(",", separator)
+    lines = [
+        '"' + line.replace('"', '""') + f'"{after}' if every_line or '"' in line else line
+        for line in text.splitlines()
+    ]
+    table = table_of("\ufeff" + "\r\n".join(lines))
+    assert table.frame.equals(table_of(text).frame)
+    assert table_of("\n".join(lines), **dict(table.reading)).frame.equals(table.frame)
+
+
+@pytest.mark.parametrize(
+    "cells", [["Name, first", "Lee, Ann", "Ray, Bob"], ["tags", "a,b", "c,d"], ["x", "1,5", "2,5"]]
+)
+def test_one_quoted_column_stays_one(table_of, cells):
+    assert table_of("\n".join(f'"{cell}"' for cell in cells)).frame.shape == (2, 1)
+
+
+def test_a_last_line_cut_short_is_noted(table_of):
+    (notice,) = table_of(TABLE + "Fay,4").notices
+    assert (notice.code, notice.level) == ("cut_short", "warning")
+    assert "row 7 “Fay · 4”" in notice.message
+    assert not table_of(TABLE + "Fay,41,").notices
+    assert not table_of(TABLE + "Fay,41\nGus,29,50\nHal,33").notices

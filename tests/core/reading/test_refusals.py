@@ -47,6 +47,68 @@ def test_files_that_are_no_table(table_of, data, code):
     assert refusal(table_of, data).code == code
 
 
+@pytest.mark.parametrize(
+    "start",
+    ["\ufeff<!DOCTYPE html>", "\n <style>td {}</style>", "MIME-Version: 1.0\n", "<?xml version"],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_web_page_named_like_a_workbook(tmp_path, start, encoding):
+    (path := tmp_path / "report.xls").write_text(f"{start}<table><tr><td>1", encoding)
+    assert "a web page or XML, though it is named like" in refusal(read_table, path).message
+
+
+def test_names_in_angle_brackets_are_no_web_page(table_of):
+    assert list(table_of("<title>,<close>\nA,1\nB,5\n").frame) == ["<title>", "<close>"]
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+@pytest.mark.parametrize("rows_before", [1, 300])
+def test_a_long_cell_is_named_as_the_cause(table_of, quote, rows_before):
+    def text(size):
+        return "a,b\n" + "1,x\n" * rows_before + f'2,{quote}{"é" * size}{quote}\n3,5" disk\n'
+
+    assert "more than 131,072 characters" in refusal(table_of, text(150_000)).message
+    assert table_of(text(131_072)).frame["b"].str.len().max() == 131_072
+
+
+def test_a_quote_left_open_in_a_long_file_is_named_as_the_cause(table_of):
+    assert refusal(table_of, 'a,b\n1,"x\n' + "2,y\n" * 50_000).code == "open_quote"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces a memory cap.")
+def test_small_or_shapeless_files_that_would_fill_the_memory():
+    script = r"""
+import io, resource, time, numpy as np, pyarrow as pa
+from pyarrow import parquet
+from clustering_core.problems import Problem
+from clustering_core.reading import Source, read
+
+def repeated(nested):
+    text = pa.DictionaryArray.from_arrays(np.zeros(30_000, np.int32), ["x" * 100_000])
+    column = pa.ListArray.from_arrays([0, len(text)], text) if nested else text
+    parquet.write_table(pa.table({"a": column}), stream := io.BytesIO(), store_schema=False)
+    return stream.getvalue()
+
+resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+for make in (
+    lambda: repeated(False),
+    lambda: repeated(True),
+    lambda: b"a,b\n" + b"1," * 90_000_000,
+    lambda: b"a\n1\n" + b"\n" * 100_000_000,
+):
+    data, start = make(), time.process_time()
+    try:
+        read(Source("file", data))
+    except Problem as problem:
+        print(round(time.process_time() - start), problem)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    causes = ["text unpacks", "text unpacks", "line longer than 4 MB", "most of them empty"]
+    for line, cause in zip(done.stdout.splitlines(), causes, strict=True):
+        assert cause in line
+        assert int(line.split()[0]) < 10
+
+
 def test_paths_that_cannot_be_read(tmp_path):
     assert refusal(read_table, tmp_path / "gone.csv").code == "missing_file"
     assert refusal(read_table, tmp_path).code == "unreadable_file"

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from clustering_core.reading import columns, digits, numbers, splitting
 from clustering_core.reading.cells import Cells, Habits
-from clustering_core.reading.numbers import as_numbers, is_code, plain_numbers
+from clustering_core.reading.numbers import as_numbers, plain_numbers
+from clustering_core.reading.text import is_code
 
 
 @settings(max_examples=200)

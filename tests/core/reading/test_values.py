@@ -1,5 +1,6 @@
 """Numbers, dates, codes, categories and missing values."""
 
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clustering_core.reading import unit_ratio
 from clustering_core.reading.cells import Cells, Habits
 from clustering_core.reading.numbers import as_numbers
 
@@ -41,6 +43,18 @@ def cells(texts):
         (["1e3", "2.5E-2", ".5", "5."], [1000, 0.025, 0.5, 5]),
         (["$1.2M", "$500K", "$3bn"], [1.2e6, 5e5, 3e9]),
         (["1.2M", "950", "15K", "2B"], [1.2e6, 950, 15e3, 2e9]),
+        (["£2.6m", "£950k", "£1.2b", "£3 m", "-£4MM"], [2.6e6, 95e4, 1.2e9, 3e6, -4e6]),
+        (["2,6 Mio. €", "1,2 Mrd. €", "950 Tsd. €", "3m €"], [2.6e6, 1.2e9, 95e4, 3e6]),
+        (["$2.5 million", "$1 billion", "$2tn"], [2.5e6, 1e9, 2e12]),
+        (["2.6m", "1.8 m", "3m"], [2.6, 1.8, 3]),
+        (["12 euros", "1 Euro", "€3", "4 EUR"], [12, 1, 3, 4]),
+        (["PHP 40", "PHP 1,250.50", "75 PHP"], [40, 1250.5, 75]),
+        (["120 руб.", "1 500 руб", "7,5 руб."], [120, 1500, 7.5]),
+        (["9/mo", "12 / month", "15 per month"], [9, 12, 15]),
+        (["$9/mo", "$12/mo", "$9/mo", "$15/mo", "$99/yr"], [9, 12, 9, 15, NAN]),
+        (["1E3", "1E4", "5E5"], [1e3, 1e4, 5e5]),
+        (["2E+01", "3E+02", "7"], [20, 300, 7]),
+        (["41000", "52000", "45O00", "38000", "61000"], [41000, 52000, NAN, 38000, 61000]),
         (["12.-", "15.50", "Fr. 120.–", "7.25-"], [12, 15.5, 120, -7.25]),
         (["1.200,-", "3,-- €", "4,5"], [1200, 3, 4.5]),
         (["inf", "3", "-inf", "6", "Infinity"], [NAN, 3, NAN, 6, NAN]),
@@ -188,6 +202,19 @@ def test_dates_that_lost_their_format(column_of):
         ("code", ["01", "2A", "971", "02"]),
         ("code", ["12345678901234567890", "12345678901234567891"]),
         ("code", [*map(str, range(10_000, 10_300)), "02134"]),
+        ("code", ["1E2", "2E1", "3E4", "4E7"]),
+        ("code", ["1E2", "1E3", "1D4", "2E5", "2E6", "3E3"]),
+        ("code", [*map(str, range(75_001, 75_020)), "EC2 5NT", "V3F 2K1"]),
+        ("code", [*map(str, range(90_210, 90_230)), "90210-1234", "10001-0001"]),
+        ("code", [*map(str, range(536_365, 536_390)), "C536379", "C536383"]),
+        ("text", ["TOP 10", "TOP 20", "TOP 50"]),
+        ("text", ["PEN1", "PEN2", "PEN3"]),
+        ("text", ["9/A", "12/B", "3/C"]),
+        ("text", ["Never", *"234234234234", "Always"]),
+        ("text", [*"123456123456", "Very much", "Very much"]),
+        ("text", ["1 - Not at all", *"234234234234", "5 - Very"]),
+        ("text", ["Europe", "NA", "Asia"]),
+        ("text", ['"', "cm", "mm"]),
         ("text", ["1.2.10", "1.3.11", "2.0.1"]),
         ("text", ["10.0.0.1", "10.0.0.2"]),
         ("text", ["18-24", "25-34", "35-44"]),
@@ -245,3 +272,73 @@ def test_types_can_be_chosen(column_of):
 def test_any_column_can_be_read_as_any_type(column_of, kind, typed):
     table = column_of(*typed, types={"value": kind})
     assert (table.kinds["value"], len(table.frame)) == (kind, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("POSTALCODE", "code"), ("PLZ", "code"), ("Código postal", "code"), ("Room rate", "number")],
+)
+def test_one_lettered_cell_makes_codes_under_a_name_that_says_so(column_of, name, kind):
+    assert column_of(*range(4100, 4120), "1010 AB", name=name).kinds[name] == kind
+
+
+@pytest.mark.parametrize(
+    ("cell", "unit"),
+    [
+        ("£2.6m", "£"),
+        ("2.6m", "m"),
+        ("12 euros", "€"),
+        ("PHP 40", "PHP"),
+        ("$9 a month", "$/month"),
+    ],
+)
+def test_units(column_of, cell, unit):
+    assert column_of(cell, cell).units == {"value": unit}
+
+
+@pytest.mark.parametrize(
+    ("recorded", "unit", "ratio"),
+    [("£m", "£", 1e6), ("USDm", "$", 1e6), ("kg", "KG", 1), ("£m", "€", None), ("mm", "m", None)],
+)
+def test_a_recorded_unit_against_a_columns(recorded, unit, ratio):
+    assert unit_ratio(recorded, unit) == ratio
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        (["1,234", "2,345", "12.5"], [1.234, 2.345, 12.5]),
+        (["1.234", "2.345", "12.5"], [1234, 2345, 12.5]),
+        (["1,234", "2,345", "1,200.5"], [1234, 2345, 1200.5]),
+        (["1.234", "2.5", "12.5", "3.25"], [1.234, 2.5, 12.5, 3.25]),
+    ],
+)
+def test_a_chosen_decimal_comma_outweighs_a_stray_cell_but_no_proof(column_of, typed, expected):
+    table = column_of(*typed, decimal=",")
+    assert (values(table), table.notices) == (expected, ())
+
+
+def test_a_stray_cell_settles_a_column_unless_another_column_does(table_of):
+    assert values(table_of("a;b\n1;1,234\n2;5,678\n7;12.5\n")) == [1234, 5678, 12.5]
+    table = table_of("a;b\n0,5;1,234\n2;5,678\n7;12.5\n")
+    assert (values(table), table.reading.decimal) == ([1.234, 5.678, 12.5], ",")
+
+
+def test_na_among_categories_is_missing_with_a_word_and_can_be_kept(column_of):
+    typed = ["male", "NA", "female", "male"]
+    table = column_of(*typed)
+    (notice,) = table.notices
+    assert table.frame["value"].isna().tolist() == [False, True, False, False]
+    assert notice.message == "Read 1 cell as missing: “NA” in “value”."
+    assert values(column_of(*typed, **dict(notice.remedies[0].step))) == typed
+
+
+def test_no_notice_gives_a_cell_away_once_asked_not_to(table_of):
+    rows = "".join(f"n{n};{n + 20};1,23{n};North;1h 7{n}m\n" for n in range(9))
+    odd = "x;secret;1,999;NORTH;n/a\ny;77 b;2,000;North;2h 5m\nz;1;2;3;4;secret\n"
+    notices = table_of(f"secret\nk;a;b;c;d\n{rows}{odd}Source: secret\n").notices
+    assert len(notices) > 8
+    for notice in notices:
+        quoted = set(re.findall("“(.*?)”", notice.without_cells().message))
+        assert quoted <= set("kabcd")
+        assert "“" not in notice.template
