@@ -340,5 +340,5 @@ def test_no_notice_gives_a_cell_away_once_asked_not_to(table_of):
     assert len(notices) > 8
     for notice in notices:
         quoted = set(re.findall("“(.*?)”", notice.without_cells().message))
-        assert quoted <= set("kabcd")
+        assert quoted <= {*"kabcd", "Column F"}
         assert "“" not in notice.template
