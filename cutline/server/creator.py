@@ -11,7 +11,8 @@ COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
 
 def of_browser() -> str | None:
     """None behind a proxy that strips cookies, as Community Cloud's does."""
-    return st.context.cookies.get(COOKIE) if st.context.url else None  # AppTest has no browser
+    secret = st.context.cookies.get(COOKIE)
+    return secret if isinstance(secret, str) else None  # AppTest gives a mock
 
 
 def cookie(request: HTTPConnection) -> str:

@@ -48,6 +48,7 @@ class Ticket:
     owner: str
     until: float  # when the visitor's sign-in ends
     secret: str = field(default_factory=partial(secrets.token_urlsafe, 32), repr=False)
+    shown: bool = False  # since the last run that finished
 
     @property
     def is_valid(self) -> bool:
@@ -94,16 +95,18 @@ def issue(kind: type[T], key: str) -> T:
     if not isinstance(ticket, kind) or ticket.owner != workspace.owner:
         ticket = mine[key] = kind(workspace, workspace.owner, sign_in.ends())
         _issued[ticket.secret] = ticket
+    ticket.shown = True
     return ticket
 
 
 def withdraw_unshown() -> None:
-    """As a run begins. A download's ticket holds the result that it would be built from."""
+    """As a run finishes. A download's ticket holds the result that it would be built from."""
     mine = st.session_state.get(_TICKETS, {})
     for key, ticket in list(mine.items()):
-        if isinstance(ticket, DownloadTicket) and ticket.job and _is_wanted(ticket.job):
-            continue  # the visitor may look at other pages meanwhile
-        if key not in st.session_state:
+        # While a file is being built, the visitor may look at other pages.
+        busy = isinstance(ticket, DownloadTicket) and ticket.job and _is_wanted(ticket.job)
+        shown, ticket.shown = ticket.shown, False
+        if not (shown or busy):
             mine.pop(key, None)
             _issued.pop(ticket.secret, None)
 

@@ -7,6 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 from clustering_core import progress
 from clustering_core.reading import Reading, Source
+from cutline.document import Document, NewRows
 from cutline.server import capacity, jobs
 from cutline.server.workspace import Upload, Workspace
 
@@ -27,13 +28,13 @@ def move_on(task, done):
 
 def job(upload, show=None):
     # A page may listen for itself, as the dialog of suggestions does. That skips no queue.
-    with jobs.running(Workspace(upload=upload), show), progress.listening(None):
+    with jobs.running(Workspace(attempt=upload), show), progress.listening(None):
         progress.report("Working", 0)
 
 
 def test_a_second_heavy_job_waits_and_says_so_while_light_ones_pass(pool):
     waiting = threading.Event()
-    with jobs.running(Workspace(upload=LARGE)):
+    with jobs.running(Workspace(attempt=LARGE)):
         progress.report("Working", 0)
         second = pool.submit(job, LARGE, lambda task, _: task == jobs.WAITING and waiting.set())
         assert waiting.wait(PATIENCE)
@@ -52,7 +53,7 @@ def test_a_small_files_long_job_queues_too_and_can_leave_the_queue(pool, monkeyp
 
 
 def test_a_job_that_waits_for_another_lends_it_the_slot(pool):
-    with jobs.running(Workspace(upload=LARGE)):
+    with jobs.running(Workspace(attempt=LARGE)):
         progress.report("Working", 0)
         progress.report(progress.Waiting("Waiting for another large tree to finish"), 0)
         pool.submit(job, LARGE).result(PATIENCE)
@@ -65,7 +66,7 @@ def test_an_allocation_that_is_refused_stops_the_job_with_a_message():
 
 def test_one_visitors_second_job_gives_its_slot_to_anothers_first(pool, monkeypatch):
     monkeypatch.setattr(capacity, "HEAVY_JOBS", 2)
-    greedy, began, done = Workspace(upload=LARGE), threading.Event(), threading.Event()
+    greedy, began, done = Workspace(attempt=LARGE), threading.Event(), threading.Event()
 
     def long_job():
         with jobs.running(greedy):
@@ -84,7 +85,7 @@ def test_one_visitors_second_job_gives_its_slot_to_anothers_first(pool, monkeypa
 
 
 def test_a_job_inside_a_job_does_not_wait_for_it(pool):
-    workspace = Workspace(upload=LARGE)
+    workspace = Workspace(attempt=LARGE)
     with jobs.running(workspace):
         progress.report("Working", 0)
         with jobs.running(workspace, move_on), progress.listening(None):
@@ -96,11 +97,11 @@ def test_a_job_inside_a_job_does_not_wait_for_it(pool):
 
 def test_a_large_file_of_new_rows_queues(pool):
     def place():
-        workspace = Workspace(preferences={"rows": LARGE.source})
+        workspace = Workspace(document=Document(new_rows=NewRows(file="f")), uploads={"f": LARGE})
         with jobs.running(workspace, move_on), progress.listening(None):
             progress.report("Working", 0)
 
-    with jobs.running(Workspace(upload=LARGE)):
+    with jobs.running(Workspace(attempt=LARGE)):
         progress.report("Working", 0)
         with pytest.raises(InterruptedError):
             pool.submit(place).result(PATIENCE)

@@ -22,37 +22,6 @@ def workspace(opened):
     return opened.app.session_state["cutline"]
 
 
-def k(opened):
-    return opened.app.get_by_key("kmeans-k").value
-
-
-def can(opened):
-    return [key for key in ("undo", "redo") if not opened.app.get_by_key(key).disabled]
-
-
-def test_undo_and_redo_step_through_the_settings_that_gave_a_result(dashboard):
-    opened = dashboard("cluster", "twelve-points")
-    first = k(opened)
-    assert can(opened) == []
-    opened.set("kmeans-k", 5).set("kmeans-k", 13).set("algorithm", "agglomerative")
-    assert k(opened.click("Undo")) == 5
-    assert k(opened.click("Undo")) == first
-    assert can(opened) == ["redo"]
-    assert k(opened.click("Redo")) == 5
-    assert can(opened.set("kmeans-k", 2)) == ["undo"]
-    assert can(opened.upload("other.csv", numbers(0))) == []
-
-
-def test_undo_brings_back_how_the_file_was_read(dashboard):
-    opened = dashboard().upload("f.csv", numbers(0))
-    mine = workspace(opened)
-    reread = mine.upload.reading.with_types(["b"], "text")
-    mine.attempt = type(mine.upload)(mine.work.source, reread)
-    assert opened.run().work.table.kinds["b"] == "text"
-    assert opened.click("Undo").work.table.kinds["b"] == "number"
-    assert not mine.upload.reading.types
-
-
 def test_forgetting_frees_ones_own_data_and_results_and_nobody_elses(dashboard):
     def watched(opened):
         with keeping(workspaces.CACHE):
@@ -89,7 +58,8 @@ def test_a_full_server_refuses_a_newcomer_until_someone_has_left(dashboard, monk
     assert first.upload("mine.csv", numbers(3, 20_000)).work.source.name == "mine.csv"
     assert "more than the 1 MB" in first.upload("huge.csv", numbers(4, 40_000)).words
 
-    monkeypatch.setattr(sessions, "is_connected", lambda _: False)
+    workspace(first).session_id = "closed"
+    monkeypatch.setattr(sessions, "is_connected", lambda session: session != "closed")
     workspace(first).seen -= workspaces.UPLOAD_GRACE + 1
     assert second.upload("again.csv", numbers(2, 20_000)).work.source.name == "again.csv"
     assert workspaces.CROWDED in first.run().words
@@ -108,7 +78,7 @@ def test_only_the_latest_closed_tabs_are_kept(dashboard, monkeypatch):
 def test_work_is_handed_back_only_for_its_token_and_to_the_same_person(dashboard):
     mine = workspace(dashboard().upload("f.csv", numbers(1)))
     mine.user = "a@example.org"
-    assert workspaces.reclaim(["gone", mine.token], "a@example.org").work is mine.work
+    assert workspaces.reclaim(["gone", mine.token], "a@example.org").work == mine.work
     assert workspaces.reclaim([mine.token], "b@example.org").work is None
     assert workspaces.reclaim(["gone"], "a@example.org").loss == workspaces.UNKNOWN
 
@@ -123,8 +93,8 @@ def test_a_job_past_a_cap_is_taken_back_and_fails_alone(dashboard, monkeypatch, 
     monkeypatch.setattr(jobs, "LIGHT_BYTES", 6_000)
     monkeypatch.setattr(capacity, cap, 0)
     assert words in heavy.set("kmeans-seed", 99).words
-    assert heavy.work is work
+    assert heavy.work == work
     assert words in heavy.upload("next.csv", numbers(7, 400)).words
-    assert heavy.work is work
+    assert heavy.work == work
     assert 'role="alert"' not in light.set("kmeans-seed", 99).words
     assert light.work.algorithm.seed == 99

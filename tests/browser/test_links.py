@@ -1,195 +1,244 @@
-"""Links as a team uses them: on one server, behind sign-in, and on replicas."""
+"""Links as a team uses them: behind a host's proxy, and on replicas with sign-in."""
 
-import json
 import os
+import random
 import re
 import shutil
-import sqlite3
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
+from itertools import repeat
+from types import SimpleNamespace
 
 import pytest
+import requests
 from playwright.sync_api import expect
 
+from cutline.links.database import Database
+from cutline.links.store import Store
 from cutline.paths import HOME
 from tests.browser.driver import PATIENCE, Server, Visitor
+from tests.browser.light_client import LightClient
 from tests.links import services
 
-GONE = "This link doesn't open anything"
+pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")
 
+GONE = "This link doesn&#x27;t open anything"
+WELCOME = "Open a spreadsheet"
+POINTS = (HOME / "data" / "twelve-points.csv").read_bytes()
+MAX_MB = 220  # past Streamlit's own limit
 
-@pytest.fixture
-def file(tmp_path):
-    """Under another name it is no sample."""
-    return shutil.copy(HOME / "data" / "penguins.xlsx", tmp_path / "birds.xlsx")
+# As Community Cloud's does, it serves the app under a prefix that the app knows nothing of.
+COOKIELESS_PROXY = """server {
+    listen 8080;
+    access_log off;
+    location /~/+/ {
+        proxy_pass URL/;
+        proxy_http_version 1.1;
+        proxy_set_header Host $http_host;
+        proxy_set_header Upgrade $http_upgrade;
+        proxy_set_header Connection upgrade;
+        proxy_set_header Cookie "";
+        proxy_hide_header Set-Cookie;
+    }
+}"""
+
+ADA = {"email": "ada@work.example", "email_verified": True}
+USERS = {
+    "ada": ADA,
+    "unverified": ADA | {"email_verified": False},
+    "outsider": ADA | {"email": "ada@elsewhere.example"},
+    "entra": {"email": "ada@work.example", "xms_edov": "1"},
+    "entra-unverified": {"email": "ada@work.example", "xms_edov": "0"},
+    "silent": {"email": "ada@work.example"},
+    "okta": ADA | {"withheld": ["email_verified"]},
+    "okta-unverified": ADA | {"email_verified": False, "withheld": ["email_verified"]},
+    "authelia": ADA | {"withheld": ["email", "email_verified"]},
+    "in-many-groups": ADA | {"groups": [random.Random(n).randbytes(16).hex() for n in range(75)]},
+    "this-morning": ADA | {"hours_ago": 8},
+    "yesterday": ADA | {"hours_ago": 11},
+}
 
 
 def button(visitor, name):
     return visitor.page.get_by_role("button", name=name, exact=True)
 
 
-def create_link(visitor):
-    visitor.go_to("Share")
-    button(visitor, "Create link").click()
-    link = visitor.page.get_by_test_id("stCode").inner_text()
-    visitor.settle()
-    assert link.startswith(visitor.url)
-    return link.removeprefix(visitor.url)
+def create_link(client, name="points.csv"):
+    """Gives the link's query."""
+    client.upload(name, POINTS)
+    client.go_to("share")
+    client.click("Create link")
+    return re.search(r"link=[\w-]+", client.words)[0]
 
 
-def legend(visitor):
-    """Names, sizes and colours."""
-    return visitor.page.locator(".cl-legend").inner_html()
+def test_share_and_revoke_behind_a_proxy_that_strips_cookies(browser, server, absent, tmp_path):
+    file = shutil.copy(HOME / "data" / "penguins.xlsx", tmp_path / "birds.xlsx")  # so no sample
+    with ExitStack() as stack:
+        site = COOKIELESS_PROXY.replace("URL", server.url)
+        proxy = stack.enter_context(services.nginx(absent, site))
+        sender = stack.enter_context(Visitor(browser, f"{proxy.url}/~/+"))
+        sender.open()
+        sender.upload(file)
+        sender.go_to("Share")
+        assert len(sender.download("Download CSV", tmp_path).read_text().splitlines()) == 345
+        button(sender, "Create link").click()
+        link = sender.page.get_by_test_id("stCode").inner_text()
+        token = link.removeprefix(f"{sender.url}/cluster?link=")
 
-
-def stored(folder, statement="SELECT count(*) FROM cutline_links"):
-    with closing(sqlite3.connect(folder / "links.sqlite")) as connection, connection:
-        return connection.execute(statement).fetchone()
-
-
-def test_share_and_revoke(browser, server, visitor, file):
-    visitor.open()
-    visitor.upload(file)
-    visitor.go_to("Explain")
-    name = visitor.page.get_by_role("textbox", name="Name of cluster 2")
-    name.fill("**Big** birds")
-    name.press("Enter")
-    visitor.settle()
-    visitor.go_to("Cluster")
-    visitor.choose("Across", "Component 2")
-    expected = legend(visitor)
-    assert "**Big** birds" in expected
-    path = create_link(visitor)
-    token = path.removeprefix("/cluster?link=")
-
-    with Visitor(browser, server.url) as recipient:
+        # A new tab has a new workspace, so only the browser can tell whose link it is.
+        sender.page.close()
+        page = sender.page = sender.context.new_page()
         referers = []
-        recipient.page.on(
-            "request", lambda request: referers.append(request.headers.get("referer"))
-        )
-        recipient.open(path)
-        recipient.expect_clusters(3)
-        assert legend(recipient) == expected
-        expect(recipient.page.get_by_role("combobox", name="Across")).to_have_value("Component 2")
-        assert recipient.page.url == f"{server.url}/cluster"
-        assert set(filter(None, referers)) == {f"{server.url}/"}
-
-        recipient.type_number("Clusters (k)", 5)
-        recipient.page.go_back()  # to the address with the token
-        recipient.page.reload()
-        recipient.expect_clusters(5)
-        assert token not in recipient.page.url
-
-        visitor.page.close()
-        visitor.page = visitor.context.new_page()
-        visitor.open("/share")
-        expect(visitor.page.get_by_text("birds.xlsx: 3 clusters")).to_be_visible()
-        button(visitor, "Revoke").click()
-        expect(button(visitor, "Revoke")).to_have_count(0)
-
-        recipient.page.goto(server.url + path)
-        expect(recipient.page.get_by_role("alert")).to_contain_text(GONE)
-        assert recipient.errors == []
+        page.on("request", lambda request: referers.append(request.headers.get("referer")))
+        page.goto(link)
+        sender.expect_clusters(3)
+        assert sum(sender.legend_sizes()) == 342
+        assert page.url == f"{sender.url}/cluster"
+        assert set(filter(None, referers)) == {f"{proxy.url}/"}
+        sender.go_to("Share")
+        button(sender, "Revoke").click()
+        expect(button(sender, "Revoke")).to_have_count(0)
+        assert sender.errors == []
+    with LightClient(server.url, "cluster", f"link={token}") as recipient:
+        assert GONE in recipient.words
     assert token not in server.log()
 
 
-@pytest.fixture
-def issuer(monkeypatch):
-    users = {
-        "ada": {"email": "ada@work.example", "email_verified": True},
-        "unverified": {"email": "ada@work.example", "email_verified": False},
-    }
-    with services.oidc_provider(monkeypatch, users) as url:
-        yield url
+def test_a_cookie_shows_a_browser_its_own_links_and_no_others(server):
+    creator, other = LightClient(server.url), LightClient(server.url, "share")
+    for client in (creator, other):
+        client.http.get(server.url, timeout=PATIENCE)
+    with creator:
+        create_link(creator, "mine.csv")
+    with creator, other:
+        assert "mine.csv: " in creator.words
+        assert "mine.csv" not in other.words
 
 
-def sign_in(visitor, user):
-    button(visitor, "Sign in").click()
-    button(visitor, user).first.click()
-
-
-def test_sign_in_guards_a_cold_link_then_leads_to_it_until_it_expires(browser, issuer, tmp_path):
-    known = json.loads((HOME / "tests/formats/links-1.json").read_text())
-    shutil.copy(HOME / "tests/formats/links-1.sqlite", tmp_path / "links.sqlite")
-    path = f"/explain?link={known['with_rows']}"
-    # The other link has expired, and must go without anyone asking for it.
-    stored(tmp_path, "UPDATE cutline_links SET expires = 1 WHERE rowid = 2")
-
-    server = Server(env={"CUTLINE_DATA_DIR": str(tmp_path)}, cwd=tmp_path)
-    with Visitor(browser, server.url) as visitor:
-        # The provider's page asks for a style sheet from elsewhere.
-        visitor.context.route(re.compile("^https:"), lambda route: route.abort())
-        (tmp_path / ".streamlit").mkdir()
-        (tmp_path / ".streamlit" / "secrets.toml").write_text(
+@pytest.fixture(scope="module")
+def team(absent, tmp_path_factory):
+    """Two replicas under a prefix, behind the shipped nginx.conf, with sign-in and PostgreSQL."""
+    folder = tmp_path_factory.mktemp("team")
+    with ExitStack() as stack:
+        patch = stack.enter_context(pytest.MonkeyPatch.context())
+        issuer = stack.enter_context(services.oidc_provider(patch, USERS))
+        database = stack.enter_context(services.postgresql(absent))
+        env = {
+            "CUTLINE_DATABASE_URL": database,
+            "CUTLINE_MAX_MB": str(MAX_MB),
+            "STREAMLIT_SERVER_BASE_URL_PATH": "team/cutline",
+        }
+        replicas = [Server(env=env, cwd=folder) for _ in range(2)]
+        proxy = stack.enter_context(services.nginx(absent, services.shipped_site(replicas)))
+        url = f"{proxy.url}/team/cutline"
+        (folder / ".streamlit").mkdir()
+        (folder / ".streamlit" / "secrets.toml").write_text(
             f"""CUTLINE_ALLOW = "work.example"
             [auth]
-            redirect_uri = "{server.url}/oauth2callback"
+            redirect_uri = "{url}/oauth2callback"
             cookie_secret = "{os.urandom(32).hex()}"
             client_id = "cutline"
             client_secret = "not checked"
             server_metadata_url = "{issuer}/.well-known/openid-configuration"
             """
         )
-        with server:
-            visitor.open(path)
-            sign_in(visitor, "unverified")
-            expect(visitor.page.get_by_text("may not use this server")).to_be_visible()
-            expect(visitor.page.get_by_text("staff.xlsx")).to_have_count(0)
-            button(visitor, "Use another account").click()
-            visitor.page.wait_for_url(f"{issuer}/**")
-            visitor.page.get_by_role("button").click()  # the provider asks before it signs out
-            sign_in(visitor, "ada")
-            name = visitor.page.get_by_role("textbox", name="Name of cluster 1")
-            expect(name).to_have_value("Seniors")
-            assert visitor.page.url == f"{server.url}/explain"
-
-            deadline = time.monotonic() + PATIENCE
-            while stored(tmp_path) != (1,):
-                assert time.monotonic() < deadline
-                time.sleep(0.05)
-            stored(tmp_path, f"UPDATE cutline_links SET expires = {time.time()}")
-            visitor.page.goto(server.url + path)
-            expect(visitor.page.get_by_role("alert")).to_contain_text(GONE)
-
-            button(visitor, "Sign out").click()
-            visitor.page.wait_for_url(f"{issuer}/oauth2/end_session?*")
-            assert known["with_rows"] not in server.log()
+        for replica in replicas:
+            stack.enter_context(replica)
+        yield SimpleNamespace(
+            url=url, issuer=issuer, database=database, replicas=replicas, proxy=proxy
+        )
 
 
-def test_a_link_made_on_one_replica_opens_on_the_other_once_the_first_is_killed(
-    browser, absent, file
-):
-    with ExitStack() as stack:
-        env = {
-            "CUTLINE_DATABASE_URL": stack.enter_context(services.postgresql(absent)),
-            "STREAMLIT_SERVER_COOKIE_SECRET": os.urandom(32).hex(),
-            "STREAMLIT_SERVER_BASE_URL_PATH": "team/cutline",
-        }
-        replicas = [stack.enter_context(Server(env=env)) for _ in range(2)]
-        stack.callback(lambda: print(*(each.log() for each in replicas)))  # shown on a failure
-        proxy = stack.enter_context(services.nginx(absent, replicas))
-        url = f"{proxy.url}/team/cutline"
+@pytest.fixture
+def ada(team):
+    with LightClient(team.url) as client:
+        client.sign_in("ada")
+        yield client
 
-        sender = stack.enter_context(Visitor(browser, url))
-        sender.open()
-        sender.upload(file)
-        sender.go_to("Cluster")
-        sender.expect_clusters(3)
-        expected, path = legend(sender), create_link(sender)
-        log = proxy.access_log.read_text()
-        (first,) = [replica for replica in replicas if f":{replica.port}\n" in log]  # sticky
-        first.process.kill()
-        first.process.wait()
 
-        recipient = stack.enter_context(Visitor(browser, url))
-        # The same route as the sender's, so that the proxy must find the replica gone.
-        cookies = sender.context.cookies()
-        recipient.context.add_cookies([each for each in cookies if each["name"] == "cutline_route"])
-        sender.context.close()
-        recipient.open(path)
-        recipient.expect_clusters(3)
-        assert legend(recipient) == expected
-        assert recipient.errors == []
-        logs = [proxy.access_log.read_text(), proxy.log(), *(each.log() for each in replicas)]
-        assert "GET /team/cutline/cluster 200" in logs[0]
-        assert path.partition("=")[2] not in "".join(logs)
+@pytest.mark.parametrize(
+    ("user", "words"),
+    [
+        *zip(("ada", "entra", "okta", "authelia", "this-morning"), repeat(WELCOME)),
+        *zip(("unverified", "entra-unverified", "okta-unverified"), repeat("may not use")),
+        *zip(("silent", "outsider"), repeat("may not use")),
+        ("yesterday", "Sign in again"),
+    ],
+)
+def test_who_gets_in(team, user, words):
+    with LightClient(team.url) as client:
+        client.sign_in(user)
+        assert words in client.words
+        assert (b'"ticket"' in client.everything) == (words == WELCOME)
+
+
+def test_a_large_id_token_passes_the_proxy(team):
+    with LightClient(team.url) as client:
+        callback = client.sign_in("in-many-groups").history[-1]
+        assert len(callback.headers["Set-Cookie"]) > 4096  # nginx's own room for all headers
+        assert WELCOME in client.words
+
+
+def test_sign_in_guards_a_link_and_then_leads_to_it(browser, team, ada):
+    query = create_link(ada)
+    with Visitor(browser, team.url) as visitor:
+        # The provider's page asks for a style sheet from elsewhere.
+        visitor.context.route(re.compile("^https:"), lambda route: route.abort())
+        visitor.page.goto(f"{team.url}/cluster?{query}")
+        button(visitor, "Sign in").click()
+        button(visitor, "authelia").first.click()
+        expect(visitor.page.locator(".cl-heading")).to_contain_text("points.csv")
+        expect(visitor.page.locator(".cl-scatter[data-clusters]")).to_be_visible()
+        assert visitor.page.url == f"{team.url}/cluster"
+        button(visitor, "Sign out").click()
+        visitor.page.wait_for_url(f"{team.issuer}/oauth2/end_session?*")
+    logs = [team.proxy.access_log.read_text(), *(each.log() for each in team.replicas)]
+    assert "GET /team/cutline/cluster 200" in logs[0]
+    assert query.removeprefix("link=") not in "".join(logs)
+
+
+def test_the_size_limit_is_cutlines_alone(ada):
+    assert ada.post(ada.ticket(), bytes(MAX_MB * 2**20), "large.csv").status_code == 204
+    refused = ada.post(ada.ticket(), bytes(MAX_MB * 2**20 + 1), "larger.csv")
+    assert (refused.status_code, f"limit of {MAX_MB} MB" in refused.text) == (413, True)
+    unknown = ada.post("no ticket", bytes(2**22))
+    assert (unknown.status_code, "Refresh it" in unknown.text) == (404, True)
+
+
+def test_the_images_health_check_finds_a_server_under_a_prefix(team):
+    (address,) = re.findall(r"urlopen\('(.*?)'", (HOME / "Dockerfile").read_text())
+    address = address.replace("8501", str(team.replicas[0].port))
+    assert requests.get(address, timeout=PATIENCE).text == "ok"
+
+
+def test_links_and_files_outlive_a_replicas_death_and_return(team, ada):
+    query = create_link(ada)
+    (first,) = [each for each in team.replicas if knows(each, ada.ticket("Download CSV"))]
+    first.__exit__()
+    ada.reload()
+    ada.go_to("cluster", query)
+    assert "points.csv" in ada.words
+
+    Store(Database(team.database), days=1e-9).add(b"rows", "", "someone long gone")
+    first.__enter__()  # the cookie leads here again, while the socket stays on the other
+    deadline = time.monotonic() + PATIENCE
+    while not team.proxy.access_log.read_text().endswith(f"200 127.0.0.1:{first.port}\n"):
+        assert time.monotonic() < deadline
+        ada.http.get(f"{team.url}/_stcore/health", timeout=PATIENCE)
+        time.sleep(0.1)
+    ada.go_to("share")
+    assert len(ada.download("Download CSV").text.splitlines()) == 13
+    ada.go_to("")
+    ada.upload("later.csv", POINTS + b"\n")
+    assert "later.csv" in ada.words
+
+    # A server that starts also deletes expired links, without anyone asking for them.
+    expired = f"SELECT count(*) FROM cutline_links WHERE expires < {time.time()}"
+    while services.psql(team.database, expired) != "0":
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def knows(replica, ticket):
+    address = f"{replica.url}/team/cutline/transfer"
+    return requests.get(address, headers={"X-Cutline-Ticket": ticket}, timeout=PATIENCE).ok

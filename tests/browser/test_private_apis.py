@@ -1,7 +1,7 @@
 """What Cutline uses of its libraries beyond their documentation. Read this before an upgrade.
 
-Pinned elsewhere, by what they do: Streamlit's sessions, uploads and downloads and Starlette's
-upload spool in `test_keeping.py`; the look-up of the machine's address in `test_serving.py`.
+Pinned elsewhere, by what they do: Streamlit's sessions and callbacks in `test_keeping.py`; the
+look-up of the machine's address in `test_serving.py`.
 """
 
 import inspect

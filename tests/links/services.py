@@ -60,20 +60,25 @@ def psql(url, statement):
     return None if done.returncode else done.stdout.strip()
 
 
+def shipped_site(replicas):
+    """With its addresses changed, and a shorter wait before a failed replica is tried again."""
+    site = (HOME / "deploy" / "nginx.conf").read_text()
+    for number, replica in enumerate(replicas, 1):
+        site = site.replace(f"replica-{number}:8501", f"127.0.0.1:{replica.port} fail_timeout=1s")
+    return site
+
+
 @contextmanager
-def nginx(absent, replicas):
-    """The shipped configuration, with only its addresses and its log's place changed."""
+def nginx(absent, site):
+    """`site` listens on 8080, for which a free port is put."""
     program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
     if not program:
         absent("Install Debian's nginx package.")
     with _folder() as folder:
         proxy = Server([*UNPRIVILEGED, program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"])
-        site = (HOME / "deploy" / "nginx.conf").read_text()
         site = site.replace("listen 8080", f"listen 127.0.0.1:{proxy.port}")
         proxy.access_log = folder / "access.log"
         site = site.replace("/var/log/nginx/access.log", str(proxy.access_log))
-        for number, replica in enumerate(replicas, 1):
-            site = site.replace(f"replica-{number}:8501", f"127.0.0.1:{replica.port}")
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         paths = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
         (folder / "nginx.conf").write_text(
@@ -85,10 +90,13 @@ def nginx(absent, replicas):
 
 @contextmanager
 def oidc_provider(patch, users):
-    """Gives the issuer's URL. `users` has each one's claims, by name."""
+    """Gives the issuer's URL. `users` has each one's claims, by name.
+
+    A user's ID token is issued `hours_ago`, and lacks the claims in `withheld`, as Okta's does.
+    """
     from authlib.oauth2.rfc6749 import OAuth2Request
     from authlib.oidc.core import OpenIDCode
-    from oidc_provider_mock import User, run_server_in_thread
+    from oidc_provider_mock import User, _app, run_server_in_thread
 
     # The mock's last release for Python 3.11 needs what Authlib 1.10 dropped.
     for name in ("redirect_uri", "data"):
@@ -99,6 +107,16 @@ def oidc_provider(patch, users):
     }.items():
         patch.setattr(OpenIDCode, name, lambda self, _, part=part: part(self.get_jwt_config(None)))
 
+    def in_id_token(_, user, scope, claims=None):
+        known = {"sub": user.sub, **user.claims}
+        return {name: known[name] for name in known.keys() - known.get("withheld", ())}
+
+    def dated(self, request, usual=OpenIDCode.get_compatible_claims):
+        claims = usual(self, request)
+        return claims | {"iat": claims["iat"] - 3600 * request.user.claims.get("hours_ago", 0)}
+
+    patch.setattr(_app.OpenIDCode, "generate_user_info", in_id_token)
+    patch.setattr(_app.OpenIDCode, "get_compatible_claims", dated)
     users = [User(sub=name, claims=claims) for name, claims in users.items()]
     with run_server_in_thread(user_claims=users) as running:
         yield f"http://127.0.0.1:{running.server_port}"
