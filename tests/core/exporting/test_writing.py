@@ -51,10 +51,11 @@ def test_a_copy_of_the_source_is_a_source_of_its_own(tmp_path):
     for file in files:
         file.parent.mkdir()
         file.write_text(ROWS)
-    for file in files:  # they share everything that is cached
-        for run in (cc.cluster(file, k=2), *cc.suggest(file)):
+    for file in files:  # with one cache for both
+        run = cc.cluster(file, k=2)
+        for each in (run, cc.refit(run, file).run, *cc.suggest(file)):
             with pytest.raises(cc.Problem, match="would be lost"):
-                cc.export(run, file)
+                cc.export(each, file)
 
 
 @pytest.mark.parametrize(
