@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -111,6 +111,9 @@ def _as_utf8(data: bytes, encoding: str) -> bytes:
     parts = codecs.iterdecode(
         (data[at : at + BLOCK] for at in range(0, len(data), BLOCK)), encoding
     )
+    if encoding == "utf-8":
+        deque(parts, 0)  # only to check them
+        return data.removeprefix(codecs.BOM_UTF8)
     return b"".join(map(str.encode, parts)).removeprefix(codecs.BOM_UTF8)
 
 

@@ -76,18 +76,21 @@ def _repeated_text(source: Source, metadata: Any) -> int:
     size = 0
     for group in range(metadata.num_row_groups):
         parts = map(metadata.row_group(group).column, range(metadata.num_columns))
-        paths = [
-            part.path_in_schema
-            for part in parts
-            if part.physical_type == "BYTE_ARRAY"
-            and part.has_dictionary_page
-            and "DELTA_BYTE_ARRAY" not in part.encodings  # which Arrow can't read as a dictionary
-        ]
+        paths = [part.path_in_schema for part in parts if _may_repeat(part)]
         if paths:
             file = _parquet(source, metadata=metadata, read_dictionary=paths)
             for column in file.read_row_group(group, paths).columns:
                 size += sum(map(_unpacked, column.chunks))
     return size
+
+
+def _may_repeat(part: Any) -> bool:
+    """Whether a column's pages are small enough to hold only places in its dictionary."""
+    if part.physical_type != "BYTE_ARRAY" or not part.has_dictionary_page:
+        return False
+    pages = part.total_compressed_size - (part.data_page_offset - part.dictionary_page_offset)
+    # Arrow can't read delta-coded text as a dictionary.
+    return pages < 3 * part.num_values + 2**18 and "DELTA_BYTE_ARRAY" not in part.encodings
 
 
 def _unpacked(values: Any) -> int:

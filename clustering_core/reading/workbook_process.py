@@ -23,8 +23,8 @@ from xml.etree import ElementTree
 import python_calamine as calamine
 
 NAN = float("nan")
-SAMPLED_CELLS = 20_000
-SAMPLED_BYTES = 2**20
+SAMPLED_CELLS = 6_000
+SAMPLED_BYTES = 2**19
 
 _BUILT_IN = {9: "0%", 10: "0.00%"}  # a workbook spells out its other formats that show a unit
 _CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"([^>]*)(?<!/)>(.*?)</(?:\w+:)?c>', re.DOTALL)
@@ -242,7 +242,7 @@ def _from_ods(extras: Extras, archive: zipfile.ZipFile, name: str) -> None:
             if sheet == name:
                 row += int(_attributes(element).get("number-rows-repeated", 1))
             element.clear()
-            if cells > SAMPLED_CELLS / 4:
+            if cells > SAMPLED_CELLS:
                 return
 
 

@@ -122,7 +122,7 @@ def test_formats_of_a_binary_workbook(table_of):
             "xl/workbook.bin", book + record(144) + record(157, bytes(26)) + record(132)
         )
         archive.writestr("xl/styles.bin", styles + record(618))
-        archive.writestr("xl/worksheets/s.bin", sheet + record(146))
+        archive.writestr("xl/worksheets/s.bin", sheet + record(146) + record(130))
         target = link.format("rId1", f"{kind}worksheet", "worksheets/s.bin")
         archive.writestr("xl/_rels/workbook.bin.rels", target)
     table = table_of(stream.getvalue())
