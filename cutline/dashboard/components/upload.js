@@ -38,7 +38,9 @@ function create(parent) {
   const input = root.querySelector("input");
   const [choose, cancel] = root.querySelectorAll("button");
 
-  root.onclick = ({ target }) => target !== input && target !== cancel && input.click();
+  root.onclick = ({ target }) => {
+    if (target !== input && target !== cancel) input.click();
+  };
   cancel.onclick = () => {
     box.request.abort();
     choose.focus();
