@@ -19,7 +19,6 @@ from clustering_core.assigning.refitting import (
     Refit,
     names_for,
     refit,
-    reopen,
     repeat,
 )
 
@@ -47,7 +46,6 @@ __all__ = [
     "names_for",
     "plain_model",
     "refit",
-    "reopen",
     "repeat",
     "usual_values",
     "who_moved",

@@ -149,13 +149,15 @@ def assign(
         return _placed(digest(model, table, table.reading, table.notices, day), model, table, day)
 
 
-def assign_typed(model: Model, typed: Mapping[str, str], as_of: Day = None) -> Assignment:
+def assign_typed(
+    model: Model, typed: Mapping[str, str], as_of: Day = None, chosen: Reading | None = None
+) -> Assignment:
     """One row, from the text typed for each of the model's columns."""
     cells = pd.DataFrame({name: [typed.get(name, "")] for name in model.columns}, dtype="category")
     table = from_frame(cells)  # as text, to be typed by the model
     # As if pasted from a spreadsheet, where 1.234 can be a thousand and more.
     table = replace(table, in_effect=table.in_effect.changed(separator="\t"))
-    return assign(model, table, as_of=as_of)
+    return assign(model, table, chosen, as_of)
 
 
 def day_from(given: object) -> date | None:

@@ -67,7 +67,7 @@ def repeat(
     `overrides` are of the reading, `columns` replace those clustered on, and `change` has the last
     word on the analysis.
     """
-    analysis, table = reopen(saved, rows, overrides, columns)
+    analysis, table = _opened(saved, rows, overrides or {}, columns)
     day, assigned = day_from(as_of), None
     if isinstance(saved, Model):
         with suppress(Problem):  # other columns or units can be clustered, but not placed
@@ -83,14 +83,14 @@ def repeat(
     return _carried(assigned, run) if assigned else Refit(run, (0,) * run.clustering.k)
 
 
-def reopen(
+def _opened(
     saved: Model | Analysis,
     rows: Source | Table,
-    overrides: Mapping[str, Any] | None = None,
-    columns: str | Iterable[str] | None = None,
+    overrides: Mapping[str, Any],
+    columns: str | Iterable[str] | None,
 ) -> tuple[Analysis, Table]:
     """To a model, a file of another length or with other columns is new rows, as in `assign`."""
-    analysis, overrides = saved.analysis if isinstance(saved, Model) else saved, overrides or {}
+    analysis = saved.analysis if isinstance(saved, Model) else saved
     if columns is not None:  # the file may lack those clustered on, so they can't be searched for
         if isinstance(rows, Source):
             rows = read(rows, analysis.reading.changed(**overrides))

@@ -9,32 +9,29 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from clustering_core.aligning import locate, required_columns
 from clustering_core.assigning.baselines import Baseline, known_answers, magnitude
 from clustering_core.assigning.model import Model
-from clustering_core.cache import digest
 from clustering_core.problems import Names, Notice, Problem, Remedy
 from clustering_core.reading import (
     DATE_ORDERS,
+    DECIMALS,
     KINDS,
     MOST_UNREADABLE,
     SIGNS,
-    Cells,
     Notation,
     Reading,
     Source,
     Table,
-    assemble,
-    no_number,
     read,
-    type_columns,
+    retype,
+    unit_ratio,
+    unreadable,
 )
 from clustering_core.wording import number, quote
 
@@ -46,7 +43,9 @@ def read_for(model: Model, rows: Source | Table, chosen: Reading) -> Table:
     """The rows, with the clustered columns typed as the model's. `chosen` is the analyst's word."""
     reread: Callable[[Reading], Table]  # the same rows under another reading
     if isinstance(rows, Table):
-        table, reread = rows, partial(_retyped, rows)
+        habits = chosen.model_dump(include={"decimal", "date_order"}, exclude_none=True)
+        reread = partial(retype, rows)
+        table = reread(rows.reading.changed(**habits)) if habits else rows
     else:
         levels = (level for fitted in model.fitted.columns for level in known_answers(fitted))
         table, reread = locate(rows, model.analysis, chosen, levels), partial(read, rows)
@@ -68,38 +67,6 @@ def read_for(model: Model, rows: Source | Table, chosen: Reading) -> Table:
         if baseline.counts[-1] < MOST_UNREADABLE * sum(baseline.counts):  # else gaps are usual
             _check_readable(table, name)
     return table
-
-
-def _retyped(table: Table, reading: Reading) -> Table:
-    """`read` for a table whose file is not at hand: its cells are spelled out and typed again."""
-    habits = (reading.decimal, reading.date_order)
-    other_habits = habits != (table.reading.decimal, table.reading.date_order)
-    cells = {
-        name: _as_typed(table, name)
-        for name, kind in reading.types.items()
-        if table.kinds.get(name) != kind
-        or (other_habits and len(table.written[name]))
-        or reading.notations.get(name) != table.reading.notations.get(name)
-    }
-    typed = type_columns(cells, reading.types, reading, table.in_effect.separator or ",")
-    part = assemble(table.name, typed, None, index=table.frame.index)
-    frame = table.frame.copy(deep=False)
-    for name in cells:
-        frame[name] = part.frame[name].array
-    notices = [n for n in table.notices if not (other_habits and n.code.startswith("ambiguous"))]
-    return replace(
-        table,
-        key=digest(table, reading),
-        frame=frame,
-        kinds={**table.kinds, **part.kinds},
-        notices=(*notices, *(n.without_remedies() for n in part.notices if n not in notices)),
-        reading=reading.changed(
-            notations={**reading.notations, **typed.notations}, **typed.settled
-        ),
-        in_effect=table.in_effect.changed(**typed.assumed, **typed.settled),
-        written={**table.written, **part.written},
-        units={**{n: unit for n, unit in table.units.items() if n not in cells}, **part.units},
-    )
 
 
 def _misfit(numbers: Any, baseline: Baseline) -> float:
@@ -136,7 +103,7 @@ def _with_decimal(
     table: Table,
     reread: Callable[[Reading], Table],
     baselines: Mapping[str, Baseline],
-    stored: str | None,
+    stored: Literal[".", ","] | None,
 ) -> Table:
     """The two readings of 1,234 are a thousandfold apart, so the original's sizes tell which."""
 
@@ -151,12 +118,19 @@ def _with_decimal(
             return table
         other = reread(table.reading.changed(decimal=stored))
         return other if misfits(other) <= misfits(table) - 1 else table
-    tables = {mark: reread(table.reading.changed(decimal=mark)) for mark in ".,"}
+    tables = {mark: reread(table.reading.changed(decimal=mark)) for mark in DECIMALS}
     point, comma = map(misfits, tables.values())
     if abs(point - comma) >= 1:
         return tables["." if point < comma else ","]
     # Where the sizes can't tell, the reader's question stands.
-    return replace(tables[stored], notices=table.notices) if stored else table
+    answers = tuple(Remedy(DECIMALS[mark], read.reading) for mark, read in tables.items())
+    notices = tuple(
+        Notice(n.code, n.template, n.level, n.remedies or answers, **n.fields)
+        if n.code == "ambiguous_decimal"
+        else n
+        for n in table.notices
+    )
+    return replace(tables[stored] if stored else table, notices=notices)
 
 
 def _with_date_order(table: Table, reread: Callable[[Reading], Table], stored: Reading) -> Table:
@@ -175,32 +149,16 @@ def _with_date_order(table: Table, reread: Callable[[Reading], Table], stored: R
 
 def _check_readable(table: Table, name: str) -> None:
     """A column of something else would otherwise be filled in as if it were empty."""
-    kind, written, cells = table.kinds[name], table.written[name], table.frame[name]
-    if kind in ("text", "code") or not len(written):
+    kind, cells = table.kinds[name], table.frame[name]
+    if kind in ("text", "code") or not len(table.written[name]):
         return
-    lost = written[cells.isna().to_numpy()[written.index]]
-    lost = lost[~no_number(pa.array(lost))]
+    lost = unreadable(table, name)
     if len(lost) > cells.count():
         raise Problem(
             "wrong_kind",
             f"{quote(name)} holds cells such as {quote(lost.iloc[0])}, but in the original its "
             f"type was {KINDS[kind].lower()}. Correct those cells, or empty them.",
         )
-
-
-def _as_typed(table: Table, name: str) -> Cells:
-    rows, kind = len(table.frame), table.kinds.get(name)
-    written = pa.array(table.written[name].reindex(np.arange(rows))).cast(pa.string())
-    if kind is None:
-        return Cells.of(written)
-    values = table.frame[name]
-    if kind == "number":
-        numbers = values.to_numpy(np.float64)
-        return Cells.of(written, np.where(written.is_valid(), np.nan, numbers))
-    text = values.astype("str")
-    if kind == "yes_no":
-        text = text.str.upper()
-    return Cells.of(pc.coalesce(written, pa.array(text).cast(pa.string())))
 
 
 def conformed(model: Model, table: Table) -> Table:
@@ -217,65 +175,62 @@ def conformed(model: Model, table: Table) -> Table:
         if baseline.kind in ("text", "code"):
             cells = _respelled(cells, table.written[own], known_answers(fitted))
         else:
-            codes = fitted.column.missing_codes
-            unit, original = table.units.get(own, ""), model.analysis.reading
-            if unit and baseline.unit and unit.casefold() != baseline.unit.casefold():
+            unit, codes = table.units.get(own, ""), fitted.column.missing_codes
+            ratio = unit_ratio(baseline.unit, unit) if unit and baseline.unit else 1
+            if ratio is None:
                 raise Problem(
                     "other_unit",
                     f"{quote(own)} is in {quote(unit)}, but the original was in "
                     f"{quote(baseline.unit)}. Convert the column, and try again.",
                 )
-            if fitted.column.treat_as == "number" and (
-                power := _percent_power(own, cells, codes, unit, baseline, original)
-            ):
-                cells = cells.where(cells.isin(codes), cells * 100 if power > 0 else cells / 100)
-                template = "{column} is taken as percentages, written as in the original."
-                notices.append(Notice("percentages", template, column=Names([own])))
+            if fitted.column.treat_as == "number":
+                if percent := _percent_ratio(cells, codes, unit, baseline, model.analysis.reading):
+                    template = "{column} is taken as percentages, written as in the original."
+                    notices.append(Notice("percentages", template, column=Names([own])))
+                if (ratio := percent or ratio) != 1:
+                    scaled = cells / ratio if ratio > 1 else cells * (1 / ratio)
+                    cells = cells.where(cells.isin(codes), scaled)
         columns[name] = cells
     kinds = {name: table.kinds[own] for name, own in found.items()}
     frame = pd.DataFrame(columns, copy=False)
     return replace(table, frame=frame, kinds=kinds, notices=tuple(notices))
 
 
-def _percent_power(
-    name: str,
+def _percent_ratio(
     cells: "pd.Series[Any]",
     codes: tuple[float, ...],
     unit: str,
     baseline: Baseline,
     original: Reading,
-) -> int:
-    """45% is read as 0.45, and a bare 45 may mean the same. 1 to multiply by 100, -1 to divide."""
+) -> float | None:
+    """45% is read as 0.45, and a bare 45 may mean the same. What to divide by, if anything."""
     top = max(map(abs, baseline.edges), default=0)
     fractions = 0 < top <= 1.5 and baseline.magnitude <= 1
-    if unit == baseline.unit == "%" or not (fractions or "%" in (unit, baseline.unit)):
-        return 0
+    # Growth can pass 100%. Edges that all end in a half are those of whole numbers.
+    rates = fractions or (top < 10 and any(edge % 1 != 0.5 for edge in baseline.edges))
+    if unit == baseline.unit == "%" or not (rates or "%" in (unit, baseline.unit)):
+        return None
     some = cells.head(SIZED_ROWS)
     some = some[~some.isin(codes)]
     size, few = magnitude(np.asarray(some, float)), some.count() < FEWEST_ROWS
-    too_large = fractions and size > max(1, 2 * top)
-    if unit == "%":  # a few small shares would pass for large ones
-        return int(
-            not (fractions and few) and _misfit(some * 100, baseline) < _misfit(some, baseline)
-        )
+    too_large = rates and size > max(1, top * (2 if fractions else 5))
+    misfit = _misfit(some, baseline)
+    if unit == "%":  # among fractions, a few small shares would pass for large ones
+        return 0.01 if _misfit(some * 100, baseline) < misfit and not (fractions and few) else None
     if baseline.unit == "%":
-        return -int(too_large or _misfit(some / 100, baseline) < _misfit(some, baseline))
+        return 100 if too_large or _misfit(some / 100, baseline) < misfit else None
     # A few such rows may be outliers, but a workbook's cell can hold 0.128 and show 12.8%.
     from_workbook = original.header_rows is not None and original.separator is None
-    if (
-        too_large
-        and size < 300 * top
-        and not (unit or baseline.unit)
-        and (from_workbook or (not few and _misfit(some / 100, baseline) < 0.5))
-    ):
+    likely = from_workbook or (fractions and not few and _misfit(some / 100, baseline) < 0.5)
+    if too_large and likely and size < 300 * top and not (unit or baseline.unit):
         raise Problem(
             "other_unit",
-            f"{quote(name)} holds values such as {number(size)}, but the original held fractions "
-            f"such as {number(baseline.magnitude)}, which a spreadsheet may show as "
+            f"{quote(cells.name)} holds values such as {number(size)}, but the original held "
+            f"figures such as {number(baseline.magnitude)}, which a spreadsheet may show as "
             f"{number(100 * baseline.magnitude)}%. If these are percentages, write them with a % "
             "sign or divide them by 100.",
         )
-    return 0
+    return None
 
 
 def _respelled(

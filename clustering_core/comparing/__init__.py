@@ -14,15 +14,10 @@ from clustering_core.comparing.comparison import (
     spelled_setting,
 )
 from clustering_core.comparing.pins import MOST_PINS, Pin, Pins
-from clustering_core.run import LEFT_OUT
-
-Line = ScoreRow
 
 __all__ = [
-    "LEFT_OUT",
     "MOST_PINS",
     "Difference",
-    "Line",
     "Overlap",
     "Pin",
     "Pins",

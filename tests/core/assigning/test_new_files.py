@@ -113,6 +113,25 @@ def test_answering_a_question_ends_it_even_if_the_guess_was_right(saved):
     assert (told.notices, told.table.reading.decimal) == ((), ".")
 
 
+def test_a_typed_row_can_be_asked_about_and_answered(saved):
+    model = model_from("a,b\n1,1\n2,2\n1000,8\n2000,9\n", saved)
+    typed = {"a": "40,250", "b": "3"}
+    (question,) = assigning.assign_typed(model, typed).notices
+    assert question.code == "ambiguous_decimal"
+    assert question.remedies[0].step.decimal
+    for mark, value in ((".", 40_250), (",", 40.25)):
+        told = assigning.assign_typed(model, typed, chosen=Reading(decimal=mark))
+        assert (told.notices, told.columns.frame["a"][0]) == ((), value)
+
+
+def test_a_model_that_counted_in_millions_gets_millions(saved):
+    """As 0.2.0 read £2.6m."""
+    model = model_from("a,b\n1.5,1\n2.5,2\n8.5,8\n9.5,9\n", saved)
+    first, second = model.baselines
+    model = model.changed(baselines=[first.changed(unit="£m"), second])
+    assert assigned(model, "a,b\n£2.6m,3\n").columns.frame["a"][0] == 2.6
+
+
 def test_a_decimal_mark_that_the_analyst_had_to_choose_is_kept(saved):
     text = "a,b\n1.250,1\n1.300,2\n8.100,8\n9.400,9\n"
     model = model_from(text, saved, decimal=",")
@@ -174,11 +193,11 @@ def test_percentages_are_never_a_hundredfold_out(saved):
     assert assigned(signs, "a,b\n2,3\n").columns.frame["a"][0] == 0.02
 
 
-def rates(number_format):
+def rates(number_format, times=1):
     book = openpyxl.Workbook()
     book.active.append(["a", "b"])
     for n in range(40):
-        book.active.append([0.1 + 0.4 * (n % 2) + n / 1000, n])
+        book.active.append([(0.1 + 0.4 * (n % 2) + n / 1000) * times, n])
         book.active.cell(n + 2, 1).number_format = number_format
     book.save(stream := io.BytesIO())
     return stream.getvalue()
@@ -193,11 +212,13 @@ def test_a_workbooks_percentages_are_matched_by_bare_numbers(saved):
 def test_a_model_that_knows_only_fractions_names_the_cause(saved):
     """As 0.2.0 saved any workbook's percentages."""
     model = model_from(rates("General"), saved)
-    with pytest.raises(cc.Problem, match=r"such as 12\.8, .* fractions .* a % sign"):
+    with pytest.raises(cc.Problem, match=r"such as 12\.8, .* such as 0\.3, .* a % sign"):
         assigned(model, "a,b\n12.8,3\n")
     for cell, value in (("12.8%", 0.128), ("2%", 0.02), ("0.9", 0.9), ("5000", 5000)):
         assert assigned(model, f"a,b\n{cell},3\n").columns.frame["a"][0] == pytest.approx(value)
     assert assigned(model, rates("0.0%")).columns.frame["a"][0] == 0.1
+    with pytest.raises(cc.Problem, match="a % sign"):
+        assigned(model_from(rates("General", times=5), saved), "a,b\n64,3\n")
 
 
 def test_one_large_value_among_a_text_files_fractions_is_only_far(saved):

@@ -184,7 +184,9 @@ def test_the_command_line_saves_assigns_and_refits(run, groups, tmp_path, capsys
 
     again = str(tmp_path / "again.json")
     assert main(["run", new, "--analysis", model, "--out", again]) == 0
-    assert assigning.load_model(again).names == ("C", "B", "A")
+    looks = [[(c.name, c.colour) for c in assigning.load_model(m).clusters] for m in (model, again)]
+    assert [name for name, _ in looks[1]] == ["C", "B", "A"]
+    assert looks[1] == looks[0][::-1]
     assert "The model holds no rows" in capsys.readouterr().err
     for wrong in (["--out", new], ["--out", str(tmp_path / "a.pptx")], ["--read", "x=1"]):
         assert main(["assign", model, new, *wrong]) == 2

@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 
 import clustering_core as cc
-from clustering_core.comparing import LEFT_OUT, agreement
+from clustering_core.comparing import agreement
 from clustering_core.figures import (
     NOISE_COLOUR,
     OTHERS,
@@ -20,6 +20,7 @@ from clustering_core.figures import (
     thumbnails,
 )
 from clustering_core.numerics import adjusted_rand, counterparts
+from clustering_core.run import LEFT_OUT
 
 PAIRS = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 4)), min_size=1, max_size=40)
 
