@@ -18,7 +18,7 @@ from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Table, read_table
 from clustering_core.run import Run
 from clustering_core.validating import Verdict
-from clustering_core.version import __version__
+from clustering_core.version import __version__ as __version__
 
 __all__ = [
     "Analysis",
@@ -28,7 +28,6 @@ __all__ = [
     "Sweep",
     "Table",
     "Verdict",
-    "__version__",
     "assign",
     "cluster",
     "drift",
