@@ -1,27 +1,28 @@
 """From a table to points: each column's role and treatment, proposed once and then applied."""
 
-from clustering_core.preparing.decisions import Decision, blocks_of, decisions
-from clustering_core.preparing.distributions import Distribution, distribution, transformed
-from clustering_core.preparing.editing import (
-    answers_of,
-    carry_over,
-    copy_treatment,
-    treatments_for,
-    with_treatment,
-)
-from clustering_core.preparing.effects import (
+from clustering_core.preparing.blocks import SERIES, Block
+from clustering_core.preparing.diagnostics import (
+    Distribution,
     correlations,
     curves,
     distance_shares,
+    distribution,
     near_duplicates,
     rows_lost,
+    transformed,
+)
+from clustering_core.preparing.editing import (
+    OPTIONS,
+    answers_of,
+    carry_over,
+    copy_treatment,
+    split_options,
+    treatments_for,
+    with_options,
+    with_treatment,
 )
 from clustering_core.preparing.features import Features, prepare
-from clustering_core.preparing.fitted import Categories, Fitted, Measure, Replayed
-from clustering_core.preparing.fitting import MOST_CELLS
-from clustering_core.preparing.names import find_columns, named_columns, require
-from clustering_core.preparing.options import OPTIONS, split_options, with_options
-from clustering_core.preparing.outliers import outliers, outliers_note
+from clustering_core.preparing.fitting import MOST_CELLS, outliers, outliers_note
 from clustering_core.preparing.preparation import (
     EMPTY_CELLS,
     EXTREMES,
@@ -32,11 +33,14 @@ from clustering_core.preparing.preparation import (
     Column,
     Preparation,
     Role,
+    find_columns,
+    named_columns,
+    require,
 )
-from clustering_core.preparing.proposing.blocks import SERIES, Block
-from clustering_core.preparing.proposing.proposal import propose
+from clustering_core.preparing.proposal import blocks_of, decisions, propose
 from clustering_core.preparing.scaling import mean_and_deviation, shapes
-from clustering_core.preparing.values import TREATMENTS_OF, Values, spelled, values_of
+from clustering_core.preparing.transform import Categories, Fitted, Measure
+from clustering_core.preparing.values import TREATMENTS_OF, Values, latest_date, spelled, values_of
 
 __all__ = [
     "EMPTY_CELLS",
@@ -52,13 +56,11 @@ __all__ = [
     "Block",
     "Categories",
     "Column",
-    "Decision",
     "Distribution",
     "Features",
     "Fitted",
     "Measure",
     "Preparation",
-    "Replayed",
     "Role",
     "Values",
     "answers_of",
@@ -71,6 +73,7 @@ __all__ = [
     "distance_shares",
     "distribution",
     "find_columns",
+    "latest_date",
     "mean_and_deviation",
     "named_columns",
     "near_duplicates",

@@ -1,22 +1,29 @@
-"""Edits to a preparation that need a look at the table."""
+"""Edits to a preparation: from the page, from a script's options, or carried to another table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clustering_core.preparing.names import require
-from clustering_core.preparing.preparation import SINGLE_ROLES, Column, Preparation, Treatment
-from clustering_core.preparing.proposing.answers import order_of
-from clustering_core.preparing.proposing.proposal import propose
+from clustering_core.preparing.preparation import (
+    SINGLE_ROLES,
+    Column,
+    Preparation,
+    Treatment,
+    named_columns,
+    require,
+)
+from clustering_core.preparing.proposal import propose
+from clustering_core.preparing.scales import order_of
 from clustering_core.preparing.values import TREATMENTS_OF, places_in, values_of
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
 from clustering_core.wording import quote
 
 MOST_ORDERED = 100
+OPTIONS = tuple(name for name in Preparation.model_fields if name != "columns")
 
 
 def treatments_for(table: Table, name: str) -> tuple[Treatment, ...]:
@@ -151,3 +158,34 @@ def _same_cells(old: "pd.Series[Any]", new: "pd.Series[Any]") -> bool:
         return np.array_equal(pd.factorize(old)[0], pd.factorize(new)[0])
     hashes = [pd.util.hash_pandas_object(cells, index=False).to_numpy() for cells in (old, new)]
     return bool(np.mean(hashes[0] == hashes[1]) >= 0.8)
+
+
+def split_options(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those of the preparation, and the rest."""
+    own = {name: value for name, value in settings.items() if name in OPTIONS}
+    return own, {name: value for name, value in settings.items() if name not in own}
+
+
+def with_options(preparation: Preparation, options: Mapping[str, Any]) -> Preparation:
+    """None changes nothing. `by_shape` is the columns of one block, or true for all, or false."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if "by_shape" in given:
+        given["by_shape"] = _blocks(preparation, given["by_shape"])
+    return preparation.changed(**given)
+
+
+def _blocks(preparation: Preparation, asked: Any) -> list[list[str]]:
+    switch = str(asked).casefold()
+    if switch == "false":
+        return []
+    usable = preparation.shapeable
+    block = usable if switch == "true" else named_columns(asked, list(preparation.by_name))
+    if others := [name for name in block if name not in usable]:
+        raise Problem(
+            "bad_setting",
+            f"{quote(others[0])} can't be grouped by shape: it holds categories, or is not among "
+            "the columns to cluster on. Change one of the two lists.",
+        )
+    if len(block) < 2:
+        raise Problem("bad_setting", "A shape takes at least two columns. Name more of them.")
+    return [block]

@@ -1,5 +1,6 @@
-"""A table prepared for clustering, with the way back to its rows and columns."""
+"""A table prepared for clustering, with a notice and an undo for each change to its cells."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,15 +10,16 @@ import pandas as pd
 from clustering_core.arrays import Ints
 from clustering_core.cache import digest
 from clustering_core.points import Points
-from clustering_core.preparing.fitted import Fitted
-from clustering_core.preparing.fitting import fit_and_apply
-from clustering_core.preparing.names import require
-from clustering_core.preparing.notices import notices_of
-from clustering_core.preparing.preparation import Preparation
+from clustering_core.preparing.fitting import Outcome, fit_and_apply
+from clustering_core.preparing.preparation import Preparation, require
+from clustering_core.preparing.transform import Categories, Fitted, Measure
 from clustering_core.preparing.values import without_codes
-from clustering_core.problems import Notice, Problem
+from clustering_core.problems import Count, Level, Names, Notice, Problem, Quotation, Remedy
 from clustering_core.reading import Table
-from clustering_core.wording import count, quote
+from clustering_core.wording import count, listing, number, quote
+
+# Past this share of rows left out or cells filled, the result deserves doubt.
+WORRYING_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,6 +74,7 @@ def prepare(table: Table, preparation: Preparation) -> Features:
         if column.treat_as == "ordered" and len(column.order) < 2:
             raise Problem("no_order", f"Pick the answers of {quote(column.name)}, lowest first.")
     outcome = fit_and_apply(table, clustered)
+    topics = (_left_out, _unknown_values, _filled, _amounts, _columns, _reshaped)
     return Features(
         table,
         preparation,
@@ -79,5 +82,151 @@ def prepare(table: Table, preparation: Preparation) -> Features:
         outcome.rows,
         outcome.left_out,
         outcome.fitted,
-        notices_of(outcome, preparation),
+        tuple(notice for topic in topics for notice in topic(outcome, preparation)),
     )
+
+
+def _left_out(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
+    def level(rows: int) -> Level:
+        total = len(outcome.rows) + len(outcome.left_out)
+        return "warning" if rows > WORRYING_SHARE * total else "info"
+
+    if empty := len(outcome.left_out) - outcome.extreme - outcome.outlying:
+        by_choice = preparation.empty_cells == "leave_out"
+        yield Notice(
+            "rows_left_out",
+            "Left out {rows} {cause}.",
+            level(empty),
+            (Remedy("Fill them instead", preparation.changed(empty_cells="median")),) * by_choice,
+            rows=Count(empty, "row"),
+            cause="with an empty cell" if by_choice else "missing over half of the features",
+        )
+    if outcome.extreme:
+        yield Notice(
+            "rows_set_aside",
+            "Set aside {rows} with an extreme value.",
+            level(outcome.extreme),
+            (Remedy("Bring them back", preparation.changed(extremes="keep")),),
+            rows=Count(outcome.extreme, "row"),
+        )
+    if outcome.outlying:
+        yield Notice(
+            "outliers_set_aside",
+            "Set aside {rows}, far from the other rows.",
+            level(outcome.outlying),
+            (Remedy("Bring them back", preparation.changed(outlier_rounds=0)),),
+            rows=Count(outcome.outlying, "outlier"),
+        )
+
+
+def _unknown_values(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
+    tallies = outcome.tallies.items()
+    if coded := {name: tally.coded for name, tally in tallies if tally.coded}:
+        codes = {code for c in preparation.columns if c.name in coded for code in c.missing_codes}
+        undo = preparation.with_columns(coded, missing_codes=())
+        yield Notice(
+            "missing_codes",
+            "Took {codes} to mean “missing” in {cells} of {columns}.",
+            remedies=(Remedy("Keep as numbers", undo),),
+            codes=listing(number(code, 6) for code in sorted(codes)),
+            cells=Count(sum(coded.values()), "cell"),
+            columns=Names(coded),
+        )
+    if infinite := {name: tally.infinite for name, tally in tallies if tally.infinite}:
+        yield Notice(
+            "infinite_values",
+            "Treated {cells} in {columns} as empty.",
+            "warning",
+            cells=Count(sum(infinite.values()), "infinite value"),
+            columns=Names(infinite),
+        )
+    if unlisted := {name: tally.unlisted for name, tally in tallies if tally.unlisted}:
+        answers = sorted({answer for found in unlisted.values() for answer in found})
+        undo = preparation.with_columns(unlisted, treat_as="categories")
+        yield Notice(
+            "answers_without_order",
+            "Treated {answers} as empty, having no place in the order of {columns}.",
+            remedies=(Remedy("Use as categories", undo),),
+            answers=Quotation(listing(map(quote, answers)), instead=count(len(answers), "answer")),
+            columns=Names(unlisted),
+        )
+
+
+def _filled(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
+    if filled := {name: tally.filled for name, tally in outcome.tallies.items() if tally.filled}:
+        columns = (fitted for fitted in outcome.fitted.columns if fitted.column.name in filled)
+        cells = sum(filled.values())
+        worrying = cells > WORRYING_SHARE * len(outcome.rows) * len(outcome.tallies)
+        yield Notice(
+            "cells_filled",
+            "Filled {cells} of {columns} with {fillers}.",
+            "warning" if worrying else "info",
+            cells=Count(cells, "empty cell"),
+            columns=Names(filled),
+            fillers=" or ".join(dict.fromkeys(_filler(each, preparation) for each in columns)),
+        )
+
+
+def _filler(fitted: Measure | Categories, preparation: Preparation) -> str:
+    if isinstance(fitted, Categories):
+        return "the most common category"
+    if fitted.fill is None:
+        return "the row’s own mean"
+    if preparation.empty_cells == "zero" and fitted.fill == 0:
+        return "zero"
+    return "the mean" if preparation.empty_cells == "mean" else "the median"
+
+
+def _amounts(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
+    columns = outcome.fitted.columns
+    if logged := [f.column.name for f in columns if isinstance(f, Measure) and f.log_unit]:
+        yield Notice(
+            "log_taken",
+            "Took the log of {columns}, to even out skewed amounts.",
+            remedies=(Remedy("Undo the log", preparation.with_columns(logged, log=False)),),
+            columns=Names(logged),
+        )
+    if capped := {name: tally.capped for name, tally in outcome.tallies.items() if tally.capped}:
+        yield Notice(
+            "values_capped",
+            "Capped {cells} in {columns}.",
+            remedies=(Remedy("Undo the cap", preparation.changed(extremes="keep")),),
+            cells=Count(sum(capped.values()), "extreme value"),
+            columns=Names(capped),
+        )
+
+
+def _columns(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
+    columns = outcome.fitted.columns
+    if constant := [fitted.column.name for fitted in columns if not fitted.spread]:
+        yield Notice(
+            "constant_columns",
+            "Every row has the same value in {columns}, which can’t tell rows apart.",
+            remedies=(Remedy("Ignore", preparation.with_role(constant, "ignore")),),
+            columns=Names(constant),
+        )
+    if pooled := [f for f in columns if isinstance(f, Categories) and f.pooled]:
+        yield Notice(
+            "levels_pooled",
+            "Pooled {levels} of {columns}.",
+            levels=Count(sum(len(f.pooled) for f in pooled), "rare category", "rare categories"),
+            columns=Names(f.column.name for f in pooled),
+        )
+
+
+def _reshaped(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
+    if outcome.flat_rows:
+        yield Notice(
+            "flat_rows",
+            "Gave a flat shape to {rows} with no rise or fall.",
+            rows=Count(outcome.flat_rows, "row"),
+        )
+    if projection := outcome.fitted.projection:
+        yield Notice(
+            "reduced",
+            "Reduced {columns} to {components}, keeping {share:.0%} of the variance.",
+            remedies=(Remedy("Undo PCA", preparation.changed(variance_kept=None)),),
+            columns=Count(len(outcome.tallies), "column"),
+            components=Count(len(projection.axes), "principal component"),
+            share=projection.variance_kept,
+        )

@@ -1,4 +1,4 @@
-"""Learn a preparation's numbers from a table, then apply them to it."""
+"""Fitting a preparation to a table: which rows take part, and the points they become."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,28 +6,32 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached, digest
+from clustering_core.numerics import Distances, blocks, by_differences, even_sample
 from clustering_core.points import Points
-from clustering_core.preparing.fitted import (
+from clustering_core.preparing.preparation import Preparation
+from clustering_core.preparing.transform import (
     Categories,
     Fitted,
     Measure,
     Projection,
+    fit_bounds,
+    fit_scale,
     incomplete_rows,
     rows_kept,
     with_extreme_rows,
 )
-from clustering_core.preparing.learning import fit_bounds, fit_scale
-from clustering_core.preparing.ordering import regrouping, value_order
-from clustering_core.preparing.outliers import OUTLIER, outliers
-from clustering_core.preparing.preparation import Preparation
-from clustering_core.preparing.values import Values, values_of
+from clustering_core.preparing.values import Values, regrouping, value_order, values_of
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
 from clustering_core.wording import count, quote
 
 MOST_CELLS = 150_000_000
+OUTLIER = "Outlier, far from the other rows"  # the reason that a row set aside gets
+NEIGHBOURS = 5
+MEASURED_ROWS = 1_500
+COMPARED_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Outcome:
     points: Points
     rows: Ints
     left_out: "pd.Series[str]"
+    extreme: int  # of those rows, how many were set aside for an extreme value
+    outlying: int  # and how many as outliers
     fitted: Fitted
     tallies: Mapping[str, Tally]
     flat_rows: int
@@ -55,8 +61,12 @@ class Outcome:
 def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
     """For a preparation that lists clustered columns only. Time and memory are linear in cells."""
     whole = [values_of(table, column) for column in preparation.columns]
-    if preparation.outlier_rounds:
-        left_out = _with_outliers(table, preparation)
+    extreme = outlying = 0
+    if rounds := preparation.outlier_rounds:
+        before = fit_and_apply(table, preparation.changed(outlier_rounds=rounds - 1))
+        alone = pd.Series(OUTLIER, before.rows[outliers(before.points)], dtype="str")
+        left_out = pd.concat([before.left_out, alone]).sort_index()
+        extreme, outlying = before.extreme, before.outlying + len(alone)
     else:
         left_out = incomplete_rows(whole, preparation.empty_cells)
     # Sums round differently in another order, so the rows are ordered before anything is summed.
@@ -65,7 +75,8 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
 
     columns = _bounds(values, preparation)
     if preparation.extremes == "set_aside":
-        left_out = with_extreme_rows(left_out, columns, whole)
+        earlier, left_out = len(left_out), with_extreme_rows(left_out, columns, whole)
+        extreme += len(left_out) - earlier
         rows = _without(rows, left_out, table)
         values = _take(whole, rows, preparation)
     fitted = Fitted(
@@ -96,7 +107,7 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
     matrix.flags.writeable = False
     tallies = {f.column.name: _tally(f, v) for f, v in zip(fitted.columns, values, strict=True)}
     points = Points(digest(table, preparation), matrix, _shares(matrix, fitted))
-    return Outcome(points, rows, left_out, fitted, tallies, flat_rows)
+    return Outcome(points, rows, left_out, extreme, outlying, fitted, tallies, flat_rows)
 
 
 def extreme_rows(whole: Sequence[Values], preparation: Preparation) -> int:
@@ -106,15 +117,6 @@ def extreme_rows(whole: Sequence[Values], preparation: Preparation) -> int:
     strict = preparation.changed(extremes="set_aside")
     columns = _bounds([column.take(rows) for column in whole], strict)
     return len(with_extreme_rows(left_out, columns, whole)) - len(left_out)
-
-
-def _with_outliers(table: Table, preparation: Preparation) -> "pd.Series[str]":
-    """The rows that the round before left out, and the outliers among those it kept."""
-    before = fit_and_apply(
-        table, preparation.changed(outlier_rounds=preparation.outlier_rounds - 1)
-    )
-    found = pd.Series(OUTLIER, before.rows[outliers(before.points)], dtype="str")
-    return pd.concat([before.left_out, found]).sort_index()
 
 
 def _bounds(values: Sequence[Values], preparation: Preparation) -> list[Measure]:
@@ -212,3 +214,48 @@ def _tally(fitted: Measure | Categories, values: Values) -> Tally:
     if isinstance(fitted, Measure) and fitted.limits:
         capped = int(np.count_nonzero(fitted.is_extreme(values.numbers)))
     return Tally(filled, values.coded, values.infinite, capped, values.unlisted)
+
+
+@cached
+def outliers(points: Points) -> Flags:
+    """True for a row with fewer than five others within reach (fewer in a tiny table).
+
+    In a larger table than `COMPARED_ROWS`, the others are a sample of that size.
+    """
+    matrix, distinct = points.matrix, np.flatnonzero(points.first_of_kind)
+    neighbours = min(NEIGHBOURS, len(distinct) // 10)
+    alone = np.zeros(len(matrix), bool)
+    if not neighbours:
+        return alone
+    reach = _reach(matrix[distinct[even_sample(len(distinct), MEASURED_ROWS)]], neighbours)
+    compared = np.random.default_rng(0).permutation(even_sample(len(matrix), COMPARED_ROWS))
+    lacking = np.full(len(matrix), neighbours)
+    lacking[compared] += 1  # these will meet themselves
+    distances, suspects, start = Distances.to(matrix[compared]), np.arange(len(matrix)), 0
+    if np.quantile(distances.errors, 0.999) > 1e-3 * reach**2:
+        distances = Distances.to(matrix[compared], exact=True)
+    # Most rows find their neighbours among the first few, and drop out.
+    while len(suspects) and start < len(compared):
+        some = slice(start, start + max(64, min(start, 2048)))
+        for part in blocks(len(suspects), some.stop - start, "Looking for outliers"):
+            rows = suspects[part]
+            squares = distances.squares(matrix[rows] - distances.origin, some)
+            lacking[rows] -= np.count_nonzero(squares <= reach**2, axis=1)
+        suspects, start = suspects[lacking[suspects] > 0], some.stop
+    alone[suspects] = True
+    return alone
+
+
+def outliers_note(points: Points) -> str:
+    if len(points) <= COMPARED_ROWS:
+        return ""
+    return f"Outliers are judged against a sample of {COMPARED_ROWS:,} rows."
+
+
+def _reach(rows: Floats, neighbours: int) -> float:
+    """Well past the distance at which most rows have found their neighbours."""
+    squares = np.sort(by_differences(rows, rows), axis=1)
+    usual, wide = np.quantile(np.sqrt(squares[:, neighbours]), [0.5, 0.75])
+    across = np.sqrt(np.median(squares[:, len(rows) // 2]))
+    # On a grid of ratings the two are equal, and along one column both are tiny: hence the floors.
+    return float(max(usual + 6 * (wide - usual), 1.6 * usual, 0.75 * across))

@@ -1,4 +1,4 @@
-"""The arithmetic of preparation, safe from 1e-300 to 1e300. Nothing here may overflow."""
+"""Centres, spreads, logs and caps, safe from 1e-300 to 1e300. Nothing here may overflow."""
 
 import math
 
@@ -9,6 +9,8 @@ from clustering_core.preparing.preparation import Scaling
 
 # Values this close, relative to their size, differ only by rounding: 0.3 and 0.1 + 0.2.
 _ROUNDING = 4 * float(np.finfo(float).eps)
+# Skew can't be told from chance in fewer rows.
+_FEWEST_ROWS = 20
 
 
 def is_flat(low: float, high: float) -> bool:
@@ -91,3 +93,34 @@ def shapes(block: Floats, scaling: Scaling) -> Floats:
         block /= np.where(flat, 1.0, block.std(axis=0))
     block[:, flat] = 0.5 if scaling == "minmax" else 0.0
     return block.round(12)  # so that a row and its multiples come out equal
+
+
+def is_skewed_amount(ascending: Floats) -> bool:
+    """Mostly positive, with a long tail that is more than a few strays, which a log shortens."""
+    if len(ascending) < _FEWEST_ROWS or ascending[len(ascending) // 10] < 0:
+        return False
+    sketch = ascending[np.linspace(0, len(ascending) - 1, min(len(ascending), 2000), dtype=int)]
+    low, high = bulk(sketch)
+    positive = sketch[sketch > 0]
+    if is_flat(low, high) or high < 4 * positive[len(positive) // 2]:
+        return False
+    sketch = np.clip(sketch, max(low, 0.0), high)
+    before = _skew(sketch)
+    return before > 1 and abs(_skew(signed_log(sketch, log_unit(sketch)))) < before
+
+
+def has_extremes(ascending: Floats, log: bool) -> bool:
+    """Whether values beyond the limits hold over a tenth of the column's variance."""
+    if log:
+        ascending = signed_log(ascending, log_unit(ascending))
+    bounds = limits(ascending)
+    if not bounds or bounds[0] <= ascending[0] <= ascending[-1] <= bounds[1]:
+        return False
+    capped = mean_and_deviation(np.clip(ascending, *bounds))[1]
+    return (capped / mean_and_deviation(ascending)[1]) ** 2 < 0.9
+
+
+def _skew(numbers: Floats) -> float:
+    mean, deviation = mean_and_deviation(numbers)
+    scores = (numbers - mean) / (deviation or 1.0)
+    return float((scores * scores * scores).mean())

@@ -1,21 +1,23 @@
-"""A column's cells as floats, before anything is fitted."""
+"""A column's cells as floats, and an order of the rows that depends on those alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.preparing.names import require
-from clustering_core.preparing.preparation import TREATMENTS, Column, Treatment
+from clustering_core.preparing.preparation import TREATMENTS, Column, Treatment, require
 from clustering_core.problems import Problem
 from clustering_core.reading import Kind, Table
 from clustering_core.wording import quote
 
 # Programs write the largest float for infinity, and differences beyond this would overflow.
 LARGEST = 1e305
+NEVER = date(2079, 1, 1)  # databases write 2079, 2099 or 9999 for an open end
 
 # How each kind of column can be treated, the plainest way first.
 TREATMENTS_OF: dict[Kind, tuple[Treatment, ...]] = {
@@ -25,6 +27,11 @@ TREATMENTS_OF: dict[Kind, tuple[Treatment, ...]] = {
     "yes_no": ("yes_no",),
     "date": ("date",),
 }
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_CHUNK = 1 << 14  # rows hashed at a time, so that every pass stays in the processor's cache
+
+# 12.3% and 0.123 can differ in their last bits, and should still land in the same place.
+_NOISY_BITS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +97,23 @@ def _answers(cells: "pd.Series[Any]", column: Column) -> Values:
     return Values(numbers, int(np.isnan(numbers).sum()), coded, 0, unlisted, levels)
 
 
+def latest_date(dates: "pd.Series[Any]") -> date | None:
+    """Without stand-ins for "never", or a few slips that lie far beyond all other dates."""
+    ticks = dates.dt.tz_localize(None).to_numpy("datetime64[us]").view(np.int64)
+    ordinals = ticks // 86_400_000_000 + date(1970, 1, 1).toordinal()
+    if not len(ordinals := ordinals[(ordinals > 0) & (ordinals < NEVER.toordinal())]):
+        return None
+    counts = np.bincount(ordinals - (first := ordinals.min()))
+    days, counts = first + np.flatnonzero(counts), counts[counts > 0]
+    last, few = len(days) - 1, max(counts.sum() // 50, counts.sum() >= 10)
+    gaps = np.diff(days)
+    for at in np.flatnonzero(counts[::-1].cumsum()[::-1][1:] <= few)[::-1]:
+        before = gaps[max(at - 20, 0) : at]
+        if gaps[at] > max(31, 15 * before.sum() / max(len(before), 1)):
+            last = at
+    return date.fromordinal(days[last])
+
+
 def spelled(level: object) -> str:
     """The same for 3 and 3.0: one empty cell turns a column of whole numbers into floats."""
     return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
@@ -110,3 +134,54 @@ def without_codes(cells: "pd.Series[Any]", codes: tuple[float, ...]) -> "pd.Seri
         return cells
     unknown = cells.abs() > LARGEST
     return cells.mask(unknown | cells.isin(codes) if codes else unknown)
+
+
+def value_order(columns: Sequence[Floats]) -> Ints:
+    """Row positions by a hash of their values, which puts equal rows side by side."""
+    hashes = _hashes(columns, _NOISY_BITS)
+    order = np.argsort(hashes)
+    hashes = hashes[order]
+    tied = np.flatnonzero(hashes[1:] == hashes[:-1])
+    if len(tied):
+        exact = _hashes(columns)
+        if (exact[order[tied]] != exact[order[tied + 1]]).any():  # the last bits do matter here
+            return np.argsort(exact)
+    return order
+
+
+def regrouping(matrix: Floats) -> Ints | None:
+    """Moves each row up to the first that equals it; None if equal rows are together already.
+
+    Filling, capping, pooling and rounding all make rows equal that were not.
+    """
+    hashes = _hashes(list(matrix.T))
+    runs = hashes[np.r_[True, hashes[1:] != hashes[:-1]]]
+    runs.sort()
+    if (runs[1:] != runs[:-1]).all():
+        return None
+    return np.argsort(pd.factorize(hashes)[0], kind="stable")
+
+
+def sample_rows(columns: Sequence[Floats], size: int) -> Ints:
+    """Up to `size` different rows, the same ones in whatever order the file has them."""
+    order = value_order(columns)
+    hashes = _hashes(columns)[order]
+    return order[np.r_[True, hashes[1:] != hashes[:-1]]][:size]
+
+
+def _hashes(columns: Sequence[Floats], ignored_bits: int = 0) -> NDArray[np.uint64]:
+    hashes = np.full(len(columns[0]), _MIXER)
+    for start in range(0, len(hashes), _CHUNK):
+        mixed = hashes[start : start + _CHUNK]
+        for column in columns:
+            bits = (column[start : start + _CHUNK] + 0.0).view(np.uint64)  # -0.0 becomes 0.0
+            if ignored_bits:
+                bits += 1 << (ignored_bits - 1)
+                bits >>= ignored_bits
+            mixed ^= bits
+            mixed ^= np.right_shift(mixed, 31, out=bits)
+            mixed *= _MIXER
+        for _ in range(2):
+            mixed ^= mixed >> 29
+            mixed *= _MIXER
+    return hashes

@@ -143,10 +143,15 @@ def test_rows_a_year_on_give_the_same_points_as_of_their_own_day(mixed):
     later = from_frame(frame.assign(**{n: frame[n] + pd.Timedelta(days=365) for n in dates}))
     features = prepare(table, propose(table, [*dates, "spend"]))
     fitted = features.fitted
-    day = fitted.latest_day(later)
+    day = preparing.latest_date(later.frame["last visit"])
     assert (day - fitted.day).days == 365
     assert np.array_equal(fitted.as_of(day).replay(later).matrix, fitted.replay(table).matrix)
     assert features.preparation.as_of(day) == propose(later, [*dates, "spend"])
+
+
+def test_an_open_end_is_not_the_day_that_dates_count_from(table_of):
+    days = np.array(["2024-01-05", "2024-03-09", "9999-12-31"], "datetime64[s]")
+    assert str(propose(table_of({"Ends": days}), ["Ends"]).day) == "2024-03-09"
 
 
 def test_decisions_follow_the_analysts_choices(mixed):

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clustering_core.preparing import blocks_of, decisions, prepare, propose
-from clustering_core.preparing.proposing.answers import order_of
+from clustering_core.preparing import SERIES, Block, blocks_of, decisions, prepare, propose
 from clustering_core.reading import from_frame
 
 N = 200
@@ -159,6 +158,19 @@ def test_the_log_is_for_heavily_skewed_amounts(cells, log):
         ("Rating", RNG.integers(1, 6, N), [8, 9, 9, 9], (8, 9)),
         ("Rating", RNG.integers(1, 10, N), [9], ()),
         ("Household", RNG.integers(1, 6, N), [9], ()),
+        ("Income", RNG.integers(17000, 49000, N), [888888] * 3 + [999998], (888888, 999998)),
+        ("Income", RNG.integers(17000, 49000, N), [99999] * 3, (99999,)),
+        ("Income", RNG.lognormal(10, 0.7, N).round(), [7777777], (7777777,)),
+        ("Income", RNG.integers(17000, 49000, N), [250000] * 3, ()),
+        ("Income", RNG.integers(17000, 49000, N), [873412], ()),
+        ("Income", RNG.integers(17000, 86000, N), [88888], ()),
+        ("Length", RNG.uniform(10, 90, N), [-8888, -8888, 5555, 9996], (-8888, 5555, 9996)),
+        ("Age", RNG.integers(18, 100, N), [97, 98, 99, 998, 999], (998, 999)),
+        ("Trust", RNG.integers(0, 11, N), [88] * 4, (88,)),
+        ("Visits", RNG.integers(0, 11, N), [88], ()),
+        ("Price", RNG.integers(1, 5, N) * 100 - 1, [999] * 9, ()),
+        ("Rating", RNG.integers(1, 8, N), [9] * 5, (9,)),
+        ("Visits", RNG.poisson(1.5, N).clip(0, 6), [9] * 3, ()),
     ],
 )
 def test_missing_value_codes(name, values, extra, codes):
@@ -185,51 +197,24 @@ def test_nothing_is_guessed_about_columns_asked_for(mixed):
 
 
 @pytest.mark.parametrize(
-    "order",
-    [
-        "Strongly disagree|Disagree|Somewhat disagree|Neither agree nor disagree|Agree strongly",
-        "Very dissatisfied|Neutral|Satisfied|Extremely satisfied",
-        "Not at all important|Not very important|Slightly important|Very important",
-        "Never|Rarely|Sometimes|Often|Always",
-        "None|Low|Medium|High",
-        "S|M|L|XL",
-        "1 - Poor|2|3|10 - Great",
-        "Under 18|18-24|25-34|65+",
-        "Zero|Less than $5,000|$5,000 - $20,000|$100k or more",
-        "Below 30 minutes|Between 30 minutes to 1 hour|1 to 2 hours|More than 2 hours",
-    ],
-)
-def test_ordered_answers(order):
-    answers = tuple(order.split("|"))
-    assert order_of(sorted([*answers, "Prefer not to say"])) == answers
-
-
-@pytest.mark.parametrize(
-    "levels",
-    ["North|South|East", "Agree|Banana|Disagree", "A-1|B-2|C-3", "Over 5|See the note on page 7|9"],
-)
-def test_other_answers_have_no_order(levels):
-    assert order_of(levels.split("|")) == ()
-
-
-def test_questions_on_one_scale_share_it_though_one_lacks_an_answer(rng, table_of):
-    scale = ("Strongly disagree", "Disagree", "Neutral", "Agree")
-    table = table_of({"a": rng.choice(scale, N), "b": rng.choice(scale[::3], N)})
-    assert [column.order for column in propose(table).columns] == [scale, scale]
-
-
-@pytest.mark.parametrize(
     "names",
     [
         [f"W{week}" for week in range(52)],
         ["Jan 24", "Feb 24", "March 24", "Apr 24"],
         ["2001", "2002", "2003", "2004"],
+        [f"Sales {week}" for week in range(1, 9)],
+        [
+            f"{n}{'tsnrhtdd'[n % 10 * (n % 10 < 4) * (n // 10 != 1) :: 4]} week"
+            for n in range(1, 53)
+        ],
+        ["1ère semaine", "2ème semaine", "3ème semaine", "4e semaine"],
+        ["1º mês", "2º mês", "3º mês", "4º mês"],
     ],
 )
 def test_a_series_of_columns_is_one_block_with_one_treatment(names, rng, table_of):
     volume = rng.lognormal(3, 1.2, N)
     table = table_of({**BASE, **{name: rng.poisson(volume) for name in names}})
-    assert [block.names for block in blocks_of(table)] == [tuple(names)]
+    assert blocks_of(table) == (Block(tuple(names), SERIES),)
     assert all(propose(table).by_name[name].log for name in names)
     assert propose(table).by_shape == ()
 
@@ -247,3 +232,104 @@ def test_what_is_worked_out_from_a_block_only_describes(rng, table_of):
     frame = pd.concat([sold.add_prefix("W"), shares.add_prefix("Share ")], axis=1)
     table = from_frame(frame.assign(usual=sold.sum(axis=1) / 8, peak=sold.max(axis=1)))
     assert propose(table).clustered == [f"W{week}" for week in range(8)]
+
+
+@pytest.mark.parametrize("arranged", [list, sorted])
+def test_numbered_samples_are_no_series_and_a_spectrum_is(arranged, rng, table_of):
+    names = arranged(f"Liver_{kind}_{n}" for kind in ("WT", "KO") for n in range(1, 13))
+    level = rng.lognormal(4, 1, 40)
+    blocks = blocks_of(table_of({name: level * rng.lognormal(0, 0.4, 40) for name in names}))
+    assert [(len(block.names), block.noun) for block in blocks] == [(12, "related columns")] * 2
+    walk = pd.DataFrame(100 + rng.normal(size=(40, 20)).cumsum(axis=1), columns=range(401, 421))
+    assert blocks_of(table_of(walk.add_prefix("nm ")))[0].noun == SERIES
+
+
+MEASURES = {**BASE, "z": RNG.normal(size=N)}
+FIVE_DIGITS = RNG.choice(np.arange(10000, 60000), N, replace=False)
+REPEATED = RNG.choice(RNG.integers(1000, 9000, 20), N)
+WEIGHTS = RNG.lognormal(0, 0.4, N)
+WEIGHTS = (WEIGHTS / WEIGHTS.mean()).round(4)
+
+
+@pytest.mark.parametrize(
+    ("names", "cells", "measure"),
+    [
+        ("Gemeindeschlüssel|GEMEINDESCHLUESSEL|AGS|Code commune|Código INE", FIVE_DIGITS, False),
+        ("cod_mun|Kod gminy|Код района|市区町村コード|행정구역코드|Kuntakoodi", FIVE_DIGITS, False),
+        ("CBS-code|Kommunenummer|CODGEO|Codice ISTAT|County|Mã xã|TERYT", FIVE_DIGITS, False),
+        ("POSTALCODE|Code postal|Postnummer|CAP|PSČ|郵便番号|zipcode|Postnr", REPEATED, False),
+        ("ORDERNUMBER|orderno|custNum|INVOICENO|ACCTNBR|PRODUCTCODE|ARTIKELID", REPEATED, False),
+        ("BESTELLNR|NUMPEDIDO|Номер заказа|storekey|VISITID|Nr zamówienia", REPEATED, False),
+        ("ORDERLINENUMBER|Store no", COUNTS + 1, False),
+        ("Hreppur", np.sort(FIVE_DIGITS), False),
+        ("Hreppur", 1000 * (np.arange(N) // 10 + 1) + np.arange(N) % 10, False),
+        ("Tilaus", RNG.integers(10100, 10190, N), False),
+        ("Einwohner|Salary|Trip (km)", np.sort(FIVE_DIGITS), True),
+        ("Tulot|AMOUNTPAID|Lipid|Market cap|NUMVISITORS|Casino|Turkey|Platinum", FIVE_DIGITS, True),
+        ("Code coverage|Key accounts|Numero di notti|Sales per store|Number sold", COUNTS, True),
+        ("Luftdruck", RNG.normal(101325, 150, N).round(), True),
+        ("wgt|Weight|WT|Gewicht|poids|Painokerroin|v17|FINAL_WEIGHT", WEIGHTS, False),
+        ("Weight|wgt|Peso", WEIGHTS * 1.02, False),
+        ("Sampling weight|fnlwgt|PERWT|Hochrechnungsfaktor|Ponderador", WEIGHTS * 1500, False),
+        ("Weight|wgt|Gewicht|Final weight|Sample weight", RNG.normal(72, 12, N).round(1), True),
+        ("Weight (kg)|weight_kg|Price index", WEIGHTS, True),
+        ("Weight|Leverage", WEIGHTS * 1.2, True),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_codes_and_survey_weights_are_no_measures(names, cells, measure, table_of):
+    for name in names.split("|"):
+        assert (name in propose(table_of({**MEASURES, name: cells})).clustered) == measure, name
+
+
+def test_a_measure_that_the_file_is_sorted_by_stays_one(table_of):
+    cells = np.sort(FIVE_DIGITS)
+    table = table_of({**MEASURES, "Tulot": cells, "Menot": cells * RNG.uniform(0.5, 1, N)})
+    assert propose(table).clustered == [*MEASURES, "Tulot", "Menot"]
+
+
+@pytest.mark.parametrize(
+    ("name", "rank"),
+    [
+        ("Sija", lambda x: x.rank(method="min", ascending=False)),
+        ("Sija", lambda x: x.rank()),
+        ("Sija", lambda x: x.rank(method="dense")),
+        ("Sija", lambda x: x.rank(pct=True).round(3)),
+        ("Sija", lambda x: pd.qcut(x, 10, labels=False) + 1),
+        ("World rank", lambda x: (x.rank() ** 1.5).round()),
+        ("Rank in league", lambda x: x.groupby(np.arange(N) % 2).rank() * (np.arange(N) % 2 + 1)),
+    ],
+)
+def test_a_rank_does_not_count_its_column_twice(name, rank, rng, table_of):
+    sales = pd.Series(rng.lognormal(4, 0.8, N).round())
+    columns = {name: rank(sales), "Sales": sales, "League": np.arange(N) % 2, **BASE}
+    assert propose(table_of(columns)).clustered == ["Sales", "x", "y"]
+    assert "Rank" in propose(table_of({"Rank": rng.integers(1, 11, N), **columns})).clustered
+
+
+@pytest.mark.parametrize("answers", [["Yes", "No"], [0, 1], ["Kyllä", "Ei"], [1, 2, 3, 4, 5]])
+@pytest.mark.parametrize("names", [("Gender", "Age", "Income"), ("Sukupuoli", "Ikä", "Tulot")])
+def test_demographics_describe_a_battery(answers, names, rng, table_of):
+    battery = {word: rng.choice(answers, N) for word in WORDS}
+    cells = (rng.choice(["F", "M"], N), rng.integers(18, 80, N), rng.integers(20, 90, N) * 1000)
+    people = dict(zip(names, cells, strict=True))
+    assert propose(table_of({**battery, **people})).clustered == WORDS
+    assert propose(table_of({**BASE, **people})).clustered == ["x", "y", *names[1:]]
+
+
+def test_measures_beside_a_battery_stay_measures(rng, table_of):
+    battery = {word: rng.integers(1, 6, N) for word in WORDS}
+    visits = battery["elm"] * 4 + COUNTS
+    columns = {"Age group": rng.integers(1, 6, N), **battery, **BASE, "Visits": visits}
+    assert propose(table_of(columns)).clustered == [*WORDS, "x", "y", "Visits"]
+
+
+def test_one_category_spread_over_columns_is_no_battery(rng, table_of):
+    dummies = pd.get_dummies(rng.choice(WORDS[:5], N)).astype(int)
+    assert "Age" in propose(table_of(dummies.assign(Age=rng.integers(18, 80, N)))).clustered
+
+
+def test_a_nine_is_a_code_across_a_battery_despite_a_slip(rng, table_of):
+    frame = pd.DataFrame(rng.integers(1, 6, (700, 5)), columns=WORDS[:5])
+    frame.iloc[:9, :4], frame.iloc[0, 4], frame.iloc[20, 0] = 9, 9, 22
+    assert [column.missing_codes for column in propose(table_of(frame)).columns] == [(9,)] * 5

@@ -1,15 +1,16 @@
-"""Columns that only repeat another: the same amounts in other units, or a code and its name."""
+"""Columns that only repeat another: the same amounts in other units, a rank, a total, a code."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, compress
 
 import numpy as np
-import pandas as pd
 
-from clustering_core.arrays import Floats
+from clustering_core.arrays import Floats, Ints
 from clustering_core.preparing import scaling
-from clustering_core.preparing.ordering import sample_rows
-from clustering_core.preparing.proposing.blocks import Block
+from clustering_core.preparing.blocks import Block
+from clustering_core.preparing.column_types import ColumnStats, rank_scores
+from clustering_core.preparing.values import sample_rows
+from clustering_core.preparing.vocabulary import RANK
 from clustering_core.wording import quote
 
 _COPY = 0.999  # a correlation that leaves room for rounding and little else
@@ -20,18 +21,22 @@ _FEWEST_ROWS = 10  # fewer can line up by chance
 Stacks = Mapping[tuple[str, ...], Floats]
 
 
-def copied_measures(columns: Mapping[str, Floats], blocks: Sequence[Block]) -> dict[str, str]:
-    """Each copy's name, with what it repeats."""
+def copied_measures(
+    columns: Mapping[str, Floats],
+    stats: Mapping[str, ColumnStats],
+    blocks: Sequence[Block],
+    groupings: Sequence[Ints],
+) -> dict[str, str]:
+    """Each copy's name, with what it repeats. A rank may start again in each of some groups."""
     if len(columns) < 2:
         return {}
     names = list(columns)
     rows = sample_rows(list(columns.values()), _SAMPLE)
     sample = {name: numbers[rows] for name, numbers in columns.items()}
     # Ranks first, as one far-off row makes any two columns look correlated.
-    ranks = pd.DataFrame(sample).rank().to_numpy(np.float32)
-    ranks = np.nan_to_num(ranks - np.nansum(ranks, 0) / np.maximum((ranks > 0).sum(0), 1))
-    ranks /= np.maximum(np.linalg.norm(ranks, axis=0), 1e-9)
-    alike = np.abs(ranks.T @ ranks)
+    scores = rank_scores(np.array(list(sample.values())))
+    alike = np.abs(scores @ scores.T)
+    np.fill_diagonal(alike, 0)
     block_of = {name: block for block in blocks for name in block.names}
     stacks = {
         block.names: np.array([sample[name] for name in block.names])
@@ -39,6 +44,18 @@ def copied_measures(columns: Mapping[str, Floats], blocks: Sequence[Block]) -> d
         if all(name in sample for name in block.names)
     }
     copies = dict(_rescaled_blocks(stacks))
+    ranks: dict[str, str] = {}
+    for at, name in enumerate(names if len(rows) >= _FEWEST_ROWS else ()):
+        closest, tie = names[int(alike[at].argmax())], alike[at].max()
+        named = not RANK.isdisjoint(stats[name].words)
+        if name in block_of or tie < (0.5 if named else 0.9):
+            continue
+        if _like_a_rank(stats[name]) > _like_a_rank(stats[closest]):
+            within = [np.zeros(len(rows), np.intp), *(each[rows] for each in groupings if named)]
+            in_step = (_in_step(sample[name], sample[closest], groups) for groups in within)
+            if tie >= (0.95 if named else _COPY) or any(in_step):
+                ranks[name] = f"Ranks the rows by {quote(closest)}"
+                alike[at] = alike[:, at] = 0
     for at, name in enumerate(names[1:], 1):
         earlier = int(np.argmax(alike[at, :at] >= _COPY))
         original = names[earlier]
@@ -57,7 +74,34 @@ def copied_measures(columns: Mapping[str, Floats], blocks: Sequence[Block]) -> d
         if len(others) > 1 and len(rows) >= _FEWEST_ROWS:
             stack = np.array([sample[other] for other in others])
             totals = dict(_block_totals({others: stack}, {name: loose[name]})) | totals
-    return _repeats(copies) | totals
+    return _repeats(copies) | totals | ranks
+
+
+def _like_a_rank(column: ColumnStats) -> tuple[bool, bool]:
+    return not RANK.isdisjoint(column.words), _counts_up(column)
+
+
+def _counts_up(column: ColumnStats) -> bool:
+    """Whether each value is its own place in the order, as a rank, percentile or decile is."""
+    if column.kind != "number" or column.low < 0:
+        return False
+    if column.whole and column.low == 1 and column.high == column.distinct > column.filled / 2:
+        return True
+    upto = np.cumsum(column.counts) / column.filled
+    from_middle = np.abs(column.different / column.high - upto + column.counts / column.filled / 2)
+    return bool((from_middle <= (column.counts / 2 + 2) / column.filled + 0.01).all())
+
+
+def _in_step(ours: Floats, theirs: Floats, groups: Ints) -> bool:
+    """Whether, within each group, one column only rises or only falls as the other rises."""
+    both = ~np.isnan(ours + theirs)
+    ours, theirs, groups = ours[both], theirs[both], groups[both]
+    for signed in (ours, -ours):
+        order = np.lexsort((signed, theirs, groups))
+        steps = np.diff(signed[order])[np.diff(groups[order]) == 0]
+        if len(steps) >= _FEWEST_ROWS and (steps >= 0).all():
+            return True
+    return False
 
 
 def _repeats(originals: Mapping[str, str]) -> dict[str, str]:
@@ -96,11 +140,12 @@ def _rescaled_blocks(stacks: Stacks) -> Iterator[tuple[str, str]]:
             yield from zip(second, first, strict=True)
 
 
-def copied_categories(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
+def copied_categories(groupings: Mapping[str, Ints]) -> dict[str, str]:
     """Columns that divide the rows exactly as an earlier one does."""
     first: dict[int, str] = {}
     originals = {
-        name: first.setdefault(hash(pd.factorize(frame[name])[0].tobytes()), name) for name in names
+        name: first.setdefault(hash(groups.tobytes()), name)
+        for name, groups in groupings.items()
+        if len(groups) >= _FEWEST_ROWS
     }
-    enough = len(frame) >= _FEWEST_ROWS
-    return _repeats({name: same for name, same in originals.items() if name != same and enough})
+    return _repeats({name: same for name, same in originals.items() if name != same})

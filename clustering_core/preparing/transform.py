@@ -1,4 +1,4 @@
-"""The fitted preparation, and the one transform that turns rows into points."""
+"""The fitted preparation: what is learnt from each column, and how rows become points."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -15,17 +15,28 @@ from clustering_core.preparing.preparation import (
     Column,
     EmptyCells,
     Extremes,
+    Preparation,
     Scaling,
     counted_from,
     counting_day,
 )
-from clustering_core.preparing.scaling import shapes, signed_log
+from clustering_core.preparing.scaling import (
+    centre_and_spread,
+    limits,
+    log_unit,
+    mean_and_deviation,
+    median,
+    shapes,
+    signed_log,
+)
 from clustering_core.preparing.values import Values, places_in, values_of
 from clustering_core.reading import Table
 from clustering_core.settings import Settings
 from clustering_core.wording import quote
 
 _CHUNK = 1 << 13  # rows encoded at a time: the matrix is then the only large array
+RARE_SHARE = 0.01
+MOST_LEVELS = 40
 
 
 class Measure(Settings):
@@ -143,13 +154,6 @@ class Fitted(Settings):
         pairs = zip(self.columns, moved, strict=True)
         return self.changed(columns=[fitted.changed(column=column) for fitted, column in pairs])
 
-    def latest_day(self, table: Table) -> date | None:
-        """The table's latest day in the columns that `day` is taken from."""
-        day = self.day
-        names = [f.column.name for f in self.columns if day and f.column.days_before == day]
-        days = (table.frame[name].max() for name in names if table.kinds.get(name) == "date")
-        return max((latest.date() for latest in days if pd.notna(latest)), default=None)
-
     def replay(self, table: Table) -> Replayed:
         """Prepare another table's rows without learning anything from them."""
         values = [values_of(table, fitted.column) for fitted in self.columns]
@@ -233,3 +237,54 @@ def rows_kept(total: int, left_out: "pd.Series[str]") -> Ints:
 
 def _reasons(rows: Ints, reason: str) -> "pd.Series[str]":
     return pd.Series([reason] * len(rows), index=rows, dtype="str")
+
+
+def fit_bounds(column: Column, values: Values, preparation: Preparation) -> Measure:
+    """The log and the limits, which decide what rows the rest is learnt from."""
+    present = values.present
+    if not column.is_amount or preparation.is_shaped(column.name) or not len(present):
+        return Measure(column=column)
+    measure = Measure(column=column, log_unit=log_unit(present) if column.log else None)
+    if preparation.extremes == "keep":
+        return measure
+    return measure.changed(limits=limits(np.sort(measure.logged(present))))
+
+
+def fit_scale(measure: Measure, values: Values, preparation: Preparation) -> Measure | Categories:
+    """The rest: what fills an empty cell, and the centre and spread."""
+    column = measure.column
+    if column.treat_as == "categories":
+        return _categories(column, values, preparation)
+    fill: float | None = None
+    # No date and no answer is zero, so those get the median.
+    if preparation.empty_cells == "zero" and column.treat_as in ("number", "yes_no"):
+        fill = 0.0
+    if preparation.is_shaped(column.name):
+        return measure.changed(fill=fill)
+    present = measure.unscaled(Values(values.present))
+    if preparation.empty_cells == "mean":
+        fill = mean_and_deviation(present)[0]
+    elif fill is None:
+        fill = median(present)
+    filled = measure.changed(fill=fill).unscaled(values) if values.empty else present
+    centre, spread = centre_and_spread(filled, preparation.scaling)
+    return measure.changed(fill=fill, centre=centre, spread=spread)
+
+
+def _categories(column: Column, values: Values, preparation: Preparation) -> Categories:
+    counts = np.bincount(values.present.astype(np.intp))
+    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    rows = len(values.numbers)
+    least = max(RARE_SHARE * rows, 2 if rows >= MOST_LEVELS else 1)
+    kept = max(1, min(int(np.count_nonzero(counts >= least)), MOST_LEVELS))
+    if kept == len(commonest) - 1:  # a pool of one level is that level
+        kept += 1
+    levels = tuple(values.levels[at] for at in commonest)
+    fitted = Categories(column=column, levels=levels[:kept], pooled=levels[kept:])
+    shares = np.bincount(fitted.places(values)) / rows
+    if len(shares) == 1:
+        return fitted.changed(spread=None)
+    if preparation.scaling in ("minmax", "none"):  # two different levels are 1 apart
+        return fitted.changed(spread=math.sqrt(2))
+    # All levels together get the variance of one z-scored column.
+    return fitted.changed(spread=math.sqrt(np.sum(shares * (1 - shares))))

@@ -1,0 +1,214 @@
+"""Each column's proposed role and treatment, with the reason. Applying them never guesses."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.cache import cached
+from clustering_core.preparing.blocks import Block, background, find_blocks
+from clustering_core.preparing.column_types import (
+    COARSE,
+    GRADED,
+    ColumnStats,
+    ColumnType,
+    type_of,
+    types_in_context,
+)
+from clustering_core.preparing.copies import copied_categories, copied_measures
+from clustering_core.preparing.missing_codes import find_missing_codes
+from clustering_core.preparing.preparation import (
+    ROLES,
+    TREATMENTS,
+    Column,
+    Preparation,
+    Role,
+    require,
+)
+from clustering_core.preparing.scales import shared_orders
+from clustering_core.preparing.scaling import has_extremes, is_skewed_amount
+from clustering_core.preparing.values import TREATMENTS_OF, latest_date, values_of
+from clustering_core.progress import report
+from clustering_core.reading import Table
+from clustering_core.wording import listing, number, quote
+
+MOST_ANSWERS = 20
+Reasoned = tuple[Role, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    preparation: Preparation
+    reasons: Mapping[str, str]  # for each column's role
+    blocks: tuple[Block, ...]
+
+
+def propose(table: Table, columns: Iterable[str] | None = None) -> Preparation:
+    """A sensible start. Any `columns` given are clustered on, with no guess about them."""
+    return proposal_for(table).preparation if columns is None else _asked(table, columns)
+
+
+def plain_column(table: Table, name: str, role: Role = "cluster") -> Column:
+    """The column as it was read, with no guess."""
+    treat_as = TREATMENTS_OF[table.kinds[name]][0]
+    days_before = None
+    if treat_as == "date":
+        # The file's latest day rather than today, so that the result is the same tomorrow.
+        days_before = latest_date(table.frame[name]) or date(2000, 1, 1)
+    return Column(name=name, role=role, treat_as=treat_as, days_before=days_before)
+
+
+def _asked(table: Table, names: Iterable[str]) -> Preparation:
+    asked = set(require(names, table.kinds))
+    columns = {
+        n: plain_column(table, n, "cluster" if n in asked else "describe") for n in table.kinds
+    }
+    # Only text is looked into, for a row name and a known label: numbers could be many and long.
+    texts = [n for n, kind in table.kinds.items() if kind in ("text", "code") and n not in asked]
+    types = {name: type_of(ColumnStats.of(table, columns[name])) for name in texts}
+    for name, (role, _) in _roles(types).items():
+        columns[name] = columns[name].changed(role="describe" if role == "cluster" else role)
+    return Preparation(columns=tuple(columns.values()))
+
+
+@cached
+def proposal_for(table: Table) -> Proposal:
+    """Costs about one sort of each column."""
+    columns = {name: plain_column(table, name) for name in table.kinds}
+    numbers = [column for column in columns.values() if column.treat_as == "number"]
+    for name, codes in find_missing_codes(
+        {column.name: values_of(table, column).numbers for column in numbers}
+    ).items():
+        columns[name] = columns[name].changed(missing_codes=codes)
+    stats: dict[str, ColumnStats] = {}
+    for name, column in columns.items():
+        report("Looking at the columns", len(stats) / len(columns))
+        stats[name] = ColumnStats.of(table, column)
+    few = [s for s in stats.values() if s.kind == "text" and s.distinct <= MOST_ANSWERS]
+    orders = shared_orders({column.name: frozenset(column.levels) for column in few})
+    types = {name: type_of(column, name in orders) for name, column in stats.items()}
+    types |= types_in_context(stats, types)
+
+    blocks = find_blocks(stats, types, orders)
+    # In a block, a column with few values or a misleading name is like its neighbours.
+    for name in (name for block in blocks for name in block.names):
+        if types[name] in COARSE:
+            types[name] = ColumnType.ORDERED if name in orders else ColumnType.MEASURE
+    logs = _logs([stats[n] for n in columns if types[n] is ColumnType.MEASURE], blocks)
+    nominal = (ColumnType.CATEGORY, ColumnType.CODE, ColumnType.LABEL)
+    for name, column in columns.items():
+        if name in orders:
+            columns[name] = column.changed(treat_as="ordered", order=orders[name])
+        elif stats[name].whole and types[name] in nominal:
+            columns[name] = column.changed(treat_as="categories")
+
+    graded = {
+        name: values_of(table, column).numbers if name in orders else stats[name].numbers
+        for name, column in columns.items()
+        if types[name] in GRADED
+    }
+    coarse = (name for name in columns if types[name] in COARSE)
+    groupings = {name: pd.factorize(table.frame[name])[0].astype(np.int8) for name in coarse}
+    copies = copied_measures(graded, stats, blocks, list(groupings.values()))
+    copies |= copied_categories(groupings)
+    types = {name: found for name, found in types.items() if name not in copies}
+    roles = _roles(types)
+    aside = dict.fromkeys(background(stats, types, orders, blocks), ColumnType.BACKGROUND)
+    if all(block.noun != "ratings" for block in blocks):  # tick boxes are what the table holds
+        roles = _roles(types | aside)
+    roles |= {name: why.value for name, why in aside.items() if roles[name][0] == "cluster"}
+    roles.update((name, ("describe", reason)) for name, reason in copies.items())
+    extreme = any(
+        has_extremes(stats[name].ascending, name in logs)
+        for name, (role, _) in roles.items()
+        if role == "cluster" and columns[name].is_amount
+    )
+    preparation = Preparation(
+        columns=tuple(c.changed(role=roles[n][0], log=n in logs) for n, c in columns.items()),
+        extremes="cap" if extreme else "keep",
+    )
+    return Proposal(preparation, {name: why for name, (_, why) in roles.items()}, tuple(blocks))
+
+
+def _logs(measures: Sequence[ColumnStats], blocks: Sequence[Block]) -> set[str]:
+    """A block's columns stay comparable: the log is taken of all of them or of none."""
+    numbers = {column.name for column in measures}
+    logs = {column.name for column in measures if is_skewed_amount(column.ascending)}
+    for block in blocks:
+        members = numbers.intersection(block.names)
+        logs = logs | members if len(logs & members) > len(members) / 3 else logs - members
+    return logs
+
+
+def _roles(types: Mapping[str, ColumnType]) -> dict[str, Reasoned]:
+    """Each column's role, given what the other columns are."""
+
+    def having(*wanted: ColumnType) -> list[str]:
+        return [name for each in wanted for name in types if types[name] is each]
+
+    roles = {name: (found.role, found.reason) for name, found in types.items()}
+    # A clean split on one category always beats a gradual measure, so a few categories among
+    # measures would decide everything. They are clustered on when they are what the table holds.
+    graded, coarse = having(*GRADED), having(*COARSE)
+    if len(coarse) >= 2 * len(graded):
+        roles |= dict.fromkeys(coarse, ("cluster", "The table is mostly categories like this"))
+    if not graded and not coarse:
+        last_resort = having(ColumnType.NEARLY_CONSTANT, ColumnType.TIME)
+        roles |= dict.fromkeys(last_resort, ("cluster", "No other kind of column varies"))
+    for name in having(ColumnType.LABEL)[:1]:
+        roles[name] = ("known_label", types[name].reason)
+    for name in having(ColumnType.NAME, ColumnType.ID, ColumnType.COUNTER)[:1]:
+        named = types[name] is ColumnType.NAME
+        roles[name] = ("row_name", "Names each row" if named else types[name].reason)
+    return roles
+
+
+@dataclass(frozen=True)
+class Decision:
+    column: str
+    role: str
+    treatment: str
+    reason: str
+
+
+def decisions(table: Table, preparation: Preparation) -> list[Decision]:
+    """One for each column of the table, in file order."""
+    proposal = proposal_for(table)
+    chosen = preparation.by_name
+    shaped = {name for block in preparation.shapes for name in block}
+    made = []
+    for proposed in proposal.preparation.columns:
+        column = chosen.get(proposed.name) or proposed.changed(role="ignore")
+        reason = proposal.reasons[column.name]
+        if column.role != proposed.role:
+            reason = f"Your choice (proposed: {ROLES[proposed.role].lower()})"
+        treatment = _treatment(column, column.name in shaped)
+        made.append(Decision(column.name, ROLES[column.role], treatment, reason))
+    return made
+
+
+def blocks_of(table: Table) -> tuple[Block, ...]:
+    """The table's blocks of like columns, whatever their roles."""
+    return proposal_for(table).blocks
+
+
+def _treatment(column: Column, shaped: bool) -> str:
+    if column.role not in ("cluster", "describe"):
+        return ""
+    parts = [TREATMENTS[column.treat_as]]
+    if column.treat_as == "ordered" and column.order:
+        parts = [f"Ordered, {quote(column.order[0])} to {quote(column.order[-1])}"]
+    if column.missing_codes:
+        parts.append(f"{listing(number(code, 6) for code in column.missing_codes)} means missing")
+    if column.role == "cluster":
+        if column.treat_as == "date":
+            parts[0] = f"Days before {column.days_before}"
+        if shaped:
+            parts.append("by shape")
+        elif column.log and column.is_amount:
+            parts.append("log")
+        if column.weight != 1:
+            parts.append(f"weight {number(column.weight)}")
+    return ", ".join(parts)

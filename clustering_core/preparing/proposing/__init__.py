@@ -1,1 +1,0 @@
-"""Every guess about columns. Guesses only propose a `Preparation`; applying one never guesses."""
