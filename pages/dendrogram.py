@@ -1,9 +1,11 @@
 """Drag the cut line through the tree."""
 
+from functools import partial
+
 import streamlit as st
 
 from clustering_core import figures
-from cutline.dashboard import pins, scatter, shell, state, tables, text, tree
+from cutline.dashboard import controls, pins, scatter, shell, state, tables, text, tree
 
 shell.enter()
 run = tree.run_with_tree()
@@ -24,7 +26,7 @@ with left:
             text.line("Drag the dashed line, or select it and use the arrow keys.", quiet=True)
         else:
             cut = run.analysis.algorithm
-            st.button("Use this cut", on_click=state.change, args=(cut,), size="small")
+            controls.button("Use this cut", partial(state.change, cut), key="use-cut", size="small")
             text.line(f"Your result stays {in_use.title} until you move the line.", quiet=True)
 with right:
     tables.loners(run)

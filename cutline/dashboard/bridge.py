@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from cutline.dashboard import controls, state
+from cutline.dashboard import events, state
+from cutline.server import tab
 
 # The server offers the scripts as modules, so that they can share code and talk to each other.
 _LOADER = """
@@ -59,11 +60,11 @@ def mount(
     if bulk:
         _component("bulk")(data=bulk.packed, key=f"cl-bulk-{key}")
     # The browser ignores answers older than its latest event, so a quick second drag isn't undone.
-    envelope = {"bulk": bulk and bulk.key, "answers": state.preference("last_event", 0)}
+    envelope = {"bulk": bulk and bulk.key, "answers": tab.workspace().last_event}
     _component(script)(
         data=pack({**data, **envelope}),
         key=key,
-        on_event_change=controls.guarded(partial(_receive, key, on_event)),
+        on_event_change=partial(_receive, key, on_event and events.later(on_event)),
     )
 
 
@@ -72,10 +73,10 @@ def bulk(key: str, data: Mapping[str, Any]) -> Bulk:
 
 
 def _receive(key: str, on_event: Callable[[Any], object] | None) -> None:
-    event = state.widget_value(key).get("event")
+    event, workspace = state.widget_value(key).get("event"), tab.workspace()
     # A superseded run's thread can get here after a later one's.
-    if event and on_event and event["at"] > state.preference("last_event", 0):
-        state.prefer("last_event", event["at"])
+    if event and on_event and event["at"] > workspace.last_event:
+        workspace.last_event = event["at"]
         on_event(event["value"])
 
 

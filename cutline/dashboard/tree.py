@@ -1,6 +1,5 @@
 """The dendrogram, and the controls that stay in step with its cut line."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +14,7 @@ from clustering_core.run import Run
 from clustering_core.shortening import labels
 from cutline.dashboard import bridge, charts, controls, names, state
 from cutline.dashboard.scatter import COLOURS, Scatter
+from cutline.document import Charts
 
 METHODS = [name for name, kind in ALGORITHMS.items() if kind.grows_tree]
 
@@ -24,7 +24,7 @@ def run_with_tree() -> Run:
     work = state.work()
     if work.algorithm.grows_tree:
         return state.run()
-    return replace(work, algorithm=state.algorithm(METHODS[0])).run()
+    return work.run(state.algorithm(METHODS[0]))
 
 
 def cut_controls(run: Run) -> None:
@@ -37,7 +37,7 @@ def cut_controls(run: Run) -> None:
         "Height",
         key="cut-height",
         value=height,
-        on_change=partial(_cut_at_height, algorithm, _tree(run)),
+        on_change=partial(_cut_at_height, algorithm.name),
         step=controls.step_for(height),
         format="%.4g",
         help="Branches that join above this height are separate clusters. Left empty, "
@@ -47,10 +47,10 @@ def cut_controls(run: Run) -> None:
 
 
 def widest_gap(run: Run) -> None:
-    st.button(
+    controls.button(
         "Widest gap",
-        on_click=_cut,
-        args=(_as_left(run), None, None),
+        partial(_cut, run.analysis.algorithm.name, None, None),
+        key="widest-gap",
         size="small",
         help="Put the line where it can move furthest without changing the clusters.",
     )
@@ -66,7 +66,7 @@ def show(scatter: Scatter, height: int) -> None:
         {"height": height, "picture": charts.as_data(picture), **cut, **COLOURS},
         key="dendrogram",
         bulk=_bulk(scatter, algorithm.with_setting("k", 1)),
-        on_event=lambda cut: _cut(algorithm, cut["k"], cut["height"]),
+        on_event=lambda cut: _cut(algorithm.name, cut["k"], cut["height"]),
     )
 
 
@@ -82,21 +82,22 @@ def _tree(run: Run) -> Tree:
 
 def _height(run: Run) -> float:
     """The analysis records k, which outlasts a change of scale; the line stays where it was put."""
-    height = state.preference("cut_height", None)
+    height = state.document().charts.cut_height
     if height is not None and _tree(run).count_at(height) == run.clustering.k:
-        return float(height)
+        return height
     return float(run.clustering.used["height"])
 
 
-def _cut(algorithm: Algorithm, k: int | None, height: float | None) -> None:
-    state.prefer("cut_height", height)
-    state.change(algorithm.changed(k=k, height=None))
+def _cut(method: str, k: int | None, height: float | None) -> None:
+    state.edit(Charts, cut_height=height)
+    state.change(state.algorithm(method).changed(k=k, height=None))
 
 
-def _cut_at_height(algorithm: Algorithm, tree: Tree, height: float | None) -> None:
+def _cut_at_height(method: str, height: float | None) -> None:
     if height is not None and height < 0:
         raise Problem("bad_setting", "The height can't be negative. Type 0 or more.")
-    _cut(algorithm, None if height is None else tree.count_at(height), height)
+    tree = _tree(state.work().run(state.algorithm(method)))
+    _cut(method, None if height is None else tree.count_at(height), height)
 
 
 @cached

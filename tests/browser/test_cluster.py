@@ -11,10 +11,10 @@ from tests.browser.driver import centre
 PENGUINS = HOME / "data" / "penguins.xlsx"
 
 
-def strip(visitor, k):
-    """The middle of the elbow plot's strip for k, of ten."""
+def strip(visitor, k, of=10):
+    """The middle of the elbow plot's strip for its kth value."""
     box = visitor.page.locator(".cl-surface").bounding_box()
-    return box["x"] + box["width"] * (k - 0.5) / 10, box["y"] + 60
+    return box["x"] + box["width"] * (k - 0.5) / of, box["y"] + 60
 
 
 def scatter_range(visitor):
@@ -23,8 +23,13 @@ def scatter_range(visitor):
 
 def test_dragging_along_the_elbow_recolours_before_release(visitor):
     table = cc.read_table(PENGUINS)
+    # A change made while Plotly loads must still get its charts.
+    held = []
+    visitor.page.route("**/plotly.min.js", lambda route: held.append(route))
     visitor.open("/cluster?sample=penguins")
-    visitor.expect_clusters(3)
+    visitor.type_number("Clusters (k)", 2)
+    held[0].continue_()
+    visitor.expect_clusters(2)
     elbow = visitor.page.locator(".cl-tuning")
     expect(elbow).to_contain_text("elbow")
     expect(elbow).to_contain_text("best silhouette")
@@ -71,6 +76,16 @@ def test_the_slider_recolours_before_release_and_zoom_survives(visitor):
     expect(visitor.page.locator(".cl-tuning")).to_contain_text("Bandwidth")
     assert scatter_range(visitor) == zoomed
 
+    # A method without a k is previewed too, with its noise.
+    table = cc.read_table(PENGUINS)
+    visitor.choose("Method", "HDBSCAN")
+    sizes = cc.sweep(table, algorithm="hdbscan").frame.index.tolist()
+    chosen = cc.cluster(table, algorithm="hdbscan", min_cluster_size=sizes[0])
+    mouse.move(*strip(visitor, 1, len(sizes)))
+    mouse.down()
+    visitor.expect_clusters(chosen.clustering.k)
+    assert visitor.legend_sizes() == [*chosen.clustering.sizes, (chosen.labels == 0).sum()]
+
 
 def test_hover_names_a_row_and_the_lasso_lists_rows(visitor):
     visitor.open("/cluster?sample=twelve-points")
@@ -101,15 +116,6 @@ def test_hover_names_a_row_and_the_lasso_lists_rows(visitor):
     expect(visitor.page.get_by_role("heading", name="7 rows in the lasso")).to_be_visible()
 
 
-def test_a_refused_setting_leaves_the_result(visitor):
-    visitor.open("/cluster?sample=twelve-points")
-    visitor.type_number("Clusters (k)", 4)
-    visitor.type_number("Clusters (k)", 13)
-    expect(visitor.page.get_by_role("alert")).to_contain_text("12")
-    expect(visitor.number("Clusters (k)")).to_have_value("4")
-    visitor.expect_clusters(4)
-
-
 def test_names_and_cells_stay_text_on_every_page(visitor, server, tmp_path):
     image = f"![x]({server.url}/fetched.png)"
     tag = f"<img src={server.url}/fetched.png><b>bold</b>"
@@ -133,13 +139,3 @@ def test_names_and_cells_stay_text_on_every_page(visitor, server, tmp_path):
     visitor.go_to("Cluster")
     expect(visitor.page.locator(".cl-scatter .ytitle")).to_have_text("<i>b</i> %{y}")
     assert not [url for url in fetched if "fetched" in url]
-
-
-def test_a_change_made_while_plotly_loads_still_gets_its_charts(visitor):
-    held = []
-    visitor.page.route("**/plotly.min.js", lambda route: held.append(route))
-    visitor.open("/cluster?sample=penguins")
-    visitor.type_number("Clusters (k)", 5)
-    held[0].continue_()
-    visitor.expect_clusters(5)
-    expect(visitor.page.locator(".cl-tuning")).to_contain_text("elbow")

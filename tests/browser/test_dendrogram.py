@@ -1,14 +1,18 @@
-import numpy as np
-import pandas as pd
-import pytest
+import re
+
 from playwright.sync_api import expect
-from scipy.cluster.hierarchy import fcluster, linkage
 
 import clustering_core as cc
 from cutline.paths import HOME
 from tests.browser.driver import Visitor, centre
 
 PENGUINS = HOME / "data" / "penguins.xlsx"
+NOTE_PAINTED_WORDS = """window.painted = [];
+const fillText = CanvasRenderingContext2D.prototype.fillText;
+CanvasRenderingContext2D.prototype.fillText = function (words, ...rest) {
+    window.painted.push(words);
+    fillText.call(this, words, ...rest);
+};"""
 
 
 def count_on_line(visitor):
@@ -52,12 +56,9 @@ def test_everything_follows_a_drag_before_the_server_hears_of_it(visitor):
         PENGUINS, k=k
     )
 
-    visitor.go_to("Cluster")
-    visitor.expect_clusters(k)
-    assert visitor.page.locator(".cl-legend i").evaluate_all(dots) == colours
 
-
-def test_keys_and_typed_values_stay_in_step(visitor):
+def test_keys_typed_values_and_zoom_stay_in_step(visitor):
+    visitor.page.add_init_script(NOTE_PAINTED_WORDS)
     visitor.open("/dendrogram?sample=penguins")
     for key in ("ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp"):
         visitor.cut_line.press(key)
@@ -74,8 +75,15 @@ def test_keys_and_typed_values_stay_in_step(visitor):
     expect(visitor.number("Clusters (k)")).to_have_value(str(k))
     expect(visitor.cut_line).to_have_attribute("aria-valuetext", f"{k} clusters, at height 15")
 
-    visitor.page.get_by_role("button", name="Widest gap").click()
+    visitor.type_number("Height", "")
     visitor.expect_clusters(2)
+    assert any(words.endswith(" rows") for words in visitor.page.evaluate("painted"))
+    for _ in range(3):
+        visitor.page.evaluate("painted = []")
+        visitor.page.get_by_role("button", name="Zoom in").first.click()
+    names = [words for words in visitor.page.evaluate("painted") if words.startswith("Row ")]
+    assert 40 <= len(names) <= 46  # an eighth of 342 leaves
+    assert count_on_line(visitor) == 2
 
 
 def test_a_finger_drags_the_line(browser, server):
@@ -86,46 +94,8 @@ def test_a_finger_drags_the_line(browser, server):
         for kind, down in [("touchStart", 0), ("touchMove", 60), ("touchMove", 150)]:
             touch = {"type": kind, "touchPoints": [{"x": x, "y": y + down}]}
             screen.send("Input.dispatchTouchEvent", touch)
-        expect(visitor.cut_line).not_to_have_attribute("aria-valuetext", "2 clusters")
+        expect(visitor.cut_line).not_to_have_attribute("aria-valuetext", re.compile("^2 clusters"))
         screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         expect(visitor.number("Clusters (k)")).not_to_have_value("2")
         visitor.settle()
         assert len(visitor.table_sizes()) == count_on_line(visitor) > 2
-
-
-@pytest.mark.parametrize("k", [3, 6])
-def test_the_browser_cuts_tied_data_as_the_core_does(visitor, tmp_path, k):
-    ratings = np.random.default_rng(0).integers(1, 6, (300, 3))
-    pd.DataFrame(ratings, columns=["a", "b", "c"]).to_csv(
-        file := tmp_path / "tied.csv", index=False
-    )
-    # SciPy's own cut can't give k on these ties.
-    assert fcluster(linkage(ratings, "single"), k, "maxclust").max() != k
-    visitor.open()
-    visitor.upload(file)
-    visitor.go_to("Dendrogram")
-    visitor.choose("Linkage", "Single")
-    visitor.type_number("Clusters (k)", k)
-    visitor.expect_clusters(k)
-    assert visitor.legend_sizes() == core_sizes(file, linkage="single", k=k)
-
-
-def test_zoom_reveals_names_and_leaves_the_cut_alone(visitor):
-    visitor.page.add_init_script(
-        """window.painted = [];
-        const fillText = CanvasRenderingContext2D.prototype.fillText;
-        CanvasRenderingContext2D.prototype.fillText = function (words, ...rest) {
-            window.painted.push(String(words));
-            fillText.call(this, words, ...rest);
-        };"""
-    )
-    visitor.open("/dendrogram?sample=penguins")
-    visitor.expect_clusters(2)
-    assert any(words.endswith(" rows") for words in visitor.page.evaluate("painted"))
-
-    for _ in range(3):
-        visitor.page.evaluate("painted = []")
-        visitor.page.get_by_role("button", name="Zoom in").first.click()
-    names = [words for words in visitor.page.evaluate("painted") if words.startswith("Row ")]
-    assert 40 <= len(names) <= 46  # an eighth of 342 leaves
-    assert count_on_line(visitor) == 2

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -37,8 +39,11 @@ def test_from_upload_to_labelled_rows(visitor, outside_data, tmp_path):
 
     visitor.go_to("Share")
     expected = cc.cluster(table, columns=COLUMNS, algorithm="agglomerative", k=k).labels
-    original = pd.read_excel(workbook)
-    for button, read in (("Download CSV", pd.read_csv), ("Download Excel", pd.read_excel)):
+    original = pd.read_excel(workbook, engine="openpyxl")
+    for button, read in (
+        ("Download CSV", pd.read_csv),
+        ("Download Excel", partial(pd.read_excel, engine="openpyxl")),
+    ):
         rows = read(visitor.download(button, tmp_path))
         assert rows["cluster"].astype("Int64").tolist() == expected.tolist()
         pd.testing.assert_frame_equal(rows[list(original)], original, check_dtype=False)

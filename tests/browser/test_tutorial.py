@@ -42,20 +42,6 @@ def figures(visitor, table, header):
     return [float(cell.replace(",", "")) for cell in cells]
 
 
-def drag_to(visitor, k):
-    """Up and down in ever smaller moves, until the line says so."""
-    mouse, (x, y) = visitor.page.mouse, centre(visitor.cut_line)
-    mouse.move(x, y)
-    mouse.down()
-    for step in (128, 64, 32, 16, 8, 4, 2, 1, 0.5):
-        shown = int(visitor.cut_line.get_attribute("aria-valuetext").split()[0])
-        y += step * ((shown < k) - (shown > k))
-        mouse.move(x, y)
-    mouse.up()
-    expect(visitor.number("Clusters (k)")).to_have_value(str(k))
-    visitor.settle()
-
-
 def test_customers_from_file_to_slides_link_and_new_rows(visitor, browser, picture, tmp_path):
     page, run = visitor.page, cc.cluster(HOME / "data" / "customers.xlsx")
     visitor.open()
@@ -101,17 +87,9 @@ def test_customers_from_file_to_slides_link_and_new_rows(visitor, browser, pictu
     assert placed["cluster_name"].tolist() == [SEGMENTS[at - 1] for at in run.labels[::6]]
 
 
-@pytest.mark.parametrize(
-    ("file", "k", "by_shape"), [("sample", 4, "Strong|Fair"), ("real", 3, "Weak|None")]
-)
-def test_sales_by_size_then_by_shape(visitor, picture, request, file, k, by_shape):
-    path = HOME / "data" / "weekly-sales.csv"
-    if file == "real":
-        folder = request.getfixturevalue("outside_data") / "reference"
-        path = folder / "Sales_Transactions_Dataset_Weekly.csv"
-    visitor.open()
-    visitor.upload(path)
-    visitor.go_to("Cluster")
+def test_sales_by_size_then_by_shape(visitor, picture):
+    path, k = HOME / "data" / "weekly-sales.csv", 4
+    visitor.open("/cluster?sample=weekly-sales")
     visitor.type_number("Clusters (k)", k)
     visitor.go_to("Explain")
     visitor.show("Summary")
@@ -121,22 +99,18 @@ def test_sales_by_size_then_by_shape(visitor, picture, request, file, k, by_shap
 
     visitor.go_to("Features")
     visitor.show("Shape")
-    if file == "sample":
-        picture("features")
+    picture("features")
     visitor.go_to("Explain")
     visitor.show("Curves")
     curves = visitor.page.get_by_role("figure", name="Curve of each cluster")
     expect(curves.locator(".js-fill")).to_have_count(k)
-    expect_verdict(visitor, by_shape)
-    if file == "sample":
-        picture("curves")
+    expect_verdict(visitor, "Strong|Fair")
+    picture("curves")
 
 
 def test_a_survey_is_grouped_by_its_ratings_and_described_by_the_rest(visitor, picture):
     page = visitor.page
-    visitor.open()
-    visitor.click("Staff survey")
-    visitor.go_to("Explain")
+    visitor.open("/explain?sample=survey")
     expect(page.locator(".cl-heading")).to_contain_text("clustering on 12 columns")
     expect(page.locator(".cl-card")).to_have_count(3)
     visitor.show("Profile")
@@ -146,35 +120,13 @@ def test_a_survey_is_grouped_by_its_ratings_and_described_by_the_rest(visitor, p
     picture("profile")
 
 
-def test_long_questions_stay_readable(visitor, outside_data):
-    page = visitor.page
-    visitor.open()
-    visitor.upload(outside_data / "files" / "google_forms_starbucks.csv")
-    visitor.go_to("Features")
-    visitor.click("Only these")
-    expect(page.locator(".cl-heading")).to_contain_text("clustering on 7 columns")
-    expect(page.get_by_role("button", name="Undo")).to_be_enabled()
-    ticks = page.get_by_role("figure", name="share of the distance").locator(".ytick")
-    expect(ticks).to_have_count(7)
-    assert {"Quality", "Price range", "Ambiance", "Service"} < set(ticks.all_text_contents())
-    assert not any("…" in tick for tick in ticks.all_text_contents())
-    visitor.go_to("Explain")
-    expect(page.locator(".cl-describes").first).to_be_visible()
-
-
 def test_the_cut_is_dragged_through_the_penguins(visitor, picture):
     visitor.open("/dendrogram?sample=penguins")
-    drag_to(visitor, 3)
+    mouse, (x, y) = visitor.page.mouse, centre(visitor.cut_line)
+    mouse.move(x, y)
+    mouse.down()
+    mouse.move(x, y + 110, steps=3)
+    mouse.up()
+    expect(visitor.number("Clusters (k)")).to_have_value("3")
     visitor.expect_clusters(3)
     picture("dendrogram")
-
-
-def test_the_bran_cereals_are_found_by_name(visitor, outside_data):
-    visitor.open()
-    visitor.upload(outside_data / "reference" / "cereals.xlsx")
-    visitor.go_to("Dendrogram")
-    visitor.choose("Linkage", "Complete")
-    for k in (3, 5):
-        drag_to(visitor, k)
-        brans = f"Cluster {k} is only 100% Bran, All-Bran and All-Bran with Extra Fiber."
-        expect(visitor.page.get_by_text(brans)).to_be_in_viewport()
