@@ -10,11 +10,8 @@ from difflib import get_close_matches
 from itertools import chain, filterfalse, islice
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from clustering_core.analysis import Analysis
-from clustering_core.preparing import TREATMENTS_OF, Preparation, Role, propose
+from clustering_core.preparing import TREATMENTS_OF, Preparation, Role, latest_date, propose
 from clustering_core.problems import Problem
 from clustering_core.reading import (
     ENCODINGS,
@@ -30,7 +27,6 @@ from clustering_core.reading import (
 )
 from clustering_core.wording import listing, quote
 
-NEVER = date(2079, 1, 1)  # databases write 2079, 2099 or 9999 for an open end
 MOST_WORDS = 100
 _UNICODE = ("utf-8", "utf-16", "utf-16-le")
 
@@ -93,25 +89,8 @@ def latest_day(preparation: Preparation, table: Table) -> date | None:
     day = preparation.day
     dated = (c for c in preparation.columns if c.role == "cluster" and c.treat_as == "date")
     found = found_columns([c.name for c in dated if c.days_before == day], table.kinds)
-    days = (_latest(table.frame[own]) for own in found.values() if table.kinds[own] == "date")
+    days = (latest_date(table.frame[own]) for own in found.values() if table.kinds[own] == "date")
     return max(filter(None, days), default=None)
-
-
-def _latest(dates: "pd.Series[Any]") -> date | None:
-    """Without stand-ins for "never", or a few slips that lie far beyond all other dates."""
-    ticks = dates.dt.tz_localize(None).to_numpy("datetime64[us]").view(np.int64)
-    ordinals = ticks // 86_400_000_000 + date(1970, 1, 1).toordinal()
-    if not len(ordinals := ordinals[(ordinals > 0) & (ordinals < NEVER.toordinal())]):
-        return None
-    counts = np.bincount(ordinals - (first := ordinals.min()))
-    days, counts = first + np.flatnonzero(counts), counts[counts > 0]
-    last, few = len(days) - 1, max(counts.sum() // 50, counts.sum() >= 10)
-    gaps = np.diff(days)
-    for at in np.flatnonzero(counts[::-1].cumsum()[::-1][1:] <= few)[::-1]:
-        before = gaps[max(at - 20, 0) : at]
-        if gaps[at] > max(31, 15 * before.sum() / max(len(before), 1)):
-            last = at
-    return date.fromordinal(days[last])
 
 
 def folded(name: str) -> str:

@@ -86,8 +86,8 @@ class Model(Settings):
     fitted: Fitted
     baselines: tuple[Baseline, ...]  # for each of `fitted.columns`
     rule: StoredRule
-    # How far the original's dates ran past a `day` that was set by hand.
-    days_ahead: Natural = Field(default=0, exclude_if=lambda days: not days)
+    # How far the original's dates ran past `day`, which can be set by hand. Older files don't say.
+    days_ahead: Natural | None = Field(default=None, exclude_if=lambda days: days is None)
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
@@ -133,13 +133,11 @@ class Model(Settings):
         """The default as-of day: the model's own, or the rows' latest if that is later."""
         if not self.day or not (latest := latest_day(self.analysis.preparation, table)):
             return self.day
-        dated = zip(self.fitted.columns, self.baselines, strict=True)
-        ran_past = any(
-            f.column.treat_as == "date" and b.edges[:1] and b.edges[0] < -1 for f, b in dated
-        )
-        if ran_past and not self.days_ahead:  # by how much is unknown
-            return self.day
-        return date.fromordinal(max(self.day.toordinal(), latest.toordinal() - self.days_ahead))
+        dated = (each for each in self.baselines if each.kind == "date")
+        if self.days_ahead is None and any(edge < -1 for each in dated for edge in each.edges):
+            return self.day  # they ran past it, by who knows how much
+        reached = latest.toordinal() - (self.days_ahead or 0)
+        return date.fromordinal(max(self.day.toordinal(), reached))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -219,7 +217,7 @@ def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[
     facts = zip(names, colours, clustering.sizes.tolist(), radii, limits, strict=True)
     day, latest = features.fitted.day, latest_day(analysis.preparation, table)
     return Model.of(
-        days_ahead=max((latest - day).days, 0) if day and latest else 0,
+        days_ahead=max((latest - day).days, 0) if day and latest else None,
         rows_held=np.count_nonzero(copies),
         clusters=[dict(zip(Cluster.model_fields, each, strict=True)) for each in facts],
         noise=len(matrix) - int(clustering.sizes.sum()),

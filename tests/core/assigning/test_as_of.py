@@ -96,6 +96,13 @@ def test_stray_dates_move_nobody_else(stray, rows, model):
     assert after.labels[rows + 1 :].tolist() == before.labels[rows + 1 :].tolist()
 
 
+def test_open_ends_in_the_original_do_not_stop_its_day(saved):
+    rows = customers().astype({"Last order": "datetime64[s]"})
+    rows.loc[1:90, "Last order"] = pd.Timestamp("9999-12-31")
+    model = saved(cc.cluster(rows, COLUMNS, k=3))
+    assert (model.day, as_of(model, customers(31))) == (DAY, date(2025, 1, 31))
+
+
 def test_the_first_rows_of_a_new_quarter_are_no_strays(model):
     quarters = pd.date_range("2024-01-01", periods=7, freq="QS").repeat([100] * 6 + [2])
     assert as_of(model, pd.DataFrame({"Last order": quarters, "Spend": 1})) == date(2025, 7, 1)
