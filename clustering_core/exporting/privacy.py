@@ -1,6 +1,5 @@
 """What a report or a slide may say when it must give no row away."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
@@ -19,11 +18,8 @@ from clustering_core.explaining import (
     full_contrast,
 )
 from clustering_core.run import Run
-from clustering_core.wording import quote
 
 FEWEST_FOR_BAND = 10 * FEWEST
-
-_HIDDEN, _SHOWN = str.maketrans("“:”", "\x02\x03\x04"), str.maketrans("\x02\x03\x04", "“:”")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,13 +89,3 @@ def without_few(curves: Curves) -> Curves:
         high=curves.high.where(filled >= FEWEST_FOR_BAND),
         overall=np.where(filled.sum() >= FEWEST, overall, np.nan),
     )
-
-
-def without_cells(message: str, columns: Iterable[str]) -> str:
-    """Whatever a notice quotes, but a column's name or the word missing, is taken for a cell."""
-    for name in map(quote, [*columns, "missing"]):
-        message = message.replace(name, name.translate(_HIDDEN))
-    # Greedy, since a cell may hold quotation marks of its own.
-    message = re.sub(r": [^:“]*“.*”[^.]*", "", message, flags=re.DOTALL)
-    message = re.sub(r"“.*”", "a value", message, flags=re.DOTALL)
-    return (message[:1].upper() + message[1:]).translate(_SHOWN)

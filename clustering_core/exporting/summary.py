@@ -15,7 +15,7 @@ from clustering_core import explaining, scoring, validating
 from clustering_core.arrays import Floats
 from clustering_core.comparing import spelled_setting
 from clustering_core.explaining import FEWEST, NOISE, DecisionRule, Line, Profile, Trait, percent
-from clustering_core.exporting.privacy import Screen, without_cells
+from clustering_core.exporting.privacy import Screen
 from clustering_core.exporting.text import printable
 from clustering_core.figures import Legend
 from clustering_core.preparing import decisions, require
@@ -209,10 +209,7 @@ class Summary:
         return self.told([n for n in (*traps, *self.run.notices) if n.level == "warning"])
 
     def told(self, notices: Sequence[Notice]) -> list[str]:
-        messages = [notice.message for notice in notices]
-        if self.include_rows:
-            return messages
-        return [without_cells(message, self.run.table.written) for message in messages]
+        return [(n if self.include_rows else n.without_cells()).message for n in notices]
 
     @cached_property
     def scores(self) -> list[scoring.Score]:

@@ -4,6 +4,7 @@ import io
 import itertools
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -223,3 +224,17 @@ def test_the_report_and_slides_share_out_an_amount(shop, opened):
         assert all(f"{share:.0%} of spend" in words for share in shares)
     with pytest.raises(cc.Problem, match="Did you mean “spend”"):
         opened(shop, ".html", amount="Spend")
+
+
+def test_every_output_reads_the_runs_labels(shop, opened):
+    labels = shop.clustering.labels.copy()
+    labels[labels == 3] = [1] * 5 + [3] * 15  # as no fit would have it
+    moved = replace(shop, clustering=replace(shop.clustering, labels=labels))
+    rows = pd.read_csv(io.BytesIO(export_bytes(moved, ".csv")))
+    assert rows["cluster"].value_counts().tolist() == [45, 30, 15]
+    for suffix in (".html", ".pptx"):
+        assert "50% of rows (45)" in opened(moved, suffix).words
+    book = opened(moved, ".xlsx")
+    assert [cell.value for cell in book["Clusters"]["C"][1:]] == [45, 30, 15]
+    spend = next(row[2:5] for row in book["Profiles"].values if row[0] == "spend")
+    assert spend == pytest.approx(means(moved)["spend"].tolist())

@@ -9,7 +9,6 @@ import pytest
 
 import clustering_core as cc
 from clustering_core.exporting import Summary
-from clustering_core.exporting.privacy import without_cells
 from clustering_core.figures import ClusterMap
 from clustering_core.pipeline import apply
 
@@ -67,19 +66,6 @@ def test_ticking_lists_the_rows_and_names_the_leaves(staff, opened):
 def test_notices_keep_their_cells_back(shop, opened):
     assert "Ms Secret" not in opened(shop, ".html").words
     assert "Ms Secret" in opened(shop, ".html", include_rows=True).words
-
-
-@pytest.mark.parametrize(
-    ("message", "told"),
-    [
-        ("Filled 2 cells of “a: b”.", "Filled 2 cells of “a: b”."),
-        ("Lost 2 cells: 2 in “a: b” (“x” y. z”, “w”). Mend it.", "Lost 2 cells. Mend it."),
-        ("“1,234” in “a: b” reads two ways.", "A value in “a: b” reads two ways."),
-        ("Took -1 to mean “missing”.", "Took -1 to mean “missing”."),
-    ],
-)
-def test_only_column_names_stay_quoted(message, told):
-    assert without_cells(message, ["a: b"]) == told
 
 
 def test_a_dot_is_the_average_of_three_rows_or_more_of_one_cluster(staff):
