@@ -51,7 +51,6 @@ from clustering_core.numerics.silhouette import (
     silhouettes_from_sums,
 )
 
-Ruler = Distances
 
 __all__ = [
     "EVERY",
@@ -59,7 +58,6 @@ __all__ = [
     "Distances",
     "Metric",
     "Neighbourhoods",
-    "Ruler",
     "SpanningTree",
     "WeightedSample",
     "adjusted_rand",
