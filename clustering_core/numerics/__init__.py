@@ -51,7 +51,6 @@ from clustering_core.numerics.silhouette import (
     silhouettes_from_sums,
 )
 
-
 __all__ = [
     "EVERY",
     "MARGIN",
