@@ -9,7 +9,7 @@ x-replica: &replica
       required: false
   environment:
     CUTLINE_DATABASE_URL: postgresql://cutline:${POSTGRES_PASSWORD:?see docs/deploy.md}@database/cutline
-    # Alike on every replica, or an upload is refused after a change of replica.
+    # Alike on every replica, so that each accepts the cookies that another has signed.
     STREAMLIT_SERVER_COOKIE_SECRET: ${COOKIE_SECRET:?see docs/deploy.md}
   volumes:
     - ./deploy/streamlit:/home/cutline/.streamlit:ro

@@ -21,7 +21,8 @@ def uploader(
     def hand_over() -> None:
         if file := ticket.file:
             on_file(file)  # first, as Streamlit can end the run in there
-            ticket.file = None
+            if ticket.file is file:
+                ticket.file = None
 
     if ticket.file:  # the browser's word of it was lost, or has yet to come
         hand_over()

@@ -2,10 +2,11 @@
 
 import asyncio
 
-from streamlit import config, delta_generator, net_util
+from streamlit import auth_util, config, delta_generator, net_util
 from streamlit.components.v2 import manifest_scanner
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
+from streamlit.web.server.starlette import starlette_websocket
 
 _server: tuple[Runtime, asyncio.AbstractEventLoop] | None = None  # AppTest has none
 _known: set[str] = set()  # the sessions that have a workspace
@@ -19,6 +20,16 @@ def skip_chores() -> None:
     manifest_scanner.scan_component_manifests = list  # type: ignore[assignment]
     delta_generator._use_warning_has_been_displayed = True
     config.set_option("runner.postScriptGC", False)  # the sweep collects, and no run waits for it
+
+
+def keep_access_tokens() -> None:
+    """Sign-in may have to ask the provider about an address.
+
+    Giving `st.App` the secret `expose_tokens` would freeze all of `[auth]`, and a changed
+    `cookie_secret` must end every sign-in at once.
+    """
+    for module in (auth_util, starlette_websocket):
+        vars(module)["get_expose_tokens_config"] = lambda: ["access"]
 
 
 def attach() -> None:

@@ -37,6 +37,7 @@ def set_up() -> dict[str, Any]:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     sessions.skip_chores()
+    sessions.keep_access_tokens()
     # Each time a light job wants the interpreter back from a heavy one, it waits this long.
     sys.setswitchinterval(0.0005)
 
@@ -49,16 +50,9 @@ def set_up() -> dict[str, Any]:
             Mount(f"{_prefix()}/assets", StaticFiles(directory=scripts)),
         ],
         "middleware": [Middleware(headers.middleware), Middleware(_gate)],
-        "secrets": _secrets(),
         "lifespan": _lifespan,
         "on_script_error": lambda error: _late("dashboard.shell").apologise(error),
     }
-
-
-def _secrets() -> dict[str, Any] | None:
-    """Sign-in may have to ask the provider about an address, which takes the access token."""
-    auth = st.secrets.to_dict().get("auth") if st.secrets.load_if_toml_exists() else None
-    return {"auth": auth | {"expose_tokens": "access"}} if isinstance(auth, dict) else None
 
 
 def _prefix() -> str:

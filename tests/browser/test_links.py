@@ -71,6 +71,11 @@ def create_link(client, name="points.csv"):
     return re.search(r"link=[\w-]+", client.words)[0]
 
 
+def knows(replica, ticket):
+    address = f"{replica.url}/team/cutline/transfer"
+    return requests.get(address, headers={"X-Cutline-Ticket": ticket}, timeout=PATIENCE).ok
+
+
 def test_share_and_revoke_behind_a_proxy_that_strips_cookies(browser, server, absent, tmp_path):
     file = shutil.copy(HOME / "data" / "penguins.xlsx", tmp_path / "birds.xlsx")  # so no sample
     with ExitStack() as stack:
@@ -131,8 +136,9 @@ def team(absent, tmp_path_factory):
         replicas = [Server(env=env, cwd=folder) for _ in range(2)]
         proxy = stack.enter_context(services.nginx(absent, services.shipped_site(replicas)))
         url = f"{proxy.url}/team/cutline"
-        (folder / ".streamlit").mkdir()
-        (folder / ".streamlit" / "secrets.toml").write_text(
+        secrets = folder / ".streamlit" / "secrets.toml"
+        secrets.parent.mkdir()
+        secrets.write_text(
             f"""CUTLINE_ALLOW = "work.example"
             [auth]
             redirect_uri = "{url}/oauth2callback"
@@ -145,7 +151,12 @@ def team(absent, tmp_path_factory):
         for replica in replicas:
             stack.enter_context(replica)
         yield SimpleNamespace(
-            url=url, issuer=issuer, database=database, replicas=replicas, proxy=proxy
+            url=url,
+            issuer=issuer,
+            database=database,
+            replicas=replicas,
+            proxy=proxy,
+            secrets=secrets,
         )
 
 
@@ -239,6 +250,12 @@ def test_links_and_files_outlive_a_replicas_death_and_return(team, ada):
         time.sleep(0.1)
 
 
-def knows(replica, ticket):
-    address = f"{replica.url}/team/cutline/transfer"
-    return requests.get(address, headers={"X-Cutline-Ticket": ticket}, timeout=PATIENCE).ok
+def test_a_new_cookie_secret_ends_every_sign_in_without_a_restart(team, ada):
+    assert WELCOME in ada.words
+    changed = re.sub('cookie_secret = "', r"\g<0>new", team.secrets.read_text())
+    team.secrets.write_text(changed)
+    deadline = time.monotonic() + PATIENCE
+    while "Sign in to use" not in ada.words:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+        ada.reload()

@@ -1,7 +1,7 @@
 """What Cutline uses of its libraries beyond their documentation. Read this before an upgrade.
 
 Pinned elsewhere, by what they do: Streamlit's sessions and callbacks in `test_keeping.py`; the
-look-up of the machine's address in `test_serving.py`.
+look-up of the machine's address in `test_serving.py`; the access token in `test_links.py`.
 """
 
 import inspect

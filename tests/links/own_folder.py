@@ -8,5 +8,5 @@ def pytest_configure(config):
     folder = tempfile.TemporaryDirectory(prefix="cutline-links-")
     config.add_cleanup(folder.cleanup)
     os.environ["CUTLINE_DATA_DIR"] = folder.name
-    for name in ("CUTLINE_DATABASE_URL", "CUTLINE_LINK_DAYS", "CUTLINE_ALLOW"):
+    for name in ("CUTLINE_DATABASE_URL", "CUTLINE_LINK_DAYS", "CUTLINE_ALLOW", "CUTLINE_MAX_MB"):
         os.environ.pop(name, None)

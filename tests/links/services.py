@@ -13,7 +13,7 @@ from pathlib import Path
 from cutline.paths import HOME
 from tests.browser.driver import PATIENCE, Server
 
-IS_ROOT = os.name == "posix" and os.geteuid() == 0
+IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 UNPRIVILEGED = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"] * IS_ROOT
 
 

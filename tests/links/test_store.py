@@ -167,7 +167,9 @@ def test_no_file_is_made_until_a_link_is(tmp_path, monkeypatch):
     store.sweep()
     assert store.made_by("me") == list(tmp_path.iterdir()) == []
     store.add(b"rows", "", "me")
-    assert (tmp_path / "links" / "links.sqlite").stat().st_mode & 0o077 == 0
+    mode = (tmp_path / "links" / "links.sqlite").stat().st_mode
+    if os.name == "posix":
+        assert mode & 0o077 == 0
 
 
 def test_a_store_that_cannot_be_used_says_so_and_logs_no_password(tmp_path, postgresql, caplog):
