@@ -5,7 +5,6 @@ bytes → `Grid` (cells as the file has them) → `Layout` (where the table is) 
 
 from clustering_core.reading.cells import (
     NO_CELLS,
-    Cells,
     Texts,
     anywhere,
     characters,
@@ -13,7 +12,7 @@ from clustering_core.reading.cells import (
     digits,
     side_by_side,
 )
-from clustering_core.reading.columns import MOST_UNREADABLE, type_columns
+from clustering_core.reading.columns import MOST_UNREADABLE
 from clustering_core.reading.files import SUFFIXES, file_format, peek, read, read_table, sheet_names
 from clustering_core.reading.frames import from_frame
 from clustering_core.reading.header import distinct
@@ -32,13 +31,11 @@ from clustering_core.reading.options import (
 from clustering_core.reading.source import Source, limits
 from clustering_core.reading.table import (
     Table,
-    assemble,
     describe,
     describe_columns,
     retype,
     unreadable,
 )
-from clustering_core.reading.vocabulary import no_number
 from clustering_core.reading.workbook import MOST_SHEETS_TRIED
 
 __all__ = [
@@ -52,7 +49,6 @@ __all__ = [
     "SEPARATORS",
     "SIGNS",
     "SUFFIXES",
-    "Cells",
     "Kind",
     "Notation",
     "Reading",
@@ -60,7 +56,6 @@ __all__ = [
     "Table",
     "Texts",
     "anywhere",
-    "assemble",
     "characters",
     "chunks",
     "describe",
@@ -70,14 +65,12 @@ __all__ = [
     "file_format",
     "from_frame",
     "limits",
-    "no_number",
     "peek",
     "read",
     "read_table",
     "retype",
     "sheet_names",
     "side_by_side",
-    "type_columns",
     "unit_ratio",
     "unreadable",
 ]

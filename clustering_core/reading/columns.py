@@ -55,6 +55,12 @@ MOST_UNREADABLE = 0.2
 _DATE_NAME = re.compile(
     r"(?:^| )(?:date|datum|fecha|dob|birthda(?:y|te))$|^(?:date|datum|fecha) |^(?:joined|born)$"
 )
+# These may be amounts too, so their numbers must all be days of this century.
+_EVENT_NAME = re.compile(
+    r"^(?:last|first|latest) (?:order|purchase|visit|login|seen|contact|active|activity)$"
+    r"|^(?:created|updated|opened|closed|hired|shipped|ordered|registered|sign(?:ed)? ?up)"
+    r"(?: on| at)?$| since$"
+)
 _INFINITE = r"(?i)[-+]?(?:inf|infinity|∞)"
 _UNIT_NAME = re.compile(r"(?i)\b(?:units?|uom|einheit|unit[éà]|unidade?|eenheid)\b")
 # "Salary at hire date" and "Sales to date" are amounts.
@@ -264,10 +270,15 @@ def typed(name: str, cells: Cells, kind: Kind | None, habits: Habits) -> TypedCo
 def _are_day_counts(name: str, column: TypedColumn) -> bool:
     """Dates that lost their format: a spreadsheet counts 2024-01-31 as day 45,322."""
     words = spaced(name)
-    named = _DATE_NAME.search(words) and not _AS_OF.search(words)
-    if column.kind != "number" or not named or not _readable(column):
+    if _DATE_NAME.search(words) and not _AS_OF.search(words):
+        first, last = 10_000, 55_000
+    elif _EVENT_NAME.search(words):
+        first, last = 36_526, 50_000
+    else:
         return False
-    return bool(np.nanmin(column.values) >= 10_000 and np.nanmax(column.values) <= 55_000)
+    if column.kind != "number" or column.unit or not _readable(column):
+        return False
+    return bool(np.nanmin(column.values) >= first and np.nanmax(column.values) <= last)
 
 
 def _in_notation(cells: Cells, notation: Notation, habits: Habits) -> TypedColumn:

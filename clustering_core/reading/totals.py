@@ -17,8 +17,15 @@ MOST_COLUMNS = 30
 MOST_UNLABELLED = 2_000
 EDGE = 12  # rows at either end that may be statistics
 
-# How far from the statistic its row may lie, in standard deviations. An average may be weighted.
-_SLACK = {"mean": 0.6, "median": 0.25, "min": 0.15, "max": 0.15, "std": 0.15}
+# How far from the statistic its row may lie: in standard deviations, and in the share of the rows
+# between the two, which tells more where a few large values widen the deviation.
+_SLACK = {
+    "mean": (0.6, 0.35),  # it may be weighted
+    "median": (0.25, 0.1),
+    "min": (0.15, 0.02),
+    "max": (0.15, 0.02),
+    "std": (0.15, 1),
+}
 
 
 def total_rows(columns: Sequence[TypedColumn]) -> Ints:
@@ -101,8 +108,10 @@ def _is_near(statistic: str, value: float, data: Floats) -> bool:
         return abs(value - total) <= abs(total) * slack and abs(value) > largest
     if statistic in ("count", "var"):
         return math.isclose(value, len(data) if statistic == "count" else data.var(), rel_tol=0.15)
-    expected = getattr(np, statistic)(data)
-    return len(data) >= 5 and bool(abs(value - expected) <= _SLACK[statistic] * data.std())
+    low, high = sorted((value, float(getattr(np, statistic)(data))))
+    deviations, share = _SLACK[statistic]
+    between = np.mean((data > low) & (data < high))
+    return bool(len(data) >= 5 and high - low <= deviations * data.std() and between <= share)
 
 
 def _adding_up(numbers: Sequence[Floats], with_label: "pd.Index[int]", unnamed: Mask) -> Ints:

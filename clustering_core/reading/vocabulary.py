@@ -58,10 +58,13 @@ DITTO_MARKS = pa.array(
     ['"', "''", "”", "“", "„", "〃", "″", '-"-', '- " -', "-//-", "ditto", "Ditto"]
 )
 
-_AVERAGE = (
-    r"average|avg|mean|mittelwert|\w*durchschnitt|moyenne|promedio|gemiddelde|genomsnitt"
-    r"|gennemsnit|średnia|průměr|среднее|в среднем"
+# In English, these also begin names: Average Joe's, Mean Green.
+_ENGLISH_AVERAGE = "average|avg|mean"
+_OTHER_AVERAGE = (
+    r"mittelwert|\w*durchschnitt|moyenne|promedio|gemiddelde|genomsnitt|gennemsnit|średnia|průměr"
+    "|среднее|в среднем"
 )
+_AVERAGE = f"{_ENGLISH_AVERAGE}|{_OTHER_AVERAGE}"
 _TOTAL = (
     r"(?:sub|grand)?tota(?:l|ls|le|al|ux|les|lt)|sum|summe|summa|suma|somme|toplam|összesen"
     r"|zwischensumme|(?:ins)?gesamt\w*|\w*ergebnis|overall|all|razem|ogółem|celkem|итого|всего"
@@ -73,15 +76,21 @@ def _words(spaced: str, unspaced: str) -> str:
     return rf"(?i)(?:^|[^a-zà-ÿ])(?:{spaced})(?:$|[^a-zà-ÿ])|{unspaced}"
 
 
-TOTAL_WORDS = rf"(?i){_TOTAL}|{_AVERAGE}|{_UNSPACED_TOTAL}|平均|평균".replace(
-    r"\w*", ""
-)  # inside words
-TOTALS = _words(f"{_TOTAL}|{_AVERAGE}", f"{_UNSPACED_TOTAL}|平均|평균")
-# Mid-table, "OECD average" is one, and "Average Joe's" a firm.
-NAMED_AVERAGE = rf"(?i)(?:^|[^a-zà-ÿ])(?:{_AVERAGE})(?: \(.*\)| na[ct]ional\w*)?\W*$|平均$"
+TOTALS = _words(f"{_TOTAL}|{_AVERAGE}|^m[eé]dia$", f"{_UNSPACED_TOTAL}|平均|평균")
+# Quicker to search for, since they may stand inside other words.
+TOTAL_WORDS = f"(?i){_TOTAL}|{_AVERAGE}|m[eé]dia|{_UNSPACED_TOTAL}|平均|평균".replace(r"\w*", "")
+# Labels that mean an average wherever their row stands: "OECD average", "Moyenne nationale".
+NAMED_AVERAGE = (
+    rf"(?i)(?:^|[^a-zà-ÿ])(?:{_AVERAGE})(?: \(.*\)| na[ct]ional\w*)?\W*$|平均$"
+    r"|^m[eé]dia (?:na[cz]ional|pondera|gener|geral)"
+)
+# Labels of the rows at either end of a table, by NumPy's name for their statistic.
 STATISTICS = {
     "sum": _words(_TOTAL, _UNSPACED_TOTAL),
-    "mean": _words(f"{_AVERAGE}|m[eé]dia|overall|all|nationa?l|nationwide|ø", "平均|평균"),
+    "mean": _words(
+        rf"{_OTHER_AVERAGE}|(?:{_ENGLISH_AVERAGE})\W+(?:of|for|all|per|across|in|value|score|EU)",
+        rf"{NAMED_AVERAGE}|平均|평균|^(?:all|overall|national|nationwide|(?:ins)?gesamt|ø)$",
+    ),
     "median": _words("m[eé]dian[ae]?|mediaan|медиана", "中央値|中位数"),
     "min": _words("min|m[ií]nim(?:um|o|al)|lowest|smallest|мин|минимум", "最小"),
     "max": _words("ma(?:x|ks)|m[aá](?:x|ks|ss)im(?:um|o|al)|highest|largest|макс|максимум", "最大"),

@@ -315,6 +315,8 @@ def sites(*extra, at=40):
         [("Итого", [*SITES[:-2].sum(0)[:2], SITES[:, 2].mean()])],
         [("National average", np.average(SITES, 0, SITES[:, 0]))],
         [("Media nacional", np.average(SITES, 0, SITES[:, 1]))],
+        [("Media", SITES.mean(0))],
+        [("All", np.average(SITES, 0, SITES[:, 1]))],
         [("全国平均", np.average(SITES, 0, SITES[:, 1]))],
         [("Median", np.median(SITES, 0)), ("Min", SITES.min(0)), ("Max", SITES.max(0))],
         [("Mínimo", SITES.min(0)), ("Máximo", SITES.max(0)), ("Total", SITES.sum(0))],
@@ -343,7 +345,10 @@ def test_an_average_ranked_among_the_rows_and_a_stale_subtotal_are_set_aside(tab
         ("Total Wine", SITES.mean(0) * 1.1, 40),
         ("Average", SITES.max(0), 40),
         ("Average Joe's", SITES.mean(0) * 1.05, 20),
-        ("Media", SITES.mean(0) * 1.05, 20),
+        ("Average Joe's", SITES.mean(0) * 1.05, 40),
+        ("National Grid", SITES.mean(0) * 1.05, 0),
+        ("All Saints", SITES.mean(0) * 1.05, 0),
+        ("Media", SITES.mean(0) * 1.05, 40),
         ("Maxwell", SITES.max(0), 40),
     ],
 )
@@ -406,3 +411,9 @@ def test_a_last_line_cut_short_is_noted(table_of):
     assert "row 7 “Fay · 4”" in notice.message
     assert not table_of(TABLE + "Fay,41,").notices
     assert not table_of(TABLE + "Fay,41\nGus,29,50\nHal,33").notices
+
+
+def test_a_person_named_min_stays_among_skewed_amounts(table_of):
+    spend = np.random.default_rng(0).lognormal(3, 2, 60).round(2)
+    lines = [*(f"p{n},{amount}" for n, amount in enumerate(spend)), f"Min,{np.median(spend):.2f}"]
+    assert len(table_of("\n".join(["who,spend", *lines])).frame) == 61

@@ -188,10 +188,11 @@ def test_one_date_settles_the_order_and_an_impossible_one_is_counted(column_of):
 def test_dates_that_lost_their_format(column_of):
     days = [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01")]
     assert values(column_of("2024-01-31", "45323")) == days
-    for name in ("Order date", "OrderDate", "joined"):
+    for name in ("Order date", "OrderDate", "joined", "Last order", "created_at"):
         assert values(column_of("45322", "45323", name=name)) == days
     for name in ("Sales to date", "SalesToDate"):
         assert values(column_of("45322", "45323", name=name)) == [45322, 45323]
+    assert values(column_of("45322", "12000", name="Last order")) == [45322, 12000]
     assert values(column_of("20240131", "20240201", types={"value": "date"})) == days
 
 
