@@ -245,11 +245,13 @@ def _is_named_as_weight(column: ColumnStats) -> bool:
 
 def _averages_one(column: ColumnStats) -> bool:
     """So exactly that it was scaled to, as a survey's weights are."""
-    if not 0 < column.low < 1 < column.high < 100 or column.filled < 20 or column.is_amount:
+    if not 0 < column.low < 1 < column.high < 100 or column.filled < 20:
+        return False
+    if abs(column.ascending.sum() / column.filled - 1) > 0.01 or column.is_amount:
         return False
     mean, deviation = scaling.mean_and_deviation(column.ascending)
-    exact = deviation > 0.1 and abs(mean - 1) < 0.02 * deviation / column.filled**0.5
-    by_design = np.isclose(column.low + column.high, 2)  # such as doses of 0.5, 1 and 1.5
+    exact = deviation > 0.1 and abs(mean - 1) < 0.005 * deviation / column.filled**0.5
+    by_design = abs(column.low + column.high - 2) < 1e-6  # such as doses of 0.5, 1 and 1.5
     return exact and not by_design and hints.RATIO.isdisjoint(column.words)
 
 
@@ -260,7 +262,9 @@ def _looks_assigned(column: ColumnStats) -> bool:
     if column.is_amount or np.mean(column.different % 10 == 0) > 0.5:
         return False
     span = column.high - column.low
-    if span < column.low / 50 and column.middle_half > 0.38 * span:  # measures thin out at the ends
+    even = column.middle_half > 0.38 * span  # measures thin out at the ends
+    telling = column.filled >= 150 or column.distinct < 0.75 * column.filled
+    if span < column.low / 50 and even and telling:
         return True
     return column.has_width(5) and bool((column.numbers[1:] > column.numbers[:-1]).all())
 

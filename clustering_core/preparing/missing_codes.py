@@ -96,7 +96,8 @@ def _past_a_short_scale(values: Floats, counts: Ints) -> list[float]:
         return []
     whole_scale = scale == list(range(int(scale[0]), int(scale[0]) + len(scale)))
     # Counts from 0, or past 5, thin out towards their top. A scale's top is in use.
-    ends = (scale[0] == 1 and scale[-1] <= 5) or counts[on_scale][-1] > counts.sum() / 12
+    plain = (scale[0] == 1) + (scale[-1] <= 5)
+    ends = plain == 2 or (plain == 1 and counts[on_scale][-1] > counts.sum() / 12)
     slips = counts[~coded & ~on_scale].sum() <= counts.sum() / 300
     return (
         codes if whole_scale and ends and slips and counts[coded].sum() < counts.sum() / 3 else []
