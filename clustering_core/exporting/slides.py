@@ -62,7 +62,7 @@ def _overview(deck: Any, summary: Summary, groups: list[Group]) -> None:
         for g in groups
     ]
     box = Box(LEFT, TOP, TABLE, min(0.55 * len(rows), 4.5))
-    add_table(slide, box, rows, (1, 11, 2.2, 1.6), "^<>>", 16 if len(groups) <= 8 else 13)
+    add_table(slide, box, rows, (1, 10, 2.7, 2.1), "^<>>", 16 if len(groups) <= 8 else 13)
     if parts := {g.cluster: g.part for g in groups if g.part is not None}:
         add_bars(slide, CHART, summary, f"Share of {summary.amount}", parts, "0%")
     else:
@@ -103,7 +103,7 @@ def _cluster(deck: Any, summary: Summary, group: Group, compared: list[Group]) -
     rows = [_header("", "What sets it apart", "Here", "Overall"), *map(_trait, group.traits)]
     if group.traits:
         box = Box(LEFT, TOP, TABLE, 0.65 * len(rows))
-        add_table(slide, box, rows, (0.7, 8, 3, 3), "^<>>", 15)
+        add_table(slide, box, rows, (0.7, 7.4, 3.5, 3.1), "^<>>", 15)
     _compare_trait(slide, summary, group, compared)
     notes = [Words(rule) for rule in summary.rules(group.cluster)[:1]]
     if group.typical:

@@ -59,7 +59,10 @@ def height_of(text: str, inches: float, size: float) -> float:
 
 def with_unit(digits: str, unit: str) -> str:
     """A unit is users' text, so each of its characters is marked as a plain one."""
-    return digits + "".join(f"\\{sign}" for sign in f" {unit}") if unit else digits
+    marked = "".join(f"\\{sign}" for sign in unit)
+    if unit and unicodedata.category(unit[-1]) == "Sc":  # a currency leads, as on the screen
+        return marked + digits
+    return f"{digits}\\ {marked}" if unit else digits
 
 
 def average_format(variable: Variable) -> str:

@@ -142,3 +142,9 @@ def test_export_goes_by_suffix(run, tmp_path):
     for path, words in (("rows.doc", ".xlsx"), ("gone/rows.csv", "folder")):
         with pytest.raises(cc.Problem, match=words):
             export(run, tmp_path / path)
+
+
+def test_units_stand_where_the_screen_has_them():
+    run = run_on(price=["€1.50", "€2.25", "€9"], mass=["1.5 kg", "2 kg", "9 kg"])
+    formats = [cell.number_format for cell in book(run)["Rows"][2][:2]]
+    assert formats == [r"\€General", r"General\ \k\g"]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
-from clustering_core.exporting import Summary
+from clustering_core.exporting import Summary, export_bytes
 from clustering_core.figures import ClusterMap
 from clustering_core.pipeline import apply
 
@@ -49,6 +49,11 @@ def test_single_rows_show_only_when_asked_for(staff, opened, suffix):
     assert "Leeds" in private
     numbers = np.array(re.findall(r"\d+\.\d\d+|\d{6}", private), float)
     assert not np.isin(staff.table.frame["pay"], numbers).any()
+
+
+def test_the_script_gives_no_single_row_away(staff):
+    script = export_bytes(staff, ".py").decode()
+    assert re.findall(r"Person |98[78],?\d{3}|44\.4|76,?543|Manor|Hamlet", script) == []
 
 
 def test_a_tiny_clusters_name_is_withheld_with_its_rows(staff, opened):
