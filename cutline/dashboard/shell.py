@@ -35,7 +35,6 @@ def main() -> None:
     sign_in.guard()
     if not tab.connect():
         return
-    transfers.withdraw_unshown()
     if page.url_path or state.upload() or st.query_params:  # the welcome needs none of them
         libraries.load()
     tab.workspace().page = page.title
@@ -51,6 +50,7 @@ def main() -> None:
     finally:
         _inside.reset(token)
     _refusal(refusal, "late")
+    transfers.withdraw_unshown()  # last, so that only a run that finished withdraws anything
 
 
 def _draw(page: "st.Page", top: DeltaGenerator, refusal: DeltaGenerator) -> None:

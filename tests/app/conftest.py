@@ -40,6 +40,13 @@ class Dashboard:
         next(button for button in self.app.button if button.label == label).click()
         return self.run()
 
+    def change_all(self, how):
+        self.app.get_by_key("change-all").click(how)
+        return self.run()
+
+    def cluster_only_on(self, query):
+        return self.go_to("features").set("find-columns", query).change_all("Cluster on these only")
+
     def screen(self):
         return Screen(self)
 

@@ -52,7 +52,23 @@ def test_a_pin_can_be_named_opened_and_removed(two_pins):
 def test_the_rows_that_moved_are_listed(two_pins):
     visit = two_pins.set("compare-view", "Who moved")
     moved = int(re.search(r"(\d+) of 342 rows moved", visit.words)[1])
-    assert len(visit.app.dataframe[0].value) == moved > 0
+    listed = visit.app.dataframe[0].value
+    assert len(listed) == moved > 0
+    table = visit.work.table
+    in_file = table.frame.set_axis(table.row_numbers).loc[listed.index.get_level_values(0)]
+    assert listed["body_mass_g"].tolist() == in_file["body_mass_g"].tolist()
+
+
+def test_matching_groups_have_one_colour_in_every_pin():
+    """Ten rows change sides, and the other group becomes the larger."""
+    sides = [(0, 0)] * 45 + [(9, 9)] * 40 + [(0, 9)] * 10
+    rows = "".join(f"{x + n / 100},{y + n % 7 / 10}\n" for n, (x, y) in enumerate(sides))
+    visit = Visit.start().upload("f.csv", f"x,y\n{rows}".encode())
+    for column in "xy":
+        visit.cluster_only_on(column).go_to("cluster").set("kmeans-k", 2).click("Pin")
+    tags = re.findall(r'background:([^"]+)"></i>(\d+)<', visit.go_to("compare").words)
+    colours = {int(size): colour for colour, size in tags}
+    assert colours[55] == colours[45] != colours[40] == colours[50]
 
 
 def test_different_features_are_not_comparable_until_the_pins_are_redone():

@@ -80,3 +80,11 @@ def test_pasted_cells(dashboard):
     assert "paste them first" in opened.words
     opened.app.get_by_key("data-pasted").set_value("\tx\ty\na\t$1.50\t2\nb\t$4\t9\nc\t$7\t3\n")
     assert opened.click("Use pasted cells").work.table.frame["x"].tolist() == [1.5, 4, 7]
+
+
+def test_the_wait_for_clusters_ends_when_there_are_none(dashboard):
+    opened = dashboard().upload(
+        "flat.csv", b"ID,Fee\n" + b"".join(b"%d,5\n" % n for n in range(20))
+    )
+    assert 'role="alert"' in opened.words
+    assert "Finding the clusters" not in opened.words

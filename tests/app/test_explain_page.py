@@ -102,3 +102,9 @@ def test_outliers_are_set_aside_stay_listed_and_come_back(planted):
     assert names(view(page, "Groups"))[0] == "Regulars"
     assert "(119)" in page.words
     assert view(page, "Rows").click("Bring them back").work.preparation == before
+
+
+def test_a_given_name_follows_its_group_and_waits_while_it_is_split(dashboard):
+    page = dashboard("explain", "penguins").set("cl-name-2", "Gentoo").go_to("cluster")
+    assert "Gentoo" not in page.set("kmeans-k", 4).go_to("explain").fields
+    assert page.go_to("cluster").set("kmeans-k", 2).go_to("explain").fields[1] == "Gentoo"

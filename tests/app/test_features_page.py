@@ -64,13 +64,27 @@ def test_a_range_of_columns_is_edited_at_once():
     page = page_of("weekly-sales").set("find-columns", "W10 to W19")
     weeks = [f"W{week}" for week in range(10, 20)]
     assert [column["name"] for column in page.listed] == weeks
-    page.app.get_by_key("change-all").click("Cluster on these only")
-    page.run()
+    page.change_all("Cluster on these only")
     assert page.work.preparation.clustered == weeks
 
     page.set("features-view", "Column").set("column-weight", 2.0)
     page.click("Use this treatment for the 10 columns found")
     assert [c.name for c in page.work.preparation.columns if c.weight == 2] == weeks
+
+
+def test_a_column_tried_as_the_known_label_is_clustered_on_again():
+    page = page_of("penguins")
+    before = page.work.preparation.clustered
+    page.set("known-label", "body_mass_g").set("known-label", "sex")
+    assert page.work.preparation.clustered == before
+
+
+def test_a_treatment_is_copied_with_its_type(page_on):
+    page = page_on({"q1": [1, 2, 5, 9, 7, 3], "q2": [2, 2, 8, 4, 7, 1], "y": [2, 7, 1, 8, 2, 9]})
+    page.set("find-columns", "q").set("features-view", "Column").set("features-column", "q1")
+    page.set("treat-as", "categories").click("Use this treatment for the 2 columns found")
+    ways = [column.treat_as for column in page.work.preparation.columns]
+    assert ways == ["categories", "categories", "number"]
 
 
 def test_shape_or_size():
@@ -119,8 +133,7 @@ def test_with_nothing_to_cluster_on_the_controls_stay(page_on):
     page = page_on({"ID": range(20), "Fee": 5})
     for view in VIEWS:
         assert "no column to cluster on" in page.set("features-view", view).words
-    page.app.get_by_key("change-all").click("Cluster on these only")
-    page.run()
+    page.change_all("Cluster on these only")
     assert "no column to cluster on" not in page.words
 
 

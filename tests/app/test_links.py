@@ -56,6 +56,16 @@ def test_a_link_with_settings_only_asks_for_the_file(dashboard):
     assert recipient.work.run().labels.equals(sender.work.run().labels)
 
 
+def test_revoking_a_link_hides_its_own_address_only(dashboard):
+    sender = dashboard().upload("staff.csv", FILE).go_to("share")
+    link_of(sender)
+    newer = link_of(sender.set("link-page", "data"))
+    assert link_of(sender) == newer  # as after a double click
+    sender.screen().click("Revoke", 1)
+    assert [code.value for code in sender.app.code] == [newer]
+    assert not sender.click("Revoke").app.code
+
+
 def test_a_link_to_a_sample_stores_nothing(dashboard, folder):
     sender = dashboard("cluster", "twelve-points").set("kmeans-k", 5)
     assert follow(link_of(sender.go_to("share"))).work.algorithm.k == 5

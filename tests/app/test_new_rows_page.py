@@ -1,5 +1,7 @@
+from datetime import date
 from html import escape
 
+import pandas as pd
 import pytest
 
 import clustering_core as cc
@@ -123,3 +125,54 @@ def test_the_share_page_says_when_the_model_holds_rows(dashboard):
     assert "The model holds no rows" in opened.words
     opened.go_to("cluster").set("algorithm", "agglomerative").go_to("share")
     assert "clustered values of 12 rows" in opened.words
+
+
+def test_the_inputs_outlast_opening_a_file_and_no_loss_is_claimed(dashboard, model, birds):
+    opened = dashboard("new_rows", "twelve-points").click("Forget it now")
+    assert "have been removed" in opened.words
+    give(give(opened, "new-rows-model", model), "new-rows-file", csv(birds))
+    assert "have been removed" not in opened.words
+    opened.go_to("data").click("Twelve points").go_to("new_rows")
+    assert all(words in opened.words for words in ("“saved.json”", "“new.csv”", "Placed 342"))
+
+
+@pytest.fixture
+def wide_ranging(dashboard):
+    """A model whose sizes can't tell 5,951 from 5.951."""
+    rows = "".join(f"{(100 + n) * (1 + n % 2 * 2)},{n % 2 * 9 + n % 3}\n" for n in range(40))
+    return dashboard().upload("old.csv", f"pay,visits\n{rows}".encode()).go_to("new_rows")
+
+
+def test_a_question_about_a_new_file_is_answered_with_a_click(wide_ranging):
+    opened, before = wide_ranging, wide_ranging.work
+    give(opened, "new-rows-file", b"pay;visits\n5,951;1\n5,952;9\n")
+    assert "Which is right?" in opened.words
+    opened.click("Decimal point: 1,234.5")
+    assert "Which is right?" not in opened.words
+    assert opened.app.dataframe[0].value["pay"].tolist() == [5951, 5952]
+    assert opened.work == before
+
+
+def test_a_question_about_a_typed_row_is_answered_with_a_click(wide_ranging):
+    opened = wide_ranging.set("use-typed", True)
+    opened.screen().fill("pay", "5,951").fill("visits", "10").send()
+    assert "Which is right?" in opened.words
+    assert "Which is right?" not in opened.click("Decimal point: 1,234.5").words
+
+
+def test_the_day_is_shown_and_settable_only_for_a_model_with_a_date(dashboard, wide_ranging):
+    assert not give(wide_ranging, "new-rows-file", b"pay,visits\n120,1\n").app.date_input
+    days = pd.Timestamp("2024-06-30") - pd.to_timedelta([n % 2 * 300 + n for n in range(40)], "D")
+    old = pd.DataFrame({"last order": days, "spend": [n * 7 % 11 + 0.5 for n in range(40)]})
+    opened = dashboard().upload("old.csv", csv(old)).cluster_only_on("last")
+    opened.go_to("cluster").set("kmeans-k", 2).go_to("new_rows")
+    give(opened, "new-rows-file", csv(old.assign(**{"last order": days + pd.Timedelta(days=365)})))
+
+    def clusters():
+        return opened.app.dataframe[0].value["cluster"].tolist()
+
+    assert opened.control("as-of").value == date(2025, 6, 30)
+    assert clusters() == opened.work.run().labels.tolist()
+    opened.set("as-of", date(2030, 1, 1))
+    assert len(set(clusters())) == 1
+    assert opened.click("Undo").control("as-of").value == date(2025, 6, 30)

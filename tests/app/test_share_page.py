@@ -1,3 +1,10 @@
+import subprocess
+import sys
+from io import BytesIO
+
+import pandas as pd
+import pptx
+
 from tests.links import tickets
 
 
@@ -31,3 +38,34 @@ def test_a_table_that_excel_cannot_hold_is_still_offered_as_csv(dashboard):
     assert "longer than Excel holds" in board.words
     assert "Download CSV" in buttons(board)
     assert "Download Excel" not in buttons(board)
+
+
+def test_the_script_for_pasted_cells_holds_them_and_says_so(dashboard, tmp_path):
+    board = dashboard()
+    board.app.get_by_key("data-pasted").set_value("x\ty\n1.5\t2\n4321.5\t9\n7\t3\n")
+    _, build = tickets.downloads(board.click("Use pasted cells").go_to("share").app)[
+        "Download script with rows"
+    ]
+    (script := tmp_path / "script.py").write_bytes(build())
+    printed = subprocess.run(
+        [sys.executable, script], capture_output=True, check=True, cwd=tmp_path
+    )
+    assert len(printed.stdout.splitlines()) == 4
+
+
+def test_a_given_name_reaches_every_download_and_rows_only_if_ticked(dashboard):
+    name = "<img src=x> & =1+1"
+    board = dashboard("explain", "twelve-points").set("cl-name-1", name).go_to("share")
+
+    def built(kind):
+        return tickets.downloads(board.app)[f"Download {kind}"][1]()
+
+    rows = pd.read_excel(BytesIO(built("Excel")), engine="openpyxl")
+    assert set(rows["cluster_name"][rows["cluster"] == 1]) == {name}
+    deck = pptx.Presentation(BytesIO(built("slides")))
+    assert f"1 · {name}" in [slide.shapes.title.text for slide in deck.slides]
+    assert repr(name).encode() in built("script")
+    someone = f"<td>{rows.iloc[0, 0]}</td>".encode()
+    assert someone not in built("report")
+    board.set("include-rows", True)
+    assert someone in built("report")

@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
@@ -28,12 +29,6 @@ def k(board):
 
 def can(board):
     return [key for key in ("undo", "redo") if not board.app.get_by_key(key).disabled]
-
-
-def only(board, query):
-    board.go_to("features").set("find-columns", query)
-    board.app.get_by_key("change-all").click("Cluster on these only")
-    return board.run()
 
 
 def test_undo_and_redo_step_through_the_settings_that_gave_a_result(dashboard):
@@ -89,9 +84,9 @@ def test_undo_restores_pins_that_were_redone(dashboard):
 
 def test_a_corrected_name_holds_at_every_k(dashboard):
     board = dashboard("cluster", "penguins").set("kmeans-k", 3).go_to("explain")
-    board.set("cl-name-2", "Gento").go_to("cluster").set("kmeans-k", 2).go_to("explain")
-    board.set(f"cl-name-{board.fields.index('Gento') + 1}", "Gentoo")
-    assert board.go_to("cluster").set("kmeans-k", 3).go_to("explain").fields[1] == "Gentoo"
+    board.set("cl-name-3", "Chinstarp").go_to("cluster").set("kmeans-k", 5).go_to("explain")
+    board.set(f"cl-name-{board.fields.index('Chinstarp') + 1}", "Chinstrap")
+    assert board.go_to("cluster").set("kmeans-k", 3).go_to("explain").fields[2] == "Chinstrap"
 
 
 @pytest.mark.parametrize("how", ["file", "sample", "address", "link"])
@@ -128,13 +123,19 @@ def test_a_links_copy_comes_back_by_undo(dashboard, tmp_path, monkeypatch):
     assert board.go_to("data").click("Twelve points").click("Undo").work == before
 
 
-@pytest.mark.parametrize(
-    ("setting", "value"), [("encoding", "cp1252"), ("last_row", "50"), ("decimal", ".")]
-)
-def test_column_choices_outlast_another_reading(dashboard, setting, value):
-    board = only(dashboard().upload("f.csv", csv(people())), "pay to age")
-    board.go_to("data").set(f"reading-{setting}", value)
-    assert board.work.preparation.clustered == ["pay", "age"]
+def test_column_choices_outlast_another_encoding(dashboard):
+    board = dashboard().upload("f.csv", csv(people().add_suffix("é")))
+    board.cluster_only_on("payé to ageé").go_to("data").set("reading-encoding", "cp1252")
+    assert board.work.preparation.clustered == ["payÃ©", "ageÃ©"]
+
+
+def test_column_choices_outlast_another_sheet(dashboard):
+    with pd.ExcelWriter(book := BytesIO(), engine="xlsxwriter") as writer:
+        people(0).to_excel(writer, sheet_name="May", index=False)
+        people(1, 50).rename(columns=str.title).to_excel(writer, sheet_name="June", index=False)
+    board = dashboard().upload("f.xlsx", book.getvalue()).cluster_only_on("pay to age")
+    board.go_to("data").set("reading-sheet", "June")
+    assert board.work.preparation.clustered == ["Pay", "Age"]
 
 
 def test_a_corrected_file_keeps_choices_types_pins_and_names(dashboard):
@@ -143,7 +144,8 @@ def test_a_corrected_file_keeps_choices_types_pins_and_names(dashboard):
     key = f"data-columns-{board.work.table.key}"
     board.app.session_state[key] = {"selection": {"rows": [4]}}
     board.run().app.session_state[key] = {"selection": {"rows": [4]}}
-    only(board.click("Code"), "pay to age").go_to("cluster").set("kmeans-k", 2).click("Pin")
+    board.click("Code").cluster_only_on("pay to age")
+    board.go_to("cluster").set("kmeans-k", 2).click("Pin")
     board.go_to("explain").set("cl-name-2", "Well off")
 
     # The rows are in other places, and the named group has become the larger.
