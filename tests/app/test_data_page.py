@@ -83,8 +83,6 @@ def test_pasted_cells(dashboard):
 
 
 def test_the_wait_for_clusters_ends_when_there_are_none(dashboard):
-    opened = dashboard().upload(
-        "flat.csv", b"ID,Fee\n" + b"".join(b"%d,5\n" % n for n in range(20))
-    )
+    opened = dashboard("features", "twelve-points").change_all("Ignore").go_to("data")
     assert 'role="alert"' in opened.words
     assert "Finding the clusters" not in opened.words

@@ -32,68 +32,55 @@ def press(visitor, label):
     visitor.page.get_by_role("button", name=label).click()
 
 
-def test_a_refresh_the_back_button_and_a_lost_connection_bring_back_the_work(browser, server, file):
-    with Visitor(browser, server.url) as visitor:
-        page = visitor.page
-        page.add_init_script(SOCKETS)
-        visitor.open("/?sample=penguins")
-        press(visitor, "Open another file")
-        visitor.upload(file)
-        visitor.go_to("Cluster")
-        visitor.type_number("Clusters (k)", 5)
-        press(visitor, "Pin")
-        visitor.go_to("Explain")
-        page.get_by_role("textbox", name="Name of cluster 1").fill("Regulars")
-        page.keyboard.press("Enter")
-        visitor.go_to("Cluster")
+def test_a_refresh_the_back_button_and_a_lost_connection_bring_back_the_work(visitor):
+    page = visitor.page
+    page.add_init_script(SOCKETS)
+    visitor.open("/features?sample=penguins")
+    page.goto(visitor.url + "/explain?sample=twelve-points")
+    name = page.get_by_role("textbox", name="Name of cluster 1")
+    name.fill("Regulars")
+    name.press("Enter")
+    expect(page.get_by_text("Undo goes back")).to_have_count(0)
 
-        def expect_the_work():
-            expect(heading(visitor)).to_contain_text("private.csv")
-            visitor.expect_clusters(5)
-            expect(page.locator(".cl-legend")).to_contain_text("Regulars")
-            expect(page.get_by_role("button", name="Pinned")).to_be_visible()
+    page.reload()
+    expect(name).to_have_value("Regulars")
 
-        expect_the_work()
-        page.reload()
-        expect_the_work()
-        page.goto("about:blank")
-        page.go_back()
-        expect_the_work()
-        assert visitor.errors == []
+    tokens = page.evaluate("sessionStorage['cutline /']")
+    page.evaluate("socket.close()")
+    page.wait_for_function("old => sessionStorage['cutline /'] !== old", arg=tokens)
+    visitor.settle()
+    expect(name).to_have_value("Regulars")
 
-        tokens = page.evaluate("sessionStorage['cutline /']")
-        page.evaluate("socket.close()")
-        page.wait_for_function("old => sessionStorage['cutline /'] !== old", arg=tokens)
-        visitor.settle()
-        expect_the_work()
-        press(visitor, "Undo")
-        expect(visitor.number("Clusters (k)")).not_to_have_value("5")
+    page.go_back()  # to the address that opened the penguins
+    expect(heading(visitor)).to_contain_text("Featurestwelve-points.csv")
+    press(visitor, "Undo")
+    visitor.settle()
+    expect(heading(visitor)).to_contain_text("twelve-points.csv")
+    press(visitor, "Undo")
+    expect(heading(visitor)).to_contain_text("penguins.xlsx")
 
 
-def test_a_duplicated_tab_gets_a_copy_and_a_copied_address_nothing(visitor, file):
-    visitor.open("/cluster?sample=twelve-points")
-    visitor.type_number("Clusters (k)", 5)
+def test_a_duplicated_tab_gets_a_copy_and_a_copied_address_nothing(visitor):
+    visitor.open("/features?sample=twelve-points")
+    visitor.show("Min-max")
     with visitor.context.expect_page() as opened:
-        visitor.page.evaluate("void window.open('/cluster')")  # which copies sessionStorage
+        visitor.page.evaluate("void window.open('/features')")  # which copies sessionStorage
     twin = copy.copy(visitor)
     twin.page = opened.value
-    twin.expect_clusters(5)
-    twin.type_number("Clusters (k)", 2)
-    twin.go_to("Data")
-    press(twin, "Open another file")
-    twin.upload(file)
-    visitor.page.reload()
-    visitor.expect_clusters(5)
-    expect(heading(visitor)).to_contain_text("twelve-points.csv")
+    expect(twin.page.get_by_role("radio", name="Min-max")).to_be_checked()
+    twin.show("Robust")
+    visitor.show("Column")
+    visitor.show("Scaling")
+    expect(visitor.page.get_by_role("radio", name="Min-max")).to_be_checked()
 
     stranger = visitor.context.new_page()
     stranger.goto(twin.page.url)
-    expect(stranger.locator(".cl-heading")).to_have_text("Data")
+    expect(stranger.locator(".cl-heading")).to_have_text("Features")
 
     press(twin, "Forget my data")
     press(twin, "Forget it now")
     expect(visitor.page.get_by_text("have been removed from the server")).to_be_visible()
-    expect(heading(visitor)).to_have_text("Cluster")
+    expect(heading(visitor)).to_have_text("Features")
 
 
 def test_forgetting_leaves_nothing_in_the_server_and_a_fault_nothing_in_its_log(
@@ -122,10 +109,10 @@ def test_forgetting_leaves_nothing_in_the_server_and_a_fault_nothing_in_its_log(
         assert "UserWarning" in server.log()
         assert "7654321" not in server.log()
 
-        visitor.open()
+        visitor.go_to("Data")
         press(visitor, "Open another file")
         visitor.upload(file)
-        for page in ("Dendrogram", "Share"):
+        for page in ("Explain", "Share"):
             visitor.go_to(page)
         visitor.download(CSV, tmp_path)
         assert held() >= {"Source", "Table", "Clustering", "DownloadTicket"}

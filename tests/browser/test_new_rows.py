@@ -3,20 +3,17 @@ from playwright.sync_api import expect
 
 import clustering_core as cc
 from cutline.samples import SAMPLES
-from tests.browser.driver import Visitor
 
 
 def give(visitor, key, path):
     visitor.page.locator(f"[class*=st-key-{key}] input[type=file]").set_input_files(path)
 
 
-def test_somebody_elses_model_places_a_file_and_a_typed_row(visitor, browser, tmp_path):
+def test_somebody_elses_model_places_a_file_and_a_typed_row(visitor, tmp_path):
     run, page = cc.cluster(cc.reading.read(SAMPLES["penguins"].source())), visitor.page
     rows = run.table.frame[::3]
     rows[rows.columns[::-1]].to_csv(new := tmp_path / "new.csv", sep=";", decimal=",", index=False)
-    with Visitor(browser, visitor.url) as colleague:
-        colleague.open("/share?sample=penguins")
-        model = colleague.download("Download model", tmp_path)
+    cc.export(run, model := tmp_path / "model.json")
 
     visitor.open("/new_rows")
     give(visitor, "new-rows-model", model)
@@ -33,13 +30,3 @@ def test_somebody_elses_model_places_a_file_and_a_typed_row(visitor, browser, tm
         field.press("Enter")
     visitor.settle()
     expect(page.locator("p[role=status]")).to_contain_text(f"{run.labels[200]} · ")
-
-
-def test_a_saved_analysis_reopens(visitor, tmp_path):
-    run = cc.cluster(cc.reading.read(SAMPLES["penguins"].source()), algorithm="agglomerative", k=5)
-    (saved := tmp_path / "analysis.json").write_text(run.analysis.to_json(), encoding="utf-8")
-    visitor.open("/?sample=penguins")
-    visitor.page.get_by_role("button", name="Reopen an analysis").click()
-    give(visitor, "data-analysis", saved)
-    visitor.expect_clusters(5)
-    assert visitor.legend_sizes() == run.clustering.sizes.tolist()

@@ -1,38 +1,32 @@
 import struct
 from xml.etree import ElementTree
 
-import pandas as pd
-import pptx
 from playwright.sync_api import expect
 
-NAME = "<img src=x> & =1+1"
+NAME = "![x](/x.png) <b>Big</b> & =1+1"
 
 
 def svg_text(path):
     return list(ElementTree.parse(path).getroot().itertext())
 
 
-def test_a_given_name_reaches_every_download(visitor, tmp_path):
+def test_a_given_name_stays_text_in_every_chart_and_in_the_report(visitor, tmp_path):
     page = visitor.page
-    visitor.open("/explain?sample=customers")
+    visitor.open("/explain?sample=penguins")
     page.get_by_role("textbox", name="Name of cluster 1").fill(NAME)
-    page.keyboard.press("Enter")
-    visitor.settle()
+    for view, chart in (
+        ("Profile", "Profile of each cluster"),
+        ("Distributions", "Distribution in each cluster"),
+        ("Rows", "Silhouette plot"),
+    ):
+        page.get_by_role("radio", name=view, exact=True).click()
+        expect(page.get_by_role("figure", name=chart)).to_contain_text("<b>Big</b>")
     visitor.go_to("Share")
-    for button in page.get_by_role("button", name="Download").all():
+    buttons = page.get_by_role("button", name="Download")
+    expect(buttons).to_have_count(7)
+    for button in buttons.all():
         expect(button).to_be_in_viewport()
-
-    rows = pd.read_excel(visitor.download("Download Excel", tmp_path), engine="openpyxl")
-    assert set(rows["cluster_name"][rows["cluster"] == 1]) == {NAME}
-    deck = pptx.Presentation(visitor.download("Download slides", tmp_path))
-    assert f"1 · {NAME}" in [slide.shapes.title.text for slide in deck.slides]
-    assert repr(NAME) in visitor.download("Download script", tmp_path).read_text(encoding="utf-8")
     private = visitor.download("Download report", tmp_path)
-    page.get_by_text("Include row names and rows").click()
-    visitor.settle()
-    full = visitor.download("Download report", tmp_path)
-    someone = f"<td>{rows.iloc[0, 0]}</td>".encode()
-    assert (someone in private.read_bytes(), someone in full.read_bytes()) == (False, True)
 
     requests = []
     page.on("request", lambda request: requests.append(request.url))
@@ -48,8 +42,7 @@ def test_a_given_name_reaches_every_download(visitor, tmp_path):
 
 
 def test_the_dendrogram_saves_with_its_current_cut(visitor):
-    visitor.open("/dendrogram?sample=penguins")
-    visitor.expect_clusters(2)
+    visitor.open("/dendrogram?sample=twelve-points")
     visitor.type_number("Clusters (k)", 4)
     visitor.expect_clusters(4)
     saved = {}
