@@ -34,9 +34,9 @@ def later(
     return queue
 
 
-def carry_out() -> str:
-    """Each event is one undo step. Gives the page to go to, if one of them names any."""
-    workspace, then = tab.workspace(), ""
+def carry_out() -> None:
+    """Each event is one undo step."""
+    workspace = tab.workspace()
     with workspace.acting:
         workspace.record()
         queued = workspace.events
@@ -45,7 +45,7 @@ def carry_out() -> str:
             event = min(queued, key=lambda each: not each.is_edit)
             try:
                 event.action()
-                then = event.then or then
+                workspace.going_to = event.then or workspace.going_to
             except Problem as problem:
                 state.refuse(Problem(*problem.args))
             except Exception:  # but not Streamlit ending the run, which leaves it to the next
@@ -53,7 +53,6 @@ def carry_out() -> str:
                 raise
             queued.remove(event)
             workspace.record()
-    return then
 
 
 def binding(name: str, about: object, value: object, on_change: Callable[[Any], object]) -> Any:

@@ -56,10 +56,12 @@ def main() -> None:
 def _draw(page: "st.Page", top: DeltaGenerator, refusal: DeltaGenerator) -> None:
     try:
         opening.follow()
-        then = events.carry_out()
+        events.carry_out()
         files.catch_up()
-        if then:
-            switch_to(then)
+        workspace = tab.workspace()
+        if workspace.going_to not in ("", page.url_path):
+            switch_to(workspace.going_to)
+        workspace.going_to = ""
         if page.url_path:
             files.drop_attempt()
         with top:

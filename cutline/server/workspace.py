@@ -111,6 +111,7 @@ class Workspace:
     made_link: MadeLink | None = None
 
     page: str = ""
+    going_to: str = ""  # kept until it is reached, as a later event can end the run on the way
     controls: dict[str, Control] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     acting: threading.RLock = field(default_factory=threading.RLock)  # runs can overlap

@@ -37,7 +37,7 @@ def test_a_double_click_does_what_its_first_click_meant(visitor):
     assert fields(visitor) == pins[3:]
 
     page.get_by_role("textbox").nth(1).fill("Mine")
-    page.get_by_role("button", name="Open").nth(1).click()
+    page.locator("[class*=st-key-pin-open] button:visible").nth(1).click()
     visitor.expect_clusters(5)
 
     visitor.go_to("Explain")

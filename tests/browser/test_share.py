@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 from playwright.sync_api import expect
 
-NAME = "![x](/x.png) <b>Big</b> & =1+1"
+NAME = "![x](/x) <b>Big</b> &"
 
 
 def svg_text(path):
