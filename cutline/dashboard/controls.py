@@ -8,7 +8,6 @@ import streamlit as st
 
 from clustering_core.algorithms import ALGORITHMS, Algorithm
 from clustering_core.cache import digest
-from clustering_core.problems import Problem
 from clustering_core.settings import Settings
 from clustering_core.shortening import titles
 from cutline.dashboard import events, state
@@ -52,18 +51,6 @@ def button(
     if about is not None:
         key += f"--{digest(about)[:8]}"
     st.button(label, key, on_click=events.later(action, then=then, any_file=any_file), **looks)
-
-
-def guarded(action: Callable[[], object]) -> Callable[[], None]:
-    """A callback whose `Problem` is shown as a message."""
-
-    def callback() -> None:
-        try:
-            action()
-        except Problem as problem:
-            state.refuse(problem)
-
-    return callback
 
 
 def field(

@@ -188,15 +188,3 @@ def forget() -> None:
 
 def widget_value(key: str) -> Any:
     return st.session_state.get(key)
-
-
-def preference(name: str, default: Any) -> Any:
-    value = tab.workspace().last_event if name == "last_event" else getattr(document().charts, name)
-    return default if value is None else value
-
-
-def prefer(name: str, value: Any) -> None:
-    if name == "last_event":
-        tab.workspace().last_event = value
-    else:
-        edit(Charts, **{name: value})

@@ -30,18 +30,21 @@ class Work:
     source: Source
     table: Table
     analysis: Analysis
-    algorithm: Algorithm
 
     @property
     def preparation(self) -> Preparation:
         return self.analysis.preparation
+
+    @property
+    def algorithm(self) -> Algorithm:
+        return self.analysis.algorithm
 
     def features(self) -> Features:
         return prepare(self.table, self.preparation)
 
     def run(self, algorithm: Algorithm | None = None) -> Run:
         """With another algorithm, for a look that changes nothing."""
-        return apply(self.analysis.with_step(algorithm or self.algorithm), self.table)
+        return apply(self.analysis.with_step(algorithm) if algorithm else self.analysis, self.table)
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,7 @@ class Workspace:
     def work(self) -> Work | None:
         upload, analysis = self.upload, self.document.analysis
         if upload and upload.table and analysis:
-            return Work(upload.source, upload.table, analysis, analysis.algorithm)
+            return Work(upload.source, upload.table, analysis)
         return None
 
     def record(self) -> None:

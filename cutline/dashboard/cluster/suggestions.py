@@ -10,7 +10,7 @@ from clustering_core import choosing, figures, progress
 from clustering_core.cache import digest
 from clustering_core.comparing import method_of
 from clustering_core.figures import thumbnails
-from cutline.dashboard import cards, controls, pins, shell, state, text, verdict
+from cutline.dashboard import cards, events, pins, shell, state, text, verdict
 from cutline.server import jobs
 
 
@@ -39,7 +39,7 @@ def _offer() -> None:
                 places.append(st.empty())
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.button("Pin all and compare"):
-                controls.guarded(lambda: pins.add(*(run.analysis for run in runs)))()
+                events.later(lambda: pins.add(*(run.analysis for run in runs)))()
                 shell.switch_to("compare")
             text.line(" ".join(n.message for n in advice.notices if n.level == "info"), quiet=True)
         for run, place in zip(runs, places, strict=True):

@@ -4,7 +4,7 @@ import streamlit as st
 
 from clustering_core.problems import Problem
 from clustering_core.reading import SUFFIXES, Source, limits
-from cutline.dashboard import controls, files, state, text, transfer
+from cutline.dashboard import controls, events, files, state, text, transfer
 from cutline.samples import SAMPLES, Sample
 
 
@@ -56,8 +56,9 @@ def _uploader() -> None:
 
 
 def _paste_box() -> None:
-    def pasted() -> None:
-        if not (cells := state.widget_value("data-pasted") or "").strip():
+    @events.later
+    def use(cells: str) -> None:
+        if not cells.strip():
             raise Problem("nothing_pasted", "Copy cells in a spreadsheet and paste them first.")
         files.open_file(Source("Pasted cells", cells.encode(errors="replace")))
 
@@ -69,7 +70,9 @@ def _paste_box() -> None:
             placeholder="Copy the cells with their header row, and paste them here",
             label_visibility="collapsed",
         )
-        st.form_submit_button("Use pasted cells", on_click=controls.guarded(pasted))
+        st.form_submit_button(
+            "Use pasted cells", on_click=lambda: use(state.widget_value("data-pasted") or "")
+        )
 
 
 def _sample_button(name: str, sample: Sample, small: bool = False) -> None:

@@ -64,8 +64,9 @@ def _answer(model: Model, values: dict[str, str]) -> Assignment | None:
     if not any(map(str.strip, values.values())):
         text.line("Fill in the row’s values to see its cluster.", quiet=True)
         return None
+    chosen = state.document().new_rows
     try:
-        assigned = assigning.assign_typed(model, values, as_of=state.document().new_rows.as_of)
+        assigned = assigning.assign_typed(model, values, chosen.as_of, chosen.typed_overrides)
     except Problem as problem:
         text.problem(problem, key="typed", remedies=False)
         return None
