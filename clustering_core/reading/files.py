@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from clustering_core.cache import cached, digest
+from clustering_core.cache import cached, digest, keeping
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading.cells import Grid, letter
 from clustering_core.reading.delimited import split_text
@@ -32,6 +32,7 @@ class _Opened:
     encoding: str | None = None
     separator: str | None = None
     notices: tuple[Notice, ...] = ()
+    one_of_many: bool = False  # the sheet was chosen, or has others beside it
 
 
 def read_table(path: str | PathLike[str], **overrides: Any) -> Table:
@@ -62,12 +63,11 @@ def _read(source: Source, reading: Reading) -> Table:
     else:
         opened = _open(source, reading)
         table = from_grid(source.name, opened.grid, reading, opened.separator)
-        one_of_many = opened.sheet and (reading.sheet or len(sheets(source)) > 1)
         table = replace(
             table,
             notices=opened.notices + table.notices,
             reading=table.reading.changed(
-                sheet=opened.sheet if one_of_many else None, separator=opened.separator
+                sheet=opened.sheet if opened.one_of_many else None, separator=opened.separator
             ),
             in_effect=table.in_effect.changed(
                 sheet=opened.sheet, encoding=opened.encoding, separator=opened.separator
@@ -103,8 +103,9 @@ def _open(source: Source, reading: Reading) -> _Opened:
     if file_format(source) != "workbook":
         text = split_text(source, reading.encoding, reading.separator)
         return _Opened(text.grid, encoding=text.encoding, separator=text.separator)
-    if reading.sheet is None:
-        sheet, grid, notices = data_sheet(source)
-        return _Opened(grid, sheet, notices=notices)
-    sheet = named_sheet(source, reading.sheet)
-    return _Opened(sheet_grid(source, sheet), sheet)
+    with keeping():  # each look at the list of sheets would start a process
+        if reading.sheet is None:
+            sheet, grid, notices = data_sheet(source)
+            return _Opened(grid, sheet, notices=notices, one_of_many=len(sheets(source)) > 1)
+        sheet = named_sheet(source, reading.sheet)
+        return _Opened(sheet_grid(source, sheet), sheet, one_of_many=True)

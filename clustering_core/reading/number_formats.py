@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -20,10 +21,7 @@ def shown_units(cells: Cells) -> Counter[str]:
     """How many of the numbers are shown in each unit, with "" for none."""
     units: Counter[str] = Counter()
     for code, count in _formats(cells).items():
-        # Only a bare % multiplies by 100. In quotes, it is printed after a number such as 45.
-        scaled = "%" in _LITERAL.sub("", code)
-        example = _PLACES.sub("1", _shown(code).replace("%", "%" if scaled else ""), 1)
-        units[parse_numbers(pa.array([example or "1"])).unit[0].as_py()] += count
+        units[_unit(code)] += count
     return units
 
 
@@ -47,6 +45,15 @@ def padded(cells: Cells) -> Cells | None:
     layout = re.sub("0+", lambda _: rf"\{next(numbered)}", mask)
     text = pc.replace_substring_regex(text, groups, layout) if len(others) < 9 else text
     return replace(cells, text=pc.coalesce(cells.text, text), numbers=None, formats=None)
+
+
+@lru_cache(1024)
+def _unit(code: str) -> str:
+    # Only a bare % multiplies by 100. In quotes, it is printed after a number such as 45.
+    if "%" in _LITERAL.sub("", code):
+        return "%"
+    example = _PLACES.sub("1", _shown(code).replace("%", ""), 1)
+    return "" if example in ("", "1") else str(parse_numbers(pa.array([example])).unit[0].as_py())
 
 
 def _formats(cells: Cells) -> Counter[str]:
