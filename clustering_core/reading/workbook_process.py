@@ -27,7 +27,10 @@ SAMPLED_CELLS = 6_000
 SAMPLED_BYTES = 2**19
 
 _BUILT_IN = {9: "0%", 10: "0.00%"}  # a workbook spells out its other formats that show a unit
-_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"([^>]*)(?<!/)>(.*?)</(?:\w+:)?c>', re.DOTALL)
+_ROW_OR_CELL = re.compile(
+    rb"<(?:\w+:)?(?:row\b([^>]*)>|c\b([^>]*?)(?:/>|>(.*?)</(?:\w+:)?c>))", re.DOTALL
+)
+_PLACE = re.compile(rb' r="([A-Z]*)(\d+)')
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _VALUE = re.compile(rb"<(?:\w+:)?v>([^<]+)")
 
@@ -156,15 +159,13 @@ def _from_xlsx(extras: Extras, archive: zipfile.ZipFile, name: str) -> None:
     if not any("0" in code or "#" in code for code in styles) and not _FORMULA.search(head):
         return
     results: dict[int, set[bytes]] = {}
-    for cell in islice(_CELL.finditer(head), SAMPLED_CELLS):
-        letters, row, attributes, content = cell.groups()
-        column = sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1]))
+    for row, column, attributes, content in islice(_xlsx_cells(head), SAMPLED_CELLS):
         value = _VALUE.search(content)
         if _FORMULA.search(content) and (value or b't="str"' not in attributes):
             results.setdefault(column, set()).add(value[1] if value else b"")
         if value and styles and (b' t="' not in attributes or b' t="n"' in attributes):
             style = re.search(rb' s="(\d+)', attributes)
-            extras.note(int(row), column, styles[int(style[1]) if style else 0])
+            extras.note(row, column, styles[int(style[1]) if style else 0])
     # Some programs save 0 for every result, and ask the spreadsheet to work them out on opening.
     asks = any(e.get("fullCalcOnLoad") in ("1", "true") for e in book.findall("{*}calcPr"))
     zeros = asks and all(values == {b"0"} for values in results.values())
@@ -255,6 +256,19 @@ def _sheet_head(archive: zipfile.ZipFile, suffix: str, link: str) -> bytes:
     links = ElementTree.fromstring(archive.read(f"xl/_rels/workbook.{suffix}.rels"))
     target = {e.get("Id"): e.attrib["Target"] for e in links}[link]
     return archive.open(target[1:] if target[0] == "/" else f"xl/{target}").read(SAMPLED_BYTES)
+
+
+def _xlsx_cells(xml: bytes) -> Iterator[tuple[int, int, bytes, bytes]]:
+    """Row, column, attributes and content. What doesn't name its place follows the one before."""
+    row = column = 0
+    for found in _ROW_OR_CELL.finditer(xml):
+        place = _PLACE.search(found[1] or found[2] or b"")
+        if found[1] is not None:
+            row, column = int(place[2]) if place else row + 1, 0
+            continue
+        letters = enumerate(place[1][::-1] if place else b"")
+        column = sum((letter - 64) * 26**at for at, letter in letters) or column + 1
+        yield row, column, found[2], found[3] or b""
 
 
 def _xlsb_records(data: bytes) -> Iterator[tuple[int, bytes]]:

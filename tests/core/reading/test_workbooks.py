@@ -163,3 +163,9 @@ def test_formulas_with_their_results_pass_without_a_word(table_of, workbook):
 
     table = table_of(workbook(finish, Only=[["a", "b"], [1], [2], [3]]))
     assert (table.frame["b"].tolist(), table.notices) == ([0, 1, 2], ())
+
+
+def test_an_exported_workbook_whose_cells_name_no_place_keeps_its_units(table_of, tmp_path):
+    rows = "".join(f"{'' if n == 2 else n * n % 11},{n * 7}%,€{n + 3}\n" for n in range(12))
+    cc.export(cc.cluster(table_of(f"n,share,price\n{rows}"), k=2), tmp_path / "out.xlsx")
+    assert cc.read_table(tmp_path / "out.xlsx").units == {"share": "%", "price": "€"}
