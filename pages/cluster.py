@@ -35,22 +35,23 @@ with picture:
 with elbow:
     tuning.plot(view, swept, height=270)
     judgement = st.empty()
+
+with text.waiting("Checking whether these groups are real…", judgement):
+    with st.container(gap="xsmall"):
+        # What reading and preparing did is on their own pages, so here it is folded away.
+        notices = (
+            validating.traps(run) + figures.hidden_variance(run, tuple(view.names)) + run.notices
+        )
+        own = [n for n in notices if n.level == "warning" or n in run.clustering.notices]
+        text.notices([*own, *(n for n in notices if n not in own)], most=min(len(own), 2))
+        tables.loners(run)
+        scatter.lassoed_rows(view)
+
+    tables.centres(run)
+    medoids.show(run)
+    scores.internal(run)
+    if known := run.analysis.preparation.known_label:
+        scores.against_known_label(run, known)
+
     with judgement:
-        text.line("Checking whether these groups are real…", quiet=True)
-
-with st.container(gap="xsmall"):
-    # What reading and preparing did is on their own pages, so here it is folded away.
-    notices = validating.traps(run) + figures.hidden_variance(run, tuple(view.names)) + run.notices
-    own = [n for n in notices if n.level == "warning" or n in run.clustering.notices]
-    text.notices([*own, *(n for n in notices if n not in own)], most=min(len(own), 2))
-    tables.loners(run)
-    scatter.lassoed_rows(view)
-
-tables.centres(run)
-medoids.show(run)
-scores.internal(run)
-if known := run.analysis.preparation.known_label:
-    scores.against_known_label(run, known)
-
-with judgement:
-    verdict.summary(run)  # last, so that tuning never waits for it
+        verdict.summary(run)  # last, so that tuning never waits for it

@@ -13,7 +13,7 @@ import streamlit as st
 from cutline.server import sessions, workspaces
 from cutline.server.workspace import Workspace
 
-_SCRIPT = (Path(__file__).parents[1] / "dashboard" / "components" / "tab.js").read_text()
+_SCRIPT = (Path(__file__).parents[1] / "dashboard" / "components" / "tab.js").read_text("utf-8")
 _WORKSPACE, _ASKING = "cutline", "cl-tab"
 
 

@@ -1,3 +1,4 @@
+import json
 from dataclasses import dataclass
 
 import pytest
@@ -46,6 +47,11 @@ class Dashboard:
 
     def cluster_only_on(self, query):
         return self.go_to("features").set("find-columns", query).change_all("Cluster on these only")
+
+    def drawn(self, key):
+        """What one of our components is told to draw."""
+        (packed,) = (c.proto.bytes for c in self.app.get("bidi_component") if c.key == key)
+        return json.loads(packed[4 : 4 + int.from_bytes(packed[:4], "little")])
 
     def screen(self):
         return Screen(self)

@@ -106,3 +106,12 @@ def test_the_red_wine_from_the_proposal_to_the_reference_scores(outside_data, mo
         assert [float(value) for value in values] == [
             float(f"{expected[result]['scores'][name]:.3g}") for result in ("mean_shift", "ward_7")
         ]
+
+
+def test_the_known_labels_heat_map_leaves_out_no_row():
+    rows = "".join(f"{n % 2 * 9 + n / 200},team {min(n, 39):02}\n" for n in range(100))
+    visit = Visit.start().upload("f.csv", f"x,team\n{rows}".encode()).go_to("features")
+    figure = visit.set("known-label", "team").go_to("cluster").drawn("contingency")["figure"]
+    lines = zip(figure["layout"]["yaxis"]["ticktext"], figure["data"][0]["z"], strict=True)
+    rows_in = {label: sum(line) for label, line in lines}
+    assert (rows_in["team 39"], rows_in["10 others"], sum(rows_in.values())) == (61, 10, 100)

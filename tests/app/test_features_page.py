@@ -1,4 +1,3 @@
-import json
 from datetime import date
 
 import pandas as pd
@@ -14,12 +13,7 @@ VIEWS = ["Scaling", "Column", "Empty and extreme", "Correlation"]
 class Page(Dashboard):
     @property
     def listed(self):
-        """What the list of columns is told to draw."""
-        components = self.app.get("bidi_component")
-        (packed,) = (
-            c.proto.bytes for c in components if c.proto.component_name.endswith("columns")
-        )
-        return json.loads(packed[4:])["columns"]
+        return self.drawn("columns")["columns"]
 
 
 def page_of(sample):

@@ -56,6 +56,16 @@ def test_a_link_with_settings_only_asks_for_the_file(dashboard):
     assert recipient.work.run().labels.equals(sender.work.run().labels)
 
 
+def test_names_and_axes_travel_and_a_link_opens_only_once(dashboard):
+    sender = dashboard().upload("staff.csv", FILE).go_to("cluster").set("axis-across", "Team")
+    link = link_of(sender.go_to("explain").set("cl-name-2", "Mine").go_to("share"))
+    recipient = follow(link)
+    assert recipient.fields[1] == "Mine"
+    assert recipient.go_to("cluster").control("axis-across").value == "Team"
+    recipient.set("kmeans-k", 5).app.query_params["link"] = link.partition("=")[2]  # as on Back
+    assert recipient.run().work.algorithm.k == 5
+
+
 def test_revoking_a_link_hides_its_own_address_only(dashboard):
     sender = dashboard().upload("staff.csv", FILE).go_to("share")
     link_of(sender)

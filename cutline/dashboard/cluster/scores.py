@@ -7,10 +7,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from clustering_core.cache import cached
-from clustering_core.figures import literal
+from clustering_core.figures import column_ticks, literal, named_axis
 from clustering_core.run import Run
 from clustering_core.scoring import Score, contingency, external_scores, scores_of
-from clustering_core.wording import number, quote
+from clustering_core.wording import count, number, quote
 from cutline.dashboard import charts, controls, tables, text
 from cutline.document import Charts
 
@@ -29,12 +29,12 @@ def against_known_label(run: Run, name: str) -> None:
     with right:
         counts = _contingency(run, name)
         if counts.size:
-            shown = counts.iloc[:MOST_IN_HEAT_MAP, :MOST_IN_HEAT_MAP]
-            height = max(230, 90 + 22 * len(shown))
+            shown = counts.iloc[:MOST_IN_HEAT_MAP]
+            figure = _heat_map(shown, name)
             label = "Rows in each cluster by known label"
-            charts.plot(_heat_map(shown, name), key="contingency", height=height, label=label)
-            if shown.shape != counts.shape:
-                text.line(f"Only the first {MOST_IN_HEAT_MAP} of each are shown.", quiet=True)
+            charts.plot(figure, key="contingency", height=figure.layout.height, label=label)
+            if len(shown) < len(counts):
+                text.line(f"Only the largest {MOST_IN_HEAT_MAP} clusters are shown.", quiet=True)
         beta = controls.field(
             st.number_input,
             "V-measure beta",
@@ -75,28 +75,27 @@ def _table(label: str, scores: list[Score]) -> None:
 
 
 def _heat_map(counts: pd.DataFrame, name: str) -> go.Figure:
-    figure = go.Figure(
-        go.Heatmap(
-            z=counts.to_numpy().tolist(),
-            texttemplate="%{z:,}",
-            colorscale=["rgba(31,138,171,0.06)", "rgba(31,138,171,0.6)"],
-            showscale=False,
-            hoverinfo="skip",
-            xgap=2,
-            ygap=2,
-        )
+    """The labels run down the side, where there is room for words. The rarest share a line."""
+    commonest = counts.columns.isin(counts.sum().nlargest(MOST_IN_HEAT_MAP).index)
+    lines = counts.loc[:, commonest].T.to_numpy().tolist()
+    down = column_ticks([str(level) for level in counts.columns[commonest]], 26)
+    if others := int((~commonest).sum()):
+        lines.append(counts.loc[:, ~commonest].sum(axis=1).tolist())
+        down.append(count(others, "other"))
+    cells = go.Heatmap(
+        z=lines,
+        texttemplate="%{z:,}",
+        colorscale=["rgba(31,138,171,0.06)", "rgba(31,138,171,0.6)"],
+        showscale=False,
+        hoverinfo="skip",
+        xgap=2,
+        ygap=2,
     )
-    across = [literal(level, 18) for level in counts.columns]
-    down = [str(cluster or "Noise") for cluster in counts.index]
-    for axis, ticks, title in (
-        (figure.layout.xaxis, across, name),
-        (figure.layout.yaxis, down, "Cluster"),
-    ):
-        axis.update(
-            title=literal(title, 50),
-            tickvals=list(range(len(ticks))),
-            ticktext=ticks,
-            showgrid=False,
-            fixedrange=True,
-        )
-    return figure.update_yaxes(autorange="reversed")
+    across = [str(cluster or "Noise") for cluster in counts.index]
+    layout = {
+        "xaxis": named_axis(across) | {"title": "Cluster", "fixedrange": True},
+        "yaxis": named_axis(down)
+        | {"title": literal(name, 30), "fixedrange": True, "autorange": "reversed"},
+        "height": max(230, 70 + 22 * len(down)),
+    }
+    return go.Figure(cells, layout)
