@@ -80,14 +80,15 @@ def _with_table(attempt: Upload) -> Upload:
     if old.source.key == source.key:
         return old
     sheet = old.reading.sheet
-    with suppress(Problem):
-        if not (sheet and file_format(source) == "workbook" and sheet in sheet_names(source)):
-            sheet = None
-        if _is_alike(old.table, table := read(source, Reading(sheet=sheet))):
-            types = {name: kind for name, kind in old.reading.types.items() if name in table.kinds}
-            reading = Reading(sheet=sheet, types=types)
-            return Upload(source, reading, read(source, reading))
-    return Upload(source, Reading(), read(source, Reading()))
+    if sheet and file_format(source) == "workbook" and sheet in sheet_names(source):
+        reading = Reading(sheet=sheet)
+    table = read(source, reading)
+    if not _is_alike(old.table, table):
+        return _with_table(Upload(source)) if reading.sheet else Upload(source, reading, table)
+    if types := {name: kind for name, kind in old.reading.types.items() if name in table.kinds}:
+        reading = reading.changed(types=types)
+        table = read(source, reading)
+    return Upload(source, reading, table)
 
 
 def accept_attempt() -> None:

@@ -8,7 +8,8 @@ from clustering_core import assigning
 from clustering_core.problems import Problem
 from clustering_core.reading import Source
 from clustering_core.run import Run
-from cutline.dashboard import events, files, names, text, transfer
+from cutline.dashboard import events, files, names, state, text, transfer
+from cutline.links.rows import Copy
 
 
 def model_button(run: Run, stem: str) -> None:
@@ -38,8 +39,11 @@ def reopen(source: Source) -> None:
 
 
 def _reopen(source: Source, saved: Source) -> None:
+    copy = state.work().table if isinstance(source, Copy) else None
     try:
-        refit = assigning.repeat(assigning.load(saved), source)
+        refit = assigning.repeat(assigning.load(saved), copy or source)
+        if copy and refit.run.table is not copy:
+            raise Problem(*Copy.NOT_READ_AGAIN.args)
     except Problem as problem:  # its remedies are for the saved analysis, not the open one
         raise Problem(problem.code, problem.message) from None
     go_on_with(source, refit)

@@ -157,7 +157,8 @@ def test_a_question_about_a_typed_row_is_answered_with_a_click(wide_ranging):
     opened = wide_ranging.set("use-typed", True)
     opened.screen().fill("pay", "5,951").fill("visits", "10").send()
     assert "Which is right?" in opened.words
-    assert "Which is right?" not in opened.click("Decimal point: 1,234.5").words
+    assert "Which is right?" not in opened.click("Point (1,234.5)").words
+    assert opened.workspace.document.new_rows.typed_overrides.decimal == "."
 
 
 def test_the_day_is_shown_and_settable_only_for_a_model_with_a_date(dashboard, wide_ranging):

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from clustering_core.algorithms import KMeans
+from clustering_core.reading import Reading
 from cutline import document
 from cutline.server import capacity, workspaces
 from tests.app.test_links import follow, link_of
@@ -121,6 +123,9 @@ def test_a_links_copy_comes_back_by_undo(dashboard, tmp_path, monkeypatch):
     board = follow(link_of(dashboard().upload("f.csv", csv(people())).go_to("share")))
     before = board.work
     assert board.go_to("data").click("Twelve points").click("Undo").work == before
+    saved = before.analysis.with_step(KMeans(k=5)).changed(reading=Reading()).to_json().encode()
+    assert board.give("data-analysis", "saved.json", saved).work.algorithm.k == 5
+    assert board.click("Undo").work == before
 
 
 def test_column_choices_outlast_another_encoding(dashboard):

@@ -69,11 +69,7 @@ def _make(run: Run) -> None:
         del view["amount"]  # a total's title names columns that stay behind
     shared = Shared.describing(run, names.of(run), view, columns)
     wanted = digest(run, shared, page, with_rows)
-    workspace = tab.workspace()
-    # A link is shown only under the words that describe it.
-    made = (
-        workspace.made_link if workspace.made_link and workspace.made_link.holds == wanted else None
-    )
+    made, workspace = _made(wanted), tab.workspace()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if st.button("Create link", type="primary") and not made:  # a double click makes one
             home, token = (st.context.url or "").removesuffix("/share"), None
@@ -86,11 +82,21 @@ def _make(run: Run) -> None:
                 token = store.add(content, title, own.secret())
                 query = f"link={token}"
             address = f"{home}/{page.removesuffix('data')}?{query}"
-            made = workspace.made_link = MadeLink(wanted, address, token and fingerprint(token))
+            made = MadeLink(wanted, address, token and fingerprint(token))
+            workspace.made_link = made
         if made:
             st.code(made.address, language=None)
     if made and urlsplit(made.address).hostname in ("localhost", "127.0.0.1", "::1"):
         text.line("At this address, the link opens only on this computer.", quiet=True)
+
+
+def _made(holds: str) -> MadeLink | None:
+    """A link is shown only under the words that describe it, and only while it opens."""
+    made = tab.workspace().made_link
+    if not made or made.holds != holds:
+        return None
+    entries = Store.configured().made_by(own.secret()) if made.token_hash else []
+    return made if made.token_hash in (None, *(each.token_hash for each in entries)) else None
 
 
 def _sample() -> str | None:

@@ -50,7 +50,4 @@ def show() -> None:
 
 def _revoke(store: "links.Store", token_hash: str) -> None:
     store.revoke(token_hash, secret())
-    workspace = tab.workspace()
-    if workspace.made_link and workspace.made_link.token_hash == token_hash:
-        workspace.made_link = None
     st.toast("The link is revoked, and what it held is deleted.")
