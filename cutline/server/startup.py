@@ -117,6 +117,7 @@ async def _load_then_sweep() -> None:
         await asyncio.sleep(SWEEP_SECONDS)
         try:
             sessions.close_disconnected()
+            _late("server.transfers").sweep()
             await asyncio.to_thread(_late("server.jobs").tidy_up)
         except Exception:  # one bad round must not end the forgetting
             logging.getLogger(__name__).exception("Idle work could not be cleared")

@@ -92,7 +92,7 @@ def issue(kind: type[T], key: str) -> T:
     """The ticket of the widget with this key: the same one for as long as the widget is shown."""
     workspace, mine = tab.workspace(), st.session_state.setdefault(_TICKETS, {})
     ticket = mine.get(key)
-    if not isinstance(ticket, kind) or ticket.owner != workspace.owner:
+    if not isinstance(ticket, kind) or not ticket.is_valid:
         ticket = mine[key] = kind(workspace, workspace.owner, sign_in.ends())
         _issued[ticket.secret] = ticket
     ticket.shown = True
@@ -109,6 +109,22 @@ def withdraw_unshown() -> None:
         if not (shown or busy):
             mine.pop(key, None)
             _issued.pop(ticket.secret, None)
+
+
+def sweep() -> None:
+    """Streamlit holds on to the session that closed last, and so to its tickets."""
+    for ticket in _all():
+        if not ticket.is_valid:
+            _issued.pop(ticket.secret, None)
+            if isinstance(ticket, UploadTicket):
+                ticket.file = None
+            elif isinstance(ticket, DownloadTicket):
+                ticket.offer, ticket.job = DownloadTicket.offer, None
+
+
+def _all() -> list[Ticket]:
+    """Other threads may be adding to them meanwhile."""
+    return [ticket for reference in _issued.valuerefs() if (ticket := reference())]
 
 
 def find(secret: str) -> Ticket | None:
@@ -159,8 +175,7 @@ def too_large(max_mb: int) -> str:
 
 
 def _bytes_arriving() -> int:
-    tickets = [reference() for reference in _issued.valuerefs()]  # a list that no thread changes
-    untaken = [each.file for each in tickets if isinstance(each, UploadTicket)]
+    untaken = [each.file for each in _all() if isinstance(each, UploadTicket)]
     return sum(_arriving.values()) + sum(len(file.data) for file in untaken if file)
 
 

@@ -2,6 +2,7 @@
 
 import threading
 import time
+import weakref
 from email.message import Message
 from functools import partial
 from types import SimpleNamespace
@@ -118,6 +119,18 @@ def test_a_ticket_that_has_ended_moves_nothing(route, end):
     end()
     assert [route.post(ticket.secret, b"rows").status_code for ticket in tickets] == [404, 404]
     assert route.taken == []
+
+
+@pytest.mark.parametrize("end", ["forgotten", "closed", "signed out"], indirect=True)
+def test_the_sweep_frees_what_an_ended_ticket_held(route, end):
+    upload = box()
+    route.post(upload.secret, b"rows")
+    held = [weakref.ref(each) for each in (upload.file, button(lambda: b"rows").offer[1])]
+    transfers.sweep()
+    assert all(each() for each in held)
+    end()
+    transfers.sweep()
+    assert [each() for each in held] == [None, None]
 
 
 def test_a_widget_keeps_its_ticket_while_it_is_shown(workspace):

@@ -128,6 +128,7 @@ def team(absent, tmp_path_factory):
         patch = stack.enter_context(pytest.MonkeyPatch.context())
         issuer = stack.enter_context(services.oidc_provider(patch, USERS))
         database = stack.enter_context(services.postgresql(absent))
+        Store(Database(database), days=1e-9).add(b"rows", "", "someone long gone")
         env = {
             "CUTLINE_DATABASE_URL": database,
             "CUTLINE_MAX_MB": str(MAX_MB),
@@ -190,6 +191,14 @@ def test_a_large_id_token_passes_the_proxy(team):
         assert WELCOME in client.words
 
 
+def test_an_expired_link_goes_without_anyone_asking(team):
+    """Before any test creates a link, which would delete it too."""
+    deadline = time.monotonic() + PATIENCE
+    while services.psql(team.database, "SELECT count(*) FROM cutline_links") != "0":
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
 def test_sign_in_guards_a_link_and_then_leads_to_it(browser, team, ada):
     query = create_link(ada)
     with Visitor(browser, team.url) as visitor:
@@ -230,7 +239,6 @@ def test_links_and_files_outlive_a_replicas_death_and_return(team, ada):
     ada.go_to("cluster", query)
     assert "points.csv" in ada.words
 
-    Store(Database(team.database), days=1e-9).add(b"rows", "", "someone long gone")
     first.__enter__()  # the cookie leads here again, while the socket stays on the other
     deadline = time.monotonic() + PATIENCE
     while not team.proxy.access_log.read_text().endswith(f"200 127.0.0.1:{first.port}\n"):
@@ -242,12 +250,6 @@ def test_links_and_files_outlive_a_replicas_death_and_return(team, ada):
     ada.go_to("")
     ada.upload("later.csv", POINTS + b"\n")
     assert "later.csv" in ada.words
-
-    # A server that starts also deletes expired links, without anyone asking for them.
-    expired = f"SELECT count(*) FROM cutline_links WHERE expires < {time.time()}"
-    while services.psql(team.database, expired) != "0":
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_a_new_cookie_secret_ends_every_sign_in_without_a_restart(team, ada):
