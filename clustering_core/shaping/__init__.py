@@ -1,0 +1,58 @@
+"""From the rows of a file to the rows to cluster: filter, derive, roll up, transpose and join."""
+
+from clustering_core.shaping.conditions import TESTS, Condition, condition_of, where_formulas
+from clustering_core.shaping.formula import FUNCTIONS, Call, Constant, Node, Reference, parse
+from clustering_core.shaping.grouping import day_numbers, latest
+from clustering_core.shaping.join import Join
+from clustering_core.shaping.proposal import Offer, offer, roll_up_steps
+from clustering_core.shaping.rollup import HOWS, PERIODS, Aggregate, RollUp
+from clustering_core.shaping.rows import Derive, Filter, Transpose
+from clustering_core.shaping.shaping import (
+    Shaped,
+    Shaping,
+    Stage,
+    files_of,
+    ready_shaped,
+    shape,
+    shaping_of,
+    source_of,
+)
+from clustering_core.shaping.step import Files, Step
+from clustering_core.shaping.within import Within
+
+__all__ = [
+    "FUNCTIONS",
+    "HOWS",
+    "PERIODS",
+    "TESTS",
+    "Aggregate",
+    "Call",
+    "Condition",
+    "Constant",
+    "Derive",
+    "Files",
+    "Filter",
+    "Join",
+    "Node",
+    "Offer",
+    "Reference",
+    "RollUp",
+    "Shaped",
+    "Shaping",
+    "Stage",
+    "Step",
+    "Transpose",
+    "Within",
+    "condition_of",
+    "day_numbers",
+    "files_of",
+    "latest",
+    "offer",
+    "parse",
+    "ready_shaped",
+    "roll_up_steps",
+    "shape",
+    "shaping_of",
+    "source_of",
+    "where_formulas",
+]

@@ -1,0 +1,133 @@
+"""Figures for each group of a table's lines, from the lines' group numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.arrays import Floats, Ints
+
+NEVER = date(2079, 1, 1)  # databases write 2079, 2099 or 9999 for an open end
+EPOCH = date(1970, 1, 1).toordinal()
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Every result has one value for each group. Empty cells are skipped."""
+
+    codes: Ints  # for each line, 0 to size - 1; `size` for a line in no group
+    size: int
+
+    @classmethod
+    def by(cls, columns: Sequence["pd.Series[Any]"]) -> "Groups":
+        """In the order of their keys. A line with an empty key is in none."""
+        codes, size = codes_of(columns[0], sort=True)
+        for column in columns[1:]:
+            more, levels = codes_of(column, sort=True)
+            pairs = np.where((codes < 0) | (more < 0), np.nan, codes * levels + more)
+            codes, size = codes_of(pd.Series(pairs), sort=True)
+        return cls(np.where(codes < 0, size, codes), size)
+
+    def across(self, codes: Ints, levels: int) -> "Groups":
+        """Split by these codes, so that results can be reshaped to (size, levels)."""
+        size, outside = self.size * levels, (codes < 0) | (self.codes == self.size)
+        return Groups(np.where(outside, size, self.codes * levels + codes), size)
+
+    @cached_property
+    def lines(self) -> Ints:
+        return np.bincount(self.codes, minlength=self.size + 1)[:-1]
+
+    def count(self, cells: "pd.Series[Any]") -> Ints:
+        if not cells.hasnans:
+            return self.lines
+        return np.bincount(self.codes[cells.notna().to_numpy()], minlength=self.size + 1)[:-1]
+
+    def distinct(self, cells: "pd.Series[Any]") -> Ints:
+        values, levels = codes_of(cells)
+        groups = self.codes[values >= 0]
+        values = values[values >= 0]
+        owners = np.empty(levels, np.int64)
+        owners[values] = groups
+        if not np.array_equal(owners[values], groups):  # unlike orders, which have one customer
+            owners = pd.unique(groups * levels + values) // levels
+        return np.bincount(owners, minlength=self.size + 1)[:-1]
+
+    def total(self, cells: "pd.Series[Any]") -> Floats:
+        """0 without lines, and empty if no line has a number."""
+        numbers = cells.to_numpy(np.float64, na_value=0.0)
+        totals = np.bincount(self.codes, numbers, self.size + 1)[:-1]
+        sizes = totals
+        if numbers.min() < 0:
+            sizes = np.bincount(self.codes, np.abs(numbers), self.size + 1)[:-1]
+        # To 13 digits of what was added, so that a sale and its return cancel in any order.
+        with np.errstate(all="ignore"):
+            scale = 10.0 ** (13 - np.ceil(np.log10(sizes)))
+            totals = np.where((scale > 1) & (scale < 1e23), np.rint(totals * scale) / scale, totals)
+        return np.where((self.count(cells) == 0) & (self.lines > 0), np.nan, totals + 0.0)
+
+    def extreme(self, numbers: Floats, highest: bool) -> Floats:
+        found = np.full(self.size + 1, np.nan)
+        (np.fmax if highest else np.fmin).at(found, self.codes, numbers)
+        return found[:-1]
+
+    def by_pandas(self, cells: "pd.Series[Any]", how: str) -> Any:
+        grouped = cells.reset_index(drop=True).groupby(self.codes, sort=False)
+        return grouped.agg(how).reindex(range(self.size)).array
+
+    def end(self, cells: "pd.Series[Any]", last: bool, order: Ints | None = None) -> Any:
+        """The first or last cell, with the lines in this order or else in the file's."""
+        lines = np.arange(len(cells)) if order is None else order
+        if cells.hasnans:
+            lines = lines[cells.notna().to_numpy()[lines]]
+        turns = np.full(self.size + 1, -1 if last else len(lines))
+        (np.maximum if last else np.minimum).at(turns, self.codes[lines], np.arange(len(lines)))
+        return cells.array.take(np.append(lines, -1)[turns[:-1]], allow_fill=True)
+
+
+def codes_of(cells: "pd.Series[Any]", sort: bool = False) -> tuple[Ints, int]:
+    """A number from 0 for each different value, or -1 for an empty cell, and how many there are."""
+    if not isinstance(cells.dtype, pd.StringDtype) or len(cells) < 2:
+        codes, levels = pd.factorize(cells, sort=sort)
+        return codes, len(levels)
+    # An order's lines follow each other, and comparing texts is quicker than hashing them.
+    text = cells.array
+    starts = np.flatnonzero(np.r_[True, text[1:] != text[:-1]])
+    if len(starts) > 0.8 * len(text):
+        starts = np.arange(len(text))
+    codes, levels = pd.factorize(text.take(starts) if len(starts) < len(text) else text, sort=sort)
+    return np.repeat(codes, np.diff(starts, append=len(text))), len(levels)
+
+
+def day_numbers(dates: "pd.Series[Any]") -> Floats:
+    """As `date.toordinal`, with NaN for an empty cell."""
+    times = dates.dt.tz_localize(None).to_numpy("datetime64[us]")
+    return np.where(np.isnat(times), np.nan, times.view(np.int64) // 86_400_000_000 + EPOCH)
+
+
+def latest(days: Floats) -> date | None:
+    """Without stand-ins for "never", or a few slips that lie far beyond all other days."""
+    if not len(ordinals := days[(days > 0) & (days < NEVER.toordinal())].astype(np.int64)):
+        return None
+    counts = np.bincount(ordinals - (first := ordinals.min()))
+    found, counts = first + np.flatnonzero(counts), counts[counts > 0]
+    last, few = len(found) - 1, max(counts.sum() // 50, counts.sum() >= 10)
+    gaps = np.diff(found)
+    for at in np.flatnonzero(counts[::-1].cumsum()[::-1][1:] <= few)[::-1]:
+        before = gaps[max(at - 20, 0) : at]
+        if gaps[at] > max(31, 15 * before.sum() / max(len(before), 1)):
+            last = at
+    return date.fromordinal(found[last])
+
+
+def span_of(days: Floats) -> tuple[date, date] | None:
+    """The first and the last day, without slips at either end."""
+    if not (last := latest(days)):
+        return None
+    # The first day is the latest of the days mirrored in this one.
+    mirror = last.toordinal() + 1
+    mirrored = latest(mirror - days)
+    return date.fromordinal(mirror - mirrored.toordinal()) if mirrored else last, last

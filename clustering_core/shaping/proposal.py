@@ -1,0 +1,365 @@
+"""What an analyst would do with a table whose rows are not yet the things to group."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clustering_core.cache import cached
+from clustering_core.preparing import ColumnType, column_type, require
+from clustering_core.preparing import vocabulary as general
+from clustering_core.reading import Table, distinct
+from clustering_core.shaping import vocabulary as said
+from clustering_core.shaping.conditions import Condition
+from clustering_core.shaping.formula import reference
+from clustering_core.shaping.grouping import codes_of
+from clustering_core.shaping.rollup import MOST_LEVELS, Aggregate, RollUp
+from clustering_core.shaping.rows import Derive, Filter, Transpose
+from clustering_core.shaping.step import Step
+from clustering_core.shaping.vocabulary import hints, only_names
+from clustering_core.wording import count, quote
+
+SAMPLED_ROWS = 20_000
+FEWEST_THINGS = 10
+MOST_KEYS = 3
+WIDEST = 80  # columns; a wider table is no list of lines
+_QUANTITIES = (ColumnType.MEASURE, ColumnType.FEW_VALUES, ColumnType.NEARLY_CONSTANT)
+_QUANTITIES_TOO = (*_QUANTITIES, ColumnType.CONSTANT, ColumnType.MOSTLY_EMPTY)
+
+
+@dataclass(frozen=True)
+class Option:
+    label: str  # our words, never the analyst's
+    about: str  # may quote the analyst's
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A question for the first screen. Nothing is reshaped until an option is chosen."""
+
+    question: str
+    options: tuple[Option, ...]
+    as_is: str  # the label of leaving the rows as they are
+
+
+class _Columns:
+    """The part that each column plays in a table of lines, judged on a sample."""
+
+    def __init__(self, table: Table, keys: Sequence[str] = ()) -> None:
+        self.table, self.keys = table, keys
+        self.sample = table.frame.iloc[:SAMPLED_ROWS]
+
+    def of_kind(self, *kinds: str) -> list[str]:
+        return [n for n, kind in self.table.kinds.items() if kind in kinds and n not in self.keys]
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        """Those that measure, rather than name or date."""
+        money = said.AMOUNT | said.PRICE | said.QUANTITY
+        rows = slice(None, None, len(self.table.frame) // SAMPLED_ROWS + 1)
+        return [
+            name
+            for name in self.of_kind("number")
+            if not self.is_thing(name)
+            and not only_names(name, said.ORDER | general.words("line row position pos"))
+            and (
+                column_type(self.table, name, rows) in _QUANTITIES_TOO
+                or (hints(name, money) and said.IDENTIFYING.isdisjoint(general.words_of(name)))
+            )
+        ]
+
+    def is_thing(self, name: str) -> bool:
+        return any(only_names(name, words) for words in said.THINGS.values())
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Those that could be keys."""
+        return [n for n in self.of_kind("text", "code", "number") if n not in self.numbers]
+
+    @cached_property
+    def date(self) -> str | None:
+        dates = [n for n in self.of_kind("date") if self.sample[n].count() > len(self.sample) / 2]
+        ranked = sorted(dates, key=lambda n: (hints(n, said.OTHER_DATE), not hints(n, said.ORDER)))
+        return next(iter(ranked), None)
+
+    @cached_property
+    def order(self) -> str | None:
+        """Named so, or else a label that many lines don't share, and only lines of one day."""
+        named = [name for name in self.labels if only_names(name, said.ORDER)]
+        if named := [name for name in named if self.sample[name].nunique() > 3]:
+            return min(named, key=lambda name: -self.sample[name].nunique())
+        for name in self.labels if self.date else []:
+            cells = self.sample[name]
+            grouped = 0.05 * len(cells) < cells.nunique() < 0.9 * cells.count()
+            if grouped and not self.is_thing(name) and _fixed(self.sample, [name], str(self.date)):
+                return name
+        return None
+
+    def _number(self, words: frozenset[str], *unless: frozenset[str]) -> list[str]:
+        return [
+            name
+            for name in self.numbers
+            if hints(name, words)
+            and not any(hints(name, other) for other in unless)
+            and self.table.units.get(name) != "%"
+        ]
+
+    @cached_property
+    def quantity(self) -> str | None:
+        return next(iter(self._number(said.QUANTITY, said.PRICE, said.SIDE_AMOUNT)), None)
+
+    @cached_property
+    def price(self) -> str | None:
+        """Of one unit."""
+        prices = self._number(
+            said.PRICE, said.AMOUNT - general.words("net gross netto brutto sales")
+        )
+        prices += [n for n in self._number(said.EACH) if hints(n, said.AMOUNT | said.SIDE_AMOUNT)]
+        return min(prices, key=lambda name: hints(name, said.SIDE_AMOUNT), default=None)
+
+    @cached_property
+    def amount(self) -> str | None:
+        """What a line came to. None if that takes a quantity and a price."""
+        unless = said.SIDE_AMOUNT, said.RATE, said.EACH, said.QUANTITY
+        named = [n for n in self._number(said.AMOUNT, *unless) if n != self.price]
+        named = [name for name in named if not self.is_of_order(name)] or named
+        if named:
+            return min(named, key=lambda name: hints(name, general.words("gross brutto")))
+        if self.quantity and self.price:
+            return None
+        others = [n for n in self.numbers if n != self.quantity and not self.is_rate(n)]
+        in_money = [name for name in others if self.table.units.get(name)]
+        return self.price or next(iter(in_money or others * (len(others) == 1)), None)
+
+    def is_of_order(self, name: str) -> bool:
+        """Whether an order's figure is repeated on each of its lines, as postage often is."""
+        if not self.order or name == self.quantity:
+            return False
+        cells = self.sample.loc[self.sample[name] != 0, [self.order, name]].dropna()
+        several = cells[self.order].duplicated().sum() >= 10 and cells[name].nunique() > 1
+        return bool(several) and _fixed(cells, [self.order], name)
+
+    def is_rate(self, name: str) -> bool:
+        """Whether adding it up would mean nothing."""
+        cells = self.sample[name].dropna()
+        fractions = cells.between(0, 1).all() and not cells.isin([0, 1]).all()
+        if self.table.units.get(name) == "%" or "%" in name or fractions:
+            return True
+        in_money = hints(name, said.AMOUNT) or bool(self.table.units.get(name))
+        if hints(name, said.EACH) or hints(name, said.PRICE):
+            return not hints(name, general.words("total extended gesamt"))
+        return hints(name, said.RATE) and not (in_money and hints(name, said.SIDE_AMOUNT))
+
+
+def _fixed(lines: pd.DataFrame, keys: Sequence[str], name: str) -> bool:
+    """Whether nearly every key with several lines has one value in this column."""
+    cells = lines[[*keys, name]].dropna()
+    if cells[name].dtype.kind == "M":
+        cells[name] = cells[name].dt.normalize()
+    repeats = int(cells.duplicated(list(keys)).sum())
+    return bool(len(cells)) and repeats - int(cells.duplicated().sum()) <= repeats // 200
+
+
+@cached
+def roll_up_steps(table: Table, keys: Sequence[str]) -> tuple[Step, ...]:
+    """Recency, frequency and amount to cluster on, and the rest to describe the clusters."""
+    keys = require(keys, table.kinds)
+    columns = _Columns(table, keys)
+    lines = _some_keys(table.frame, keys)
+    fixed = [name for name in table.kinds if name not in keys and _fixed(lines, keys, name)]
+    if not lines.duplicated(keys).any():
+        fixed = [name for name in fixed if name not in columns.numbers and name != columns.date]
+    day, order, amount = columns.date, columns.order, columns.amount
+    if amount in fixed and not (day or order):
+        amount = None
+    steps: list[Step] = []
+    if amount is None and columns.quantity and columns.price:
+        (amount,) = distinct(["Amount"], table.written)
+        formula = f"{reference(columns.quantity)} * {reference(columns.price)}"
+        for name in columns.numbers:
+            if hints(name, said.DISCOUNT) and table.frame[name].dropna().between(0, 1).all():
+                formula += f" * (1 - IFBLANK({reference(name)}, 0))"
+                break
+        steps.append(Derive(name=amount, formula=formula))
+
+    measures = []
+    if day:
+        name = f"Days since last {'order' if order else 'date'}"
+        measures.append(Aggregate(how="days_since", column=day, name=name))
+    # Without order numbers, lines at one time are one order, if that is usual.
+    baskets = day if day and lines.duplicated([*keys, day]).mean() > 0.1 else None
+    if counted := order or baskets:
+        measures.append(Aggregate(how="distinct", column=counted, name="Orders"))
+    else:
+        measures.append(Aggregate(how="count"))
+    if amount:
+        measures.append(Aggregate(how="sum", column=amount))
+        how = (
+            {"how": "sum", "per": counted, "name": "Average order"} if counted else {"how": "mean"}
+        )
+        measures.append(Aggregate.of(**how, column=amount, describes=True))
+    if day:
+        measures.append(
+            Aggregate(how="days_between", column=day, name="Tenure days", describes=True)
+        )
+    main = amount or columns.quantity
+    for name in columns.numbers:
+        if name != amount and (name not in fixed or name == columns.quantity):
+            # Beside no amount, numbers are readings, such as temperatures.
+            adds = main and not columns.is_rate(name) and not columns.is_of_order(name)
+            aside = bool(main) and name != main
+            measures.append(Aggregate(how="sum" if adds else "mean", column=name, describes=aside))
+    if not main and columns.numbers:  # how often something was measured says little about it
+        measures = [m.changed(describes=m.how != "mean") for m in measures]
+    for name in columns.of_kind("yes_no"):
+        if name not in fixed:
+            measures.append(Aggregate(how="mean", column=name, describes=True))
+    for name in fixed:
+        if name not in (amount, day, order, columns.quantity) and lines[name].nunique() > 1:
+            measures.append(Aggregate(how="first", column=name, name=name, describes=True))
+    names = distinct((measure.title for measure in measures), keys)
+    measures = [
+        m if m.title == n else m.changed(name=n) for m, n in zip(measures, names, strict=True)
+    ]
+    return (*steps, RollUp(keys=tuple(keys), measures=tuple(measures), dated_by=day))
+
+
+def _some_keys(frame: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """About `SAMPLED_ROWS` lines, spread over all the lines of some keys."""
+    if len(frame) <= SAMPLED_ROWS:
+        return frame
+    cells = frame[keys[0]]
+    spread = cells.iloc[:: len(frame) // 1000].dropna().unique()
+    rows = np.flatnonzero(cells.isin(spread).to_numpy())
+    return frame.take(rows[:: len(rows) // SAMPLED_ROWS + 1]) if len(rows) else frame.head(1)
+
+
+@cached
+def offer(table: Table) -> Offer | None:
+    """None for a table that is ready as it is."""
+    if len(table.frame) < FEWEST_THINGS and len(table.kinds) < FEWEST_THINGS:
+        return None
+    if turned := _transposed(table):
+        return turned
+    if len(table.kinds) > WIDEST or len(table.frame) < 2 * FEWEST_THINGS:
+        return None
+    timed = "date" in table.kinds.values() or any(map(_is_period, table.kinds))
+    ordered = any(only_names(name, said.ORDER) for name in table.kinds)
+    if not (timed or ordered or len(table.kinds) == 3):
+        return None
+    columns = _Columns(table)
+    return _panel(columns) or _lines(columns)
+
+
+def _transposed(table: Table) -> Offer | None:
+    (first, kind), *rest = table.kinds.items()
+    words = set(general.words_of(first))
+    named = words == {"id", "ref"} or bool(words & said.VARIABLES and len(words) <= 2)
+    numbers = sum(own == "number" for _, own in rest)
+    if not (named and kind != "number" and numbers >= max(6, len(rest) - 2)):
+        return None
+    if not table.frame[first].nunique() > 0.8 * len(table.frame):
+        return None
+    about = f"One row for each column, measured on each {quote(first)}"
+    return Offer(
+        f"The rows look like what was measured, and the {numbers:,} columns like samples. Group:",
+        (Option(f"the {numbers:,} columns", about, (Transpose(),)),),
+        "the rows",
+    )
+
+
+def _is_period(name: str) -> bool:
+    words = set(general.words_of(name)) - said.IDENTIFYING
+    periods = general.CALENDAR | general.words("period wave time hour woche semaine semana 年 月")
+    return bool(words) and words <= periods and not any(map(str.isdigit, name))
+
+
+def _keys(columns: _Columns) -> Iterator[tuple[str, str, int]]:
+    """The labels that repeat as things do, likeliest first, each with its noun and their number."""
+    frame = columns.table.frame
+    nouns = {
+        name: noun
+        for noun, words in said.THINGS.items()
+        for name in sorted(columns.labels, key=lambda name: hints(name, said.NAMING))
+        if only_names(name, words)
+    }
+    others = [n for n in columns.labels if n not in nouns and n != columns.order]
+    others = [name for name in others if not _is_period(name)]
+    others.sort(key=lambda name: said.IDENTIFYING.isdisjoint(general.words_of(name)))
+    for name in [*nouns, *others]:
+        if name in nouns or columns.sample[name].duplicated().any():
+            yield name, nouns.get(name, ""), codes_of(frame[name])[1]
+
+
+def _lines(columns: _Columns) -> Offer | None:
+    table, rows = columns.table, len(columns.table.frame)
+    sold = columns.quantity or any(hints(n, said.AMOUNT | said.PRICE) for n in columns.numbers)
+    sold = sold or (columns.amount and (columns.order or table.units.get(columns.amount)))
+    if not (columns.date or columns.order):
+        return None
+    options: dict[str, Option] = {}
+    for name, noun, size in _keys(columns):
+        filled = int(table.frame[name].count())
+        if noun and size > 0.98 * rows and not options:
+            return None  # one row for each already
+        if noun in options or (options and not noun) or len(options) == MOST_KEYS:
+            continue
+        words = general.words_of(name)
+        coded = not said.IDENTIFYING.isdisjoint(words)
+        coded &= (general.POSTAL | general.GROUPING | general.AREAS).isdisjoint(words)
+        # With no word to go by, it takes a date, an order and an amount.
+        likely = noun or (coded and sold) or (sold and columns.order and columns.date and size > 30)
+        if likely and FEWEST_THINGS <= size <= filled / (1.1 if sold else 3):
+            label = f"{size:,} {noun}" if noun else f"{size:,} totals"
+            about = f"One row for each {quote(name)}"
+            options[noun] = Option(label, about, (RollUp(keys=(name,)),))
+    if not options:
+        return None
+    what = "order lines" if sold else "a log of events"
+    by = "" if "" not in options else f" {options[''].about} would make the totals."
+    return Offer(
+        f"{count(rows, 'row')} look like {what}.{by} Group:", (*options.values(),), "the lines"
+    )
+
+
+def _panel(columns: _Columns) -> Offer | None:
+    """One row for each thing and period, with most of the pairs there."""
+    table, rows = columns.table, len(columns.table.frame)
+    periods = [n for n in table.kinds if _is_period(n) or table.kinds[n] == "date"]
+    values = [name for name in columns.numbers if name not in periods]
+    if not periods and len(values) == 1 and len(columns.labels) == 2:  # thing, variable, value
+        periods = [min(columns.labels, key=lambda name: columns.sample[name].nunique())]
+    things = [name for name in columns.labels if name not in periods and name != columns.order]
+    for period, key in ((p, k) for p in periods[:3] for k in things[:6] if values):
+        if columns.sample.duplicated([key, period]).mean() > 0.002:
+            continue
+        (_, size), (times, steps) = (codes_of(table.frame[n], sort=True) for n in (key, period))
+        if size < FEWEST_THINGS or steps < 2 or rows < max(0.5 * size * steps, 1.5 * size):
+            continue
+        noun = next((n for n, words in said.THINGS.items() if only_names(key, words)), "rows")
+        options = []
+        if len(values) > 1 and table.kinds[period] in ("number", "date"):
+            last: Any = table.frame[period].iloc[[int(times.argmax())]].tolist()[0]
+            kept = Condition(period, "is", (last,))
+            shown = str(last).removesuffix(".0").removesuffix(" 00:00:00")
+            label = f"the {np.count_nonzero(times == steps - 1):,} {noun} of {shown}"
+            options.append(Option(label, f"Where {kept.words}", (Filter(formula=kept.formula),)))
+        if 2 < steps <= MOST_LEVELS:
+            value = columns.amount if columns.amount in values else values[0]
+            sales = hints(value, (said.AMOUNT | said.QUANTITY) - {"value", "valor", "wert"})
+            how = "sum" if sales and not columns.is_rate(value) else "mean"
+            lines = _some_keys(table.frame, [key])
+            fixed = [n for n in table.kinds if n not in (key, value) and _fixed(lines, [key], n)]
+            measures = [Aggregate.of(how=how, column=value, across=period)]
+            measures += [Aggregate(how="first", column=n, name=n, describes=True) for n in fixed]
+            about = f"One row for each {quote(key)}, with {quote(value)} by {quote(period)}"
+            wide = RollUp(keys=(key,), measures=tuple(measures))
+            options.append(Option(f"{size:,} {noun}, over {steps:,} columns", about, (wide,)))
+        if options:
+            question = f"{count(rows, 'row')} list each {quote(key)} by {quote(period)}. Group:"
+            return Offer(question, tuple(options), "all rows")
+    return None
