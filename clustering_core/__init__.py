@@ -7,10 +7,12 @@ from clustering_core.api import (
     drift,
     refit,
     repeat,
+    reshape,
     scores,
     suggest,
     sweep,
     verdict,
+    within,
 )
 from clustering_core.choosing import Sweep
 from clustering_core.exporting import export
@@ -35,8 +37,10 @@ __all__ = [
     "read_table",
     "refit",
     "repeat",
+    "reshape",
     "scores",
     "suggest",
     "sweep",
     "verdict",
+    "within",
 ]

@@ -5,26 +5,35 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from difflib import get_close_matches
+from functools import partial
 from itertools import chain, filterfalse, islice
 from typing import Any
 
+import pandas as pd
+
 from clustering_core.analysis import Analysis
+from clustering_core.cache import digest
 from clustering_core.preparing import TREATMENTS_OF, Preparation, Role, latest_date, propose
 from clustering_core.problems import Problem
 from clustering_core.reading import (
     ENCODINGS,
     MOST_SHEETS_TRIED,
     SEPARATORS,
+    SIGNS,
     Reading,
     Source,
     Table,
     file_format,
     peek,
     read,
+    retype,
     sheet_names,
+    unreadable,
 )
+from clustering_core.shaping import Files, files_of, shape, shaping_of, source_of
 from clustering_core.wording import listing, quote
 
 MOST_WORDS = 100
@@ -32,12 +41,17 @@ _UNICODE = ("utf-8", "utf-16", "utf-16-le")
 
 
 def reopened(
-    analysis: Analysis, source: Source, overrides: Mapping[str, Any] | None = None
+    analysis: Analysis,
+    source: Source,
+    overrides: Mapping[str, Any] | None = None,
+    files: Files = (),
 ) -> tuple[Analysis, Table]:
     """Read as recorded; a file that is laid out or saved another way is searched instead."""
     overrides = overrides or {}
-    if table := as_recorded(analysis, source, overrides):
-        return analysis.with_step(table.reading), table
+    if table := as_recorded(analysis, source, overrides, files):
+        return as_read(analysis, table), table
+    if table := reshaped(analysis, source, Reading.of(**overrides), files):
+        return aligned(analysis, table), table
     recorded = analysis.reading.changed(**overrides)
     table = locate(source, analysis, Reading.of(**overrides))
     found = required_columns(analysis.preparation.clustered, table)
@@ -52,20 +66,109 @@ def reopened(
     return analysis, table
 
 
-def as_recorded(analysis: Analysis, source: Source, overrides: Mapping[str, Any]) -> Table | None:
+def as_read(analysis: Analysis, table: Table) -> Analysis:
+    """For a table that has the very columns that the analysis knows."""
+    return analysis.changed(reading=table.reading, shaping=shaping_of(table))
+
+
+def as_recorded(
+    analysis: Analysis, source: Source, overrides: Mapping[str, Any], files: Files = ()
+) -> Table | None:
     """If the recorded reading gives the very columns that it gave."""
     recorded = analysis.reading.changed(**overrides)
     with suppress(Problem):
         table = read(source, recorded)
+        if analysis.shaping:
+            table = shape(table, analysis.shaping, _with_own(analysis, source, files))
         if table.kinds.keys() == analysis.preparation.by_name.keys():
             return table
     return None
 
 
+def reshaped(
+    analysis: Analysis, rows: Source | Table, chosen: Reading, files: Files = ()
+) -> Table | None:
+    """Other rows after the analysis's steps. None if it has none, or the rows come ready shaped.
+
+    What only describes the clusters is left out if the rows lack its columns.
+    """
+    shaping, preparation = analysis.shaping, analysis.preparation
+    if not shaping or (isinstance(rows, Table) and shaping_of(rows) == shaping):
+        return rows if shaping and isinstance(rows, Table) else None
+    files = _with_own(analysis, rows, files)
+    try:
+        lines, wanted = _lines(analysis, rows, chosen), list(preparation.by_name)
+        if lacking := shaping.inputs(wanted) - lines.kinds.keys():
+            wanted = [name for name in wanted if lacking.isdisjoint(shaping.inputs([name]))]
+            shaping = shaping.only_for([*wanted, *preparation.clustered])
+        try:
+            return shape(lines, shaping, files)
+        except Problem as problem:
+            if problem.code != "missing_lookup":
+                raise
+        wanted = [name for name in wanted if not shaping.only_for([name]).joins]
+        return shape(lines, shaping.only_for([*wanted, *preparation.clustered]), files)
+    except Problem as problem:
+        if problem.code in ("missing_column", "missing_lookup"):
+            with suppress(Problem):
+                ready = locate(rows, analysis, chosen) if isinstance(rows, Source) else rows
+                required_columns(preparation.clustered, ready)
+                return None
+        raise
+
+
+def _with_own(analysis: Analysis, rows: Source | Table, files: Files) -> Files:
+    """The rows' own workbook comes first, for a join with another of its sheets."""
+    if isinstance(rows, Table):
+        return (*files, *files_of(rows))
+    return (rows, *files) if any(not join.file for join in analysis.shaping.joins) else files
+
+
+def _lines(analysis: Analysis, rows: Source | Table, chosen: Reading) -> Table:
+    """With the columns that the steps take, named and typed as in the original."""
+    shaping, stored = analysis.shaping, analysis.reading
+    needed = sorted(shaping.inputs(analysis.preparation.clustered))
+    if isinstance(rows, Source):
+        table, reread = locate(rows, analysis, chosen, wanted=needed), partial(read, rows)
+    else:
+        table, reread = source_of(rows), partial(retype, source_of(rows))
+    required_columns(needed, table)
+    found = found_columns(sorted(shaping.inputs(analysis.preparation.by_name)), table.written)
+    reading, was = table.reading, found_columns(list(found), stored.types)
+    types = {found[name]: stored.types[own] for name, own in was.items()}
+    signs = {found[n]: how for n, own in was.items() if (how := stored.notations.get(own)) in SIGNS}
+    # What these rows leave open, such as 01/02/2024, is read as in the original.
+    habits = {
+        habit: getattr(chosen, habit) or getattr(reading, habit) or getattr(stored, habit)
+        for habit in ("decimal", "date_order")
+        if getattr(table.in_effect, habit)
+    }
+    reading = reading.changed(
+        types={**reading.types, **types}, notations={**reading.notations, **signs}, **habits
+    )
+    table = table if reading == table.reading else reread(reading)
+    for name in found.keys() & needed:
+        if len(lost := unreadable(table, found[name])) > table.frame.get(found[name], lost).count():
+            message = f"{quote(found[name])} holds cells such as {quote(lost.iloc[0])}, unlike the "
+            raise Problem("wrong_kind", f"{message}original. Correct those cells, or empty them.")
+    # An earlier download holds what the steps add, and that is worked out again.
+    names = {name: name for name in table.written if name not in shaping.added}
+    names |= {own: name for name, own in found.items()}
+    if list(names.values()) == list(table.written):
+        return table
+
+    def renamed(by_column: Mapping[str, Any]) -> dict[str, Any]:
+        return {names[own]: each for own, each in by_column.items() if own in names}
+
+    frame = pd.DataFrame(renamed(dict(table.frame.items())), copy=False)
+    parts = {part: renamed(getattr(table, part)) for part in ("kinds", "written", "units")}
+    return replace(table, key=digest(table, names), frame=frame, **parts)
+
+
 def aligned(analysis: Analysis, table: Table, others: Role = "describe") -> Analysis:
     """The analysis under this table's column names. Columns new to it get the role `others`."""
     saved = analysis.preparation
-    before = saved.by_name
+    before, analysis = saved.by_name, analysis.with_step(shaping_of(table))
     if list(before) == list(table.kinds) and table.reading == analysis.reading:
         return analysis
     found = found_columns(list(before), table.kinds)
@@ -143,13 +246,18 @@ def required_columns(wanted: Sequence[str], table: Table) -> dict[str, str]:
 
 
 def locate(
-    source: Source, analysis: Analysis, chosen: Reading, levels: Iterable[str] = ()
+    source: Source,
+    analysis: Analysis,
+    chosen: Reading,
+    levels: Iterable[str] = (),
+    wanted: Sequence[str] | None = None,
 ) -> Table:
     """The first way to read the file that shows every clustered column. `chosen` always holds.
 
-    `levels` are categories that the original had.
+    `levels` are categories that the original had. `wanted` are other columns to look for.
     """
-    wanted, overrides = analysis.preparation.clustered, chosen.model_dump(exclude_defaults=True)
+    wanted = analysis.preparation.clustered if wanted is None else wanted
+    overrides = chosen.model_dump(exclude_defaults=True)
     words = [*islice(filterfalse(str.isascii, chain(wanted, levels)), MOST_WORDS)]
     tables, problems = [], []
     for layout in _layouts(source, analysis.reading, wanted, chosen):

@@ -13,6 +13,7 @@ from clustering_core.preparing import Preparation
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading
 from clustering_core.settings import Settings
+from clustering_core.shaping import Shaping
 from clustering_core.wording import quote
 
 Saved = TypeVar("Saved", bound=Settings)
@@ -28,10 +29,11 @@ class Colours(Settings):
 
 
 class Analysis(Settings):
-    """How to read a file, prepare its columns and group its rows."""
+    """How to read a file, reshape it, prepare its columns and group its rows."""
 
     version: Literal[1] = 1
     reading: Reading
+    shaping: Shaping = Field(default=Shaping(), exclude_if=lambda shaping: not shaping)
     preparation: Preparation
     algorithm: AnyAlgorithm
     colours: Colours | None = Field(default=None, exclude_if=lambda colours: colours is None)
@@ -43,9 +45,11 @@ class Analysis(Settings):
         return kept.slots if kept and fits else ()
 
     def with_step(self, step: BaseModel) -> Self:
-        """A copy that uses this reading, preparation or algorithm."""
+        """A copy that uses this reading, shaping, preparation or algorithm."""
         if isinstance(step, Reading):
             return self.changed(reading=step)
+        if isinstance(step, Shaping):
+            return self.changed(shaping=step)
         if isinstance(step, Preparation):
             return self.changed(preparation=step)
         return self.changed(algorithm=step)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
 from clustering_core import assigning, choosing, scoring, validating
-from clustering_core.algorithms import algorithm_named
+from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
 from clustering_core.explaining import proposed_names
@@ -23,6 +23,19 @@ from clustering_core.preparing import (
 from clustering_core.problems import Problem
 from clustering_core.reading import Source, Table, from_frame, read
 from clustering_core.run import Run, as_run
+from clustering_core.shaping import (
+    Files,
+    Filter,
+    RollUp,
+    Shaping,
+    Step,
+    Transpose,
+    Within,
+    files_of,
+    shape,
+    shaping_of,
+    where_formulas,
+)
 from clustering_core.wording import quote
 
 File = str | PathLike[str]
@@ -40,24 +53,81 @@ def cluster(
     """Group the rows. Whatever isn't given is proposed, and recorded in `run.analysis`.
 
     `settings` are the algorithm's, such as `k=3`, and the preparation's, such as `by_shape=True`.
+    `per`, `where`, `transpose` and `steps` are those of `reshape`.
     """
+    reshaping = _take_reshaping(settings)
     options, settings = split_options({"scaling": scaling, **settings})
     chosen = algorithm_named(algorithm, **settings)
     with keeping():
-        table = as_table(table)
-        preparation = preparation_for(table, columns, options)
-        analysis = Analysis.of(reading=table.reading, preparation=preparation, algorithm=chosen)
-        return apply(analysis, table)
+        table = reshape(table, **reshaping)
+        return apply(analysis_for(table, preparation_for(table, columns, options), chosen), table)
 
 
-def repeat(analysis: Analysis | File, file: Rows) -> Run:
-    """Run a saved analysis again. A path is read as it says; a table is taken as it is."""
+def reshape(
+    table: Rows,
+    per: Columns = None,
+    where: str | Sequence[str] | Mapping[str, Any] | None = None,
+    transpose: bool = False,
+    steps: Iterable[Step | Mapping[str, Any]] = (),
+    files: File | Iterable[Rows] = (),
+    as_of: assigning.Day = None,
+) -> Table:
+    """The table to cluster: after `steps`, one row `per` key, and transposed, in that order.
+
+    `where` applies as soon as its columns are there. `files` are those that joins look in.
+    `as_of` is the day that a roll-up's "days since" counts from.
+    """
+    with keeping():
+        table, given = as_table(table), _files(files)
+        if isinstance(steps, Mapping | Step | str):
+            raise Problem("bad_setting", "Give the steps as a list, even if there is only one.")
+        planned = [*Shaping.of(steps=list(steps or ())).steps]
+        if per is not None:
+            planned.append(RollUp.of(by=[str(key) for key in _listed(per) or ()]))
+        planned += [Transpose()] * bool(transpose)
+        if day := assigning.day_from(as_of):
+            planned = [*Shaping.of(steps=planned).as_of(day).steps]
+        filters = [] if where is None else [Filter.of(formula=f) for f in where_formulas(where)]
+        for step in planned:
+            early = [each for each in filters if each.inputs(set()) <= table.kinds.keys()]
+            filters = [each for each in filters if each not in early]
+            table = shape(table, shaping_of(table).then(*early, step), given)
+        return shape(table, shaping_of(table).then(*filters)) if filters else table
+
+
+def within(run: Run, cluster: int) -> Table:
+    """The rows of one cluster, to be clustered in their turn."""
+    with keeping():
+        names = dict(enumerate(proposed_names(as_run(run)), 1))
+        if cluster not in names:
+            raise Problem("no_such_cluster", f"Choose a cluster from 1 to {len(names)}.")
+        step = Within.of_cluster(run.features, run.clustering.labels, cluster, names[cluster])
+        return reshape(run.table, steps=[step])
+
+
+def _take_reshaping(settings: dict[str, Any]) -> dict[str, Any]:
+    names = ("per", "where", "transpose", "steps", "files", "as_of")
+    return {name: settings.pop(name) for name in names if name in settings}
+
+
+def _files(files: File | Iterable[Rows]) -> Files:
+    one = isinstance(files, str | PathLike | Table | pd.DataFrame)
+    return [_source_or_table(each) for each in cast(Iterable[Rows], [files] if one else files)]
+
+
+def analysis_for(table: Table, preparation: Preparation, algorithm: Algorithm) -> Analysis:
+    steps = {"shaping": shaping_of(table), "preparation": preparation, "algorithm": algorithm}
+    return Analysis.of(reading=table.reading, **steps)
+
+
+def repeat(analysis: Analysis | File, file: Rows, files: File | Iterable[Rows] = ()) -> Run:
+    """Run a saved analysis again. A path is read as it says; a table is only reshaped."""
     if not isinstance(analysis, Analysis | str | PathLike):
         message = "Pass run.analysis, or the path of a saved analysis or model, before the rows."
         raise Problem("not_an_analysis", message)
     with keeping():
         saved = analysis if isinstance(analysis, Analysis) else assigning.load(analysis)
-        return assigning.repeat(saved, _source_or_table(file)).run
+        return assigning.repeat(saved, _source_or_table(file), files=_files(files)).run
 
 
 def sweep(
@@ -68,11 +138,12 @@ def sweep(
     **settings: Any,
 ) -> choosing.Sweep:
     """Fit and score several values of the main setting, given as in `k=range(1, 11)`."""
+    reshaping = _take_reshaping(settings)
     options, settings = split_options({"scaling": scaling, **settings})
     values = settings.pop(algorithm_named(algorithm).tuned, None)
     chosen = algorithm_named(algorithm, **settings)
     with keeping():
-        table = as_table(table)
+        table = reshape(table, **reshaping)
         features = prepare(table, preparation_for(table, columns, options))
         return choosing.sweep(features.points, chosen, _listed(values))
 
@@ -82,7 +153,7 @@ def suggest(
 ) -> list[Run]:
     """Up to three different clusterings, best first. A notice says if there are no clear groups."""
     with keeping():
-        table = as_table(table)
+        table = reshape(table, **_take_reshaping(settings))
         preparation = preparation_for(table, columns, {"scaling": scaling, **settings})
         return choosing.suggest(prepare(table, preparation)).runs
 
@@ -113,29 +184,39 @@ def verdict(run: Run) -> validating.Verdict:
     return validating.verdict(as_run(run))
 
 
-def assign(model: Run | File, rows: Rows, as_of: assigning.Day = None) -> pd.DataFrame:
+def assign(
+    model: Run | File, rows: Rows, as_of: assigning.Day = None, files: File | Iterable[Rows] = ()
+) -> pd.DataFrame:
     """Each new row's cluster, by a run or a saved model, with its name and any flags.
 
     Dates count back from `as_of`: by default the model's day, or the rows' latest if later.
     """
     with keeping():
-        return _assigned(model, rows, as_of).frame
+        return _assigned(model, rows, as_of, files).frame
 
 
-def drift(model: Run | File, rows: Rows, as_of: assigning.Day = None) -> assigning.Drift:
+def drift(
+    model: Run | File, rows: Rows, as_of: assigning.Day = None, files: File | Iterable[Rows] = ()
+) -> assigning.Drift:
     """Whether new rows are still like those that the clusters were made from."""
     with keeping():
-        return assigning.drift(_assigned(model, rows, as_of))
+        return assigning.drift(_assigned(model, rows, as_of, files))
 
 
-def refit(model: Run | File, rows: Rows, as_of: assigning.Day = None) -> assigning.Refit:
+def refit(
+    model: Run | File, rows: Rows, as_of: assigning.Day = None, files: File | Iterable[Rows] = ()
+) -> assigning.Refit:
     """Cluster new rows afresh with the model's settings, keeping the names that still apply."""
     with keeping():
-        return assigning.refit(_assigned(model, rows, as_of, coloured=True))
+        return assigning.refit(_assigned(model, rows, as_of, files, coloured=True))
 
 
 def _assigned(
-    model: Run | File, rows: Rows, as_of: assigning.Day, coloured: bool = False
+    model: Run | File,
+    rows: Rows,
+    as_of: assigning.Day,
+    files: File | Iterable[Rows],
+    coloured: bool = False,
 ) -> assigning.Assignment:
     if not isinstance(model, Run | str | PathLike):
         raise Problem("not_a_model", "Pass a run, or the path of a saved model, before the rows.")
@@ -145,7 +226,8 @@ def _assigned(
         saved = assigning.model_of(model, proposed_names(model))
     else:
         saved = assigning.plain_model(model)
-    return assigning.assign(saved, _source_or_table(rows), as_of=as_of)
+    given = (*_files(files), *(files_of(model.table) if isinstance(model, Run) else ()))
+    return assigning.assign(saved, _source_or_table(rows), as_of=as_of, files=given)
 
 
 def _source_or_table(rows: Rows) -> Source | Table:

@@ -52,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
 
     inspect = commands.add_parser("inspect", help="show how a file is read, and each column's role")
     _add_file(inspect)
+    _add_shaping(inspect)
 
     run = commands.add_parser("run", help="cluster a file and write its labelled rows")
     _add_file(run)
@@ -64,6 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--scaling", help="standard, minmax, robust or none")
     run.add_argument("--algorithm", metavar="NAME", help="default: kmeans")
     _add_pairs(run, "--set", "a setting of the algorithm or the preparation, such as k=3")
+    _add_shaping(run)
     _add_as_of(run)
     _add_out(run)
     run.add_argument(
@@ -76,6 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     assign = commands.add_parser("assign", help="give a file's rows the clusters of a saved model")
     assign.add_argument("model", type=Path, metavar="MODEL.json")
     _add_file(assign)
+    _add_joined(assign)
     _add_as_of(assign)
     _add_out(assign)
     return parser
@@ -85,6 +88,31 @@ def _version() -> str:
     """Not by importing it: the core would load NumPy before the server sets its thread limits."""
     file = Path(__file__).parents[1] / "clustering_core" / "version.py"
     return str(runpy.run_path(str(file))["__version__"])
+
+
+def _add_shaping(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--per", action="append", metavar="KEY", help="roll up to one row for each of these")
+    add(
+        "--where",
+        action="append",
+        default=[],
+        metavar="CONDITION",
+        help="keep only these rows, as in year=2007 or '[Order Date] >= \"2017-01-01\"'",
+    )
+    _add_pairs(parser, "--derive", "add a column, as in Margin=Profit/Sales")
+    add("--transpose", action="store_true", help="turn the columns into rows")
+    add(
+        "--steps", type=Path, metavar="STEPS.json", help="a list of any reshaping steps, done first"
+    )
+    _add_joined(parser)
+
+
+def _add_joined(parser: argparse.ArgumentParser) -> None:
+    words = "a file that a step adds columns from"
+    parser.add_argument(
+        "--with", dest="files", type=Path, action="append", default=[], metavar="FILE", help=words
+    )
 
 
 def _add_as_of(parser: argparse.ArgumentParser) -> None:
@@ -102,6 +130,9 @@ def _add_out(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="FILE",
         help="files to write, by suffix (default: CSV on standard output)",
+    )
+    parser.add_argument(
+        "--lines", action="store_true", help="label the original rows, not the reshaped ones"
     )
 
 

@@ -1,16 +1,20 @@
 """What the subcommands do."""
 
 import atexit
+import codecs
 import gc
+import re
 import signal
 import sys
 from argparse import Namespace
 from pathlib import Path
 
+from pydantic_core import from_json
+
 from clustering_core import assigning
 from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
-from clustering_core.api import preparation_for
+from clustering_core.api import analysis_for, preparation_for, reshape
 from clustering_core.cache import keeping
 from clustering_core.exporting import (
     assigned_bytes,
@@ -30,6 +34,7 @@ from clustering_core.preparing import (
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, describe, describe_columns, read
 from clustering_core.run import Run
+from clustering_core.shaping import Condition, Derive, Shaping, Step, source_of, stages_of
 from clustering_core.wording import count, listing, quote
 from cutline import terminal
 
@@ -51,7 +56,9 @@ def inspect(options: Namespace) -> None:
     with terminal.showing_progress():
         table = _read(options)
         preparation = propose(table)
-    terminal.table(describe(table))
+    terminal.table(describe(source_of(table)))
+    for stage in stages_of(table):
+        terminal.line(f"{stage.sentence.message}: {count(stage.rows or 0, 'row')}.")
     terminal.line("")
     facts = describe_columns(table)
     terminal.table(
@@ -73,19 +80,22 @@ def inspect(options: Namespace) -> None:
 
 
 def run(options: Namespace) -> None:
-    protect_inputs(options.out, [options.file, options.analysis])
+    protect_inputs(options.out, [options.file, options.analysis, options.steps, *options.files])
     for path in options.out:  # before the wait for the fit
         writer_for(path.suffix)
     with terminal.showing_progress():
         result, refit = _fitted(options)
+        names = refit.names if refit else None
         for path in options.out:
-            names = refit.names if refit else None
-            data = export_bytes(result, path.suffix, names, options.include_rows, options.amount)
+            lines = options.lines and path.suffix.lower() in (".csv", ".xlsx")
+            data = export_bytes(
+                result, path.suffix, names, options.include_rows, options.amount, lines
+            )
             _save(path, data)
             if path.suffix.lower() == ".json":
                 model = assigning.load_model(Source(path.name, data))
                 terminal.notices([assigning.disclosure(model)])
-        rows = b"" if options.out else export_bytes(result, ".csv")
+        rows = b"" if options.out else export_bytes(result, ".csv", names, lines=options.lines)
 
     terminal.notices(result.notices)
     algorithm, preparation = result.analysis.algorithm, result.analysis.preparation
@@ -100,15 +110,15 @@ def run(options: Namespace) -> None:
 
 
 def assign(options: Namespace) -> None:
-    protect_inputs(options.out, [options.file, options.model])
+    protect_inputs(options.out, [options.file, options.model, *options.files])
     model, chosen = assigning.load_model(options.model), Reading.of(**dict(options.read))
     with terminal.showing_progress():
         assigned = assigning.assign(
-            model, Source.from_path(options.file), chosen, as_of=options.as_of
+            model, Source.from_path(options.file), chosen, options.as_of, _joined(options)
         )
         for path in options.out:
-            _save(path, assigned_bytes(assigned, path.suffix))
-        rows = b"" if options.out else assigned_bytes(assigned, ".csv")
+            _save(path, assigned_bytes(assigned, path.suffix, options.lines))
+        rows = b"" if options.out else assigned_bytes(assigned, ".csv", options.lines)
         drift = assigning.drift(assigned)
     terminal.notices(assigned.notices)
     for words in (assigned.sentence, drift.message, *(c.sentence for c in drift.changes[:5])):
@@ -129,7 +139,40 @@ def _save(path: Path, data: bytes) -> None:
 
 
 def _read(options: Namespace) -> Table:
-    return read(Source.from_path(options.file), Reading.of(**dict(options.read)))
+    table = read(Source.from_path(options.file), Reading.of(**dict(options.read)))
+    steps = _steps(options.steps) if options.steps else []
+    steps += [Derive.of(name=name, formula=formula) for name, formula in options.derive]
+    conditions = [_condition(typed, table) for typed in options.where]
+    return reshape(
+        table,
+        options.per,
+        conditions,
+        options.transpose,
+        steps,
+        options.files,
+        getattr(options, "as_of", None),
+    )
+
+
+def _steps(path: Path) -> list[Step]:
+    try:
+        content = from_json(Source.from_path(path).data.removeprefix(codecs.BOM_UTF8))
+    except ValueError as error:
+        raise Problem("bad_setting", f"{quote(path.name)} is not JSON: {error}.") from None
+    return [*Shaping.of(steps=content).steps]
+
+
+def _condition(typed: str, table: Table) -> str:
+    """Region=West needs no quotes, which a shell would take away. All else is a formula."""
+    name, _, value = (part.strip() for part in typed.partition("="))
+    plain = name in table.kinds and value not in table.kinds
+    if plain and not re.search(r"""["'=<>\[]""", value):
+        return Condition(name, "is", (value,)).formula
+    return typed
+
+
+def _joined(options: Namespace) -> list[Source]:
+    return [Source.from_path(path) for path in options.files]
 
 
 def _fitted(options: Namespace) -> tuple[Run, assigning.Refit | None]:
@@ -145,14 +188,22 @@ def _fitted(options: Namespace) -> tuple[Run, assigning.Refit | None]:
         return saved.with_step(algorithm).with_step(with_options(saved.preparation, preparing))
 
     if options.analysis:
+        if options.per or options.where or options.derive or options.transpose or options.steps:
+            message = "A saved analysis brings its own reshaping. Leave out --analysis to give any."
+            raise Problem("bad_setting", message)
         saved, source = assigning.load(options.analysis), Source.from_path(options.file)
         refit = assigning.repeat(
-            saved, source, dict(options.read), options.columns, options.as_of, change
+            saved,
+            source,
+            dict(options.read),
+            options.columns,
+            options.as_of,
+            change,
+            _joined(options),
         )
         return refit.run, refit
     algorithm = algorithm_named(options.algorithm or "kmeans", **settings)
     day, table = assigning.day_from(options.as_of), _read(options)
     preparation = preparation_for(table, options.columns, preparing)
     preparation = preparation.as_of(day) if day else preparation
-    analysis = Analysis.of(reading=table.reading, preparation=preparation, algorithm=algorithm)
-    return apply(analysis, table), None
+    return apply(analysis_for(table, preparation, algorithm), table), None

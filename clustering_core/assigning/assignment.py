@@ -9,22 +9,28 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from clustering_core.aligning import reshaped
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.assigning.model import Model, approximation
 from clustering_core.assigning.schema import conformed, read_for
 from clustering_core.cache import cached, digest, keeping
 from clustering_core.explaining import NOISE
-from clustering_core.pipeline import tabulate
 from clustering_core.preparing import MOST_CELLS, Fitted, spelled
 from clustering_core.problems import Count, Names, Notice, Problem, Quotation
-from clustering_core.reading import Reading, Source, Table, from_frame
+from clustering_core.reading import Reading, Source, Table, distinct, from_frame
 from clustering_core.run import LEFT_OUT, nullable
+from clustering_core.shaping import Files, shaping_of
 from clustering_core.wording import count, listing, quote
 
 FAR = "Far from every cluster"
 TOO_LARGE = "A value is too large to measure"
 LARGEST = 1e101
 ENOUGH_DATES = 30  # for the latest of them to be near the day they were exported
+READY_SHAPED = Notice(
+    "ready_shaped",
+    "These rows lack what the model’s reshaping starts from, but have the columns that it "
+    "clusters on. They are taken as they are, with no filter or roll-up.",
+)
 
 Day = date | str | None
 
@@ -48,7 +54,7 @@ class Assignment:
     @property
     def as_of(self) -> date | None:
         """The day that dates were counted from; None if the model clusters on no date."""
-        return self.fitted.day
+        return shaping_of(self.table).day or self.fitted.day
 
     @cached_property
     def any_unseen(self) -> Flags:
@@ -56,7 +62,14 @@ class Assignment:
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        """What `cc.assign` returns, with the table's index."""
+        """What `cc.assign` returns: `results`, after the key of rows that were rolled up."""
+        keys = [key for key in self.model.analysis.shaping.key_columns if key in self.table.kinds]
+        own = self.table.frame[keys].set_axis(distinct(keys, self.results.columns), axis=1)
+        return pd.concat([own, self.results], axis=1) if keys else self.results
+
+    @cached_property
+    def results(self) -> pd.DataFrame:
+        """With the table's index."""
         names = pd.array([None, NOISE, *self.model.names], dtype="str")
         columns = {
             "cluster": nullable(self.labels),
@@ -128,7 +141,7 @@ class Assignment:
     def _about_day(self) -> Iterator[Notice]:
         if not self.as_of:
             return
-        moved, template = self.as_of != self.model.day, "Dates are counted back from {day}"
+        moved, template = self.as_of != self.model.as_of, "Dates are counted back from {day}"
         if self.day_given:
             template += "."
         else:
@@ -139,14 +152,28 @@ class Assignment:
 
 
 def assign(
-    model: Model, rows: Source | Table, chosen: Reading | None = None, as_of: Day = None
+    model: Model,
+    rows: Source | Table,
+    chosen: Reading | None = None,
+    as_of: Day = None,
+    files: Files = (),
 ) -> Assignment:
     """`chosen` overrides what is found out about a file, and `as_of` the day found in it."""
-    day = day_from(as_of)
+    day, analysis, chosen = day_from(as_of), model.analysis, chosen or Reading()
+    if day and analysis.shaping.day:
+        analysis = analysis.with_step(analysis.shaping.as_of(day))
     with keeping():
-        _, table = tabulate(model.analysis, read_for(model, rows, chosen or Reading()))
-        # A guess and the same choice made by hand share a table's key, but not its notices.
-        return _placed(digest(model, table, table.reading, table.notices, day), model, table, day)
+        if table := reshaped(analysis, rows, chosen, files):
+            return _assigned(model, table, day)
+        table = read_for(model, rows, chosen)
+        if analysis.shaping:
+            table = replace(table, notices=(READY_SHAPED, *table.notices))
+        return _assigned(model, table, day)
+
+
+def _assigned(model: Model, table: Table, day: date | None) -> Assignment:
+    # A guess and the same choice made by hand share a table's key, but not its notices.
+    return _placed(digest(model, table, table.reading, table.notices, day), model, table, day)
 
 
 def assign_typed(
@@ -157,7 +184,8 @@ def assign_typed(
     table = from_frame(cells)  # as text, to be typed by the model
     # As if pasted from a spreadsheet, where 1.234 can be a thousand and more.
     table = replace(table, in_effect=table.in_effect.changed(separator="\t"))
-    return assign(model, table, chosen, as_of)
+    with keeping():
+        return _assigned(model, read_for(model, table, chosen or Reading()), day_from(as_of))
 
 
 def day_from(given: object) -> date | None:

@@ -59,7 +59,8 @@ def id_columns(earlier: Run | Assignment, refitted: Refit) -> list[str]:
         whole = table.kinds[name] == "number" and (some % 1 == 0).all()
         if (whole or table.kinds[name] in ("text", "code")) and some.nunique() > 0.9 * len(some):
             usable.append(name)
-    return sorted(usable, key=lambda name: (name != preparation.row_name, list(shared).index(name)))
+    first = refitted.run.analysis.shaping.key_columns or [preparation.row_name]
+    return sorted(usable, key=lambda name: (name not in first, list(shared).index(name)))
 
 
 def who_moved(earlier: Run | Assignment, refitted: Refit, column: str) -> Moves:

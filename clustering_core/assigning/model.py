@@ -129,6 +129,11 @@ class Model(Settings):
         """The day that the original's dates were counted from; None if it clusters on no date."""
         return self.fitted.day
 
+    @property
+    def as_of(self) -> date | None:
+        """`day`, or that of a roll-up's "days since"."""
+        return self.analysis.shaping.day or self.day
+
     def day_for(self, table: Table) -> date | None:
         """The default as-of day: the model's own, or the rows' latest if that is later."""
         if not self.day or not (latest := latest_day(self.analysis.preparation, table)):
@@ -287,6 +292,8 @@ def disclosure(model: Model) -> Notice:
         template = "The model holds no rows, but the average of {pairs} of only two."
     if model.fitted.scaling == "minmax" and not held:
         template += " Min-max scaling keeps each column’s lowest and highest value in it."
+    if model.analysis.shaping:
+        template += " It holds the reshaping steps, with any value that a filter or formula names."
     if listed:
         template += " It lists every category of {columns}."
     return Notice(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clustering_core.aligning import aligned, as_recorded, reopened
+from clustering_core.aligning import aligned, as_read, as_recorded, reopened, reshaped
 from clustering_core.analysis import Analysis, Colours
 from clustering_core.arrays import Floats
 from clustering_core.assigning.assignment import Assignment, Day, assign, day_from, place
@@ -21,11 +21,12 @@ from clustering_core.cache import cached
 from clustering_core.explaining import SAME_GROUP, numbered, proposed_names
 from clustering_core.figures import PALETTE
 from clustering_core.numerics import best_matches, even_sample
-from clustering_core.pipeline import apply
+from clustering_core.pipeline import apply, tabulate
 from clustering_core.preparing import named_columns, values_of
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, read
 from clustering_core.run import Run
+from clustering_core.shaping import Files, shape, shaping_of
 
 COMPARED_ROWS = 20_000
 LONGEST_SHIFT = 50_000  # in days; pandas can't add many more to a date
@@ -61,14 +62,17 @@ def repeat(
     columns: str | Iterable[str] | None = None,
     as_of: Day = None,
     change: Callable[[Analysis], Analysis] = lambda analysis: analysis,
+    files: Files = (),
 ) -> Refit:
     """A saved file's analysis on its own rows or others. Only a model has names to give.
 
     `overrides` are of the reading, `columns` replace those clustered on, and `change` has the last
     word on the analysis.
     """
-    analysis, table = _opened(saved, rows, overrides or {}, columns)
+    analysis, table = _opened(saved, rows, overrides or {}, columns, files)
     day, assigned = day_from(as_of), None
+    if day and analysis.shaping.day:
+        analysis, table = tabulate(analysis.with_step(analysis.shaping.as_of(day)), table)
     if isinstance(saved, Model):
         with suppress(Problem):  # other columns or units can be clustered, but not placed
             assigned = assign(saved, table, as_of=day)
@@ -88,22 +92,25 @@ def _opened(
     rows: Source | Table,
     overrides: Mapping[str, Any],
     columns: str | Iterable[str] | None,
+    files: Files,
 ) -> tuple[Analysis, Table]:
     """To a model, a file of another length or with other columns is new rows, as in `assign`."""
     analysis = saved.analysis if isinstance(saved, Model) else saved
     if columns is not None:  # the file may lack those clustered on, so they can't be searched for
         if isinstance(rows, Source):
             rows = read(rows, analysis.reading.changed(**overrides))
+        rows = shape(rows, analysis.shaping or shaping_of(rows), files)
         analysis, chosen = aligned(analysis, rows), named_columns(columns, list(rows.kinds))
         return analysis.with_step(analysis.preparation.with_only(chosen, "cluster")), rows
     if isinstance(rows, Table):
-        return analysis, rows
+        return tabulate(analysis, rows, files)
     if isinstance(saved, Analysis):
-        return reopened(saved, rows, overrides)
-    table = as_recorded(analysis, rows, overrides)
+        return reopened(saved, rows, overrides, files)
+    table = as_recorded(analysis, rows, overrides, files)
     if table and len(table.frame) == sum(saved.sizes) + saved.left_out:
-        return analysis.with_step(table.reading), table
-    table = read_for(saved, rows, Reading.of(**overrides))
+        return as_read(analysis, table), table
+    chosen = Reading.of(**overrides)
+    table = reshaped(analysis, rows, chosen, files) or read_for(saved, rows, chosen)
     return aligned(analysis, table), table
 
 

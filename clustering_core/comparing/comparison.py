@@ -16,6 +16,7 @@ from clustering_core.problems import Problem
 from clustering_core.reading import KINDS, Reading, Table
 from clustering_core.run import LEFT_OUT, Run
 from clustering_core.scoring import Score, external_scores, scores_of
+from clustering_core.shaping import shaping_of, stages_of
 from clustering_core.wording import count, listing, number, quote
 
 ABSENT = "–"
@@ -122,7 +123,8 @@ def _types(run: Run, shared: set[str]) -> Facts:
 
 
 def _reading(run: Run) -> Facts:
-    return {
+    steps = "; ".join(stage.sentence.message for stage in stages_of(run.table))
+    return {"Reshaping": steps or "None"} | {
         str(Reading.model_fields[name].title): spelled_setting(value)
         for name, value in run.table.in_effect
         if name != "types" and value is not None
@@ -287,6 +289,12 @@ def labels_on(table: Table, run: Run) -> Ints:
     if run.table.key == table.key:
         return labels
     found = np.full(len(table.frame), LEFT_OUT, np.int32)
+    keys = list(run.analysis.shaping.key_columns)
+    if keys != list(shaping_of(table).key_columns):  # customers are not order lines
+        return found
+    if keys and all(key in each.kinds for key in keys for each in (table, run.table)):
+        theirs, ours = (pd.MultiIndex.from_frame(each.frame[keys]) for each in (run.table, table))
+        return np.append(labels, np.int32(LEFT_OUT))[theirs.get_indexer(ours)]
     if run.table.in_effect.sheet == table.in_effect.sheet:
         _, here, there = np.intersect1d(
             row_numbers(table), row_numbers(run.table), assume_unique=True, return_indices=True

@@ -10,6 +10,7 @@ from clustering_core.exporting.formats import (
     write_file,
     writer_for,
 )
+from clustering_core.exporting.rows import has_lines
 from clustering_core.exporting.sheets import check_fits_excel
 from clustering_core.exporting.summary import Summary
 
@@ -21,6 +22,7 @@ __all__ = [
     "check_fits_excel",
     "export",
     "export_bytes",
+    "has_lines",
     "protect_inputs",
     "write_file",
     "writer_for",

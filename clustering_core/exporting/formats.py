@@ -14,13 +14,20 @@ from pathlib import Path
 
 from clustering_core.assigning import Assignment, model_bytes, model_of
 from clustering_core.cache import keeping
-from clustering_core.exporting.rows import assigned_rows, csv_bytes, labelled_rows
+from clustering_core.exporting.rows import (
+    Field,
+    assigned_rows,
+    csv_bytes,
+    labelled_lines,
+    labelled_rows,
+)
 from clustering_core.exporting.script import script_bytes
 from clustering_core.exporting.sheets import rows_workbook
 from clustering_core.exporting.summary import ClusterNames, Summary
 from clustering_core.exporting.workbook import workbook_bytes
 from clustering_core.problems import Problem
 from clustering_core.run import Run, as_run
+from clustering_core.shaping import files_of
 from clustering_core.wording import quote
 
 # The report and the slides load Plotly, Jinja2 and python-pptx, so they are imported when used.
@@ -48,10 +55,14 @@ def export_bytes(
     names: ClusterNames | None = None,
     include_rows: bool = False,
     amount: str | None = None,
+    lines: bool = False,
 ) -> bytes:
     write = writer_for(suffix)
     with keeping():
-        return write(Summary.of(as_run(run), names, include_rows, amount))
+        summary = Summary.of(as_run(run), names, include_rows, amount)
+        if lines:
+            return _table_writer(suffix)(labelled_lines(run.table, run.row_labels(), summary.names))
+        return write(summary)
 
 
 def export(
@@ -60,25 +71,33 @@ def export(
     names: ClusterNames | None = None,
     include_rows: bool = False,
     amount: str | None = None,
+    lines: bool = False,
 ) -> None:
     """Write the format that the path's suffix names.
 
     `names` is a list for clusters 1 to k, or a dict for some of them; the rest are proposed.
     The report and the slides name and describe single rows only with `include_rows`, and give
     each cluster's share of the column `amount`. With `include_rows`, the script holds the rows of
-    a table that was read from no path.
+    a table that was read from no path. With `lines`, a .csv or .xlsx file gets the original rows
+    of a table that was reshaped, each with the cluster of the row that it went into.
     """
     file = Path(path)
-    protect_inputs([file], [as_run(run).table.path])
-    write_file(file, export_bytes(run, file.suffix, names, include_rows, amount))
+    protect_inputs([file], [as_run(run).table.path, *(each.path for each in files_of(run.table))])
+    write_file(file, export_bytes(run, file.suffix, names, include_rows, amount, lines))
 
 
-def assigned_bytes(assigned: Assignment, suffix: str) -> bytes:
+def assigned_bytes(assigned: Assignment, suffix: str, lines: bool = False) -> bytes:
     """Every row and column of a new file, with the cluster that a model gave it."""
-    if not (write := {".csv": csv_bytes, ".xlsx": rows_workbook}.get(suffix.lower())):
-        message = "New rows are written as a table. End the name in .csv or .xlsx."
+    if lines:
+        fields = labelled_lines(assigned.table, assigned.labels, assigned.model.names)
+    return _table_writer(suffix)(fields if lines else assigned_rows(assigned))
+
+
+def _table_writer(suffix: str) -> Callable[[list[Field]], bytes]:
+    if suffix.lower() not in (".csv", ".xlsx"):
+        message = "These rows are written as a table. End the name in .csv or .xlsx."
         raise Problem("unknown_format", message)
-    return write(assigned_rows(assigned))
+    return csv_bytes if suffix.lower() == ".csv" else rows_workbook
 
 
 def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:

@@ -12,7 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clustering_core.arrays import Ints
 from clustering_core.assigning import Assignment
+from clustering_core.explaining import NOISE
+from clustering_core.problems import Problem
 from clustering_core.progress import report
 from clustering_core.reading import (
     Kind,
@@ -26,7 +29,8 @@ from clustering_core.reading import (
     from_frame,
     side_by_side,
 )
-from clustering_core.run import Run
+from clustering_core.run import LEFT_OUT, Run
+from clustering_core.shaping import Shaped, shaping_of, source_of
 
 BATCH_CELLS = 150_000
 FEWEST_ROWS = 2_000  # or a wide table spends its time on calls
@@ -66,9 +70,29 @@ def labelled_rows(run: Run, more: Sequence[Field] = ()) -> list[Field]:
     return with_added(run.table, added)
 
 
+def labelled_lines(table: Table, labels: Ints, names: Sequence[str]) -> list[Field]:
+    """The file's own rows, each with the cluster of the row that it went into, if any."""
+    if shaping_of(table).key_columns and not has_lines(table):
+        message = (
+            "These rows were transposed or came by link, so no original lines lie behind them."
+        )
+        raise Problem("no_lines", f"{message} Download the rows themselves.")
+    if isinstance(table, Shaped):
+        labels = np.append(labels, LEFT_OUT)[table.places()]
+    called = pd.array([None, NOISE, *names], dtype="str").take(labels - LEFT_OUT)
+    numbers = pd.Series(np.where(labels == LEFT_OUT, np.nan, labels))
+    added = [Field("cluster", "number", numbers), Field("cluster_name", "text", pd.Series(called))]
+    return with_added(source_of(table), added)
+
+
+def has_lines(table: Table) -> bool:
+    """Whether other rows lie behind the table's."""
+    return isinstance(table, Shaped) and bool(table.moves) and bool((table.places() >= 0).any())
+
+
 def assigned_rows(assigned: Assignment) -> list[Field]:
     added = []
-    for name, values in assigned.frame.reset_index(drop=True).items():
+    for name, values in assigned.results.reset_index(drop=True).items():
         if values.dtype.kind == "i":
             numbers = pd.Series(values.to_numpy(np.float64, na_value=np.nan))
             added.append(Field(str(name), "number", numbers))

@@ -6,10 +6,12 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import PurePath
+from pprint import pformat
 
 from clustering_core.exporting.summary import Summary, versions
 from clustering_core.preparing import Preparation
 from clustering_core.reading import Reading, Table
+from clustering_core.shaping import Shaping
 
 WIDTH = 100
 SCRIPT = '''\
@@ -39,7 +41,7 @@ def columns(*names, **settings):
 analysis = cc.Analysis.of(
     reading={{
 {reading}
-    }},
+    }},{shaping}
     preparation={{
 {preparation}
     }},
@@ -50,7 +52,7 @@ analysis = cc.Analysis.of(
 
 file, *outputs = sys.argv[1:] or [FILE]
 {without_file}try:
-    run = cc.repeat(analysis, file)
+    run = cc.repeat(analysis, file{files})
     labels = run.labels.to_csv(index=False, lineterminator="\\n")
     same = hashlib.sha256(labels.encode()).hexdigest().startswith(FINGERPRINT)
     if not same:
@@ -85,7 +87,9 @@ def script_bytes(summary: Summary) -> bytes:
     labels = run.labels.to_csv(index=False, lineterminator="\n")
     analysis, table = run.analysis, run.table
     file, imports, without_file = table.name, "", ""
+    joined = [*dict.fromkeys(join.file for join in analysis.shaping.joins if join.file)]
     if table.path is None and summary.include_rows:
+        analysis, joined = analysis.with_step(Shaping()), []  # the rows go as they were shaped
         file, without_file = "-", OWN_ROWS.format(_packed(table))
         imports = "import base64\nimport io\n\nimport pandas as pd\n"
     elif table.path is None and not PurePath(file).suffix:  # pasted cells, or a DataFrame
@@ -99,6 +103,8 @@ def script_bytes(summary: Summary) -> bytes:
         fingerprint=hashlib.sha256(labels.encode()).hexdigest()[:16],
         names=_wrapped("NAMES = [", map(repr, summary.names), "]", 0),
         reading="\n".join(_reading(analysis.reading)),
+        shaping=_shaping(analysis.shaping),
+        files=f", files={joined!r}" if joined else "",
         preparation="\n".join(_preparation(analysis.preparation)),
         algorithm="\n".join(_entries(analysis.algorithm.model_dump(mode="json"))),
     ).encode()
@@ -119,6 +125,17 @@ def _reading(reading: Reading) -> Iterator[str]:
         names = (repr(name) for name, own in reading.types.items() if own == kind)
         yield _wrapped("**dict.fromkeys([", names, f"], {kind!r}),", 12)
     yield f"{'':8}}},"
+
+
+def _shaping(shaping: Shaping) -> str:
+    if not shaping:
+        return ""
+    steps = [
+        {"step": step.step} | step.model_dump(mode="json", exclude_defaults=True)
+        for step in shaping.steps
+    ]
+    body = textwrap.indent(pformat(steps, width=WIDTH - 8, sort_dicts=False), " " * 8)
+    return f"\n    shaping={{\n{'':8}'steps':\n{body},\n    }},"
 
 
 def _preparation(preparation: Preparation) -> Iterator[str]:

@@ -22,6 +22,7 @@ from clustering_core.preparing import decisions, require
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading import describe
 from clustering_core.run import Run
+from clustering_core.shaping import source_of, stages_of
 from clustering_core.shortening import abridged
 from clustering_core.version import __version__
 from clustering_core.wording import count, listing, quote
@@ -273,7 +274,8 @@ def method(summary: Summary, most: int) -> dict[str, list[str]]:
     """The sentences of each step, by title. A list of columns names up to `most` of them."""
     run = summary.run
     steps = {
-        "Data": [_read(run), *summary.told(run.table.notices)],
+        "Data": [_read(run), *summary.told(source_of(run.table).notices)],
+        "Reshaping": list(_reshaping(summary)),
         "Columns": list(_columns(run, most)),
         "Preparation": [*summary.told(run.features.notices), *_encoding(run)],
         "Clustering": [_settings(run), *summary.told(run.clustering.notices)],
@@ -290,8 +292,19 @@ def versions() -> str:
 
 
 def _read(run: Run) -> str:
-    facts = "; ".join(f"{label.lower()}: {value}" for label, value in describe(run.table))
+    facts = "; ".join(
+        f"{label.lower()}: {value}" for label, value in describe(source_of(run.table))
+    )
     return f"Read {quote(run.table.name)}. {facts[0].upper()}{facts[1:]}."
+
+
+def _reshaping(summary: Summary) -> Iterator[str]:
+    for stage in stages_of(summary.run.table):
+        sentence, *notices = summary.told([stage.sentence, *stage.notices])
+        yield sentence + (
+            "." if stage.rows is None else f". That gives {count(stage.rows, 'row')}."
+        )
+        yield from notices
 
 
 def _columns(run: Run, most: int) -> Iterator[str]:

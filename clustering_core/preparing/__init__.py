@@ -1,6 +1,8 @@
 """From a table to points: each column's role and treatment, proposed once and then applied."""
 
+from clustering_core.preparing import vocabulary
 from clustering_core.preparing.blocks import SERIES, Block
+from clustering_core.preparing.column_types import ColumnType
 from clustering_core.preparing.diagnostics import (
     Distribution,
     correlations,
@@ -37,10 +39,18 @@ from clustering_core.preparing.preparation import (
     named_columns,
     require,
 )
-from clustering_core.preparing.proposal import blocks_of, decisions, propose
+from clustering_core.preparing.proposal import blocks_of, column_type, decisions, propose
 from clustering_core.preparing.scaling import mean_and_deviation, shapes
 from clustering_core.preparing.transform import Categories, Fitted, Measure
-from clustering_core.preparing.values import TREATMENTS_OF, Values, latest_date, spelled, values_of
+from clustering_core.preparing.values import (
+    TREATMENTS_OF,
+    Values,
+    latest_date,
+    latest_ordinal,
+    places_in,
+    spelled,
+    values_of,
+)
 
 __all__ = [
     "EMPTY_CELLS",
@@ -56,6 +66,7 @@ __all__ = [
     "Block",
     "Categories",
     "Column",
+    "ColumnType",
     "Distribution",
     "Features",
     "Fitted",
@@ -66,6 +77,7 @@ __all__ = [
     "answers_of",
     "blocks_of",
     "carry_over",
+    "column_type",
     "copy_treatment",
     "correlations",
     "curves",
@@ -74,11 +86,13 @@ __all__ = [
     "distribution",
     "find_columns",
     "latest_date",
+    "latest_ordinal",
     "mean_and_deviation",
     "named_columns",
     "near_duplicates",
     "outliers",
     "outliers_note",
+    "places_in",
     "prepare",
     "propose",
     "require",
@@ -89,6 +103,7 @@ __all__ = [
     "transformed",
     "treatments_for",
     "values_of",
+    "vocabulary",
     "with_options",
     "with_treatment",
 ]

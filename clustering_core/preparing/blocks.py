@@ -20,17 +20,13 @@ from clustering_core.preparing.column_types import (
 )
 
 SERIES = "similar columns"
+RELATED = "related columns"
 FEWEST_QUESTIONS = 5
 
-_DATE_WORD = re.compile(
-    r"(?<![a-z])(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
-    r"|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?"
-    r"|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?)(?![a-z])"
-)
 # With the ending of an ordinal: 1st, 2ème, 3ª.
 _STEP = re.compile(
     r"\d+(ste?|nde?|rd|th|ere?|re|eme|[dt]e|[rdtmvn][oa]|[eoa](?=[ _]))(?![a-z])|\d+|"
-    + _DATE_WORD.pattern
+    + hints.DATE_WORD.pattern
 )
 # Such names say nothing about likeness, short of a great many.
 _PLACEHOLDER = re.compile(r"(x|v|var|col|column|feature|unnamed:)[ _.]?#")
@@ -101,7 +97,7 @@ def _noun(members: Sequence[ColumnStats]) -> str:
     in_turn = names != sorted(names) or steps == sorted(steps)  # and not 1, 10, 11, 2
     words = set(members[0].words) - {"st"}
     years = all(any(1900 <= step <= 2100 for step in numbers) for numbers in steps)
-    if in_turn and (not words or words & hints.PERIOD or years or _DATE_WORD.search(names[0])):
+    if in_turn and (not words or words & hints.PERIOD or years or hints.DATE_WORD.search(names[0])):
         return SERIES
     if np.mean([bool(_rating_scale(column, {})) for column in members]) >= 0.8:
         return "ratings"
@@ -112,7 +108,7 @@ def _noun(members: Sequence[ColumnStats]) -> str:
     spaced = members[:: len(members) // 50 + 1]
     ranks = rank_scores(np.array([column.numbers[rows] for column in spaced]))
     near, far = (np.abs(ranks[lag:] - ranks[:-lag]).mean() for lag in (1, len(ranks) // 2))
-    return SERIES if in_turn and near < 0.8 * far else "related columns"
+    return SERIES if in_turn and near < 0.8 * far else RELATED
 
 
 def _counts(columns: Sequence[ColumnStats]) -> Iterator[Block]:

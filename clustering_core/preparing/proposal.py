@@ -1,14 +1,14 @@
 """Each column's proposed role and treatment, with the reason. Applying them never guesses."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from clustering_core.cache import cached
-from clustering_core.preparing.blocks import Block, background, find_blocks
+from clustering_core.preparing.blocks import RELATED, SERIES, Block, background, find_blocks
 from clustering_core.preparing.column_types import (
     COARSE,
     GRADED,
@@ -35,6 +35,7 @@ from clustering_core.reading import Table
 from clustering_core.wording import listing, number, quote
 
 MOST_ANSWERS = 20
+_UNUSABLE = (ColumnType.EMPTY, ColumnType.CONSTANT, ColumnType.MOSTLY_EMPTY)
 Reasoned = tuple[Role, str]
 
 
@@ -60,6 +61,12 @@ def plain_column(table: Table, name: str, role: Role = "cluster") -> Column:
     return Column(name=name, role=role, treat_as=treat_as, days_before=days_before)
 
 
+def column_type(table: Table, name: str, rows: slice) -> ColumnType:
+    """What a column holds, judged on its own from these rows."""
+    some = replace(table, frame=table.frame[[name]].iloc[rows])
+    return type_of(ColumnStats.of(some, plain_column(some, name)))
+
+
 def _asked(table: Table, names: Iterable[str]) -> Preparation:
     asked = set(require(names, table.kinds))
     columns = {
@@ -68,6 +75,7 @@ def _asked(table: Table, names: Iterable[str]) -> Preparation:
     # Only text is looked into, for a row name and a known label: numbers could be many and long.
     texts = [n for n, kind in table.kinds.items() if kind in ("text", "code") and n not in asked]
     types = {name: type_of(ColumnStats.of(table, columns[name])) for name in texts}
+    types |= {n: ColumnType.ID for n, p in table.purposes.items() if p == "key" and n not in asked}
     for name, (role, _) in _roles(types).items():
         columns[name] = columns[name].changed(role="describe" if role == "cluster" else role)
     return Preparation(columns=tuple(columns.values()))
@@ -77,7 +85,11 @@ def _asked(table: Table, names: Iterable[str]) -> Preparation:
 def proposal_for(table: Table) -> Proposal:
     """Costs about one sort of each column."""
     columns = {name: plain_column(table, name) for name in table.kinds}
-    numbers = [column for column in columns.values() if column.treat_as == "number"]
+    made = [Block(names, SERIES if series else RELATED) for names, series in table.blocks.items()]
+    # No total or count is a code for "missing", but a reading that was only moved may be one.
+    moved = {name for block in made for name in block.names}
+    figures = {n for n, purpose in table.purposes.items() if purpose != "attribute"} - moved
+    numbers = [c for c in columns.values() if c.treat_as == "number" and c.name not in figures]
     for name, codes in find_missing_codes(
         {column.name: values_of(table, column).numbers for column in numbers}
     ).items():
@@ -90,8 +102,13 @@ def proposal_for(table: Table) -> Proposal:
     orders = shared_orders({column.name: frozenset(column.levels) for column in few})
     types = {name: type_of(column, name in orders) for name, column in stats.items()}
     types |= types_in_context(stats, types)
+    for name, purpose in table.purposes.items():
+        if purpose == "key":
+            types[name] = ColumnType.ID
+        elif purpose != "attribute" and stats[name].kind == "number":
+            types[name] = types[name] if types[name] in _UNUSABLE else ColumnType.MEASURE
 
-    blocks = find_blocks(stats, types, orders)
+    blocks = made + find_blocks({n: s for n, s in stats.items() if n not in moved}, types, orders)
     # In a block, a column with few values or a misleading name is like its neighbours.
     for name in (name for block in blocks for name in block.names):
         if types[name] in COARSE:
@@ -120,6 +137,12 @@ def proposal_for(table: Table) -> Proposal:
         roles = _roles(types | aside)
     roles |= {name: why.value for name, why in aside.items() if roles[name][0] == "cluster"}
     roles.update((name, ("describe", reason)) for name, reason in copies.items())
+    for name, purpose in table.purposes.items():
+        if purpose == "measure" and stats[name].kind == "number":
+            usable = types.get(name) not in _UNUSABLE
+            roles[name] = ("cluster", "A measure of the roll-up") if usable else roles[name]
+        elif purpose != "measure" and roles[name][0] == "cluster":
+            roles[name] = ("describe", "Rolled up to describe the clusters")
     extreme = any(
         has_extremes(stats[name].ascending, name in logs)
         for name, (role, _) in roles.items()

@@ -100,7 +100,11 @@ def _answers(cells: "pd.Series[Any]", column: Column) -> Values:
 def latest_date(dates: "pd.Series[Any]") -> date | None:
     """Without stand-ins for "never", or a few slips that lie far beyond all other dates."""
     ticks = dates.dt.tz_localize(None).to_numpy("datetime64[us]").view(np.int64)
-    ordinals = ticks // 86_400_000_000 + date(1970, 1, 1).toordinal()
+    return latest_ordinal(ticks // 86_400_000_000 + date(1970, 1, 1).toordinal())
+
+
+def latest_ordinal(ordinals: Ints) -> date | None:
+    """`latest_date`, of days numbered as by `date.toordinal`."""
     if not len(ordinals := ordinals[(ordinals > 0) & (ordinals < NEVER.toordinal())]):
         return None
     counts = np.bincount(ordinals - (first := ordinals.min()))

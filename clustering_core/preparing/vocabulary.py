@@ -88,6 +88,11 @@ PERIOD = CALENDAR | words(
     "w wk cw kw t d m y h fy qtr hour hr time period wave lag woche tag stunde semaine jour heure",
     "semana día hora trimestre settimana giorno dag неделя месяц день год 週 月 年 周 日",
 )
+DATE_WORD = re.compile(
+    r"(?<![a-z])(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
+    r"|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?"
+    r"|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?)(?![a-z])"
+)
 MOMENT = words("date datum fecha timestamp")
 PROSE = words("comment comments notes remarks")
 RECENT = words("last latest recent")

@@ -30,6 +30,7 @@ from clustering_core.reading.options import (
 )
 from clustering_core.reading.source import Source, limits
 from clustering_core.reading.table import (
+    Purpose,
     Table,
     describe,
     describe_columns,
@@ -51,6 +52,7 @@ __all__ = [
     "SUFFIXES",
     "Kind",
     "Notation",
+    "Purpose",
     "Reading",
     "Source",
     "Table",

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,9 @@ from clustering_core.reading.totals import total_rows
 from clustering_core.reading.vocabulary import no_number
 from clustering_core.wording import listing, quote
 
+# What a column was made for. An attribute is a cell carried over, such as a customer's name.
+Purpose = Literal["key", "measure", "describing", "attribute"]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
@@ -50,6 +53,9 @@ class Table:
     units: Mapping[str, str]  # "%", a currency or a unit that a column's numbers were typed with
     row_numbers: Ints | None = None  # of each row in the file, from 1
     path: Path | None = None  # where it was read from; None for an upload or a DataFrame
+    # Known, not guessed, for the columns that reshaping made. A block is a series if True.
+    purposes: Mapping[str, Purpose] = field(default_factory=dict)
+    blocks: Mapping[tuple[str, ...], bool] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Table({self.name!r}, rows={len(self.frame)}, columns={list(self.frame)})"

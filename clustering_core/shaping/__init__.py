@@ -2,7 +2,6 @@
 
 from clustering_core.shaping.conditions import TESTS, Condition, condition_of, where_formulas
 from clustering_core.shaping.formula import FUNCTIONS, Call, Constant, Node, Reference, parse
-from clustering_core.shaping.grouping import day_numbers, latest
 from clustering_core.shaping.join import Join
 from clustering_core.shaping.proposal import Offer, offer, roll_up_steps
 from clustering_core.shaping.rollup import HOWS, PERIODS, Aggregate, RollUp
@@ -16,6 +15,7 @@ from clustering_core.shaping.shaping import (
     shape,
     shaping_of,
     source_of,
+    stages_of,
 )
 from clustering_core.shaping.step import Files, Step
 from clustering_core.shaping.within import Within
@@ -44,9 +44,7 @@ __all__ = [
     "Transpose",
     "Within",
     "condition_of",
-    "day_numbers",
     "files_of",
-    "latest",
     "offer",
     "parse",
     "ready_shaped",
@@ -54,5 +52,6 @@ __all__ = [
     "shape",
     "shaping_of",
     "source_of",
+    "stages_of",
     "where_formulas",
 ]

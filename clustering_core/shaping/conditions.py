@@ -68,9 +68,11 @@ def condition_of(node: Node) -> Condition | None:
 
 
 def where_formulas(where: object) -> Sequence[str]:
-    """From a formula, or from a value or a list of values for each column. None is empty."""
+    """From formulas, or from a value or a list of values for each column. None is empty."""
     if isinstance(where, str):
         return [where]
+    if isinstance(where, list | tuple) and all(isinstance(each, str) for each in where):
+        return where
     if not isinstance(where, Mapping):
         message = 'Give where as a formula, or as values by column, such as {"year": 2007}.'
         raise Problem("bad_setting", message)

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from clustering_core.arrays import Floats, Ints
+from clustering_core.preparing import latest_ordinal
 
-NEVER = date(2079, 1, 1)  # databases write 2079, 2099 or 9999 for an open end
 EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -108,26 +108,11 @@ def day_numbers(dates: "pd.Series[Any]") -> Floats:
     return np.where(np.isnat(times), np.nan, times.view(np.int64) // 86_400_000_000 + EPOCH)
 
 
-def latest(days: Floats) -> date | None:
-    """Without stand-ins for "never", or a few slips that lie far beyond all other days."""
-    if not len(ordinals := days[(days > 0) & (days < NEVER.toordinal())].astype(np.int64)):
-        return None
-    counts = np.bincount(ordinals - (first := ordinals.min()))
-    found, counts = first + np.flatnonzero(counts), counts[counts > 0]
-    last, few = len(found) - 1, max(counts.sum() // 50, counts.sum() >= 10)
-    gaps = np.diff(found)
-    for at in np.flatnonzero(counts[::-1].cumsum()[::-1][1:] <= few)[::-1]:
-        before = gaps[max(at - 20, 0) : at]
-        if gaps[at] > max(31, 15 * before.sum() / max(len(before), 1)):
-            last = at
-    return date.fromordinal(found[last])
-
-
 def span_of(days: Floats) -> tuple[date, date] | None:
     """The first and the last day, without slips at either end."""
-    if not (last := latest(days)):
+    ordinals = days[~np.isnan(days)].astype(np.int64)
+    if not (last := latest_ordinal(ordinals)):
         return None
-    # The first day is the latest of the days mirrored in this one.
-    mirror = last.toordinal() + 1
-    mirrored = latest(mirror - days)
+    mirror = last.toordinal() + 1  # the first day is the latest of the days mirrored in this one
+    mirrored = latest_ordinal(mirror - ordinals)
     return date.fromordinal(mirror - mirrored.toordinal()) if mirrored else last, last

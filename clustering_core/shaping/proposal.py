@@ -225,7 +225,7 @@ def roll_up_steps(table: Table, keys: Sequence[str]) -> tuple[Step, ...]:
     measures = [
         m if m.title == n else m.changed(name=n) for m, n in zip(measures, names, strict=True)
     ]
-    return (*steps, RollUp(keys=tuple(keys), measures=tuple(measures), dated_by=day))
+    return (*steps, RollUp(by=tuple(keys), measures=tuple(measures), dated_by=day))
 
 
 def _some_keys(frame: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
@@ -316,7 +316,7 @@ def _lines(columns: _Columns) -> Offer | None:
         if likely and FEWEST_THINGS <= size <= filled / (1.1 if sold else 3):
             label = f"{size:,} {noun}" if noun else f"{size:,} totals"
             about = f"One row for each {quote(name)}"
-            options[noun] = Option(label, about, (RollUp(keys=(name,)),))
+            options[noun] = Option(label, about, (RollUp(by=(name,)),))
     if not options:
         return None
     what = "order lines" if sold else "a log of events"
@@ -357,7 +357,7 @@ def _panel(columns: _Columns) -> Offer | None:
             measures = [Aggregate.of(how=how, column=value, across=period)]
             measures += [Aggregate(how="first", column=n, name=n, describes=True) for n in fixed]
             about = f"One row for each {quote(key)}, with {quote(value)} by {quote(period)}"
-            wide = RollUp(keys=(key,), measures=tuple(measures))
+            wide = RollUp(by=(key,), measures=tuple(measures))
             options.append(Option(f"{size:,} {noun}, over {steps:,} columns", about, (wide,)))
         if options:
             question = f"{count(rows, 'row')} list each {quote(key)} by {quote(period)}. Group:"

@@ -17,7 +17,7 @@ from clustering_core.problems import Count, Names, Notice, Problem, Quotation
 from clustering_core.progress import report
 from clustering_core.reading import KINDS, Kind, Table
 from clustering_core.settings import Settings
-from clustering_core.shaping.grouping import NEVER, Groups, day_numbers, span_of
+from clustering_core.shaping.grouping import Groups, day_numbers, span_of
 from clustering_core.shaping.step import Applied, Files, Step, check_names, check_size, new_table
 from clustering_core.shaping.vocabulary import MONTHS, WEEKDAYS, natural_order, no_key
 from clustering_core.wording import count, listing, quote
@@ -145,7 +145,7 @@ class RollUp(Step):
     """One row for each key, in the keys' order."""
 
     step: Literal["roll_up"] = "roll_up"
-    keys: tuple[str, ...] = Field(min_length=1)
+    by: tuple[str, ...] = Field(min_length=1)
     measures: tuple[Aggregate, ...] = ()  # left empty, they are proposed
     dated_by: str | None = None  # says which line is first or last, and what time the lines span
     as_of: date | None = None  # "days since" counts from it; by default the lines' last day
@@ -153,7 +153,7 @@ class RollUp(Step):
     last_day: date | None = None
     days: int | None = Field(default=None, ge=1)
 
-    @field_validator("keys", mode="before")
+    @field_validator("by", mode="before")
     @classmethod
     def _one_key(cls, keys: Any) -> Any:
         return [keys] if isinstance(keys, str) else keys
@@ -164,15 +164,15 @@ class RollUp(Step):
 
     def apply(self, table: Table, files: Files) -> Applied:
         sources = [name for measure in self.measures for name in measure.sources]
-        require([*self.keys, *sources, *filter(None, [self.dated_by])], table.kinds)
-        lines = _Lines(table, Groups.by([table.frame[key] for key in self.keys]), self.dated_by)
-        lines.drop_stand_ins(self.keys)
+        require([*self.by, *sources, *filter(None, [self.dated_by])], table.kinds)
+        lines = _Lines(table, Groups.by([table.frame[key] for key in self.by]), self.dated_by)
+        lines.drop_stand_ins(self.by)
         groups = lines.groups
         if not groups.size:
-            raise Problem("no_keys", f"No row has a {Names(self.keys)}. Choose another column.")
+            raise Problem("no_keys", f"No row has a {Names(self.by)}. Choose another column.")
         settled = self._dated(lines)
-        columns = {key: groups.end(table.frame[key], False) for key in self.keys}
-        kinds, units = {key: table.kinds[key] for key in self.keys}, {}
+        columns = {key: groups.end(table.frame[key], False) for key in self.by}
+        kinds, units = {key: table.kinds[key] for key in self.by}, {}
         measures = []
         for measure in self.measures:
             report("Rolling up the rows", len(measures) / len(self.measures))
@@ -213,7 +213,7 @@ class RollUp(Step):
                 "Left aside {rows} without a {key}{such}.",
                 "warning" if keyless > total / 10 else "info",
                 rows=Count(keyless, "row"),
-                key=Names(self.keys),
+                key=Names(self.by),
                 such=Quotation(f", or with {listing(lines.stand_ins)}" if lines.stand_ins else ""),
             )
         for name in dict.fromkeys(m.column for m in self.measures if m.how == "days_since"):
@@ -248,7 +248,7 @@ class RollUp(Step):
         return Notice(
             "roll_up",
             "Roll up to one row for each {key}: {measures}" + (", as of {day}" * self.counts_days),
-            key=Names(self.keys),
+            key=Names(self.by),
             measures=Quotation(words, words),
             day=str(self.as_of or "the last day"),
         )
@@ -256,7 +256,7 @@ class RollUp(Step):
     def inputs(self, wanted: Set[str]) -> set[str]:
         kept = self.only_for(wanted)
         sources = (name for measure in kept.measures for name in measure.sources)
-        return {*self.keys, *sources, *filter(None, [kept.dated_by])}
+        return {*self.by, *sources, *filter(None, [kept.dated_by])}
 
     def only_for(self, wanted: Set[str]) -> Self:
         measures = [m for m in self.measures if not wanted.isdisjoint(m.names)]
@@ -367,7 +367,7 @@ class _Lines:
                 constant = how == "first" and measure.name == name  # sorting would change nothing
                 return groups.end(cells, how == "last", None if constant else self.order)
             case "days_since":
-                return (as_of or NEVER).toordinal() - end(True)
+                return (as_of.toordinal() if as_of else np.nan) - end(True)
             case "days_between":
                 return end(True) - end(False)
         return groups.by_pandas(cells, how)

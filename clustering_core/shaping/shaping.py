@@ -41,11 +41,11 @@ class Shaping(Settings):
         return self.changed(steps=[*self.steps[:at], *steps, *self.steps[at + 1 :]])
 
     @property
-    def keys(self) -> tuple[str, ...]:
+    def key_columns(self) -> tuple[str, ...]:
         """The columns that say what each row is; none if the rows are the file's."""
         for step in reversed(self.steps):
             if isinstance(step, RollUp | Transpose):
-                return step.keys if isinstance(step, RollUp) else (step.name,)
+                return step.by if isinstance(step, RollUp) else (step.name,)
         return ()
 
     @property
@@ -69,6 +69,16 @@ class Shaping(Settings):
 
     def _with_roll_ups(self, change: Callable[[RollUp], RollUp]) -> Self:
         return self.changed(steps=[change(s) if isinstance(s, RollUp) else s for s in self.steps])
+
+    @property
+    def added(self) -> set[str]:
+        """The columns that formulas and joins make."""
+        joined = (name for s in self.steps if isinstance(s, Join) for name in s.columns or ())
+        return {*joined, *(step.name for step in self.steps if isinstance(step, Derive))}
+
+    @property
+    def joins(self) -> list[Join]:
+        return [step for step in self.steps if isinstance(step, Join)]
 
     def inputs(self, wanted: Iterable[str]) -> set[str]:
         """The file's columns that it takes to make these."""
@@ -103,8 +113,15 @@ class Shaped(Table):
     shaping: Shaping  # leaving nothing open
     stages: tuple[Stage, ...]
     source: Table | None = None  # what it was made from; None if the rows came ready shaped
-    places: Ints | None = None  # for each of the source's rows, its row here, or -1
+    moves: tuple[Ints, ...] = ()  # for each step that changed the rows, where each one went
     files: Files = ()
+
+    def places(self) -> Ints:
+        """For each of the source's rows, its row here, or -1."""
+        places = np.arange(len(source_of(self).frame))
+        for move in self.moves:
+            places = np.append(move, -1)[places]
+        return places
 
 
 def shaping_of(table: Table) -> Shaping:
@@ -114,6 +131,10 @@ def shaping_of(table: Table) -> Shaping:
 def source_of(table: Table) -> Table:
     """The earliest rows at hand."""
     return table.source if isinstance(table, Shaped) and table.source else table
+
+
+def stages_of(table: Table) -> tuple[Stage, ...]:
+    return table.stages if isinstance(table, Shaped) else ()
 
 
 def files_of(table: Table) -> Files:
@@ -137,16 +158,16 @@ def shape(table: Table, shaping: Shaping, files: Files = ()) -> Table:
         )
     if len(shaping.steps) == len(done):
         return source
-    if source.path and any(isinstance(s, Join) and not s.file for s in shaping.steps):
+    if source.path and any(not join.file for join in shaping.joins):
         files = (*files, Source.from_path(source.path))
     steps: list[Step] = [*done]
-    stages = [*source.stages] if isinstance(source, Shaped) else []
-    table, places = _plain(source), np.arange(len(source.frame))
+    stages = [*stages_of(source)]
+    table, moves = _plain(source), []
     for given in shaping.steps[len(done) :]:
         for step in _with_measures(table, given):
             applied, stage = _applied(step, table, files)
             if applied.places is not None:
-                places = np.append(applied.places, -1)[places]
+                moves.append(applied.places)
             table = applied.table
             steps.append(applied.step)
             stages.append(stage)
@@ -155,18 +176,18 @@ def shape(table: Table, shaping: Shaping, files: Files = ()) -> Table:
     own = {name: getattr(source, name) for name in ("name", "reading", "in_effect", "path")}
     table = replace(table, notices=said + source.notices, **own)
     shaped = ready_shaped(table, Shaping.of(steps=steps))
-    return replace(shaped, stages=tuple(stages), source=source, places=places, files=_once(files))
-
-
-def _once(files: Files) -> Files:
-    return tuple({file.key: file for file in files}.values())
+    files = tuple({file.key: file for file in files}.values())
+    shaped = replace(shaped, stages=tuple(stages), source=source, moves=tuple(moves), files=files)
+    if moves and shaped.row_numbers is None and not shaped.shaping.key_columns:
+        return replace(shaped, row_numbers=np.flatnonzero(shaped.places() >= 0) + 1)
+    return shaped
 
 
 def _with_measures(table: Table, step: Step) -> list[Step]:
     """A roll-up that names none gets those proposed, which may take a derived column."""
     if not isinstance(step, RollUp) or step.measures:
         return [step]
-    *before, last = roll_up_steps(table, step.keys)
+    *before, last = roll_up_steps(table, step.by)
     return [*before, last.changed(**step.model_dump(exclude_defaults=True))]
 
 
@@ -196,14 +217,17 @@ def ready_shaped(table: Table, shaping: Shaping) -> Shaped:
     blocks: dict[tuple[str, ...], bool] = dict(table.blocks)
     for step in shaping.steps:
         if isinstance(step, Transpose):
-            purposes, blocks = dict.fromkeys(table.kinds, "measure") | {step.name: "key"}, {}
+            purposes, blocks = {step.name: "key"}, {}
         elif isinstance(step, RollUp):
-            purposes, blocks = dict.fromkeys(step.keys, "key"), {}
+            purposes, blocks = dict.fromkeys(step.by, "key"), {}
             for measure in step.measures:
                 purpose: Purpose = "describing" if measure.describes else "measure"
+                if measure.describes and measure.how in ("first", "last"):
+                    purpose = "attribute"
                 purposes |= dict.fromkeys(measure.names, purpose)
                 if len(names := tuple(n for n in measure.names if n in table.kinds)) > 1:
                     blocks[names] = measure.is_series
+    purposes = {name: purpose for name, purpose in purposes.items() if name in table.kinds}
     known = replace(_plain(table), purposes=purposes, blocks=blocks)
     stages = tuple(Stage(step.sentence(), None) for step in shaping.steps)
     return Shaped(**vars(known), shaping=shaping, stages=stages)

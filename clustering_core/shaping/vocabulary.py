@@ -44,7 +44,8 @@ OTHER_DATE = words(
 AMOUNT = words(
     "sales revenue amount amt total subtotal value spend spent turnover paid payment net gross gmv",
     "extended ext umsatz betrag summe gesamt netto brutto wert erlös montant ventes importe monto",
-    "ventas valor totale importo bedrag omzet belopp kwota wartość сумма выручка 金額 売上 金额 금액",
+    "ventas valor totale importo bedrag omzet belopp kwota wartość сумма выручка",
+    "金額 売上 金额 금액",
 )
 QUANTITY = words(
     "quantity qty units pieces pcs menge anzahl stück quantité qté cantidad unidades quantidade",

@@ -48,8 +48,6 @@ class Within(Step):
     def of_cluster(cls, features: Features, labels: Ints, cluster: int, name: str) -> Self:
         """`labels` are those of the features' rows."""
         table, matrix = features.table, features.points.matrix
-        if not 1 <= cluster <= labels.max():
-            raise Problem("no_such_cluster", f"Choose a cluster from 1 to {labels.max()}.")
         centres = pd.DataFrame(matrix[labels > 0]).groupby(labels[labels > 0]).mean()
         step = cls(
             cluster=cluster,

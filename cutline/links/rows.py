@@ -1,4 +1,4 @@
-"""A link's rows: the values as they were read, as Parquet. Nothing is read or guessed again."""
+"""A link's rows, as they were read and reshaped, in Parquet. Nothing is done to them again."""
 
 import io
 import json
@@ -13,6 +13,7 @@ from clustering_core.arrays import Ints
 from clustering_core.cache import digest
 from clustering_core.problems import Count, Names, Notice, Problem
 from clustering_core.reading import NO_CELLS, Reading, Source, Table
+from clustering_core.shaping import ready_shaped
 from cutline.links.shared import Shared
 
 _DTYPES = {pa.bool_(): pd.BooleanDtype()}
@@ -31,9 +32,10 @@ class Copy(Source):
 
 def pack(table: Table, shared: Shared) -> bytes:
     """Only the columns that `shared` names. Notices stay behind: they quote titles and cells."""
-    names = list(shared.analysis.reading.types)
+    names = [name for name in table.kinds if name in shared.analysis.preparation.by_name]
     columns = {name: pa.array(table.frame[name], from_pandas=True) for name in names}
     about = {
+        "kinds": {name: table.kinds[name] for name in names},
         "units": {name: unit for name, unit in table.units.items() if name in names},
         "answers": {n: _answers(table, n) for n in names if table.kinds[n] == "yes_no"},
         "row_spans": None if table.row_numbers is None else _spans(table.row_numbers),
@@ -50,22 +52,23 @@ def unpack(rows: bytes, shared: Shared) -> tuple[Copy, Table]:
     about = json.loads(stored.schema.metadata[b"cutline"])
     spans = about["row_spans"]
     source, reading = Copy(shared.file, rows), shared.analysis.reading
+    kinds = about.get("kinds", reading.types)
     notice = Notice(
         "from_link",
         "This is your own copy of {columns} of {file}, which came by link. Your changes reach "
         "nobody else.",
-        columns=Count(len(reading.types), "column"),
+        columns=Count(len(kinds), "column"),
         file=Names([shared.file]),
     )
     frame = stored.to_pandas(types_mapper=_DTYPES.get)
-    written = dict.fromkeys(reading.types, NO_CELLS)
+    written = dict.fromkeys(kinds, NO_CELLS)
     for name, (no, yes) in about.get("answers", {}).items():
         written[name] = frame[name].map({False: no, True: yes}).dropna().astype("str")
-    return source, Table(
+    table = Table(
         name=shared.file,
         key=digest(source, reading),
         frame=frame,
-        kinds=reading.types,
+        kinds=kinds,
         notices=(notice,),
         reading=reading,
         in_effect=Reading.of(**about["in_effect"], types=reading.types),
@@ -73,6 +76,8 @@ def unpack(rows: bytes, shared: Shared) -> tuple[Copy, Table]:
         units=about["units"],
         row_numbers=spans and np.concatenate([np.arange(first, last + 1) for first, last in spans]),
     )
+    shaping = shared.analysis.shaping
+    return source, ready_shaped(table, shaping) if shaping else table
 
 
 def _answers(table: Table, name: str) -> list[str | None]:

@@ -21,6 +21,7 @@ from clustering_core.problems import Problem
 from clustering_core.reading import Source, read
 from clustering_core.run import Run
 from clustering_core.settings import Settings
+from clustering_core.shaping import Files, shape, source_of
 
 VERSION = 1
 MOST_IN_ADDRESS = 2**20  # bytes, once unpacked
@@ -42,11 +43,14 @@ class Shared(Settings):
     def describing(
         cls, run: Run, names: tuple[str, ...], view: Mapping[str, Plain], columns: Collection[str]
     ) -> Self:
-        """With no word of any column but `columns` and those clustered on."""
+        """With no word of any column but `columns` and those clustered on, and their sources."""
         reading, preparation = run.analysis.reading, run.analysis.preparation
         kept = {*columns, *preparation.clustered}
+        shaping = run.analysis.shaping.only_for(kept)
+        lines, named = source_of(run.table), shaping.inputs(kept)
         analysis = run.analysis.changed(
-            reading=reading.changed(types={n: k for n, k in run.table.kinds.items() if n in kept}),
+            reading=reading.changed(types={n: k for n, k in lines.kinds.items() if n in named}),
+            shaping=shaping,
             preparation=preparation.changed(
                 columns=[column for column in preparation.columns if column.name in kept],
                 by_shape=preparation.shapes,
@@ -58,14 +62,16 @@ class Shared(Settings):
             file=run.table.name, analysis=analysis, names=names, labels_hash=_hash(run), view=view
         )
 
-    def applied_to(self, source: Source) -> Run:
+    def applied_to(self, source: Source, files: Files = ()) -> Run:
         """To the sender's file exactly as it was applied there; to another, as well as it fits."""
         with suppress(Problem):
-            table = read(source, self.analysis.reading)
+            table = shape(
+                read(source, self.analysis.reading), self.analysis.shaping, [source, *files]
+            )
             run = apply(aligned(self.analysis, table, others="ignore"), table)
             if self.is_result(run):
                 return run
-        return apply(self.analysis, source)
+        return apply(self.analysis, source, files)
 
     def is_result(self, run: Run) -> bool:
         return _hash(run) == self.labels_hash
