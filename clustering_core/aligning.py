@@ -42,12 +42,20 @@ _UNICODE = ("utf-8", "utf-16", "utf-16-le")
 
 def reopened(
     analysis: Analysis,
-    source: Source,
+    source: Source | Table,
     overrides: Mapping[str, Any] | None = None,
     files: Files = (),
 ) -> tuple[Analysis, Table]:
-    """Read as recorded; a file that is laid out or saved another way is searched instead."""
+    """Read and reshape as recorded; a file laid out or saved another way is searched instead.
+
+    A table is only reshaped. `files` are those that joins look in.
+    """
     overrides = overrides or {}
+    if isinstance(source, Table):
+        if analysis.shaping == shaping_of(source):
+            return analysis, source
+        rows = reshaped(analysis, source, Reading(), files) or source
+        return aligned(analysis, rows), rows
     if table := as_recorded(analysis, source, overrides, files):
         return as_read(analysis, table), table
     if table := reshaped(analysis, source, Reading.of(**overrides), files):
@@ -160,8 +168,8 @@ def _lines(analysis: Analysis, rows: Source | Table, chosen: Reading) -> Table:
     def renamed(by_column: Mapping[str, Any]) -> dict[str, Any]:
         return {names[own]: each for own, each in by_column.items() if own in names}
 
-    frame = pd.DataFrame(renamed(dict(table.frame.items())), copy=False)
-    parts = {part: renamed(getattr(table, part)) for part in ("kinds", "written", "units")}
+    frame = pd.DataFrame(renamed({name: table.frame[name] for name in table.kinds}), copy=False)
+    parts: Any = {part: renamed(getattr(table, part)) for part in ("kinds", "written", "units")}
     return replace(table, key=digest(table, names), frame=frame, **parts)
 
 

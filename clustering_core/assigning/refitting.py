@@ -21,7 +21,7 @@ from clustering_core.cache import cached
 from clustering_core.explaining import SAME_GROUP, numbered, proposed_names
 from clustering_core.figures import PALETTE
 from clustering_core.numerics import best_matches, even_sample
-from clustering_core.pipeline import apply, tabulate
+from clustering_core.pipeline import apply
 from clustering_core.preparing import named_columns, values_of
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, read
@@ -72,7 +72,7 @@ def repeat(
     analysis, table = _opened(saved, rows, overrides or {}, columns, files)
     day, assigned = day_from(as_of), None
     if day and analysis.shaping.day:
-        analysis, table = tabulate(analysis.with_step(analysis.shaping.as_of(day)), table)
+        analysis, table = reopened(analysis.with_step(analysis.shaping.as_of(day)), table)
     if isinstance(saved, Model):
         with suppress(Problem):  # other columns or units can be clustered, but not placed
             assigned = assign(saved, table, as_of=day)
@@ -102,15 +102,13 @@ def _opened(
         rows = shape(rows, analysis.shaping or shaping_of(rows), files)
         analysis, chosen = aligned(analysis, rows), named_columns(columns, list(rows.kinds))
         return analysis.with_step(analysis.preparation.with_only(chosen, "cluster")), rows
-    if isinstance(rows, Table):
-        return tabulate(analysis, rows, files)
-    if isinstance(saved, Analysis):
-        return reopened(saved, rows, overrides, files)
+    if isinstance(rows, Table) or isinstance(saved, Analysis):
+        return reopened(analysis, rows, overrides, files)
     table = as_recorded(analysis, rows, overrides, files)
     if table and len(table.frame) == sum(saved.sizes) + saved.left_out:
         return as_read(analysis, table), table
-    chosen = Reading.of(**overrides)
-    table = reshaped(analysis, rows, chosen, files) or read_for(saved, rows, chosen)
+    reading = Reading.of(**overrides)
+    table = reshaped(analysis, rows, reading, files) or read_for(saved, rows, reading)
     return aligned(analysis, table), table
 
 

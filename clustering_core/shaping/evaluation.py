@@ -165,7 +165,7 @@ class _Evaluator:
         kinds = [each.kind for each in found]
         if function == "-" and "date" in kinds and {*kinds} <= {"date", "text"}:
             end, start = (self.as_kind("date", *pair) for pair in zip(nodes, found, strict=True))
-            return self.of("number", (end.cells - start.cells) / DAY)
+            return self.of("number", (end.cells - start.cells).div(DAY))
         if function in "+-" and kinds == ["date", "number"]:
             days = found[1].cells.where(found[1].cells.abs() < LONGEST_SHIFT)
             shift = pd.to_timedelta(days if function == "+" else -days, unit="D").dt.as_unit("us")

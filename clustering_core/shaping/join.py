@@ -127,5 +127,5 @@ class Join(Step):
 def _keys(cells: "pd.Series[Any]", as_numbers: bool) -> tuple[Ints, "pd.Index[Any]"]:
     """Each cell's place among the keys, as text. One file's 007 is another's number 7."""
     codes, found = pd.factorize(cells)
-    keys = found if cells.dtype == "str" else pd.Index(map(spelled, found.tolist()), dtype="str")
+    keys = found if cells.dtype == "str" else found.map(spelled).astype("str")
     return codes, keys.str.replace(r"^0+(\d+)$", r"\1", regex=True) if as_numbers else keys

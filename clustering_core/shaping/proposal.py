@@ -298,7 +298,7 @@ def _keys(columns: _Columns) -> Iterator[tuple[str, str, int]]:
 def _lines(columns: _Columns) -> Offer | None:
     table, rows = columns.table, len(columns.table.frame)
     sold = columns.quantity or any(hints(n, said.AMOUNT | said.PRICE) for n in columns.numbers)
-    sold = sold or (columns.amount and (columns.order or table.units.get(columns.amount)))
+    sold = sold or bool(columns.amount and (columns.order or table.units.get(columns.amount)))
     if not (columns.date or columns.order):
         return None
     options: dict[str, Option] = {}

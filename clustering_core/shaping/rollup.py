@@ -172,8 +172,8 @@ class RollUp(Step):
             raise Problem("no_keys", f"No row has a {Names(self.by)}. Choose another column.")
         settled = self._dated(lines)
         columns = {key: groups.end(table.frame[key], False) for key in self.by}
-        kinds, units = {key: table.kinds[key] for key in self.by}, {}
-        measures = []
+        kinds, units = {key: table.kinds[key] for key in self.by}, dict[str, str]()
+        measures: list[Aggregate] = []
         for measure in self.measures:
             report("Rolling up the rows", len(measures) / len(self.measures))
             measure, made = lines.measured(measure, settled.as_of)

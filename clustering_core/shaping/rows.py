@@ -150,7 +150,7 @@ class Transpose(Step):
         ]
         names = distinct(given, [self.name])
         frame = pd.DataFrame(table.frame[rows].to_numpy(np.float64).T, columns=names)
-        frame.insert(0, self.name, pd.array(rows, dtype="str"))
+        frame.insert(0, self.name, pd.Series(rows, dtype="str"))
         kinds: dict[str, Kind] = {self.name: "text"}
         kinds |= dict.fromkeys(names, "number")
         unit, *other_units = {table.units.get(name, "") for name in rows}

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from clustering_core import explaining
-from clustering_core.aligning import aligned
+from clustering_core.aligning import aligned, reopened
 from clustering_core.analysis import Analysis, Heading, place_of
 from clustering_core.pipeline import apply
 from clustering_core.problems import Problem
@@ -71,7 +71,7 @@ class Shared(Settings):
             run = apply(aligned(self.analysis, table, others="ignore"), table)
             if self.is_result(run):
                 return run
-        return apply(self.analysis, source, files)
+        return apply(*reopened(self.analysis, source, files=files))
 
     def is_result(self, run: Run) -> bool:
         return _hash(run) == self.labels_hash
