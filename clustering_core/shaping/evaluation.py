@@ -21,7 +21,7 @@ from clustering_core.reading import Kind, Table
 from clustering_core.shaping.formula import Call, Constant, Node, Reference, mistake, parse
 from clustering_core.wording import quote
 
-DAY = pd.Timedelta(days=1)
+DAY = np.timedelta64(1, "D")
 LONGEST_SHIFT = 100_000  # in days; pandas can't add many more to a date
 _NOUNS: dict[Kind, str] = {
     "number": "a number",
@@ -165,7 +165,7 @@ class _Evaluator:
         kinds = [each.kind for each in found]
         if function == "-" and "date" in kinds and {*kinds} <= {"date", "text"}:
             end, start = (self.as_kind("date", *pair) for pair in zip(nodes, found, strict=True))
-            return self.of("number", (end.cells - start.cells).div(DAY))
+            return self.of("number", (end.cells - start.cells).to_numpy() / DAY)
         if function in "+-" and kinds == ["date", "number"]:
             days = found[1].cells.where(found[1].cells.abs() < LONGEST_SHIFT)
             shift = pd.to_timedelta(days if function == "+" else -days, unit="D").dt.as_unit("us")
