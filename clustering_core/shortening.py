@@ -28,6 +28,20 @@ _FILLER = re.compile(
     r"|scale|compared|other|most|get|feel|think|during|come|\W+"
 )
 _HOW_OFTEN = " frequency"
+# Words without which the rest says the opposite.
+NEGATION = re.compile(
+    r"\b(?:not|no|never|none|nothing|nobody|nowhere|neither|nor|cannot|without|hardly|barely"
+    r"|rarely|seldom|too|\w+n['’]t|(?:do|does|did|is|are|ca|wo|would)nt|nicht|nichts|nie|niemals"
+    r"|kein\w*|ohne|kaum|pas|jamais|rien|aucune?|sans|non|nunca|nada|não|sem|senza|niet|nooit"
+    r"|geen|zonder|inte|ikke|aldrig|не|нет|никогда)\b",
+    re.IGNORECASE,
+)
+_LINK = re.compile(r"per|pro|par|por|et|und|de|du|la|le|der|von|à|vs|than")
+_VERB = re.compile(
+    r"^(?:i|i['’]\w+|my|we|our|it|ich|mein\w*|je|j['’]\w+|ik|yo|me)\s"
+    r"|\b(?:is|are|was|were|has|have|can|should|will|would|makes?|does|do|ist|sind|est|sont)\b",
+    re.IGNORECASE,
+)
 
 
 def labels(names: Sequence[str], longest: int) -> list[str]:
@@ -61,9 +75,32 @@ def abridged(name: str, short: str, longest: int) -> str:
     if longest >= ROOMY and start and all(key in start.casefold() for key in keys):
         return f"{start}…"
     short = capitalised(short)
-    if len(short) <= longest:
+    if len(short) <= longest or NEGATION.search(short):
         return short
     return shortened(short, longest - ENDING) + short[-ENDING:]  # such as a year
+
+
+def statement(name: str, longest: int) -> str:
+    """The sentence that a column asks people to rate, without its stem. Empty for other names."""
+    text = _subject(" ".join(name.replace("_", " ").split())).rstrip(".")
+    asks = "?" in text or re.match(r"(?i)(?:how|what|which|please|has|have|is|are|do|does)\b", text)
+    says = _VERB.search(text) or NEGATION.search(text.partition(" ")[2])
+    return clipped(text, longest) if says and not asks and text.count(" ") > 1 else ""
+
+
+def clipped(text: str, longest: int) -> str:
+    """Without words from its middle. A negation stays, with the word after it."""
+    words = text.split()
+    if len(text) <= longest or len(words) < 3:
+        return text if NEGATION.search(text) else shortened(text, longest)
+    fixed = {at + by for at, word in enumerate(words) if NEGATION.search(word) for by in (0, 1)}
+    # The start says what it is about, and the end what is said of it.
+    spare = sorted(set(range(len(words))) - fixed, key=lambda at: abs(at - 0.55 * len(words)))
+    for gone in range(1, len(spare)):
+        left = " ".join("…" if at in spare[:gone] else word for at, word in enumerate(words))
+        if len(text := re.sub("…(?: …)+", "…", left)) <= longest:
+            break
+    return text
 
 
 def capitalised(words: str) -> str:
@@ -78,13 +115,14 @@ def short_names(names: Sequence[str]) -> dict[str, str]:
     uses = Counter(word for found in wordy.values() for word in set(map(str.casefold, found)))
     # What most of the questions mention, such as the firm's name, tells none of them apart.
     common = {word for word, times in uses.items() if times > max(2, len(wordy) / 2)}
+    common = {word for word in common if not NEGATION.search(word)}
     shorts = {
         name: _keywords(words[name], common, asks=_asks(text)) if name in wordy else _subject(text)
         for name, text in tidy.items()
     }
     sharing = defaultdict(list)
     for name, short in shorts.items():
-        sharing[shortened(short or tidy[name], LONGEST)].append(name)
+        sharing[_cut(short or tidy[name], LONGEST)].append(name)
     return {
         name: _told_apart(tidy[name], short, [tidy[twin] for twin in twins if twin != name])
         for short, twins in sharing.items()
@@ -118,8 +156,37 @@ def _keywords(words: list[str], common: set[str], asks: bool) -> str:
             break
         else:
             kept.append(word)
+    place = words.index(kept[-1]) if kept else 0
+    if kept[-1:] == ["per"]:
+        kept += words[place + 1 : place + 2]
+    elif place and len(kept) == 1 and len(kept[0]) < TELLING and words[place - 1] in common:
+        kept = [word for word in words[place - 1 : place + 1] if not _FILLER.fullmatch(word)]
+    while len(kept) > 1 and _LINK.fullmatch(kept[-1].casefold()):
+        kept.pop()
+    negations = [at for at, word in enumerate(words) if NEGATION.search(word)]
+    if negations and kept:
+        kept = _with_negations(words, kept, negations)
     how_often = len(kept) == 1 and [word.casefold() for word in words[:2]] == ["how", "often"]
     return " ".join(kept or words) + _HOW_OFTEN * how_often
+
+
+def _with_negations(words: list[str], kept: list[str], negations: list[int]) -> list[str]:
+    """Each negation with the telling word that it governs, and the others that still fit."""
+    telling = [at for at, word in enumerate(words) if not _FILLER.fullmatch(word.casefold())]
+    places = {*negations}
+    for negation in negations:
+        places.update([at for at in telling if at > negation][:1])
+    for at in sorted({words.index(word) for word in kept} - places):
+        if sum(len(words[place]) + 1 for place in (*places, at)) <= LONGEST + 1:
+            places.add(at)
+    return [words[at] for at in sorted(places)]
+
+
+def _cut(words: str, longest: int) -> str:
+    """Too long is better than the opposite, or than a cut that saves next to nothing."""
+    return (
+        words if len(words) <= longest + 3 or NEGATION.search(words) else shortened(words, longest)
+    )
 
 
 def _told_apart(text: str, short: str, twins: list[str]) -> str:
@@ -130,4 +197,4 @@ def _told_apart(text: str, short: str, twins: list[str]) -> str:
     shared = {word for twin in twins for word in _WORD.findall(twin)}
     own = [word for word in _WORD.findall(text) if word not in shared]
     own.sort(key=lambda word: bool(_FILLER.fullmatch(word.casefold())))
-    return " ".join([shortened(short, LONGEST - 6), *(shortened(word, 12) for word in own[:1])])
+    return " ".join([_cut(short, LONGEST - 6), *(shortened(word, 12) for word in own[:1])])

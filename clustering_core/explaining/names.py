@@ -8,16 +8,18 @@ from hashlib import sha256
 
 import numpy as np
 
-from clustering_core.arrays import Flags, Ints
+from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached, digest
-from clustering_core.explaining.profiles import Contrast, Line, contrast
+from clustering_core.explaining.customers import segment_names
+from clustering_core.explaining.phrases import phrase, subject
+from clustering_core.explaining.profiles import Contrast, contrast
 from clustering_core.explaining.traits import MARKED, Trait, ranked
-from clustering_core.explaining.variables import FEWEST
+from clustering_core.explaining.variables import FEWEST, Variable
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
 from clustering_core.run import Run
 from clustering_core.shortening import capitalised
-from clustering_core.wording import quote, shortened
+from clustering_core.wording import quote
 
 LONGEST_NAME = 60
 # Rows in both as a share of rows in either. Above a half, no two clusters can match one name.
@@ -25,6 +27,7 @@ SAME_GROUP = 2 / 3
 NOISE = "Noise"
 LONGEST_PAIR = 44
 NARROW = 0.5  # of the overall variance
+SHARED = ("high", "low", "many", "few", "further")
 
 # A name's parts, by the variable that each speaks of.
 Phrases = dict[str, str]
@@ -120,12 +123,16 @@ def proposed_names(run: Run) -> tuple[str, ...]:
     usable = found.telling() & np.array([line.variable.clustered for line in found.lines], bool)
     # Names are handed over, so none tells of a category that hardly any row has.
     usable &= found.shared_by(min(FEWEST, len(run.features.points)))
+    strongest = list(ranked(found, usable, 2))
     phrases = [
         _first_phrases(traits, MARKED)
         or _middling(cluster, found, usable)
         or _first_phrases(traits[:1], MARKED / 2)
-        for cluster, traits in enumerate(ranked(found, usable, 2), 1)
+        for cluster, traits in enumerate(strongest, 1)
     ]
+    leading = (t[0].line.variable if t and abs(t[0].apart) >= MARKED else None for t in strongest)
+    for cluster, name in segment_names(run, leading).items():
+        phrases[cluster - 1] = {"": name}
     _mark_extremes(phrases, found)
     for _ in range(2):
         for twins in _twins(phrases):
@@ -151,7 +158,7 @@ def _first_phrases(traits: list[Trait], least: float) -> Phrases:
     for trait in marked:  # "High ratings" says it all, unless one of them goes the other way
         if trait.line.variable.part == "average" and not trait.line.variable.block:
             marked = [t for t in marked if t is trait or t.direction != trait.direction]
-    phrases = {t.line.variable.name: _phrase(t.line, t.apart > 0, t.value) for t in marked}
+    phrases = {t.line.variable.name: phrase(t.line, t.apart > 0, t.value) for t in marked}
     if len(_joined(phrases)) > LONGEST_PAIR:
         phrases.popitem()
     return phrases
@@ -163,18 +170,18 @@ def _middling(cluster: int, found: Contrast, usable: Flags) -> Phrases:
     known = usable & amounts & (found.counts[cluster] > 0)
     variances = np.where(known, found.variances[cluster].round(9), np.inf)
     variable = found.lines[int(variances.argmin())].variable
-    return {variable.name: f"mid {variable.short}"} if variances.min() < NARROW else {}
+    return {variable.name: f"mid {subject(variable)}"} if variances.min() < NARROW else {}
 
 
 def _mark_extremes(phrases: list[Phrases], found: Contrast) -> None:
     """Of clusters whose names start alike, one that is far past the others is "very" so."""
     starting = defaultdict(list)
     for cluster, words in enumerate(phrases, 1):
-        for name, phrase in list(words.items())[:1]:
-            if phrase.startswith(("high ", "low ")):
-                starting[name, phrase].append(cluster)
+        for name, first in list(words.items())[:1]:
+            if first.startswith(("high ", "low ", "many ", "few ")):
+                starting[name, first].append(cluster)
     places = {line.variable.name: at for at, line in enumerate(found.lines)}
-    for (name, phrase), clusters in starting.items():
+    for (name, first), clusters in starting.items():
         out, variances = (
             np.abs(found.differences[:, places[name]]),
             found.variances[:, places[name]],
@@ -182,37 +189,20 @@ def _mark_extremes(phrases: list[Phrases], found: Contrast) -> None:
         furthest, *others = sorted(clusters, key=lambda cluster: -out[cluster])
         for second in others[:1]:
             if out[furthest] - out[second] > np.sqrt(variances[[furthest, second]]).sum():
-                phrases[furthest - 1][name] = f"very {phrase}"
-
-
-def _phrase(line: Line, above: bool, mean: float, than_twins: bool = False) -> str:
-    variable = line.variable
-    short = variable.short
-    if variable.kind in ("categories", "yes_no"):
-        level = shortened(" ".join(variable.levels[line.place].split()), 16)
-        subject = short if variable.kind == "yes_no" else f"{short} {level}"
-        if above:
-            return subject if mean > 0.5 else f"often {subject}"
-        if mean > 0.2:
-            return f"less often {subject}"
-        return f"not {short}" if variable.kind == "yes_no" else f"{short} not {level}"
-    if variable.kind == "share":
-        return f"{'strong' if above else 'weak'} in {short}"
-    if variable.kind in ("date", "year"):
-        return f"{'later' if above else 'earlier'} {short}"
-    return f"{'high' if above else 'low'}{'er' if than_twins else ''} {short}"
+                phrases[furthest - 1][name] = f"very {first}"
 
 
 def _joined(phrases: Phrases) -> str:
-    """What two phrases share is said once: "low store and web purchases"."""
-    parts = [phrase.split(" ") for phrase in phrases.values()]
-    if len(parts) == 2 and parts[0][0] == parts[1][0] and parts[0][0] in ("high", "low"):
-        first, (_, *second) = parts
-        for word in second[:0:-1]:
-            if len(first) == 2 or first[-1] != word:
-                break
-            first.pop()
-        parts = [[*first, "and", *second]]
+    """What the first two phrases share is said once: "low store and web purchases"."""
+    parts = [words.split(" ") for words in phrases.values()]
+    if len(parts) > 1 and parts[0][0] == parts[1][0] and parts[0][0] in SHARED:
+        first, (_, *second), *rest = parts
+        if {"on", "across"}.isdisjoint([first[1], second[0]]):
+            for word in second[:0:-1]:
+                if len(first) == 2 or first[-1] != word:
+                    break
+                first.pop()
+            parts = [[*first, "and", *second], *rest]
     return capitalised(", ".join(map(" ".join, parts)) or "near average")
 
 
@@ -240,7 +230,16 @@ def _tell_apart(twins: list[int], phrases: list[Phrases], found: Contrast, usabl
     for cluster in twins:
         words, mean = phrases[cluster - 1], float(found.means[cluster, at])
         if variable.name in words and variable.kind not in ("categories", "yes_no"):
-            words[variable.name] = f"{variable.short} about {variable.figure(mean, brief=True)}"
+            words[variable.name] = _about(variable, mean, found.means[twins, at])
         else:
             above = bool(found.differences[cluster, at] > middle)
-            words[variable.name] = _phrase(line, above, mean, than_twins=True)
+            words[variable.name] = phrase(line, above, mean, than_twins=True)
+
+
+def _about(variable: Variable, mean: float, means: Floats) -> str:
+    """A large figure has no more digits than it takes to tell `means` apart."""
+    gap = np.diff(np.sort(means)).min()
+    if variable.kind == "number" and gap >= 100:
+        mean = round(mean, 1 - int(np.log10(gap)))
+    figure, what = variable.figure(mean, brief=True), subject(variable)
+    return f"{what} about {figure}" if what == variable.short else f"about {figure} {what}"

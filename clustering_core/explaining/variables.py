@@ -26,6 +26,11 @@ _PLAIN = re.compile(r"[A-Z][a-z]+")
 _YEAR = re.compile(r"year|yr|born|birth|jahr|ann[ée]e|año", re.IGNORECASE)
 MOST_OPTIONS = 12
 RECURRING = 0.8
+# The number of an answer such as "1 - Poor" or "Good (4)", but not of "1 - 5 years".
+_NUMBERING = re.compile(r"^[-+]?\d{1,2}(?:$|\s*[-–=.:)]\s*(?=[^\d\s]))|(?<=\D)\s*\(\d{1,2}\)$")
+_KEY = re.compile(r"(?<![\w.])(\d{1,2}) ?= ?([^\d,;()\[\]=]+?)(?= to \d| ?[\d,;)\]]|$)")
+
+Scale = tuple[tuple[float, str], ...]  # the values that have words, lowest first
 
 
 @dataclass(frozen=True)
@@ -47,12 +52,16 @@ class Variable:
     block: str | None = None  # the title of the series that it is part of or made from
     part: Literal["column", "average", "stretch"] = "column"
     option: bool = False  # one of a question's several answers, named by the second of `levels`
+    scale: Scale = ()
+    whole: bool = False  # the values are whole numbers, and none is negative
 
     @classmethod
     def of(cls, values: Floats, **fields: Any) -> Self:
         """`values` has at least one that is not empty."""
         present = values[~np.isnan(values)] if np.isnan(values.min()) else values
         low, high = float(present.min()), float(present.max())
+        some = present[:: len(present) // 1000 + 1]
+        fields["whole"] = low >= 0 and bool((some == some.round()).all())
         if low == high:
             return cls(mean=low, spread=0.0, **fields)
         unit = (present - low) / (high - low)  # squares of the values themselves could overflow
@@ -137,6 +146,7 @@ def variables(features: Features, clustered: bool) -> Measured:
                 "name": column.name,
                 "short": _uncapitalised(shorts[column.name]),
                 "clustered": clustered,
+                "scale": _scale(column),
             }
             fields["unit"] = table.units.get(column.name, "")
             block = span.title if span and span.is_series else None
@@ -150,9 +160,11 @@ def variables(features: Features, clustered: bool) -> Measured:
                 found[Variable.of(values, block=block, **fields)] = values
     for span in blocks:
         if span.clustered == clustered and span.block.noun != "counts":
+            scales = {_scale(preparation.by_name[name]) for name in span.names}
+            scale = scales.pop() if len(scales) == 1 else ()
             for values, fields in _made_from(span, block_values(features, span)):
                 if not np.isnan(values).all():
-                    found[Variable.of(values, **fields)] = values
+                    found[Variable.of(values, scale=scale, **fields)] = values
     return found
 
 
@@ -176,6 +188,18 @@ def _interpreted(column: Column, cells: Values, alone: bool) -> tuple[Floats, di
         return values, {"kind": "yes_no", "levels": ("0", "1")}
     whole_years = 1500 <= low <= high <= 2200 and not (present % 1).any()
     return values, {"kind": "year" if whole_years and _YEAR.search(column.name) else "number"}
+
+
+def _scale(column: Column) -> Scale:
+    """From the answers, or from a key in the name: "Service (1 = best, 5 = worst)"."""
+    if column.treat_as == "ordered":
+        words = {
+            at: _NUMBERING.sub("", answer.strip()) for at, answer in enumerate(column.order, 1)
+        }
+    else:
+        words = {int(point): said for point, said in _KEY.findall(column.name)}
+    points = sorted((at, said.strip()) for at, said in words.items() if said.strip())
+    return tuple(points) if len(points) > 1 else ()
 
 
 def _uncapitalised(words: str) -> str:

@@ -40,6 +40,7 @@ from clustering_core.preparing.preparation import (
     require,
 )
 from clustering_core.preparing.proposal import blocks_of, column_type, decisions, propose
+from clustering_core.preparing.scales import order_of
 from clustering_core.preparing.scaling import mean_and_deviation, shapes
 from clustering_core.preparing.transform import Categories, Fitted, Measure
 from clustering_core.preparing.values import (
@@ -51,6 +52,7 @@ from clustering_core.preparing.values import (
     spelled,
     values_of,
 )
+from clustering_core.preparing.vocabulary import words_of
 
 __all__ = [
     "EMPTY_CELLS",
@@ -90,6 +92,7 @@ __all__ = [
     "mean_and_deviation",
     "named_columns",
     "near_duplicates",
+    "order_of",
     "outliers",
     "outliers_note",
     "places_in",
@@ -106,4 +109,5 @@ __all__ = [
     "vocabulary",
     "with_options",
     "with_treatment",
+    "words_of",
 ]
