@@ -3,16 +3,14 @@ from playwright.sync_api import expect
 
 def test_a_suggestion_is_adopted_as_shown_and_compared_on_one_screen(visitor):
     page = visitor.page
-    visitor.open("/cluster?sample=penguins")
+    visitor.open("/cluster?sample=twelve-points")
     page.get_by_role("button", name="Pin").click()
     expect(page.get_by_role("button", name="Pinned")).to_be_visible()
     page.get_by_role("button", name="Suggest").click()
     dialog = page.get_by_role("dialog")
-    expect(dialog.get_by_role("figure").nth(2).locator(".point")).to_have_count(342)
+    expect(dialog.get_by_role("figure").nth(2).locator(".point")).to_have_count(12)
     expect(dialog.locator(".cl-verdict")).to_have_count(3)
-    clusters, *sizes, _left_out = (
-        dialog.locator(".cl-sizes").first.locator("span").all_inner_texts()
-    )
+    clusters, *sizes = dialog.locator(".cl-sizes").first.locator("span").all_inner_texts()
     dialog.get_by_role("button", name="Use this").first.click()
     expect(dialog).to_have_count(0)
     visitor.expect_clusters(int(clusters.split()[0]))

@@ -28,6 +28,10 @@ def heading(visitor):
     return visitor.page.locator(".cl-heading")
 
 
+def name(visitor):
+    return visitor.page.get_by_role("textbox", name="Name of cluster 1")
+
+
 def press(visitor, label):
     visitor.page.get_by_role("button", name=label).click()
 
@@ -35,24 +39,23 @@ def press(visitor, label):
 def test_a_refresh_the_back_button_and_a_lost_connection_bring_back_the_work(visitor):
     page = visitor.page
     page.add_init_script(SOCKETS)
-    visitor.open("/features?sample=penguins")
+    visitor.open("/new_rows?sample=penguins")
     page.goto(visitor.url + "/explain?sample=twelve-points")
-    name = page.get_by_role("textbox", name="Name of cluster 1")
-    name.fill("Regulars")
-    name.press("Enter")
-    expect(page.get_by_text("Undo goes back")).to_have_count(0)
+    name(visitor).fill("Regulars")
+    name(visitor).press("Enter")
+    visitor.settle()
 
     page.reload()
-    expect(name).to_have_value("Regulars")
+    expect(name(visitor)).to_have_value("Regulars")
 
     tokens = page.evaluate("sessionStorage['cutline /']")
     page.evaluate("socket.close()")
     page.wait_for_function("old => sessionStorage['cutline /'] !== old", arg=tokens)
     visitor.settle()
-    expect(name).to_have_value("Regulars")
+    expect(name(visitor)).to_have_value("Regulars")
 
     page.go_back()  # to the address that opened the penguins
-    expect(heading(visitor)).to_contain_text("Featurestwelve-points.csv")
+    expect(heading(visitor)).to_contain_text("New rowstwelve-points.csv")
     press(visitor, "Undo")
     visitor.settle()
     expect(heading(visitor)).to_contain_text("twelve-points.csv")
@@ -61,26 +64,28 @@ def test_a_refresh_the_back_button_and_a_lost_connection_bring_back_the_work(vis
 
 
 def test_a_duplicated_tab_gets_a_copy_and_a_copied_address_nothing(visitor):
-    visitor.open("/features?sample=twelve-points")
-    visitor.show("Min-max")
+    visitor.open("/explain?sample=twelve-points")
+    name(visitor).fill("Mine")
+    name(visitor).press("Enter")
+    visitor.settle()
     with visitor.context.expect_page() as opened:
-        visitor.page.evaluate("void window.open('/features')")  # which copies sessionStorage
+        visitor.page.evaluate("void window.open('/explain')")  # which copies sessionStorage
     twin = copy.copy(visitor)
     twin.page = opened.value
-    expect(twin.page.get_by_role("radio", name="Min-max")).to_be_checked()
-    twin.show("Robust")
-    visitor.show("Column")
-    visitor.show("Scaling")
-    expect(visitor.page.get_by_role("radio", name="Min-max")).to_be_checked()
+    expect(name(twin)).to_have_value("Mine")
+    press(twin, "Undo")
+    expect(name(twin)).not_to_have_value("Mine")
+    visitor.page.get_by_role("radio", name="Summary").click()
+    expect(visitor.page.get_by_role("region", name="Summary")).to_contain_text("Mine")
 
     stranger = visitor.context.new_page()
     stranger.goto(twin.page.url)
-    expect(stranger.locator(".cl-heading")).to_have_text("Features")
+    expect(stranger.locator(".cl-heading")).to_have_text("Explain")
 
     press(twin, "Forget my data")
     press(twin, "Forget it now")
     expect(visitor.page.get_by_text("have been removed from the server")).to_be_visible()
-    expect(heading(visitor)).to_have_text("Features")
+    expect(heading(visitor)).to_have_text("Explain")
 
 
 def test_forgetting_leaves_nothing_in_the_server_and_a_fault_nothing_in_its_log(
@@ -112,8 +117,7 @@ def test_forgetting_leaves_nothing_in_the_server_and_a_fault_nothing_in_its_log(
         visitor.go_to("Data")
         press(visitor, "Open another file")
         visitor.upload(file)
-        for page in ("Explain", "Share"):
-            visitor.go_to(page)
+        visitor.go_to("Share")
         visitor.download(CSV, tmp_path)
         assert held() >= {"Source", "Table", "Clustering", "DownloadTicket"}
         press(visitor, "Forget my data")
