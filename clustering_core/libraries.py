@@ -6,7 +6,9 @@ import threading
 _PUT_OFF = (
     "scipy.cluster.hierarchy",
     "scipy.sparse.csgraph",
+    "scipy.sparse.linalg",
     "sklearn.decomposition",
+    "sklearn.manifold",
     "sklearn.neighbors",
     "sklearn.tree",
 )

@@ -14,11 +14,20 @@ from clustering_core.algorithms.kmeans import KMeans
 from clustering_core.algorithms.kmedoids import KMedoids
 from clustering_core.algorithms.mean_shift import MeanShift
 from clustering_core.algorithms.mixture import Mixture
+from clustering_core.algorithms.spectral import Spectral
 from clustering_core.problems import Problem
 from clustering_core.wording import quote
 
 AnyAlgorithm = Annotated[
-    KMeans | MeanShift | Agglomerative | Hdbscan | Dbscan | Mixture | KMedoids | Divisive,
+    KMeans
+    | MeanShift
+    | Agglomerative
+    | Hdbscan
+    | Dbscan
+    | Mixture
+    | Spectral
+    | KMedoids
+    | Divisive,
     Field(discriminator="name"),
 ]
 

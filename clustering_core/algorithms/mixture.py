@@ -1,7 +1,7 @@
 """Gaussian mixture: groups that may overlap, and each row's probability of being in one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -11,13 +11,15 @@ from clustering_core import progress
 from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, Rule
 from clustering_core.arrays import Floats, Ints
-from clustering_core.cache import cached
+from clustering_core.cache import cached, digest
 from clustering_core.numerics import (
     WeightedSample,
     blocks,
+    group_means,
     lloyd,
     nearest,
     numbers_by_size,
+    principal_axes,
     steady,
     weighted_sample,
 )
@@ -40,7 +42,7 @@ Covariance = Literal["full", "tied", "diag", "spherical"]
 @dataclass(frozen=True, eq=False)
 class Gaussians:
     means: Floats  # (k, d)
-    # (k, d, d), or (k, d) for diagonal ones: makes each Gaussian's rows a standard normal's.
+    # Makes each Gaussian's rows a standard normal's: (k, directions, d), or (k, d) if diagonal.
     whitening: Floats
     log_peaks: Floats  # (k,): each one's density at its mean, times its share of the rows
 
@@ -102,6 +104,14 @@ class Mixture(Algorithm):
         description="The shapes that a group may take. Automatic allows any ellipse if there are "
         "enough rows for so many columns, and otherwise upright ones.",
     )
+    components: int | None = Field(
+        default=None,
+        ge=1,
+        le=MOST_TILTED_COLUMNS,
+        title="Principal components",
+        description="Fit the groups along only this many of the widest directions, which helps "
+        "with many or correlated columns. Left empty, every direction counts.",
+    )
     starts: int = Field(
         default=4,
         ge=1,
@@ -117,6 +127,8 @@ class Mixture(Algorithm):
     def cluster(self, points: Points) -> Clustering:
         if self.k is None:
             return min(self.fits(points), key=lambda each: each.measures["bic"])
+        if self.components and self.components < points.matrix.shape[1]:
+            return self._on_components(points, self.components)
         self.check_cluster_count(self.k, points.distinct)
         model, sample = self._fit(points, self.k)
         with progress.part(TASK, 2, 3):
@@ -140,10 +152,23 @@ class Mixture(Algorithm):
     def quick_labels(self, points: Points) -> Ints:
         return self.changed(starts=min(self.starts, QUICK_STARTS)).cluster(points).labels
 
+    def _on_components(self, points: Points, count: int) -> Clustering:
+        """The Gaussians are restated over all columns, so new rows need no step of their own."""
+        scores, middle, axes = _components(points, count, self.seed)
+        found = self.cluster(scores)
+        assert isinstance(found.rule, MixtureRule)
+        flat, numbers = found.rule.model, found.rule.clusters
+        means = group_means(points.matrix, found.labels, found.k + 1)[numbers]
+        means += (flat.means - (means - middle) @ axes.T) @ axes
+        upright = flat.whitening.ndim == 2
+        whitening = flat.whitening[..., None] * axes if upright else flat.whitening @ axes
+        rule = MixtureRule(means, numbers, model=Gaussians(means, whitening, flat.log_peaks))
+        return replace(found, rule=rule, centres=means[np.argsort(numbers)])
+
     def _shape(self, points: Points) -> Covariance:
         if self.covariance != "automatic":
             return self.covariance
-        columns = points.matrix.shape[1]
+        columns = min(points.matrix.shape[1], self.components or points.matrix.shape[1])
         enough = len(points) >= ROWS_PER_PARAMETER * parameters("full", 1, columns)
         return "full" if enough and columns <= MOST_TILTED_COLUMNS else "diag"
 
@@ -174,6 +199,21 @@ class MixtureRule(Rule):
 
     def _anchors_of(self, rows: Floats) -> Ints:
         return self.model.likeliest(rows)[0]
+
+
+@cached
+def _components(points: Points, count: int, seed: int) -> tuple[Points, Floats, Floats]:
+    """The rows along their widest directions; the middle of the rows; and those directions."""
+    sample = weighted_sample(points, FINAL_ROWS, seed)
+    middle = np.average(sample.matrix, axis=0, weights=sample.weights)
+    axes = principal_axes((sample.matrix - middle) * np.sqrt(sample.weights)[:, None], count)
+    if not len(axes):
+        axes = np.eye(1, len(middle))
+    starts = np.flatnonzero(points.first_of_kind)  # so that equal rows stay equal to the last bit
+    parts = blocks(len(starts), len(middle))
+    scores = np.concatenate([(points.matrix[starts[part]] - middle) @ axes.T for part in parts])
+    key = digest(points, "components", count, seed)
+    return replace(points, key=key, matrix=scores[points.kinds], shares=None), middle, axes
 
 
 @cached

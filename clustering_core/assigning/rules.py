@@ -36,7 +36,7 @@ FEW_ROWS = 5
 class Densities(Settings):
     """A Gaussian around each anchor."""
 
-    whitening: Matrix | tuple[Matrix, ...]  # diagonals, or whole matrices
+    whitening: Matrix | tuple[Matrix, ...]  # diagonals, or a row for each direction
     log_peaks: tuple[Number, ...]
 
 
@@ -86,7 +86,8 @@ class StoredRule(Settings):
         right &= self.stretch is None or len(self.stretch) == width
         if self.densities:
             right &= len(self.densities.log_peaks) == count
-            right &= np.shape(self.densities.whitening) in ((count, width), (count, width, width))
+            shape = np.shape(self.densities.whitening)
+            right &= (shape[0], shape[-1]) == (count, width) and shape[1] <= width
         if not right:
             raise ValueError("the rule doesn't fit the columns")
 

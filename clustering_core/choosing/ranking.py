@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from clustering_core.algorithms import Gaussians
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import digest
 from clustering_core.numerics import (
@@ -19,6 +20,7 @@ from clustering_core.numerics import (
     group_sums,
     nearest_neighbours,
     neighbourhoods,
+    principal_axes,
     spanning_tree,
     without_noise,
 )
@@ -34,6 +36,7 @@ MARGINS, PLACED, TINY, LIKELIHOOD, DETAIL = 3, 3, 0.05, 3, 0.2
 # Up to here, empty space is easy to see, and enough Gaussians would tile any shape. With more
 # columns, distances say little about density and real groups often touch, so the likelihood counts.
 FEW_COLUMNS = 3
+COMPONENTS = 5  # the widest directions: groups mostly differ there, and the rest is mostly noise
 AMPLE = 2  # contrast levels off here: a border that is plainly real gains little by being wider
 SLIGHT_GAIN, WORST_SHORTFALL = 0.2, 2
 
@@ -113,10 +116,20 @@ class Criterion:
     def __init__(self, sample: Subsample, partitions: Sequence[Partition]) -> None:
         self.sample, self.cuts = sample, _GraphCuts(sample, partitions)
         self.wide = sample.view.shape[1] > FEW_COLUMNS
-        self.fit = cache(lambda partition: gaussian_bic(sample.view, partition.owners))
-        self.best_fit = max(map(self.fit, partitions)) if self.wide else 0.0
-        one_cloud = gaussian_bic(sample.view, np.zeros(len(sample.rows), int))
-        self.best_gain = abs(self.best_fit - one_cloud) + SLIGHT_GAIN
+        if self.wide:
+            self.leading = sample.view @ principal_axes(sample.view, COMPONENTS).T
+            self.one_cloud = self._fits(np.zeros(len(sample.rows), int))
+            self.gains = cache(self._gains)
+            self.best_gains = np.max([self.gains(each) for each in partitions], axis=0)
+
+    def _gains(self, partition: Partition) -> Floats:
+        apart, overlapping = self._fits(partition.owners) - self.one_cloud
+        # Where no clusters are apart, one that holds nearly every row would lose least.
+        return np.array([max(apart, 0), overlapping])
+
+    def _fits(self, owners: Ints) -> Floats:
+        """One sees groups that are apart in any direction, the other groups that overlap."""
+        return np.array([gaussian_bic(self.sample.view, owners), mixture_bic(self.leading, owners)])
 
     def merit(self, partition: Partition) -> float:
         contrast = AMPLE * np.tanh(self.cuts.contrast(partition) / AMPLE)
@@ -127,7 +140,8 @@ class Criterion:
         merit += PLACED * placed.sum() - TINY * partition.tiny
         if not self.wide:
             return float(merit + MARGINS * _margins(self.sample, partition) @ information)
-        shortfall = min((self.best_fit - self.fit(partition)) / self.best_gain, WORST_SHORTFALL)
+        behind = (self.best_gains - self.gains(partition)) / (np.abs(self.best_gains) + SLIGHT_GAIN)
+        shortfall = np.minimum(behind, WORST_SHORTFALL).mean()
         return float(merit + DETAIL * information.sum() - LIKELIHOOD * shortfall)
 
 
@@ -187,13 +201,9 @@ def gaussian_bic(matrix: Floats, owners: Ints) -> float:
     """
     (rows, d), sizes = matrix.shape, np.bincount(owners)
     k = len(sizes)
-    groups = [matrix[own] for own in group_rows(owners)]
-    scatters = np.array([(off := group - group.mean(axis=0)).T @ off for group in groups])
-    common = scatters.sum(axis=0, keepdims=True) / rows
-    own = (scatters + BORROWED_ROWS * common) / (sizes + BORROWED_ROWS)[:, None, None]
-    floor = (FLOOR * matrix.var(axis=0).mean() or 1) * np.eye(d)
+    common, own = _covariances(matrix, owners)
     costs = []
-    for shapes, weights in ((common + floor, np.array([rows])), (own + floor, sizes)):
+    for shapes, weights in ((common, np.array([rows])), (own, sizes)):
         variances = shapes.diagonal(axis1=1, axis2=2)
         for volumes, parameters in (
             (d * np.log(variances.mean(axis=1)), 1),
@@ -202,3 +212,30 @@ def gaussian_bic(matrix: Floats, owners: Ints) -> float:
         ):
             costs.append(weights @ volumes + np.log(rows) * (len(shapes) * parameters + k * d + k))
     return float((sizes @ np.log(sizes / rows) - min(costs) / 2) / rows)
+
+
+def mixture_bic(matrix: Floats, owners: Ints) -> float:
+    """Like `gaussian_bic`, but a row may come from any cluster, so that overlap costs nothing.
+
+    The Gaussians are tilted, and all alike or each its own.
+    """
+    (rows, d), sizes = matrix.shape, np.bincount(owners)
+    k = len(sizes)
+    means, fits = group_means(matrix, owners, k), []
+    for shapes in _covariances(matrix, owners):
+        whitening = np.linalg.inv(np.linalg.cholesky(shapes))
+        log_peaks = np.log(sizes / rows) + np.log(whitening.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        likelihood = Gaussians(means, whitening, log_peaks).memberships(matrix)[1].mean()
+        parameters = len(shapes) * d * (d + 1) / 2 + k * d + k
+        fits.append(likelihood - np.log(rows) * parameters / 2 / rows)
+    return float(max(fits))
+
+
+def _covariances(matrix: Floats, owners: Ints) -> tuple[Floats, Floats]:
+    """The one that the clusters share, shape (1, d, d), and their own, shape (k, d, d)."""
+    groups = [matrix[own] for own in group_rows(owners)]
+    scatters = np.array([(off := group - group.mean(axis=0)).T @ off for group in groups])
+    common = scatters.sum(axis=0, keepdims=True) / len(matrix)
+    own = (scatters + BORROWED_ROWS * common) / (np.bincount(owners) + BORROWED_ROWS)[:, None, None]
+    floor = (FLOOR * matrix.var(axis=0).mean() or 1) * np.eye(matrix.shape[1])
+    return common + floor, own + floor

@@ -12,7 +12,14 @@ from clustering_core.algorithms import Algorithm, Clustering, KMeans, algorithm_
 from clustering_core.analysis import Analysis
 from clustering_core.arrays import Ints
 from clustering_core.cache import Cache, cached, keeping
-from clustering_core.choosing.ranking import SAMPLED_ROWS, Criterion, Partition, Subsample
+from clustering_core.choosing.ranking import (
+    COMPONENTS,
+    FEW_COLUMNS,
+    SAMPLED_ROWS,
+    Criterion,
+    Partition,
+    Subsample,
+)
 from clustering_core.numerics import adjusted_rand, overlap
 from clustering_core.points import Points
 from clustering_core.preparing import Features
@@ -32,7 +39,7 @@ NO_CLEAR_GROUPS = Notice(
 
 TASK = "Trying methods and settings"
 OFFERED = 3
-ALIKE = 0.8  # results with this adjusted Rand index or more are not both offered
+ALIKE = 0.7  # results with this adjusted Rand index or more are not both offered
 MOST_FULL_FITS = 8
 MOST_CLUSTERS = 50
 
@@ -237,13 +244,18 @@ def _first_candidates(sampled: Points, rows: int) -> list[_Candidate]:
     """`sampled` are some of a table's `rows`."""
     ks = range(2, min(USUAL_CLUSTERS, len(sampled) // 2, sampled.distinct) + 1) or [2]
     fine = [k for k in FINE_CUTS if k * ROWS_PER_FINE_CLUSTER < len(sampled)]
+    columns = sampled.matrix.shape[1]
+    components = COMPONENTS if columns > COMPONENTS else None
+    tied = _each_k(ks[:9], "mixture", covariance="tied", components=components)
     return [
         *_compact_candidates(ks),
         *_each_k(fine, "agglomerative", linkage="ward"),
         *_each_k(ks[:7], "mixture"),
+        *(tied if columns > FEW_COLUMNS else ()),
         *_dense(sampled, rows / len(sampled)),
         *_each_k(ks, "agglomerative", linkage="average"),
         *_each_k(ks, "agglomerative", linkage="single"),
+        *_each_k(ks, "spectral"),
     ]
 
 
@@ -251,7 +263,7 @@ def _compact_candidates(ks: Sequence[int]) -> list[_Candidate]:
     return [*_each_k(ks, "kmeans"), *_each_k(ks, "agglomerative", linkage="ward")]
 
 
-def _each_k(ks: Iterable[int], name: str, **settings: str) -> list[_Candidate]:
+def _each_k(ks: Iterable[int], name: str, **settings: object) -> list[_Candidate]:
     algorithms = [algorithm_named(name, k=k, **settings) for k in ks]
     return [_Candidate(algorithm, algorithm) for algorithm in algorithms]
 

@@ -158,3 +158,16 @@ def gower(points: Points) -> tuple[Points, Floats]:
     shares = 1 / len(ranges) if points.shares is None else points.shares
     stretch = shares / np.where(ranges > 0, ranges, np.inf)
     return Points(digest(points, "gower"), points.matrix * stretch), stretch
+
+
+def principal_axes(centred: Floats, count: int) -> Floats:
+    """The widest directions as unit rows, widest first. Those without any spread are left out.
+
+    Time grows with the cube of the rows or the columns, whichever are fewer.
+    """
+    rows = centred / (np.abs(centred).max() or 1)
+    tall = len(rows) >= rows.shape[1]
+    variances, vectors = np.linalg.eigh(rows.T @ rows if tall else rows @ rows.T)
+    kept = np.flatnonzero(variances > 1e-12 * variances[-1])[::-1][:count]
+    axes = vectors[:, kept].T if tall else vectors[:, kept].T @ rows
+    return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
