@@ -106,7 +106,7 @@ def _spectrum(points: Points, neighbours: int, count: int, seed: int) -> tuple[F
     pieces = group_rows(connected_components(graph, directed=False)[1])
     pieces = sorted(pieces, key=lambda rows: -sample.weights[rows].sum())[:count]
     each, flat = count - len(pieces) + 1, sample.matrix.shape[1] <= FLAT_COLUMNS
-    found = []
+    found: list[tuple[float, Ints, Floats]] = []
     for done, rows in enumerate(pieces):
         progress.report(TASK, done / len(pieces))
         values, vectors = _lowest(graph[rows][:, rows], each, flat, seed)

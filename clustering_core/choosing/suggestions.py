@@ -25,6 +25,7 @@ from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.problems import Notice, Problem
 from clustering_core.run import Run
+from clustering_core.shaping import shaping_of
 from clustering_core.validating import verdict
 
 NESTED = 0.9  # the share of rows that must fit for one result to be a finer form of another
@@ -91,7 +92,11 @@ class _Ranked:
 def suggest(features: Features) -> Advice:
     """Only the clustered columns are looked at, and only as they are prepared now."""
     table, (chosen, notices) = features.table, _choose(features)
-    steps = {"reading": table.reading, "preparation": features.preparation}
+    steps = {
+        "reading": table.reading,
+        "shaping": shaping_of(table),
+        "preparation": features.preparation,
+    }
     suggestions = tuple(
         Suggestion(Run(Analysis.of(**steps, algorithm=method), table, features, found), why)
         for method, found, why in chosen

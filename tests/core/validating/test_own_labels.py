@@ -73,6 +73,7 @@ def test_a_sweep_fits_each_value_once_even_if_nothing_can_be_kept(blobs):
 
 def test_a_suggestion_records_and_keeps_the_fit_that_was_ranked(random):
     rows = random.normal(size=(400, 4)) * [8, 1, 1, 1] + np.arange(400)[:, None] % 2 * [0, 5, 0, 0]
+    rows[::2, 2] *= 0.4  # each group has a shape of its own
     frame = pd.DataFrame(rows @ np.linalg.qr(random.normal(size=(4, 4)))[0]).add_prefix("x")
     with keeping(Cache(max_bytes=1)), fits_of("mixture") as fits:
         best = cc.suggest(frame, list(frame))[0]
