@@ -111,6 +111,8 @@ def type_columns(
     notations = {name.casefold(): notation for name, notation in reading.notations.items()}
     usual = Habits(notations=notations)
     columns = _each(cells, kinds, usual)
+    ratings: dict[str, Kind] = {name: "text" for name in _lost_ends(columns) if not kinds.get(name)}
+    columns |= _each({name: cells[name] for name in ratings}, ratings, usual)
     settled: dict[str, Any] = {}
     assumed: dict[str, Any] = {}
     questions, doubted = [], set()
@@ -357,4 +359,24 @@ def _has_worded_end(column: TypedColumn) -> bool:
     if not len(words) or len(points) < 3 or not points <= set(range(11)):
         return False
     lacks_top = len(words) > 1 and max(points) in (3, 4, 6, 9)
-    return words.nunique() > 1 or min(points) == 2 or lacks_top
+    says_its_point = words.str.contains(
+        rf"(?<!\d)(?:{min(points) - 1:.0f}|{max(points) + 1:.0f})\b"
+    )
+    return words.nunique() > 1 or min(points) == 2 or lacks_top or bool(says_its_point.any())
+
+
+def _lost_ends(columns: Mapping[str, TypedColumn]) -> list[str]:
+    """Ratings whose one word, too rare to tell by itself, ends the scale of other questions."""
+    answers = [
+        set(column.categories.to_pylist())
+        for column in columns.values()
+        if column.categories is not None and len(column.categories) <= 13
+    ]
+    scales = [scale for scale in answers if sum(map(str.isdecimal, scale)) >= 3]
+    return [
+        name
+        for name, column in (columns.items() if scales else ())
+        if column.kind == "number" and len(column.unreadable)
+        if len(points := pd.Series(column.values).dropna().unique()) <= 11
+        if any({*column.unreadable, *(f"{point:g}" for point in points)} <= s for s in scales)
+    ]

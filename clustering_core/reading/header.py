@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Self
 
 import numpy as np
@@ -54,6 +55,18 @@ class Excerpt:
     def with_signed_amounts(self) -> Self:
         """For guessing only: under recorded rows, the table must end where it always did."""
         return replace(self, looks=np.where(self.signed, NUMBER, self.looks))
+
+    def with_answers_as_gaps(self, pattern: "Pattern") -> Self:
+        """Words that recur among the numbers of the data, as "Never" does, name no columns."""
+        strays = (self.looks == WORD) & pattern.valued
+        mixed = (pattern.fitting(self) > 0) & strays.any(axis=1)
+        rows = {self.rows[at]: at for at in np.flatnonzero(mixed)}
+        said = Counter(word for row, at in rows.items() for word in {*compress(row, strays[at])})
+        looks = self.looks.copy()
+        for row, column in np.argwhere(strays):
+            if said[self.rows[row][column]] > 1:
+                looks[row, column] = GAP
+        return replace(self, looks=looks)
 
     @cached_property
     def filled(self) -> Mask:
@@ -125,6 +138,7 @@ class Top:
         self.plain = Excerpt.of(grid, slice(None))
         excerpt = self.plain.with_signed_amounts()
         pattern = Pattern.of(excerpt)
+        excerpt = excerpt.with_answers_as_gaps(pattern)
         self.grid, self.excerpt, self.pattern, self.rows = grid, excerpt, pattern, excerpt.rows
         self.used = pattern.looks > 0
         self.cover = (excerpt.filled & self.used).sum(axis=1)

@@ -37,6 +37,8 @@ from clustering_core.reading.vocabulary import (
 _DIGITS = r"[.,]?\d(?:[\d.,' ]*\d)?[.,]?"
 _SCALES = {
     **dict.fromkeys(("k", "thousand", "tsd", "тыс"), "e3"),
+    **dict.fromkeys(("万", "萬", "만"), "e4"),
+    **dict.fromkeys(("億", "亿", "억"), "e8"),
     **dict.fromkeys(("lakh", "lakhs"), "e5"),
     **dict.fromkeys(("crore", "crores"), "e7"),
     **dict.fromkeys(("m", "mm", "mn", "mln", "mio", "млн"), "e6"),
@@ -45,7 +47,7 @@ _SCALES = {
     **dict.fromkeys(("t", "tn", "trillion"), "e12"),
 }
 _SCALE_WORDS = "|".join(word for word in _SCALES if word not in ("m", "mm", "b", "t"))
-_PER = rf"(?: ?/ ?| (?i:per|pro|par|por|an?) )(?i:{PERIODS}|{UNITS})\.?| ?p\.a\."
+_PER = rf"(?: ?/ ?| (?i:per|pro|par|por|an?) )(?i:{PERIODS}|{UNITS})\.?| ?p\.a\.| ?pcm"
 # What may stand around the digits, which are replaced by one 0.
 _SHAPE = (
     rf"^'?(?P<before>[-+( ]*)(?:(?P<currency>{CURRENCIES}|(?:{CURRENCY_CODES}) ) ?)?"

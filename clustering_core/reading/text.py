@@ -29,7 +29,7 @@ _PLACES = re.compile(
     r"|\b(?:land|pa[yií]s)\b"
 )
 _CODE_NAME = re.compile(
-    r"post ?(?:al)? ?code|zip ?code|postleitzahl|postnummer|индекс|郵便番号|邮编"
+    r"post ?(?:al)? ?code|zip ?code|postleitzahl|post(?:nr|i?numm?er)|индекс|郵便番号|邮编"
     r"|\b(?:zip|plz|cep|postal)\b|\b(?:cp|code|id|sku|well|seat|room)$"
     r"|^(?:code|c[oó]digo|codice|kod|код)\b"
 )
@@ -82,7 +82,7 @@ def has_lettered_codes(name: str, cells: Cells, numbers: TypedColumn) -> bool:
         return False
     text = pc.unique(cells.text).drop_null()
     lettered = text.filter(matches(text, r"^[A-Za-z\d][-A-Za-z\d ]{1,14}$") & matches(text, r"\d"))
-    lettered = lettered.filter(matches(lettered, r"[A-Za-z]|^\d{4,5}-\d{3,4}$"))
+    lettered = lettered.filter(matches(lettered, r"[A-Za-z]|^\d{2,5}[- ]\d{2,4}$"))
     if not len(lettered):
         return False
     if named:

@@ -25,6 +25,7 @@ _SLACK = {
     "min": (0.15, 0.02),
     "max": (0.15, 0.02),
     "std": (0.15, 1),
+    "ptp": (0.3, 1),
 }
 
 
@@ -95,6 +96,9 @@ def _roughly(numbers: Sequence[Floats], claims: Mapping[int, set[str]], found: I
                 either = said | {"sum", "mean"} if said & {"sum", "mean"} else said
                 with np.errstate(over="ignore", invalid="ignore"):
                     near = {statistic for statistic in either if _is_near(statistic, value, data)}
+                # On its own, a Max who tops the list is a person, unless he ties in everything.
+                if len(positions) + len(found) == 1 and value not in (data.min(), data.max()):
+                    near -= {"min", "max"}
                 agreeing[place] += 1 if near & said else 0.7 if near else 0
                 telling[place] += 1
     return positions[(agreeing >= telling * 0.72) & (telling > 0)]
@@ -106,6 +110,8 @@ def _is_near(statistic: str, value: float, data: Floats) -> bool:
         slack = 0.15 if len(data) < 20 else 0.5
         total, largest = float(data.sum()), float(np.abs(data).max())
         return abs(value - total) <= abs(total) * slack and abs(value) > largest
+    if statistic == "quartile":
+        return bool((np.abs(np.quantile(data, [0.25, 0.75]) - value) <= 0.1 * data.std()).any())
     if statistic in ("count", "var"):
         return math.isclose(value, len(data) if statistic == "count" else data.var(), rel_tol=0.15)
     low, high = sorted((value, float(getattr(np, statistic)(data))))

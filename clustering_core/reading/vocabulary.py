@@ -19,10 +19,11 @@ _NO_NUMBER = pa.array(
 UNITS = (
     "mm|cm|m|km|in|ft|mi|miles|mg|g|kg|t|lb|lbs|oz|ml|l|L|ha|m2|km2|sq ?ft|ms|sec|min|mins|h|hr|hrs"
     "|hours?|days?|weeks?|months?|years?|yrs?|°[CF]?|km/h|mph|m/s|kWh|kW|kcal|[KMGT]B|pcs|units"
+    "|stars?"
 )
 CURRENCIES = (
     r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₦₱฿₴¢]|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|RMB|INR|BRL|MXN|SEK|NOK|DKK"
-    r"|PLN|CZK|HUF|ZAR|SGD|HKD|AED|RUB|TRY|KRW|RM|Rs|Rp|Fr|kr|zł|Kč|Ft|lei|円|元"
+    r"|PLN|CZK|HUF|ZAR|SGD|HKD|AED|RUB|TRY|KRW|RM|K[Ss]h|S/|Rs|Rp|Fr|kr|zł|Kč|Ft|lei|円|元"
 )
 # ISO 4217, without those that name other things too, such as ALL, TOP, CUP and AMD.
 CURRENCY_CODES = (
@@ -44,6 +45,7 @@ PERIODS = (
 UNIT_SPELLINGS = (
     (r"(?i)(?:^| )(?:per|pro|par|por|an?) | */ *", "/"),
     (r" ?p\.a\.", "/year"),
+    (r" ?pcm$", "/month"),
     (r"\.$| (?=/)", ""),
     (r"(?<=\w\w)s(?=/|$)", ""),
     (r"(?i)^(?:USD|US\$|(?:us )?dollar)(?=/|$)", "$"),
@@ -61,19 +63,28 @@ DITTO_MARKS = pa.array(
 # In English, these also begin names: Average Joe's, Mean Green.
 _ENGLISH_AVERAGE = "average|avg|mean"
 _OTHER_AVERAGE = (
-    r"mittelwert|\w*durchschnitt|moyenne|promedio|gemiddelde|genomsnitt|gennemsnit|średnia|průměr"
-    "|среднее|в среднем"
+    r"mittelwert|\w*durchschnitt|moyenne|promedio|gemiddelde|średnia|průměr|média|átlag"
+    r"|\w*(?:genomsnitt|gennemsnit|gjennomsnitt)|keskiarvo|ortalama\w*|среднее|в среднем"
 )
 _AVERAGE = f"{_ENGLISH_AVERAGE}|{_OTHER_AVERAGE}"
 _TOTAL = (
     r"(?:sub|grand)?tota(?:l|ls|le|al|ux|les|lt)|sum|summe|summa|suma|somme|toplam|összesen"
     r"|zwischensumme|(?:ins)?gesamt\w*|\w*ergebnis|overall|all|razem|ogółem|celkem|итого|всего"
+    "|yhteensä|i ?alt|jumlah|σύνολο"
 )
-_UNSPACED_TOTAL = "合計|合计|总计|総計|小計|합계"
+_UNSPACED_TOTAL = "合計|合计|总计|総計|小計|합계|총계|總計"
 
 
 def _words(spaced: str, unspaced: str) -> str:
     return rf"(?i)(?:^|[^a-zà-ÿ])(?:{spaced})(?:$|[^a-zà-ÿ])|{unspaced}"
+
+
+def _alone(words: str) -> str:
+    """With nothing else but such words as "value": Max Planck and Median Ltd are names."""
+    filler = (
+        r"(?:[^\pL\pN]|value|score|overall|national|all|of|the|wert|valeur|valore?|値|值|\(.*\))*"
+    )
+    return rf"(?i)^{filler}(?:{words}){filler}$"
 
 
 TOTALS = _words(f"{_TOTAL}|{_AVERAGE}|^m[eé]dia$", f"{_UNSPACED_TOTAL}|平均|평균")
@@ -91,9 +102,11 @@ STATISTICS = {
         rf"{_OTHER_AVERAGE}|(?:{_ENGLISH_AVERAGE})\W+(?:of|for|all|per|across|in|value|score|EU)",
         rf"{NAMED_AVERAGE}|平均|평균|^(?:all|overall|national|nationwide|(?:ins)?gesamt|ø)$",
     ),
-    "median": _words("m[eé]dian[ae]?|mediaan|медиана", "中央値|中位数"),
-    "min": _words("min|m[ií]nim(?:um|o|al)|lowest|smallest|мин|минимум", "最小"),
-    "max": _words("ma(?:x|ks)|m[aá](?:x|ks|ss)im(?:um|o|al)|highest|largest|макс|максимум", "最大"),
+    "median": _alone("m[eé]dian[ae]?|mediaan|медиана|中央|中位数|50 ?%|q2|p50"),
+    "min": _alone("min|m[ií]nim(?:um|o|al)|lowest|smallest|мин|минимум|最小"),
+    "max": _alone("ma(?:x|ks)|m[aá](?:x|ks|ss)im(?:um|o|al)|highest|largest|макс|максимум|最大"),
+    "quartile": _alone(r"q[13]|p[27]5|[27]5 ?%|[27]5th percentile|.*[qc]uartil.*"),
+    "ptp": _alone("range|spannweite|étendue|rango|размах"),
     "std": _words(
         r"sd|std|st\.? ?dev|stddev|deviation|\w*abweichung|[eé]cart.type|desv\S*", "偏差"
     ),

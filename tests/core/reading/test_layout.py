@@ -417,3 +417,35 @@ def test_a_person_named_min_stays_among_skewed_amounts(table_of):
     spend = np.random.default_rng(0).lognormal(3, 2, 60).round(2)
     lines = [*(f"p{n},{amount}" for n, amount in enumerate(spend)), f"Min,{np.median(spend):.2f}"]
     assert len(table_of("\n".join(["who,spend", *lines])).frame) == 61
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_rows_of_worded_answers_are_no_header(table_of, seed):
+    rng = np.random.default_rng(seed)
+    points = (rng.uniform(0, 4, (40, 1)) + rng.normal(0, 1, (40, 3 + seed % 4))).round().clip(0, 4)
+    points[:2], points[1, 1] = 0, 2
+    answers = np.array(["Nie", "2", "3", "4", "Immer"])[points.astype(int)]
+    frame = pd.DataFrame(answers, columns=list("abcdef"[: answers.shape[1]]))
+    table = table_of(frame.to_csv(index=False))
+    assert list(table.frame) == list(frame)
+    assert len(table.frame) == 40
+
+
+def _institutes():
+    numbers = np.random.default_rng(0).normal(50, 10, (40, 2)).round(1)
+    return pd.DataFrame(numbers, [f"Lab {n}" for n in range(40)], ["papers", "grants"])
+
+
+def test_the_rows_of_a_pandas_summary_are_set_aside(table_of):
+    frame = _institutes()
+    table = table_of(pd.concat([frame, frame.describe()]).to_csv(index_label="name"))
+    assert table.frame["name"].tolist() == frame.index.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "statistic"), [("Max Planck", "max"), ("Max", "max"), ("Median Ltd", "median")]
+)
+def test_a_name_that_holds_a_statistic_stays(table_of, name, statistic):
+    frame = _institutes()
+    frame.loc[name] = frame.agg(statistic) + 0.5
+    assert len(table_of(frame.to_csv(index_label="name")).frame) == 41

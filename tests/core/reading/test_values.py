@@ -343,3 +343,27 @@ def test_no_notice_gives_a_cell_away_once_asked_not_to(table_of):
         quoted = set(re.findall("“(.*?)”", notice.without_cells().message))
         assert quoted <= {*"kabcd", "Column F"}
         assert "“" not in notice.template
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"), [("260万円", 2.6e6), ("£950 pcm", 950), ("Ksh 40", 40), ("4 stars", 4)]
+)
+def test_local_amounts(column_of, cell, value):
+    assert values(column_of(cell, cell, cell)) == [value] * 3
+
+
+@pytest.mark.parametrize(("name", "odd"), [("Postnr", "114 55"), ("郵便番号", "100-0001")])
+def test_a_postcode_with_a_gap_is_kept(column_of, name, odd):
+    cells = ["41296", odd, "21120", "75310", "90325", "58183"]
+    assert column_of(*cells, name=name).frame[name].tolist() == cells
+
+
+def test_an_end_chosen_once_is_kept_if_it_gives_its_number(column_of):
+    assert values(column_of(*"12341234", "5 - Superb"))[-1] == "5 - Superb"
+    assert column_of(*"12341234", "pending").kinds["value"] == "number"
+
+
+def test_an_end_chosen_once_is_kept_if_another_question_has_it(table_of):
+    rows = "1,1\n2,2\n3,3\n4,4\n" * 3
+    table = table_of(f"taste,speed\n{rows}Superb,Superb\n4,Superb\n")
+    assert table.frame["taste"].tolist()[-2:] == ["Superb", "4"]
