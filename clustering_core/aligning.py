@@ -303,7 +303,7 @@ def _layouts(
     base = Reading.of(
         keep_totals=stored.keep_totals, encoding=chosen.encoding or _code_page(source, stored)
     )
-    if (form := file_format(source)) == "parquet":
+    if (form := file_format(source)) in ("parquet", "statistics"):
         yield base
         return
     sheets = sheet_names(source) if form == "workbook" else []

@@ -12,6 +12,7 @@ from clustering_core.reading.cells import (
     digits,
     side_by_side,
 )
+from clustering_core.reading.codebook import Codebook
 from clustering_core.reading.columns import MOST_UNREADABLE
 from clustering_core.reading.files import SUFFIXES, file_format, peek, read, read_table, sheet_names
 from clustering_core.reading.frames import from_frame
@@ -50,6 +51,7 @@ __all__ = [
     "SEPARATORS",
     "SIGNS",
     "SUFFIXES",
+    "Codebook",
     "Kind",
     "Notation",
     "Purpose",

@@ -16,11 +16,15 @@ from clustering_core.reading.frames import from_parquet
 from clustering_core.reading.header import searched
 from clustering_core.reading.options import Reading
 from clustering_core.reading.source import Source, limits
+from clustering_core.reading.statistics import from_statistics, statistics_format
 from clustering_core.reading.table import Table, from_grid
 from clustering_core.reading.workbook import COMPOUND, data_sheet, named_sheet, sheet_grid, sheets
 from clustering_core.wording import quote
 
-SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".csv", ".tsv", ".txt", ".parquet")
+SUFFIXES = (
+    *(".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".csv", ".tsv", ".txt", ".parquet"),
+    *(".sav", ".zsav", ".dta", ".sas7bdat"),
+)
 
 _GUESS_ALL = Reading()
 
@@ -58,8 +62,8 @@ def _read(source: Source, reading: Reading) -> Table:
     if not source.data:
         message = f"{quote(source.name)} is empty. Export or download it again."
         raise Problem("empty_file", message)
-    if file_format(source) == "parquet":
-        table = from_parquet(source, reading)
+    if (form := file_format(source)) in ("parquet", "statistics"):
+        table = (from_parquet if form == "parquet" else from_statistics)(source, reading)
     else:
         opened = _open(source, reading)
         table = from_grid(source.name, opened.grid, reading, opened.separator)
@@ -77,7 +81,9 @@ def _read(source: Source, reading: Reading) -> Table:
     return replace(table, key=digest(source, table.in_effect, table.reading.notations))
 
 
-def file_format(source: Source) -> Literal["workbook", "parquet", "text"]:
+def file_format(source: Source) -> Literal["workbook", "parquet", "statistics", "text"]:
+    if statistics_format(source):
+        return "statistics"
     if source.data.startswith((b"PK\x03\x04", COMPOUND)):
         return "workbook"
     return "parquet" if source.data.startswith(b"PAR1\x15") else "text"

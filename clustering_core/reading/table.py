@@ -16,6 +16,7 @@ from clustering_core.cache import cached, digest
 from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.reading import notices
 from clustering_core.reading.cells import NO_CELLS, Cells, Grid, Mask, stretch, written
+from clustering_core.reading.codebook import Codebook
 from clustering_core.reading.columns import Typed, type_columns
 from clustering_core.reading.layout import Layout, find_layout, unmerged
 from clustering_core.reading.options import (
@@ -53,6 +54,7 @@ class Table:
     units: Mapping[str, str]  # "%", a currency or a unit that a column's numbers were typed with
     row_numbers: Ints | None = None  # of each row in the file, from 1
     path: Path | None = None  # where it was read from; None for an upload or a DataFrame
+    codebook: Codebook = field(default_factory=Codebook)
     # Known, not guessed, for the columns that reshaping made. A block is a series if True.
     purposes: Mapping[str, Purpose] = field(default_factory=dict)
     blocks: Mapping[tuple[str, ...], bool] = field(default_factory=dict)
@@ -251,7 +253,7 @@ def _row_name_kind(grid: Grid, layout: Layout) -> Kind:
 
 def _together(*parts: "pd.Series[str]") -> "pd.Series[str]":
     filled = [part for part in parts if len(part)]
-    return pd.concat(filled).sort_index() if filled else NO_CELLS
+    return pd.concat(filled).sort_index() if len(filled) > 1 else next(iter(filled), NO_CELLS)
 
 
 def _no_rows(grid: Grid, reading: Reading) -> Problem:

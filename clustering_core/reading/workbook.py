@@ -1,17 +1,11 @@
 """Workbooks and their sheets. A child process reads them: a bad one can abort what opens it."""
 
 import io
-import marshal
 import re
-import subprocess
-import sys
-import time
 import zipfile
 from bisect import bisect
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,8 +13,8 @@ import pyarrow as pa
 
 from clustering_core.cache import cached
 from clustering_core.problems import Names, Notice, Problem, Remedy
-from clustering_core.progress import report
 from clustering_core.reading.cells import Cells, Grid, Texts, compact
+from clustering_core.reading.children import ask
 from clustering_core.reading.layout import find_layout
 from clustering_core.reading.notices import UNCALCULATED
 from clustering_core.reading.options import Reading
@@ -99,31 +93,8 @@ def _cells(stretches: list[tuple[int, bytes | None, list[str | None] | None]], r
 
 
 def _ask(source: Source, sheet: str | None) -> Any:
-    limit, size = limits(), len(source.data)
-    # A real table needs memory in proportion to its file; a small file gets no more than that.
-    memory = min(limit.workbook_memory_mb * 2**20, 2**30 + 100 * size)
-    request = marshal.dumps(
-        (source.data, sheet, memory, limit.workbook_seconds + 1, limit.max_cells * 2)
-    )
-    # -P keeps this folder off the child's path, where numbers.py would hide the standard one.
-    command = [sys.executable, "-P", str(Path(__file__).with_name("workbook_process.py"))]
-    pipe, started = subprocess.PIPE, time.monotonic()
-    with (
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child,
-        ThreadPoolExecutor(1) as waiter,
-    ):
-        exchange = waiter.submit(child.communicate, request)
-        try:
-            while wait([exchange], timeout=0.1).not_done:
-                waited = time.monotonic() - started
-                if waited > limit.workbook_seconds:
-                    raise _failure("slow")
-                # calamine reports no progress, so this goes by the time such a file takes.
-                report("Reading the workbook", waited / (waited + 0.2 + size / 2e7))
-        except BaseException:
-            child.kill()
-            raise
-    answer = marshal.loads(exchange.result()[0]) if child.returncode == 0 else "memory"
+    request = sheet, limits().max_cells * 2
+    (answer,) = ask("workbook_process.py", source, [request], "Reading the workbook")
     if isinstance(answer, str):
         raise _failure(answer)
     return answer

@@ -1,17 +1,12 @@
-"""Reads one sheet of a workbook, in a process of its own that may be starved or killed.
-
-Run as a script: the request comes on standard input and the answer goes to standard output, both
-marshalled. It must start fast, so it imports neither NumPy nor the rest of Cutline.
+"""Reads one sheet of a workbook, in a process of its own: see `capped.py`.
 
 calamine gives values only. Number formats and the calendar are taken from the file's own records,
 for the first cells of the sheet, so that they cost the same however long it is.
 """
 
 import io
-import marshal
 import re
 import struct
-import sys
 import zipfile
 from array import array
 from collections.abc import Iterator
@@ -47,31 +42,19 @@ class Extras:
         self.formats.setdefault(column, {})[row] = code
 
 
-def main() -> None:
-    data, sheet, memory, seconds, most_cells = marshal.loads(sys.stdin.buffer.read())
-    _cap(memory, seconds)
-    answer: Any
+def answer(data: bytes, sheet: str | None, most_cells: int) -> Any:
+    found: Any
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        answer = _sheets(book) if sheet is None else _cells(book, sheet, most_cells)
-        if isinstance(answer, tuple):
+        found = _sheets(book) if sheet is None else _cells(book, sheet, most_cells)
+        if sheet is not None and isinstance(found, tuple):
             extras = _extras(data, sheet, book.sheet_names.index(sheet))
-            answer += (extras.formats, extras.uncalculated, extras.from_1904)
+            found += (extras.formats, extras.uncalculated, extras.from_1904)
     except MemoryError:
-        answer = "memory"
+        found = "memory"
     except BaseException as error:  # a panic in calamine is no `Exception`
-        answer = "sprawl" if "Cell limit" in str(error) else "damaged"
-    sys.stdout.buffer.write(marshal.dumps(answer))
-
-
-def _cap(memory: int, seconds: int) -> None:
-    if sys.platform != "win32":
-        import resource
-
-        caps = {resource.RLIMIT_AS: memory, resource.RLIMIT_CPU: seconds, resource.RLIMIT_CORE: 0}
-        for kind, most in caps.items():
-            with suppress(ValueError, OSError):  # macOS may refuse, or a lower cap is in force
-                resource.setrlimit(kind, (most, most))
+        found = "sprawl" if "Cell limit" in str(error) else "damaged"
+    return found
 
 
 def _sheets(book: calamine.CalamineWorkbook) -> dict[str, bool]:
@@ -298,7 +281,3 @@ def _wide_text(data: bytes) -> str:
 
 def _whole(data: bytes) -> int:
     return int.from_bytes(data, "little")
-
-
-if __name__ == "__main__":
-    main()

@@ -12,7 +12,7 @@ from pyarrow import parquet
 from clustering_core.arrays import Ints
 from clustering_core.cache import digest
 from clustering_core.problems import Count, Names, Notice, Problem
-from clustering_core.reading import NO_CELLS, Reading, Source, Table
+from clustering_core.reading import NO_CELLS, Codebook, Reading, Source, Table
 from clustering_core.shaping import ready_shaped
 from cutline.links.shared import Shared
 
@@ -38,6 +38,7 @@ def pack(table: Table, shared: Shared) -> bytes:
         "kinds": {name: table.kinds[name] for name in names},
         "units": {name: unit for name, unit in table.units.items() if name in names},
         "answers": {n: _answers(table, n) for n in names if table.kinds[n] == "yes_no"},
+        "codebook": table.codebook.stored(set(names)),
         "row_spans": None if table.row_numbers is None else _spans(table.row_numbers),
         "in_effect": table.in_effect.model_dump(exclude={"types"}),
     }
@@ -74,6 +75,7 @@ def unpack(rows: bytes, shared: Shared) -> tuple[Copy, Table]:
         in_effect=Reading.of(**about["in_effect"], types=reading.types),
         written=written,
         units=about["units"],
+        codebook=Codebook.from_stored(about.get("codebook", {})),
         row_numbers=spans and np.concatenate([np.arange(first, last + 1) for first, last in spans]),
     )
     shaping = shared.analysis.shaping

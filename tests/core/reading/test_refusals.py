@@ -13,7 +13,6 @@ import pytest
 from clustering_core.problems import Problem
 from clustering_core.progress import listening
 from clustering_core.reading import read_table
-from clustering_core.reading import workbook as workbooks
 
 ROWS = [["a", "b", "c"], *([n, n * n % 7, n % 3] for n in range(30))]
 CSV = "\n".join(",".join(map(str, row)) for row in ROWS)
@@ -202,7 +201,7 @@ def endless_child(monkeypatch):
         children.append(start([sys.executable, "-c", "import time; time.sleep(50)"], **options))
         return children[-1]
 
-    monkeypatch.setattr(workbooks.subprocess, "Popen", sleeper)
+    monkeypatch.setattr(subprocess, "Popen", sleeper)
     return children
 
 
