@@ -1,6 +1,6 @@
 """Adding columns from another sheet or file by a key. Rows are never multiplied or lost."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -43,13 +43,16 @@ class Join(Step):
         what = f"the file {quote(self.file)}" if self.file else f"a sheet {quote(self.sheet)}"
         raise Problem("missing_lookup", f"Columns are added from {what}. Provide it as well.")
 
+    def adding(self, theirs: Sequence[str], table: Table) -> Self:
+        """These columns of the other table, under names that are free in this one."""
+        return self.changed(columns=dict(zip(distinct(theirs, table.written), theirs, strict=True)))
+
     def apply(self, table: Table, files: Files) -> Applied:
         other, key = self.other(files), self.other_on or self.on
         require([self.on], table.kinds)
         columns = self.columns
         if columns is None:
-            theirs = [name for name in other.kinds if name != key]
-            columns = dict(zip(distinct(theirs, table.written), theirs, strict=True))
+            columns = self.adding([name for name in other.kinds if name != key], table).columns
         if not columns:
             raise Problem("nothing_to_add", f"Choose a column of {quote(self.title)} to add.")
         as_numbers = "number" in (table.kinds[self.on], other.kinds[key])

@@ -97,8 +97,19 @@ class Aggregate(Settings):
             raise ValueError("Only a total can be divided by a count")
         return self
 
+    @staticmethod
+    def kinds_for(how: How) -> tuple[Kind, ...]:
+        """The types of column that it can be taken of."""
+        return _NEEDS.get(how, tuple(KINDS))
+
     @property
     def title(self) -> str:
+        if self.across is None or self.name:
+            return self._stem
+        return f"{self._stem} by {PERIODS[self.period] if self.period else self.across}"
+
+    @property
+    def _stem(self) -> str:
         if self.name or self.column is None:
             return self.name or ("Share of lines" if self.share else "Lines")
         if self.per:
@@ -107,15 +118,14 @@ class Aggregate(Settings):
             return self.column + " share" * self.share
         words = {"count": "Count of", "distinct": "Distinct"}.get(self.how, HOWS[self.how])
         said = self.column.casefold().startswith(words.casefold())
-        title = f"{self.column} in all" if said else f"{words} {self.column}"
-        return title + " share" * self.share
+        return (f"{self.column} in all" if said else f"{words} {self.column}") + " share" * self.share
 
     @property
     def names(self) -> list[str]:
         """Of the columns that it makes."""
         if self.across is None:
             return [self.title]
-        return [f"{self.title}: {level}" for level in self.levels or ()]
+        return [f"{self._stem}: {level}" for level in self.levels or ()]
 
     @property
     def is_series(self) -> bool:

@@ -37,8 +37,10 @@ class Shaping(Settings):
     def then(self, *steps: Step | Mapping[str, Any]) -> Self:
         return self.changed(steps=[*self.steps, *steps])
 
-    def replacing(self, at: int, *steps: Step) -> Self:
-        return self.changed(steps=[*self.steps[:at], *steps, *self.steps[at + 1 :]])
+    def replacing(self, at: int, *steps: Step, count: int = 1) -> Self:
+        """The steps after these are settled afresh, as they will meet other rows."""
+        later = self.changed(steps=self.steps[at + count :]).afresh()
+        return self.changed(steps=[*self.steps[:at], *steps, *later.steps])
 
     @property
     def key_columns(self) -> tuple[str, ...]:
@@ -63,7 +65,8 @@ class Shaping(Settings):
 
         def opened(step: RollUp) -> RollUp:
             day = None if step.as_of == step.last_day else step.as_of
-            return step.changed(as_of=day, last_day=None, days=None)
+            measures = [measure.changed(levels=None) for measure in step.measures]
+            return step.changed(measures=measures, as_of=day, last_day=None, days=None)
 
         return self._with_roll_ups(opened)
 
