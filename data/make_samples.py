@@ -21,6 +21,24 @@ CUSTOMER_COLUMNS = [
     "Customer no", "Region", "Last order", "Orders", "Annual spend", "Average basket",
     "Discount", "Online share", "Age", "Newsletter", "Currency", "Notes",
 ]  # fmt: skip
+# Share of customers, then typical orders, units on a line, days since the last order, days that
+# they were active, share of lines with a discount, and taste for each category.
+BUYERS = [
+    (0.15, 16, 5, 10, 700, 0.1, [0.4, 0.1, 0.2, 0.3]),  # cafés that order all year
+    (0.30, 7, 1.3, 50, 650, 0.6, [0.4, 0.3, 0.25, 0.05]),  # regulars who wait for offers
+    (0.20, 1.2, 1.3, 18, 40, 0.3, [0.3, 0.3, 0.2, 0.2]),  # newcomers
+    (0.35, 2, 1.3, 380, 200, 0.2, [0.25, 0.25, 0.25, 0.25]),  # lapsed
+]
+PRODUCTS = {
+    "Coffee": [("House blend", 14), ("Espresso", 16), ("Decaf", 15), ("Single origin", 22)],
+    "Tea": [("Breakfast tea", 9), ("Green tea", 11), ("Chai", 10), ("Rooibos", 9)],
+    "Treats": [("Shortbread", 8), ("Truffles", 14), ("Syrup", 9), ("Cocoa", 12)],
+    "Kit": [("Mug", 13), ("Filters", 8), ("Teapot", 26), ("Press", 30)],
+}
+LINE_COLUMNS = [
+    "Order no", "Order date", "Customer no", "Region", "Product", "Category", "Quantity",
+    "Discount", "Sales", "Profit",
+]  # fmt: skip
 NOTES = ["Asked for paper invoices", "Moved in spring", "Prefers delivery after five"]
 AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 # Each statement, with how far three kinds of employee agree: settled, stretched, detached.
@@ -120,6 +138,38 @@ def survey(path):
     write_csv(path, ["Response ID", "Submitted", "Team", *STATEMENTS], rows)
 
 
+def order_lines(path):
+    """Two years of a shop's sales, one line for each product in an order."""
+    rng = np.random.default_rng(4)
+    orders = []
+    for number in range(1, 601):
+        kind = rng.choice(len(BUYERS), p=[buyer[0] for buyer in BUYERS])
+        _, usual, units, idle, active, discount, tastes = BUYERS[kind]
+        last = min(round(idle * rng.lognormal(0, 0.35)), 730)
+        earlier = rng.integers(last, min(last + active, 730) + 1, max(rng.poisson(usual) - 1, 0))
+        region = rng.choice(["North", "South", "East", "West"])
+        orders += [
+            (int(ago), f"C{number:04d}", region, units, discount, tastes)
+            for ago in (last, *earlier)
+        ]
+    orders += [(int(ago), "", "", 1, 0, [0.25] * 4) for ago in rng.integers(0, 730, 40)]  # guests
+    orders.append((0, *orders[0][1:]))
+    rows = []
+    for order, (ago, customer, region, units, discount, tastes) in enumerate(
+        sorted(orders, key=lambda order: -order[0]), 10001
+    ):
+        day = f"{EXPORTED - timedelta(days=ago):%Y-%m-%d}"
+        for category in rng.choice(list(PRODUCTS), rng.integers(1, 4), replace=False, p=tastes):
+            product, price = PRODUCTS[category][rng.integers(4)]
+            quantity = (1 + rng.poisson(units - 1)) * (-1 if rng.random() < 0.01 else 1)
+            off = 0.2 * (rng.random() < discount)
+            sales = round(quantity * price * (1 - off), 2)
+            profit = round(sales - quantity * price * 0.7, 2)
+            line = [product, category, quantity, off, sales, profit]
+            rows.append([f"SO-{order}", day, customer, region, *line])
+    write_csv(path, LINE_COLUMNS, rows)
+
+
 def write_csv(path, header, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, lineterminator="\n").writerows([header, *rows])
@@ -128,5 +178,6 @@ def write_csv(path, header, rows):
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     customers(folder / "customers.xlsx")
+    order_lines(folder / "order-lines.csv")
     weekly_sales(folder / "weekly-sales.csv")
     survey(folder / "survey.csv")

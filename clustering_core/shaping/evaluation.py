@@ -223,7 +223,7 @@ class _Evaluator:
         if function == "DAYS":
             return self.of("number", (dates[0].normalize() - dates[1].normalize()) / DAY)
         if function == "WEEKDAY":  # Sunday is 1, as in a spreadsheet
-            return self.of("number", (dates[0].weekday + 1) % 7 + 1)
+            return self.of("number", (dates[0].day_of_week + 1) % 7 + 1)
         return self.of("number", getattr(dates[0], function.lower()))
 
 

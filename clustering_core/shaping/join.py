@@ -37,10 +37,11 @@ class Join(Step):
                     continue
                 file = read(file, Reading(sheet=self.sheet))
             wanted = [self.other_on or self.on, *(self.columns or {}).values()]
-            if named or ((self.columns or self.sheet) and file.kinds.keys() >= set(wanted)):
+            if named or ((self.columns or not self.file) and file.kinds.keys() >= set(wanted)):
                 require(wanted, file.kinds)
                 return file
-        what = f"the file {quote(self.file)}" if self.file else f"a sheet {quote(self.sheet)}"
+        what = f"the {'file' if self.file else 'sheet'} {quote(self.file or self.sheet)}"
+        what = what if self.title else f"a file with {quote(self.other_on or self.on)}"
         raise Problem("missing_lookup", f"Columns are added from {what}. Provide it as well.")
 
     def adding(self, theirs: Sequence[str], table: Table) -> Self:
@@ -49,6 +50,8 @@ class Join(Step):
 
     def apply(self, table: Table, files: Files) -> Applied:
         other, key = self.other(files), self.other_on or self.on
+        if not self.title:
+            return self.changed(file=other.name).apply(table, [other])
         require([self.on], table.kinds)
         columns = self.columns
         if columns is None:

@@ -118,7 +118,9 @@ class Aggregate(Settings):
             return self.column + " share" * self.share
         words = {"count": "Count of", "distinct": "Distinct"}.get(self.how, HOWS[self.how])
         said = self.column.casefold().startswith(words.casefold())
-        return (f"{self.column} in all" if said else f"{words} {self.column}") + " share" * self.share
+        return (
+            f"{self.column} in all" if said else f"{words} {self.column}"
+        ) + " share" * self.share
 
     @property
     def names(self) -> list[str]:

@@ -161,7 +161,7 @@ def shape(table: Table, shaping: Shaping, files: Files = ()) -> Table:
         )
     if len(shaping.steps) == len(done):
         return source
-    if source.path and any(not join.file for join in shaping.joins):
+    if source.path and any(join.sheet and not join.file for join in shaping.joins):
         files = (*files, Source.from_path(source.path))
     steps: list[Step] = [*done]
     stages = [*stages_of(source)]

@@ -126,7 +126,9 @@ def _place(work: Work, opened: StepForm) -> int:
         return len(steps)
     places = {len(steps): "After the roll-up", rolled[-1]: "Before it, on the lines"}
     key = f"step-when-{opened.id}"
-    return int(st.radio("When", list(places), format_func=places.__getitem__, horizontal=True, key=key))
+    return int(
+        st.radio("When", list(places), format_func=places.__getitem__, horizontal=True, key=key)
+    )
 
 
 def _preview(before: Table, made: Table | None, earlier: int) -> None:
@@ -137,7 +139,9 @@ def _preview(before: Table, made: Table | None, earlier: int) -> None:
     names = [*dict.fromkeys([*shaping_of(shown).key_columns, *new, *shown.kinds])]
     rows = shown.frame[names[: tables.MOST_COLUMNS]].head(PREVIEWED)
     tables.rows(rows, shown, "The rows after this step", hide_index=True)
-    text.notices([notice for stage in stages_of(shown)[earlier:] for notice in stage.notices], "step")
+    text.notices(
+        [notice for stage in stages_of(shown)[earlier:] for notice in stage.notices], "step"
+    )
 
 
 def _filter(form: _Form) -> list[Step]:
@@ -188,7 +192,9 @@ def _filter(form: _Form) -> list[Step]:
 def _bound(label: str, value: Any, dated: bool, key: str) -> Any:
     if dated:
         return _day(label, None if pd.isna(value) else value.date(), key=key)
-    return st.number_input(label, value=None if pd.isna(value) else float(value), format="%g", key=key)
+    return st.number_input(
+        label, value=None if pd.isna(value) else float(value), format="%g", key=key
+    )
 
 
 def _day(label: str, value: date | None, **looks: Any) -> Any:
@@ -208,7 +214,9 @@ def _formula(form: _Form, example: str) -> str:
 
 
 def _derive(form: _Form) -> list[Step]:
-    name = st.text_input("Name", form.step.name if form.step else "New column", key=form.key("name"))
+    name = st.text_input(
+        "Name", form.step.name if form.step else "New column", key=form.key("name")
+    )
     typed = _formula(form, "IF([Sales] > 0, [Profit] / [Sales], 0)")
     return [Derive.of(name=(name or "").strip() or "New column", formula=typed)] if typed else []
 
@@ -229,7 +237,9 @@ def _roll_up(form: _Form) -> list[Step]:
 
     def add(measure: Aggregate) -> None:
         added.append(measure)
-        st.session_state[chosen_key] = [*dict.fromkeys([*st.session_state[chosen_key], measure.title])]
+        st.session_state[chosen_key] = [
+            *dict.fromkeys([*st.session_state[chosen_key], measure.title])
+        ]
 
     _new_measure(form, add)
     step = step.changed(measures=[offered[title] for title in chosen] or [Aggregate(how="count")])
@@ -245,7 +255,9 @@ def _new_measure(form: _Form, add: Callable[[Aggregate], None]) -> None:
         with st.container(horizontal=True, gap="xsmall"):
             how = _select("Measure", list(HOWS), "sum", form.key("how"), format_func=HOWS.get)
             kinds = Aggregate.kinds_for(how)
-            column = form.column("Of", None, *kinds, placeholder="Lines" if how == "count" else None)
+            column = form.column(
+                "Of", None, *kinds, placeholder="Lines" if how == "count" else None
+            )
             across, period = _across(form, "Split by", placeholder="Not split")
         with st.container(horizontal=True, vertical_alignment="center"):
             can_share = bool(across) and how in ("sum", "count", "distinct")
@@ -302,7 +314,9 @@ def _join(form: _Form) -> list[Step]:
     other = read(source, Reading(sheet=sheet))
     common = next((name for name in other.kinds if name in form.table.kinds), None)
     with st.container(horizontal=True, gap="xsmall"):
-        on = _select("Key here", [*form.table.kinds], was.on if was else common, form.key("on", title))
+        on = _select(
+            "Key here", [*form.table.kinds], was.on if was else common, form.key("on", title)
+        )
         start = was.other_on or was.on if was else on
         key = _select("Key there", [*other.kinds], start, form.key("other-on", title, on))
     if not (on and key):

@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import clustering_core as cc
+from clustering_core.api import as_table
+from clustering_core.shaping import Shaping, offer, shape
+from cutline.paths import HOME
+
+
+def chosen(table, option=0):
+    return shape(table, Shaping(steps=offer(table).options[option].steps))
+
+
+def test_superstore_gives_pandas_figures(outside_data):
+    table = cc.read_table(file := outside_data / "jobs" / "superstore.csv")
+    assert [option.label for option in offer(table).options] == ["793 customers", "1,862 products"]
+    run = cc.cluster(chosen(table), k=4)
+    assert run.analysis.preparation.clustered == ["Days since last order", "Orders", "Total Sales"]
+    ours = run.table.frame.set_index("Customer ID")
+    assert ours.loc["CG-12520"].iloc[:3].tolist() == [338, 3, 1148.78]
+    assert ours["Orders"].sum() == 5009
+    assert ours[["Total Sales", "Total Profit"]].sum().round(2).tolist() == [2297200.86, 286397.02]
+    groups = pd.read_csv(file, encoding="cp1252", parse_dates=["Order Date"]).groupby("Customer ID")
+    expected = {
+        "Days since last order": (pd.Timestamp("2017-12-30") - groups["Order Date"].max()).dt.days,
+        "Average order": groups["Sales"].sum() / groups["Order ID"].nunique(),
+        "Average Discount": groups["Discount"].mean(),
+    }
+    for name, figures in expected.items():
+        np.testing.assert_allclose(ours[name], figures)
+    assert ours["Segment"].tolist() == groups["Segment"].first().tolist()
+    assert {"City", "Total Postal Code", "Total Row ID"}.isdisjoint(ours)
+
+
+def test_a_panel_is_offered_its_latest_year_and_genes_their_samples(outside_data):
+    panel = cc.read_table(outside_data / "jobs" / "gapminder.csv")
+    assert chosen(panel).frame["year"].tolist() == [2007] * 142
+    assert chosen(panel, 1).frame.filter(like="lifeExp").shape == (142, 12)
+    genes = cc.read_table(file := outside_data / "jobs" / "gene_expression.csv")
+    run = cc.cluster(genes, transpose=True, k=2)
+    assert run.table.key == chosen(genes).key
+    np.testing.assert_array_equal(run.table.frame.iloc[:, 1:], pd.read_csv(file, index_col=0).T)
+    assert cc.assign(run, file)["cluster"].equals(run.labels)
+
+
+@pytest.mark.parametrize(
+    "name", ["customers.xlsx", "penguins.xlsx", "survey.csv", "weekly-sales.csv"]
+)
+def test_a_ready_table_is_offered_nothing(name):
+    assert offer(cc.read_table(HOME / "data" / name)) is None
+
+
+def test_customers_with_a_date_an_amount_and_a_repeating_store_are_ready():
+    rng, n = np.random.default_rng(0), 500
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 400, n), "D")
+    rows = {"Customer ID": range(n), "Store": rng.integers(100, 130, n), "Last order": days}
+    assert offer(as_table(pd.DataFrame(rows).assign(Spend=rng.lognormal(4, 1, n)))) is None
+
+
+def test_python_never_rolls_up_unasked(sample, lines):
+    assert len(cc.cluster(sample, k=2).labels) == len(lines)
+
+
+def test_quantity_times_price_stands_in_for_an_amount(lines):
+    lines = lines.assign(UnitPrice=(lines["Sales"] / lines["Quantity"] / (1 - lines["Discount"])))
+    table = cc.reshape(lines.drop(columns=["Sales", "Profit"]), per="Customer no")
+    np.testing.assert_allclose(
+        table.frame["Total Amount"], lines.groupby("Customer no")["Sales"].sum()
+    )
+    assert {"Average UnitPrice", "Average Discount", "Total Quantity"} <= table.kinds.keys()
+
+
+def test_a_long_table_is_offered_as_a_wide_one():
+    wide = pd.read_csv(HOME / "data" / "weekly-sales.csv").iloc[:40].filter(regex=r"\d$")
+    long = wide.set_axis(range(1, 53), axis=1).rename_axis("SKU").reset_index()
+    long = long.melt("SKU", var_name="Week", value_name="Units").astype({"Week": int})
+    table = chosen(as_table(long[long["Units"] != 3]))
+    np.testing.assert_array_equal(table.frame.iloc[:, 1:], wide.replace(3, 0))
