@@ -1,10 +1,11 @@
 """From the rows of a file to the rows to cluster: filter, derive, roll up, transpose and join."""
 
+from clustering_core.shaping.aggregates import HOWS, PERIODS, Aggregate
 from clustering_core.shaping.conditions import TESTS, Condition, condition_of, where_formulas
 from clustering_core.shaping.formula import FUNCTIONS, Call, Constant, Node, Reference, parse
 from clustering_core.shaping.join import Join
 from clustering_core.shaping.proposal import Offer, offer, roll_up_steps
-from clustering_core.shaping.rollup import HOWS, PERIODS, Aggregate, RollUp
+from clustering_core.shaping.rollup import RollUp
 from clustering_core.shaping.rows import Derive, Filter, Transpose
 from clustering_core.shaping.shaping import (
     Shaped,

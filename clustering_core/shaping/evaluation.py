@@ -217,14 +217,32 @@ class _Evaluator:
     def calendar(self, function: str, nodes: Sequence[Node]) -> Evaluated:
         if function == "DATE":
             year, month, day = (self.as_kind("number", node).cells for node in nodes)
-            digits = (year * 10_000 + month * 100 + day).astype("str").str.removesuffix(".0")
-            return self.of("date", pd.to_datetime(digits, format="%Y%m%d", errors="coerce"))
+            return self.of("date", as_dates(year * 10_000 + month * 100 + day))
+        if function == "DATEVALUE":
+            return self.of("date", as_dates(self.value(nodes[0]).cells))
         dates = [self.as_kind("date", node).cells.dt for node in nodes]
         if function == "DAYS":
             return self.of("number", (dates[0].normalize() - dates[1].normalize()) / DAY)
         if function == "WEEKDAY":  # Sunday is 1, as in a spreadsheet
             return self.of("number", (dates[0].day_of_week + 1) % 7 + 1)
         return self.of("number", getattr(dates[0], function.lower()))
+
+
+def as_dates(cells: "pd.Series[Any]") -> Any:
+    """From 20270131, 2027-01-31, or a spreadsheet's own number for a day, such as 46418."""
+    codes, found = pd.factorize(cells)
+    text = pd.Series(found).astype("str").str.removesuffix(".0")
+    serial = pd.to_numeric(text.where(text.str.fullmatch(r"[0-9]{5}(\.[0-9]+)?")))
+    dates = pd.to_datetime(
+        text.where(text.str.len() >= 8), format="ISO8601", errors="coerce", utc=True
+    )
+    counted = pd.Timestamp("1899-12-30") + pd.to_timedelta(serial // 1, unit="D")
+    return (
+        dates.dt.tz_localize(None)
+        .dt.as_unit("us")
+        .fillna(counted)
+        .array.take(codes, allow_fill=True)
+    )
 
 
 def _known(tests: "pd.Series[Any]", *values: Evaluated) -> "pd.Series[Any]":

@@ -23,7 +23,7 @@ FUNCTIONS: dict[str, tuple[int, int]] = {
     **dict.fromkeys(["AND", "OR", "MIN", "MAX", "SUM", "AVERAGE"], (1, MANY)),
     **dict.fromkeys(["IN", "IFBLANK"], (2, MANY)),
     **dict.fromkeys(["NOT", "ISBLANK", "ABS", "SQRT", "LN", "LOG10", "EXP"], (1, 1)),
-    **dict.fromkeys(["YEAR", "MONTH", "DAY", "WEEKDAY", "HOUR"], (1, 1)),
+    **dict.fromkeys(["YEAR", "MONTH", "DAY", "WEEKDAY", "HOUR", "DATEVALUE"], (1, 1)),
     **dict.fromkeys(["DAYS", "CONTAINS", "LEFT", "RIGHT"], (2, 2)),
     "ROUND": (1, 2),
     "DATE": (3, 3),

@@ -1,8 +1,10 @@
 """What an analyst would do with a table whose rows are not yet the things to group."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,12 @@ from clustering_core.preparing import ColumnType, column_type, require
 from clustering_core.preparing import vocabulary as general
 from clustering_core.reading import Table, distinct
 from clustering_core.shaping import vocabulary as said
+from clustering_core.shaping.aggregates import MOST_LEVELS, Aggregate
 from clustering_core.shaping.conditions import Condition
+from clustering_core.shaping.evaluation import as_dates
 from clustering_core.shaping.formula import reference
 from clustering_core.shaping.grouping import codes_of
-from clustering_core.shaping.rollup import MOST_LEVELS, Aggregate, RollUp
+from clustering_core.shaping.rollup import RollUp
 from clustering_core.shaping.rows import Derive, Filter, Transpose
 from clustering_core.shaping.step import Step
 from clustering_core.shaping.vocabulary import hints, only_names
@@ -32,8 +36,7 @@ _QUANTITIES_TOO = (*_QUANTITIES, ColumnType.CONSTANT, ColumnType.MOSTLY_EMPTY)
 
 @dataclass(frozen=True)
 class Option:
-    label: str  # our words, never the analyst's
-    about: str  # may quote the analyst's
+    label: str  # safe on a button
     steps: tuple[Step, ...]
 
 
@@ -50,6 +53,11 @@ class _Columns:
     """The part that each column plays in a table of lines, judged on a sample."""
 
     def __init__(self, table: Table, keys: Sequence[str] = ()) -> None:
+        self.steps: list[Step] = []  # that it takes to have the columns below
+        if "date" not in table.kinds.values() and (name := _date_in_digits(table)):
+            (day,) = distinct([f"{name} as a date"], table.written)
+            self.steps.append(Derive(name=day, formula=f"DATEVALUE({reference(name)})"))
+            table, keys = self.steps[0].apply(table, ()).table, [*keys, name]
         self.table, self.keys = table, keys
         self.sample = table.frame.iloc[:SAMPLED_ROWS]
 
@@ -109,8 +117,22 @@ class _Columns:
         ]
 
     @cached_property
+    def product(self) -> tuple[str | None, ...]:
+        """A quantity, a price and an amount that is the one times the other, in any language."""
+        some = self.sample[self.numbers[:8]].head(500)
+        for units, price, amount in permutations(some, 3):
+            several = some[(some[units] % 1 == 0) & (some[units] > 1) & (some[price] > 1)]
+            fits = np.isclose(several[units] * several[price], several[amount], atol=0.01)
+            if len(several) > 10 and fits.mean() > 0.9 and some[units].mean() < some[price].mean():
+                return units, price, amount
+        return None, None, None
+
+    @cached_property
     def quantity(self) -> str | None:
-        return next(iter(self._number(said.QUANTITY, said.PRICE, said.SIDE_AMOUNT)), None)
+        return (
+            next(iter(self._number(said.QUANTITY, said.PRICE, said.SIDE_AMOUNT)), None)
+            or self.product[0]
+        )
 
     @cached_property
     def price(self) -> str | None:
@@ -119,18 +141,21 @@ class _Columns:
             said.PRICE, said.AMOUNT - general.words("net gross netto brutto sales")
         )
         prices += [n for n in self._number(said.EACH) if hints(n, said.AMOUNT | said.SIDE_AMOUNT)]
-        return min(prices, key=lambda name: hints(name, said.SIDE_AMOUNT), default=None)
+        return (
+            min(prices, key=lambda name: hints(name, said.SIDE_AMOUNT), default=None)
+            or self.product[1]
+        )
 
     @cached_property
     def amount(self) -> str | None:
         """What a line came to. None if that takes a quantity and a price."""
         unless = said.SIDE_AMOUNT, said.RATE, said.EACH, said.QUANTITY
         named = [n for n in self._number(said.AMOUNT, *unless) if n != self.price]
-        named = [name for name in named if not self.is_of_order(name)] or named
-        if named:
-            return min(named, key=lambda name: hints(name, general.words("gross brutto")))
+        own = [name for name in named if not self.is_of_order(name)]
+        if own or (named and not (self.quantity and self.price)):
+            return min(own or named, key=lambda name: hints(name, general.words("gross brutto")))
         if self.quantity and self.price:
-            return None
+            return self.product[2]
         others = [n for n in self.numbers if n != self.quantity and not self.is_rate(n)]
         in_money = [name for name in others if self.table.units.get(name)]
         return self.price or next(iter(in_money or others * (len(others) == 1)), None)
@@ -150,9 +175,18 @@ class _Columns:
         if self.table.units.get(name) == "%" or "%" in name or fractions:
             return True
         in_money = hints(name, said.AMOUNT) or bool(self.table.units.get(name))
-        if hints(name, said.EACH) or hints(name, said.PRICE):
+        if name == self.price or hints(name, said.EACH) or hints(name, said.PRICE):
             return not hints(name, general.words("total extended gesamt"))
         return hints(name, said.RATE) and not (in_money and hints(name, said.SIDE_AMOUNT))
+
+
+def _date_in_digits(table: Table) -> str | None:
+    """A column that is named as a date, but was read as numbers such as 20270131."""
+    for name, kind in table.kinds.items():
+        if kind in ("number", "code") and hints(name, said.DATE):
+            if pd.notna(as_dates(table.frame[name].head(200))).mean() > 0.9:
+                return name
+    return None
 
 
 def _fixed(lines: pd.DataFrame, keys: Sequence[str], name: str) -> bool:
@@ -169,14 +203,14 @@ def roll_up_steps(table: Table, keys: Sequence[str]) -> tuple[Step, ...]:
     """Recency, frequency and amount to cluster on, and the rest to describe the clusters."""
     keys = require(keys, table.kinds)
     columns = _Columns(table, keys)
+    table, steps = columns.table, columns.steps
     lines = _some_keys(table.frame, keys)
-    fixed = [name for name in table.kinds if name not in keys and _fixed(lines, keys, name)]
+    fixed = [name for name in table.kinds if name not in columns.keys and _fixed(lines, keys, name)]
     if not lines.duplicated(keys).any():
         fixed = [name for name in fixed if name not in columns.numbers and name != columns.date]
     day, order, amount = columns.date, columns.order, columns.amount
     if amount in fixed and not (day or order):
         amount = None
-    steps: list[Step] = []
     if amount is None and columns.quantity and columns.price:
         (amount,) = distinct(["Amount"], table.written)
         formula = f"{reference(columns.quantity)} * {reference(columns.price)}"
@@ -185,6 +219,9 @@ def roll_up_steps(table: Table, keys: Sequence[str]) -> tuple[Step, ...]:
                 formula += f" * (1 - IFBLANK({reference(name)}, 0))"
                 break
         steps.append(Derive(name=amount, formula=formula))
+
+    def once_per(name: str) -> str | None:
+        return order if name in table.kinds and columns.is_of_order(name) else None
 
     measures = []
     if day:
@@ -197,11 +234,10 @@ def roll_up_steps(table: Table, keys: Sequence[str]) -> tuple[Step, ...]:
     else:
         measures.append(Aggregate(how="count"))
     if amount:
-        measures.append(Aggregate(how="sum", column=amount))
-        how = (
-            {"how": "sum", "per": counted, "name": "Average order"} if counted else {"how": "mean"}
-        )
-        measures.append(Aggregate.of(**how, column=amount, describes=True))
+        total = Aggregate(how="sum", column=amount, once_per=once_per(amount))
+        measures.append(total)
+        how = {"per": counted, "name": "Average order"} if counted else {"how": "mean"}
+        measures.append(total.changed(**how, describes=True))
     if day:
         measures.append(
             Aggregate(how="days_between", column=day, name="Tenure days", describes=True)
@@ -210,9 +246,10 @@ def roll_up_steps(table: Table, keys: Sequence[str]) -> tuple[Step, ...]:
     for name in columns.numbers:
         if name != amount and (name not in fixed or name == columns.quantity):
             # Beside no amount, numbers are readings, such as temperatures.
-            adds = main and not columns.is_rate(name) and not columns.is_of_order(name)
-            aside = bool(main) and name != main
-            measures.append(Aggregate(how="sum" if adds else "mean", column=name, describes=aside))
+            measure = Aggregate(how="mean", column=name, describes=bool(main) and name != main)
+            if main and not columns.is_rate(name):
+                measure = measure.changed(how="sum", once_per=once_per(name))
+            measures.append(measure)
     if not main and columns.numbers:  # how often something was measured says little about it
         measures = [m.changed(describes=m.how != "mean") for m in measures]
     for name in columns.of_kind("yes_no"):
@@ -248,11 +285,12 @@ def offer(table: Table) -> Offer | None:
     if len(table.kinds) > WIDEST or len(table.frame) < 2 * FEWEST_THINGS:
         return None
     timed = "date" in table.kinds.values() or any(map(_is_period, table.kinds))
+    timed = timed or bool(_date_in_digits(table))
     ordered = any(only_names(name, said.ORDER) for name in table.kinds)
     if not (timed or ordered or len(table.kinds) == 3):
         return None
     columns = _Columns(table)
-    return _panel(columns) or _lines(columns)
+    return (None if columns.steps else _panel(columns)) or _lines(columns)
 
 
 def _transposed(table: Table) -> Offer | None:
@@ -264,10 +302,9 @@ def _transposed(table: Table) -> Offer | None:
         return None
     if not table.frame[first].nunique() > 0.8 * len(table.frame):
         return None
-    about = f"One row for each column, measured on each {quote(first)}"
     return Offer(
         f"The rows look like what was measured, and the {numbers:,} columns like samples. Group:",
-        (Option(f"the {numbers:,} columns", about, (Transpose(),)),),
+        (Option(f"the {numbers:,} columns", (Transpose(),)),),
         "the rows",
     )
 
@@ -278,52 +315,62 @@ def _is_period(name: str) -> bool:
     return bool(words) and words <= periods and not any(map(str.isdigit, name))
 
 
-def _keys(columns: _Columns) -> Iterator[tuple[str, str, int]]:
-    """The labels that repeat as things do, likeliest first, each with its noun and their number."""
-    frame = columns.table.frame
-    nouns = {
-        name: noun
-        for noun, words in said.THINGS.items()
-        for name in sorted(columns.labels, key=lambda name: hints(name, said.NAMING))
-        if only_names(name, words)
-    }
-    others = [n for n in columns.labels if n not in nouns and n != columns.order]
-    others = [name for name in others if not _is_period(name)]
-    others.sort(key=lambda name: said.IDENTIFYING.isdisjoint(general.words_of(name)))
-    for name in [*nouns, *others]:
-        if name in nouns or columns.sample[name].duplicated().any():
-            yield name, nouns.get(name, ""), codes_of(frame[name])[1]
+def _things(columns: _Columns) -> dict[str, str]:
+    """The labels that are named as things, likeliest first, each with its noun."""
+    things: dict[str, str] = {}
+    for noun, words in said.THINGS.items():
+        for name in sorted(columns.labels, key=lambda name: hints(name, said.NAMING)):
+            if only_names(name, words):
+                things.setdefault(name, noun)
+    return things
+
+
+def _buyer(columns: _Columns) -> str | None:
+    """With no word to go by: of the labels that repeat but never change in an order, the finest.
+
+    Where there are no orders, it takes a name like an ID's.
+    """
+    sizes = {}
+    for name in columns.labels:
+        words, size = general.words_of(name), columns.sample[name].nunique()
+        places = general.POSTAL | general.GROUPING | general.AREAS | said.PLACE
+        if name == columns.order or _is_period(name) or not places.isdisjoint(words):
+            continue
+        coded = not said.IDENTIFYING.isdisjoint(words)
+        if columns.order:
+            fewer = size < 0.95 * columns.sample[columns.order].nunique()
+            likely = (
+                (coded or size > 30) and fewer and _fixed(columns.sample, [columns.order], name)
+            )
+        else:
+            likely = coded and columns.sample[name].duplicated().mean() > 0.1
+        if likely and not columns.is_thing(name):
+            sizes[name] = size
+    return max(sizes, key=sizes.__getitem__, default=None)
 
 
 def _lines(columns: _Columns) -> Offer | None:
-    table, rows = columns.table, len(columns.table.frame)
-    sold = columns.quantity or any(hints(n, said.AMOUNT | said.PRICE) for n in columns.numbers)
-    sold = sold or bool(columns.amount and (columns.order or table.units.get(columns.amount)))
+    table, rows, things = columns.table, len(columns.table.frame), _things(columns)
     if not (columns.date or columns.order):
         return None
+    sold = columns.quantity or any(hints(n, said.AMOUNT | said.PRICE) for n in columns.numbers)
+    sold = sold or bool(columns.amount and (columns.order or table.units.get(columns.amount)))
+    if sold and set(things.values()) <= said.NOT_BUYERS and (buyer := _buyer(columns)):
+        # Only its letters and digits: a button's label is Markdown.
+        letters = " ".join(re.findall(r"[^\W_]+", buyer))
+        things = {buyer: f"by {quote(letters)}", **things}
     options: dict[str, Option] = {}
-    for name, noun, size in _keys(columns):
-        filled = int(table.frame[name].count())
-        if noun and size > 0.98 * rows and not options:
-            return None  # one row for each already
-        if noun in options or (options and not noun) or len(options) == MOST_KEYS:
+    for name, noun in things.items():
+        if noun in options or len(options) == MOST_KEYS:
             continue
-        words = general.words_of(name)
-        coded = not said.IDENTIFYING.isdisjoint(words)
-        coded &= (general.POSTAL | general.GROUPING | general.AREAS).isdisjoint(words)
-        # With no word to go by, it takes a date, an order and an amount.
-        likely = noun or (coded and sold) or (sold and columns.order and columns.date and size > 30)
-        if likely and FEWEST_THINGS <= size <= filled / (1.1 if sold else 3):
-            label = f"{size:,} {noun}" if noun else f"{size:,} totals"
-            about = f"One row for each {quote(name)}"
-            options[noun] = Option(label, about, (RollUp(by=(name,)),))
-    if not options:
-        return None
+        size = table.frame[name].nunique()
+        if size > 0.98 * rows and not options:
+            return None  # one row for each already
+        if FEWEST_THINGS <= size <= table.frame[name].count() / (1.1 if sold else 3):
+            options[noun] = Option(f"{size:,} {noun}", (RollUp(by=(name,)),))
     what = "order lines" if sold else "a log of events"
-    by = "" if "" not in options else f" {options[''].about} would make the totals."
-    return Offer(
-        f"{count(rows, 'row')} look like {what}.{by} Group:", (*options.values(),), "the lines"
-    )
+    question = f"{count(rows, 'row')} look like {what}. Group:"
+    return Offer(question, (*options.values(),), "the lines") if options else None
 
 
 def _panel(columns: _Columns) -> Offer | None:
@@ -347,7 +394,7 @@ def _panel(columns: _Columns) -> Offer | None:
             kept = Condition(period, "is", (last,))
             shown = str(last).removesuffix(".0").removesuffix(" 00:00:00")
             label = f"the {np.count_nonzero(times == steps - 1):,} {noun} of {shown}"
-            options.append(Option(label, f"Where {kept.words}", (Filter(formula=kept.formula),)))
+            options.append(Option(label, (Filter(formula=kept.formula),)))
         if 2 < steps <= MOST_LEVELS:
             value = columns.amount if columns.amount in values else values[0]
             sales = hints(value, (said.AMOUNT | said.QUANTITY) - {"value", "valor", "wert"})
@@ -356,9 +403,8 @@ def _panel(columns: _Columns) -> Offer | None:
             fixed = [n for n in table.kinds if n not in (key, value) and _fixed(lines, [key], n)]
             measures = [Aggregate.of(how=how, column=value, across=period)]
             measures += [Aggregate(how="first", column=n, name=n, describes=True) for n in fixed]
-            about = f"One row for each {quote(key)}, with {quote(value)} by {quote(period)}"
             wide = RollUp(by=(key,), measures=tuple(measures))
-            options.append(Option(f"{size:,} {noun}, over {steps:,} columns", about, (wide,)))
+            options.append(Option(f"{size:,} {noun}, over {steps:,} columns", (wide,)))
         if options:
             question = f"{count(rows, 'row')} list each {quote(key)} by {quote(period)}. Group:"
             return Offer(question, tuple(options), "all rows")

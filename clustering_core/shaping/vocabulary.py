@@ -12,14 +12,16 @@ WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 # What analysts group, most often first, by the plural that an offer uses.
 THINGS = {
     "customers": words(
-        "customer cust client buyer shopper purchaser kunde kunden debitor cliente klant klient",
+        "customer cust client buyer shopper purchaser kunde kunden kd kdnr debitor cliente klant klient",
         "kund asiakas müşteri клиент покупатель 顧客 客户 得意先 고객",
     ),
     "members": words("member loyalty mitglied socio adherent 会員 会员"),
     "users": words("user visitor player nutzer usuario utilisateur ユーザー 用户"),
     "accounts": words("account acct konto compte cuenta"),
-    **{f"{noun}s": words(noun) for noun in ("donor", "patient", "household", "guest", "card")},
-    **{f"{noun}s": words(noun) for noun in ("subscriber", "passenger", "student", "email")},
+    "cards": words("card cc cardholder"),
+    **{f"{noun}s": words(noun) for noun in ("donor", "patient", "household", "guest")},
+    **{f"{noun}s": words(noun) for noun in ("subscriber", "passenger", "student")},
+    "email addresses": words("email mail"),
     "products": words(
         "product prod item sku stock article artikel produkt produit producto articulo prodotto",
         "produto товар 商品 产品 상품",
@@ -27,9 +29,11 @@ THINGS = {
     "stores": words("store shop branch outlet filiale magasin tienda loja negozio 店舗 门店"),
     "suppliers": words("supplier vendor seller merchant lieferant fournisseur proveedor"),
 }
+NOT_BUYERS = {"products", "stores", "suppliers"}
+PLACE = words("city town street address stadt ort ville ciudad time phone")
 # Beside a thing's name, these leave it the thing itself: "Customer No", but not "Customer type".
 IDENTIFYING = vocabulary.ID | vocabulary.CODE | vocabulary.MAYBE_ID | words("cod cd n unique hash")
-NAMING = words("name names nom nombre nome naam title address 名")
+NAMING = words("name names nom nombre nome naam title address email mail e 名")
 FILLER = words("de du del der di da do of the")
 ORDER = words(
     "order invoice inv transaction trans txn tx receipt basket ticket bill booking purchase sale",
@@ -37,6 +41,7 @@ ORDER = words(
     "commande facture pedido factura ordine fattura factuur bestelling faktura заказ чек",
     "注文 伝票 订单 주문",
 )
+DATE = vocabulary.MOMENT | words("dt data dato day tag 日付 日期")
 OTHER_DATE = words(
     "ship shipped shipping delivery delivered due birth dob born signup join joined registered",
     "registration since first last expiry return updated modified liefer geburt livraison entrega",
@@ -68,6 +73,7 @@ VARIABLES = words(
     "variable feature attribute indicator",
 )
 
+_BESIDE = IDENTIFYING | NAMING | FILLER
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _NO_KEY = re.compile(
     r"0+|-1|9{4,}|[-?.]+|\(?(n/?a|none|null|nan|blank|unknown|guest|anonymous|walk[- ]?in|cash"
@@ -87,7 +93,7 @@ def hints(name: str, wanted: frozenset[str]) -> bool:
 
 def only_names(name: str, wanted: frozenset[str]) -> bool:
     """Whether the name is that of such a thing, its ID or its name, and says nothing else."""
-    rest = [w for w in vocabulary.words_of(name) if w not in IDENTIFYING | NAMING | FILLER]
+    rest = [w for w in vocabulary.words_of(name) if w in wanted or w not in _BESIDE]
     rest = [
         re.sub("(?<=.)(id|コード|番号|编号|번호|名|name)$", "", w) if w not in wanted else w
         for w in rest
