@@ -18,6 +18,7 @@ from clustering_core.choosing import Sweep
 from clustering_core.exporting import export
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Table, read_table
+from clustering_core.refining import merge, move, split
 from clustering_core.run import Run
 from clustering_core.validating import Verdict
 from clustering_core.version import __version__ as __version__
@@ -34,11 +35,14 @@ __all__ = [
     "cluster",
     "drift",
     "export",
+    "merge",
+    "move",
     "read_table",
     "refit",
     "repeat",
     "reshape",
     "scores",
+    "split",
     "suggest",
     "sweep",
     "verdict",

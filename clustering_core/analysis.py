@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, StrictInt, ValidationError
 from pydantic_core import from_json
 
 from clustering_core.algorithms import AnyAlgorithm, Clustering
+from clustering_core.edits import Edits
 from clustering_core.preparing import Preparation
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading
@@ -29,13 +30,14 @@ class Colours(Settings):
 
 
 class Analysis(Settings):
-    """How to read a file, reshape it, prepare its columns and group its rows."""
+    """How to read a file, reshape it, prepare its columns, group its rows and edit the groups."""
 
     version: Literal[1] = 1
     reading: Reading
     shaping: Shaping = Field(default=Shaping(), exclude_if=lambda shaping: not shaping)
     preparation: Preparation
     algorithm: AnyAlgorithm
+    edits: Edits = Field(default=Edits(), exclude_if=lambda edits: not edits)
     colours: Colours | None = Field(default=None, exclude_if=lambda colours: colours is None)
 
     def colours_of(self, clustering: Clustering) -> tuple[int, ...]:
@@ -45,13 +47,15 @@ class Analysis(Settings):
         return kept.slots if kept and fits else ()
 
     def with_step(self, step: BaseModel) -> Self:
-        """A copy that uses this reading, shaping, preparation or algorithm."""
+        """A copy that uses this reading, shaping, preparation or algorithm, or these edits."""
         if isinstance(step, Reading):
             return self.changed(reading=step)
         if isinstance(step, Shaping):
             return self.changed(shaping=step)
         if isinstance(step, Preparation):
             return self.changed(preparation=step)
+        if isinstance(step, Edits):
+            return self.changed(edits=step)
         return self.changed(algorithm=step)
 
     def to_json(self) -> str:

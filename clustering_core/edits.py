@@ -6,7 +6,6 @@ the edits record that result, and are applied to no other.
 
 import base64
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal, Self
@@ -14,8 +13,16 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from clustering_core.algorithms import Clustering, Division, KMeans, MixtureRule, Rule, fit
-from clustering_core.algorithms.clustering import numbers_with_noise
+from clustering_core.algorithms import (
+    Algorithm,
+    Clustering,
+    Division,
+    KMeans,
+    MixtureRule,
+    Rule,
+    fit,
+    numbers_with_noise,
+)
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached, digest
 from clustering_core.numerics import group_means, nearest
@@ -29,6 +36,7 @@ MOST_EDITS = 50
 MOST_PARTS = 20
 MARKS = ("", "merged", "split", "moved")  # by the values of `Clustering.marks`
 MERGED, SPLIT, MOVED = 1, 2, 3
+EDITED, LAPSED = "edited", "edits_lapsed"  # the codes of the notices
 
 
 class Merge(Settings):
@@ -54,8 +62,8 @@ class Split(Settings):
 
 class Move(Settings):
     kind: Literal["move"] = "move"
-    # A bit for each matrix row, packed. Their order comes from their values, so without the data
-    # this tells of no row's name, place in the file or cells.
+    # A bit for each matrix row, packed. Their order is a shuffle that takes the data to
+    # repeat, so this holds no row's name, cells or place in the file.
     rows: str
     size: int
     to: int
@@ -115,15 +123,19 @@ def with_edit(
     return edits, _completed(features.points, edited, edits)
 
 
-def replayed(features: Features, fitted: Clustering, edits: Edits) -> tuple[Edits, Clustering]:
+@cached
+def replayed(features: Features, algorithm: Algorithm, edits: Edits) -> tuple[Edits, Clustering]:
     """The edits in effect, and their result. On other clusters there are none, and a warning."""
-    if not edits:
-        return edits, fitted
-    if edited := _replayed(features, fitted, edits):
-        return edits, edited
+    clustering = fitted = fit(features.points, algorithm)
+    if _fingerprint(features, fitted) == edits.before:
+        with suppress(Problem):  # the same clusters can split otherwise under another scaling
+            for step in edits.steps:
+                clustering = _after(features.points, clustering, step)
+            if _fingerprint(features, clustering) == edits.after:
+                return edits, _completed(features.points, clustering, edits)
     lapsed = Notice(
-        "edits_lapsed",
-        "The edits by hand ({tally}) are not applied: they were made on another result. They "
+        LAPSED,
+        "The edits by hand ({tally}) are not applied, as they were made on another result. They "
         "come back with the settings and rows that they were made on.",
         "warning",
         (Remedy("Discard the edits", Edits()),),
@@ -132,26 +144,10 @@ def replayed(features: Features, fitted: Clustering, edits: Edits) -> tuple[Edit
     return Edits(), replace(fitted, notices=(lapsed, *fitted.notices))
 
 
-def _replayed(features: Features, fitted: Clustering, edits: Edits) -> Clustering | None:
-    def replay() -> Clustering | None:
-        clustering = fitted
-        if _fingerprint(features, fitted) == edits.before:
-            # The same clusters under another scaling can split otherwise.
-            with suppress(Problem):
-                for step in edits.steps:
-                    clustering = _after(features.points, clustering, step)
-                if _fingerprint(features, clustering) == edits.after:
-                    return _completed(features.points, clustering, edits)
-        return None
-
-    return replay()
-
-
 def _fingerprint(features: Features, clustering: Clustering) -> str:
     """The same for a file in another order, unless it matters which of two equal rows is which."""
     labels, points = clustering.labels, features.points
-    parted = np.diff(labels).astype(bool)
-    if parted.any() and (parted & ~points.first_of_kind[1:]).any():
+    if np.diff(labels)[~points.first_of_kind[1:]].any():
         return digest(clustering, zlib.crc32(features.rows.astype("<i8").tobytes()))[:16]
     return clustering.key[:16]
 
@@ -175,7 +171,8 @@ def _after(points: Points, clustering: Clustering, step: Edit) -> Clustering:
     else:
         touched, mark = old == step.cluster, SPLIT
         rows = rule.placed(points.matrix[touched])
-        centres = _centres(Points(digest(points, rule.metric, clustering, step), rows), step)
+        key = digest(points, type(rule).__name__, rule.metric, clustering, step.cluster)
+        centres = _centres(Points(key, rows), step)
         groups[touched] = k + 1 + nearest(rows, centres)
 
     numbers = numbers_with_noise(groups, int(groups.max(initial=k)))
@@ -221,7 +218,7 @@ def _completed(points: Points, edited: Clustering, edits: Edits) -> Clustering:
         edited,
         centres=None if fitted.centres is None else centres,
         tree=fitted.tree,
-        notices=(*_notices(edited, edits), *fitted.notices),
+        notices=(_notice(edited, edits), *(n for n in fitted.notices if n.code != LAPSED)),
         probabilities=_probabilities(points.matrix, edited.rule, labels),
     )
 
@@ -236,15 +233,16 @@ def _probabilities(matrix: Floats, rule: Rule, labels: Ints) -> Floats | None:
     return np.where(np.isin(labels, parts), np.nan, own.clip(max=1)).astype(np.float32)
 
 
-def _notices(edited: Clustering, edits: Edits) -> Iterator[Notice]:
+def _notice(edited: Clustering, edits: Edits) -> Notice:
     moved = int(moved_rows(edited).sum())
-    yield Notice(
-        "edited",
+    return Notice(
+        EDITED,
         "Edited by hand: {tally}."
-        + " The model ignores the {rows}: new rows like them go where those were." * bool(moved),
+        + " Moves ({rows}) don't carry into the model, so new rows won't follow them."
+        * bool(moved),
         remedies=(Remedy("Remove the edits", Edits()),),
         tally=edits.tally,
-        rows=Count(moved, "moved row"),
+        rows=Count(moved, "row"),
     )
 
 

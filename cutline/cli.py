@@ -2,8 +2,10 @@
 
 import argparse
 import gc
+import re
 import runpy
 import signal
+from functools import partial
 from pathlib import Path
 
 from cutline.paths import HOME
@@ -66,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--algorithm", metavar="NAME", help="default: kmeans")
     _add_pairs(run, "--set", "a setting of the algorithm or the preparation, such as k=3")
     _add_shaping(run)
+    _add_edits(run)
     _add_as_of(run)
     _add_out(run)
     run.add_argument(
@@ -113,6 +116,32 @@ def _add_joined(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--with", dest="files", type=Path, action="append", default=[], metavar="FILE", help=words
     )
+
+
+def _add_edits(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "edits by hand", "Applied in order. The clusters are numbered by size again after each."
+    )
+    for kind, pattern, example, words in (
+        ("merge", r"\d+(,\d+)+", "2,3", "make these clusters one"),
+        ("split", r"\d+(:\d+)?", "1:2", "cut cluster 1 in 2"),
+        ("move", r"\d+(,\d+)*:\d+", "17,40:2", "put the file's rows 17 and 40 in cluster 2"),
+    ):
+        group.add_argument(
+            f"--{kind}",
+            type=partial(_edit, kind, pattern, example),
+            dest="edits",
+            action="append",
+            default=[],
+            metavar=example,
+            help=words,
+        )
+
+
+def _edit(kind: str, pattern: str, example: str, text: str) -> tuple[str, list[int]]:
+    if not re.fullmatch(pattern, text.replace(" ", "")):
+        raise argparse.ArgumentTypeError(f"write {text!r} like {example}")
+    return kind, [int(number) for number in re.findall(r"\d+", text)]
 
 
 def _add_as_of(parser: argparse.ArgumentParser) -> None:

@@ -2,7 +2,15 @@
 
 from clustering_core.algorithms.base import Algorithm, fit
 from clustering_core.algorithms.catalogue import ALGORITHMS, AnyAlgorithm, algorithm_named
-from clustering_core.algorithms.clustering import Clustering, GowerRule, Prediction, Rule, Tree
+from clustering_core.algorithms.clustering import (
+    Clustering,
+    Division,
+    GowerRule,
+    Prediction,
+    Rule,
+    Tree,
+    numbers_with_noise,
+)
 from clustering_core.algorithms.density import DensityRule
 from clustering_core.algorithms.kmeans import KMeans
 from clustering_core.algorithms.mixture import Gaussians, MixtureRule
@@ -13,6 +21,7 @@ __all__ = [
     "AnyAlgorithm",
     "Clustering",
     "DensityRule",
+    "Division",
     "Gaussians",
     "GowerRule",
     "KMeans",
@@ -22,4 +31,5 @@ __all__ = [
     "Tree",
     "algorithm_named",
     "fit",
+    "numbers_with_noise",
 ]

@@ -69,6 +69,15 @@ class Prediction:
 
 
 @dataclass(frozen=True, eq=False)
+class Division:
+    """A split by hand: a row of `cluster` goes on to the cluster of the nearest centre."""
+
+    cluster: int  # past the last of those that are left
+    centres: Floats  # (parts, d), where `Rule.placed` puts rows; the distance is Euclidean
+    clusters: Ints  # (parts,)
+
+
+@dataclass(frozen=True, eq=False)
 class Rule:
     """A row joins the cluster of its nearest anchor. Data only, so that it can be stored."""
 
@@ -76,6 +85,7 @@ class Rule:
     clusters: Ints  # (m,)
     metric: Metric = "euclidean"
     reach: float | None = None  # a row further than this from every anchor is noise
+    divisions: tuple[Division, ...] = field(default=(), kw_only=True)  # applied in order
 
     def follow(self, matrix: Floats) -> Prediction:
         """Label prepared rows, and measure how far each is from the clusters."""
@@ -91,7 +101,12 @@ class Rule:
             gaps[strays] = self.gaps(some, anchors[strays])
         if (reach := self._reach_of(anchors)) is not None:
             labels[gaps > reach] = 0
-        return Prediction(labels, self.clusters[anchors], gaps)
+        closest = self.clusters[anchors]
+        for division in self.divisions:
+            if len(inside := np.flatnonzero(closest == division.cluster)):
+                closest[inside] = division.clusters[nearest(rows[inside], division.centres)]
+                labels[inside] = closest[inside] * (labels[inside] > 0)
+        return Prediction(labels, closest, gaps)
 
     def placed(self, matrix: Floats) -> Floats:
         """Prepared rows, in the space of the anchors."""
@@ -133,6 +148,13 @@ class Clustering:
     probabilities: Floats | None = None  # per matrix row, of belonging to its cluster
     medoids: Ints | None = None  # the matrix row at each cluster's centre
     measures: Mapping[str, float] = field(default_factory=dict)  # named by `Algorithm.curves`
+    # After an edit by hand. The tree is then still the method's, and its cut is not the labels.
+    before: "Clustering | None" = None  # as it was until the last edit
+    marks: Ints | None = None  # per matrix row, what the edits did to it: a place in `edits.MARKS`
+
+    @property
+    def unedited(self) -> "Clustering":
+        return self.before.unedited if self.before else self
 
     @cached_property
     def key(self) -> str:

@@ -5,6 +5,7 @@ meant.
 """
 
 import hashlib
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from os import PathLike
@@ -15,9 +16,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from clustering_core import figures
-from clustering_core.algorithms import DensityRule
+from clustering_core.algorithms import DensityRule, Rule
 from clustering_core.aligning import latest_day
 from clustering_core.analysis import Analysis, parsed
+from clustering_core.arrays import Floats
 from clustering_core.assigning.baselines import Baseline, baseline
 from clustering_core.assigning.rules import (
     Length,
@@ -29,6 +31,7 @@ from clustering_core.assigning.rules import (
     usual_gap,
 )
 from clustering_core.cache import cached
+from clustering_core.edits import Move, moved_rows
 from clustering_core.explaining import percent, proposed_names
 from clustering_core.numerics import even_sample
 from clustering_core.preparing import TREATMENTS_OF, Categories, Fitted, Measure, values_of
@@ -200,8 +203,9 @@ def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[
     copies = copies_of_anchors(rule, matrix)
 
     some = even_sample(len(matrix), TRIED_ROWS)
-    sample, labels = matrix[some], clustering.labels[some]
+    sample = matrix[some]
     plain = rule.follow(sample)
+    labels = np.where(moved_rows(clustering)[some], plain.labels, clustering.labels[some])
     tried = as_if_new(rule, sample, plain, len(matrix) / len(sample), copies)
     radii, limits = extents(tried, k, usual_gap(rule, sample))
     reproduced = np.count_nonzero(plain.labels == labels)
@@ -223,7 +227,7 @@ def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[
     day, latest = features.fitted.day, latest_day(analysis.preparation, table)
     return Model.of(
         days_ahead=max((latest - day).days, 0) if day and latest else None,
-        rows_held=np.count_nonzero(copies),
+        rows_held=np.count_nonzero(copies) + _rows_among_centres(rule, matrix),
         clusters=[dict(zip(Cluster.model_fields, each, strict=True)) for each in facts],
         noise=len(matrix) - int(clustering.sizes.sum()),
         left_out=len(features.left_out),
@@ -233,6 +237,12 @@ def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[
         baselines=baselines,
         rule=StoredRule.from_rule(rule, matrix.shape[1]),
     )
+
+
+def _rows_among_centres(rule: Rule, matrix: Floats) -> int:
+    """A part of a split can be one row, which is then its centre."""
+    parts = (replace(rule, anchors=division.centres) for division in rule.divisions)
+    return sum(np.count_nonzero(copies_of_anchors(each, matrix)) for each in parts)
 
 
 def model_bytes(made: Model) -> bytes:
@@ -286,10 +296,12 @@ def disclosure(model: Model) -> Notice:
             "The model holds the clustered values of {rows}, which it needs for placing new ones. "
             "Share it as carefully as the data."
         )
-    elif anchors > len(model.clusters):
+    elif anchors > (model.analysis.edits.clusters or len(model.clusters)):
         template = "The model holds no rows, but the averages of {groups} of them."
     elif pairs:
         template = "The model holds no rows, but the average of {pairs} of only two."
+    if model.analysis.edits and not held:
+        template += " It has the averages of the clusters before the edits too, however small."
     if model.fitted.scaling == "minmax" and not held:
         template += " Min-max scaling keeps each column’s lowest and highest value in it."
     if model.analysis.shaping:
@@ -309,9 +321,20 @@ def disclosure(model: Model) -> Notice:
 
 def approximation(model: Model) -> tuple[Notice, ...]:
     """How well the rule for new rows stands in for the method, where it is not the method."""
-    trial = model.trial
+    trial, edits = model.trial, model.analysis.edits
+    edited = Notice(
+        "edited_model",
+        "The model’s clusters were edited by hand ({tally}). New rows follow merges and splits"
+        + (
+            ", but not moves: a row like a moved one goes where that came from."
+            if any(isinstance(step, Move) for step in edits.steps)
+            else "."
+        ),
+        tally=edits.tally,
+    )
+    notices = (edited,) if edits else ()
     if trial.exact:
-        return ()
+        return notices
     share = trial.reproduced_as_new / trial.rows
     template = (
         "With this method, a new row follows the original rows nearest to it. Treated as new, "
@@ -327,4 +350,4 @@ def approximation(model: Model) -> tuple[Notice, ...]:
         rows=Count(trial.rows, "original row"),
         same=percent(trial.reproduced / trial.rows),
     )
-    return (notice,)
+    return (notice, *notices)

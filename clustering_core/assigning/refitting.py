@@ -116,7 +116,8 @@ def _cut_as_before(analysis: Analysis, model: Model) -> Analysis:
     """A tree is cut into as many clusters: heights depend on how many rows there are."""
     if not analysis.algorithm.grows_tree:
         return analysis
-    return analysis.with_step(analysis.algorithm.with_setting("k", len(model.clusters)))
+    k = model.analysis.edits.clusters or len(model.clusters)
+    return analysis.with_step(analysis.algorithm.with_setting("k", k))
 
 
 def names_for(saved: Model | Analysis | None, run: Run) -> tuple[str, ...] | None:

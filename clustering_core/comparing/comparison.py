@@ -53,6 +53,7 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
         by_column[MOST_COLUMNS:] = [rest]
     return [
         *compare(lambda run: _method(run.analysis.algorithm)),
+        *compare(_edits),
         *compare(lambda run: _preparation(run.analysis.preparation, shared)),
         *by_column,
         *compare(_reading),
@@ -93,6 +94,10 @@ def _method(algorithm: Algorithm) -> Facts:
         if field.title and value is not None and not (minor and value == field.default):
             facts[field.title] = algorithm.labels.get(value) or spelled_setting(value)
     return facts
+
+
+def _edits(run: Run) -> Facts:
+    return {"Edited by hand": "; ".join(step.words for step in run.analysis.edits.steps) or "No"}
 
 
 def _preparation(preparation: Preparation, shared: set[str]) -> Facts:

@@ -46,7 +46,7 @@ class Pins(Settings):
         # Not a counter: Undo would wind that back, and a stale click could reach the next pin.
         ids = (digest(analysis, copy)[:12] for copy in count())
         id = next(each for each in ids if not self.get(each))
-        pin = Pin(id=id, name=self._unused(method_of(analysis.algorithm)), analysis=analysis)
+        pin = Pin(id=id, name=self._unused(_proposed(analysis)), analysis=analysis)
         return self.changed(pins=(*self.pins, pin))
 
     def without(self, id: str) -> Self:
@@ -58,7 +58,7 @@ class Pins(Settings):
         others = self.without(id)
         return self.changed(
             pins=[
-                pin.changed(name=others._unused(wanted or method_of(pin.analysis.algorithm)))
+                pin.changed(name=others._unused(wanted or _proposed(pin.analysis)))
                 if pin.id == id
                 else pin
                 for pin in self.pins
@@ -78,6 +78,10 @@ class Pins(Settings):
         taken = {pin.name for pin in self.pins}
         tries = (name if copy == 1 else f"{name} ({copy})" for copy in count(1))
         return next(each for each in tries if each not in taken)
+
+
+def _proposed(analysis: Analysis) -> str:
+    return method_of(analysis.algorithm) + ", edited" * bool(analysis.edits)
 
 
 def _core(analysis: Analysis) -> Analysis:

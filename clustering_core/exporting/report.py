@@ -83,7 +83,9 @@ def _charts(summary: Summary) -> Iterator[Chart]:
         yield Chart(
             "Dendrogram",
             "Rows that are alike join low down. Each branch under the dashed line is a cluster, "
-            "and a wedge is a branch too full to draw.",
+            "and a wedge is a branch too full to draw."
+            + " That was before the edits by hand, which the colours follow."
+            * bool(run.analysis.edits),
             dendrogram(run, legend, run.clustering.used["height"], summary.include_rows),
         )
     for span in list(explaining.spans(run.features))[:MOST_BLOCKS]:

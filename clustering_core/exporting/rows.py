@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from clustering_core.arrays import Ints
 from clustering_core.assigning import Assignment
+from clustering_core.edits import MARKS
 from clustering_core.explaining import NOISE
 from clustering_core.problems import Problem
 from clustering_core.progress import report
@@ -64,6 +65,11 @@ def labelled_rows(run: Run, more: Sequence[Field] = ()) -> list[Field]:
     """`more` follows the cluster."""
     labels = run.labels.to_numpy(np.float64, na_value=np.nan)
     added = [Field("cluster", "number", pd.Series(labels)), *more]
+    if (marks := run.clustering.marks) is not None:
+        by_row = np.zeros(len(labels), np.intp)
+        by_row[run.features.rows] = marks
+        words = pd.array(MARKS[1:], "str").take(by_row - 1, allow_fill=True)
+        added.append(Field("edited_by_hand", "text", pd.Series(words)))
     if len(left_out := run.features.left_out):
         reasons = left_out.astype("str").reindex(range(len(labels)))
         added.append(Field("left_out_reason", "text", reasons))

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import PurePath
 from pprint import pformat
 
+from clustering_core.edits import Edits
 from clustering_core.exporting.summary import Summary, versions
 from clustering_core.preparing import Preparation
 from clustering_core.reading import Reading, Table
@@ -47,7 +48,7 @@ analysis = cc.Analysis.of(
     }},
     algorithm={{
 {algorithm}
-    }},{colours}
+    }},{edits}{colours}
 )
 
 file, *outputs = sys.argv[1:] or [FILE]
@@ -98,6 +99,7 @@ def script_bytes(summary: Summary) -> bytes:
         versions=textwrap.fill(f"Made with {versions()}.", WIDTH, break_on_hyphens=False),
         file=file,
         imports=imports,
+        edits="".join(f"\n    {line}" for line in _edits(analysis.edits)),
         colours=f"\n    colours={analysis.colours.model_dump()!r}," if analysis.colours else "",
         without_file=without_file,
         fingerprint=hashlib.sha256(labels.encode()).hexdigest()[:16],
@@ -153,6 +155,16 @@ def _preparation(preparation: Preparation) -> Iterator[str]:
         yield _wrapped("*columns(", names + options, "),", 12)
     yield f"{'':8}],"
     yield from _entries(preparation.model_dump(mode="json", exclude_none=True, exclude={"columns"}))
+
+
+def _edits(edits: Edits) -> Iterator[str]:
+    if edits:
+        yield "edits={  # made by hand, and applied only to the result that they were made on"
+        yield "    'steps': ["
+        yield from (f"{'':8}{step.model_dump(mode='json')!r}," for step in edits.steps)
+        yield "    ],"
+        yield from (line[4:] for line in _entries(edits.model_dump(exclude={"steps"})))
+        yield "},"
 
 
 def _entries(settings: dict[str, object]) -> Iterator[str]:

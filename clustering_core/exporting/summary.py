@@ -115,6 +115,12 @@ class Summary:
             f"{run.analysis.algorithm.title} put {count(int(run.clustering.sizes.sum()), 'row')} "
             f"in {count(run.clustering.k, 'cluster')}."
         )
+        if edits := run.analysis.edits:
+            words = (
+                f"{count(int(run.clustering.sizes.sum()), 'row')} are in "
+                f"{count(run.clustering.k, 'cluster')}, made by {run.analysis.algorithm.title} and "
+                f"edited by hand ({edits.tally})."
+            )
         if not run.clustering.k:
             words = f"{run.analysis.algorithm.title} found no clusters."
         if self.noise:
@@ -278,7 +284,7 @@ def method(summary: Summary, most: int) -> dict[str, list[str]]:
         "Reshaping": list(_reshaping(summary)),
         "Columns": list(_columns(run, most)),
         "Preparation": [*summary.told(run.features.notices), *_encoding(run)],
-        "Clustering": [_settings(run), *summary.told(run.clustering.notices)],
+        "Clustering": [_settings(run), *summary.told(run.clustering.notices), *_edits(run)],
         "Checks": list(dict.fromkeys(_checks(summary))),
         "Software": [f"{versions()}."],
     }
@@ -346,6 +352,14 @@ def _settings(run: Run) -> str:
     ]
     rows = count(len(run.features.points), "row")
     return f"{algorithm.title} on {rows} ({'; '.join(settings)})."
+
+
+def _edits(run: Run) -> Iterator[str]:
+    if steps := run.analysis.edits.steps:
+        yield (
+            f"The edits, in order: {'; '.join(step.words for step in steps)}. The clusters were "
+            "numbered by size again after each."
+        )
 
 
 def _checks(summary: Summary) -> Iterator[str]:

@@ -6,7 +6,7 @@ palette, counted on round it when there are more clusters than colours.
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import wrap
 from typing import Self
 
@@ -59,10 +59,13 @@ def colour_slots(run: Run) -> Ints:
 
 @cached
 def default_slots(run: Run) -> Ints:
-    """The labels may have been edited, so each cluster takes the slot of the algorithm's own that
-    it matches. A tree holds those; otherwise they are the fits that the tuning plot previews.
+    """Each cluster takes the slot of the one that it matches: before the last edit, or else of the
+    algorithm's own. A tree holds those; otherwise they are the fits that the tuning plot previews.
     """
     points, algorithm, clustering = run.features.points, run.analysis.algorithm, run.clustering
+    if before := clustering.before:
+        slots = colour_slots(replace(run, clustering=before))
+        return _inherited(slots, before.labels, clustering.labels)
     if tree := clustering.tree:
         k = int(clustering.used["k"])
         return _inherited(_branch_slots(tree, k), tree.cut(k), clustering.labels)

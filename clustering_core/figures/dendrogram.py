@@ -95,7 +95,7 @@ def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> Figure:
         y=[cut, cut],
         mode="lines",
         line={"color": NOISE_COLOUR, "dash": "dash", "width": 1.5},
-        name=f"Cut at height {number(cut)}: {count(run.clustering.k, 'cluster')}",
+        name=f"Cut at height {number(cut)}: {count(run.clustering.unedited.k, 'cluster')}",
         hoverinfo="skip",
     )
     return figure([*traces, cut_line, hover], layout)
