@@ -238,11 +238,10 @@ def _notice(edited: Clustering, edits: Edits) -> Notice:
     return Notice(
         EDITED,
         "Edited by hand: {tally}."
-        + " Moves ({rows}) don't carry into the model, so new rows won't follow them."
-        * bool(moved),
+        + " The {rows} won’t change where the model puts new rows." * bool(moved),
         remedies=(Remedy("Remove the edits", Edits()),),
         tally=edits.tally,
-        rows=Count(moved, "row"),
+        rows=Count(moved, "moved row"),
     )
 
 

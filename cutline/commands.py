@@ -9,13 +9,15 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+import numpy as np
 from pydantic_core import from_json
 
-from clustering_core import assigning
+from clustering_core import assigning, refining
 from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.api import analysis_for, preparation_for, reshape
 from clustering_core.cache import keeping
+from clustering_core.comparing import row_numbers
 from clustering_core.exporting import (
     assigned_bytes,
     export_bytes,
@@ -86,6 +88,10 @@ def run(options: Namespace) -> None:
     with terminal.showing_progress():
         result, refit = _fitted(options)
         names = refit.names if refit else None
+        for kind, numbers in options.edits:
+            result = _edited(result, kind, numbers)
+        if refit and options.edits:
+            names = assigning.names_for(assigning.load(options.analysis), result)
         for path in options.out:
             lines = options.lines and path.suffix.lower() in (".csv", ".xlsx")
             data = export_bytes(
@@ -173,6 +179,19 @@ def _condition(typed: str, table: Table) -> str:
 
 def _joined(options: Namespace) -> list[Source]:
     return [Source.from_path(path) for path in options.files]
+
+
+def _edited(result: Run, kind: str, numbers: list[int]) -> Run:
+    if kind == "merge":
+        return refining.merge(result, numbers)
+    if kind == "split":
+        return refining.split(result, *numbers)
+    *rows, to = numbers
+    known = row_numbers(result.table)
+    if unknown := sorted(set(rows).difference(known.tolist())):
+        message = f"There is no row {listing(map(str, unknown))} of data."
+        raise Problem("no_row", f"{message} The rows run from {known.min()} to {known.max()}.")
+    return refining.move_places(result, np.flatnonzero(np.isin(known, rows)), to)
 
 
 def _fitted(options: Namespace) -> tuple[Run, assigning.Refit | None]:
