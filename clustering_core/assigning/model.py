@@ -103,7 +103,7 @@ class Model(Settings):
         _check_blocks_and_projection(self.fitted)
         self.rule.check_shapes(len(self.fitted.names))
         k = len(self.clusters)
-        if max(self.rule.clusters, default=0) > k or len(self.trial.labels) != k + 1:
+        if not self.rule.ends_within(k) or len(self.trial.labels) != k + 1:
             raise ValueError("the rule names a cluster that isn't there")
         if not any(self.sizes):
             raise ValueError("there are no rows")
@@ -242,7 +242,7 @@ def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[
 def _rows_among_centres(rule: Rule, matrix: Floats) -> int:
     """A part of a split can be one row, which is then its centre."""
     parts = (replace(rule, anchors=division.centres) for division in rule.divisions)
-    return sum(np.count_nonzero(copies_of_anchors(each, matrix)) for each in parts)
+    return sum(int(np.count_nonzero(copies_of_anchors(each, matrix))) for each in parts)
 
 
 def model_bytes(made: Model) -> bytes:

@@ -4,6 +4,7 @@ A row that helped to place an anchor is flattered by it, and one that is an anch
 So each row is measured against what would be left without it.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -12,6 +13,7 @@ from pydantic import Field, model_validator
 
 from clustering_core.algorithms import (
     DensityRule,
+    Division,
     Gaussians,
     GowerRule,
     MixtureRule,
@@ -40,12 +42,21 @@ class Densities(Settings):
     log_peaks: tuple[Number, ...]
 
 
+class StoredDivision(Settings):
+    """A split by hand: a row of `cluster` goes on to the cluster of the nearest centre."""
+
+    cluster: Natural
+    centres: Matrix = Field(min_length=2)
+    clusters: tuple[Natural, ...]  # of each centre
+
+
 class StoredRule(Settings):
-    """A row follows its nearest anchor. At most one of the last four fields refines that."""
+    """A row follows its nearest anchor. At most one of the fields from `reach` on refines that."""
 
     anchors: Matrix
     clusters: tuple[Natural, ...]  # of each anchor; 0 is noise
     metric: Literal["euclidean", "manhattan", "cosine", "correlation"] = "euclidean"
+    divisions: tuple[StoredDivision, ...] = Field(default=(), exclude_if=lambda found: not found)
     reach: Length | None = None  # further from the anchor than this, a row is noise
     reaches: tuple[Length, ...] | None = None  # the same, for each anchor
     stretch: tuple[Number, ...] | None = None  # multiplies a row before it is measured
@@ -65,6 +76,10 @@ class StoredRule(Settings):
     @classmethod
     def from_rule(cls, rule: Rule, width: int) -> Self:
         more: dict[str, Any] = {}
+        more["divisions"] = [
+            {"cluster": d.cluster, "centres": d.centres.tolist(), "clusters": d.clusters.tolist()}
+            for d in rule.divisions
+        ]
         if isinstance(rule, DensityRule):
             more["reaches"] = np.minimum(rule.reaches, LARGEST).tolist()
         elif isinstance(rule, GowerRule):
@@ -84,6 +99,8 @@ class StoredRule(Settings):
         right = len(self.clusters) == count and all(len(row) == placed for row in self.anchors)
         right &= self.reaches is None or len(self.reaches) == count
         right &= self.stretch is None or len(self.stretch) == width
+        for each in self.divisions:
+            right &= np.shape(each.centres) == (len(each.clusters), placed)
         if self.densities:
             right &= len(self.densities.log_peaks) == count
             shape = np.shape(self.densities.whitening)
@@ -91,8 +108,22 @@ class StoredRule(Settings):
         if not right:
             raise ValueError("the rule doesn't fit the columns")
 
+    def ends_within(self, k: int) -> bool:
+        """Whether every row is left in the noise or in one of clusters 1 to k."""
+        reached = set(self.clusters)
+        for each in self.divisions:
+            reached = reached - {each.cluster} | {*each.clusters}
+        return max(reached, default=0) <= k
+
     @cached_property
     def live(self) -> Rule:
+        divisions = (
+            Division(each.cluster, np.array(each.centres, float), np.array(each.clusters, np.int32))
+            for each in self.divisions
+        )
+        return replace(self._undivided(), divisions=tuple(divisions))
+
+    def _undivided(self) -> Rule:
         anchors: Floats = np.array(self.anchors, float)
         clusters = np.array(self.clusters, np.int32)
         if self.reaches is not None:

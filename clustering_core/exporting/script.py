@@ -159,7 +159,7 @@ def _preparation(preparation: Preparation) -> Iterator[str]:
 
 def _edits(edits: Edits) -> Iterator[str]:
     if edits:
-        yield "edits={  # made by hand, and applied only to the result that they were made on"
+        yield "edits={  # edited by hand: these apply only to the result that they were made on"
         yield "    'steps': ["
         yield from (f"{'':8}{step.model_dump(mode='json')!r}," for step in edits.steps)
         yield "    ],"

@@ -43,4 +43,4 @@ def edited_overlaps(
 
 def _heirs(before: Clustering, after: Clustering) -> Ints:
     """For each label, the one that most of its rows have after the edit. Noise stays noise."""
-    return np.r_[0, np.ravel(overlap(before.labels, after.labels).argmax(axis=1))[1:]]
+    return np.append(0, np.ravel(overlap(before.labels, after.labels).argmax(axis=1))[1:])

@@ -236,7 +236,7 @@ def test_every_export_says_that_the_result_was_edited(frame):
         if zipfile.is_zipfile(file := io.BytesIO(data)):
             archive = zipfile.ZipFile(file)
             data = b"".join(map(archive.read, archive.namelist()))
-        assert b"by hand" in data.replace(b"_", b" "), suffix
+        assert b"edited by hand" in data.replace(b"_", b" "), suffix
     notices = assigning.approximation(assigning.plain_model(run))
     assert "but not moves" in notices[-1].message
     assert Pins().added(run.analysis).pins[0].name.endswith(", edited")
