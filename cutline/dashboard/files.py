@@ -13,7 +13,7 @@ from clustering_core.comparing import Pins
 from clustering_core.pipeline import apply
 from clustering_core.preparing import carry_over, prepare, propose
 from clustering_core.problems import Names, Notice, Problem, Remedy
-from clustering_core.reading import Reading, Source, Table, file_format, read, sheet_names
+from clustering_core.reading import Reading, Source, Table, read
 from clustering_core.run import Run
 from cutline.dashboard import state
 from cutline.document import Document, View
@@ -21,6 +21,14 @@ from cutline.links.rows import Copy
 from cutline.samples import SAMPLES
 from cutline.server import sessions, tab, workspaces
 from cutline.server.workspace import Upload, Work
+
+# Fewest first: the correction may be that the file is now saved properly.
+KEPT_IF_NEEDED = (
+    {"sheet"},
+    {"sheet", "header_rows"},
+    {"sheet", "header_rows", "encoding", "separator"},
+    set[str](),
+)
 
 
 def open_file(source: Source) -> None:
@@ -53,8 +61,10 @@ def _read(attempt: Upload) -> None:
         prepare(attempt.table, document.analysis.preparation)
         _open(document, attempt)
     except Problem as problem:
-        # A copy, since a traceback would keep everything that the reading had in hand.
-        _fail(replace(attempt, problem=Problem(*problem.args)))
+        # A copy, since a traceback would keep everything that the reading had in hand. A remedy
+        # for a later step would change the open file's analysis.
+        remedies = tuple(each for each in problem.remedies if isinstance(each.step, Reading))
+        _fail(replace(attempt, problem=Problem(problem.code, problem.message, remedies)))
 
 
 def _fail(attempt: Upload) -> None:
@@ -73,22 +83,19 @@ def _fail(attempt: Upload) -> None:
 
 
 def _with_table(attempt: Upload) -> Upload:
-    """Another version of the open file is read on the sheet, and with the types, chosen there."""
+    """Another version of the open file keeps those choices of reading that find its columns."""
     source, reading, old = attempt.source, attempt.reading, tab.workspace().upload
-    if not attempt.is_new or not old or not old.table or isinstance(old.source, Copy):
-        return Upload(source, reading, read(source, reading))
-    if old.source.key == source.key:
-        return old
-    sheet = old.reading.sheet
-    if sheet and file_format(source) == "workbook" and sheet in sheet_names(source):
-        reading = Reading(sheet=sheet)
-    table = read(source, reading)
-    if not _is_alike(old.table, table):
-        return _with_table(Upload(source)) if reading.sheet else Upload(source, reading, table)
-    if types := {name: kind for name, kind in old.reading.types.items() if name in table.kinds}:
-        reading = reading.changed(types=types)
-        table = read(source, reading)
-    return Upload(source, reading, table)
+    if attempt.is_new and old and old.table and not isinstance(old.source, Copy):
+        if old.source.key == source.key:
+            return old
+        for fields in KEPT_IF_NEEDED if old.reading != reading else ():
+            with suppress(Problem):
+                chosen = Reading.of(**old.reading.model_dump(include=fields))
+                if _is_alike(old.table, table := read(source, chosen)):
+                    types = {n: kind for n, kind in old.reading.types.items() if n in table.kinds}
+                    chosen = chosen.changed(types=types)
+                    return Upload(source, chosen, read(source, chosen))
+    return Upload(source, reading, read(source, reading))
 
 
 def accept_attempt() -> None:

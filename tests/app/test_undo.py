@@ -162,6 +162,17 @@ def test_a_corrected_file_keeps_choices_types_pins_and_names(dashboard):
     assert board.go_to("cluster").app.get_by_key("pin").label == "Pinned"
 
 
+def test_a_corrected_file_is_read_with_the_header_row_that_was_chosen(dashboard):
+    def file(seed):
+        return b"Money,Years,Home,Feet\n" + csv(people(seed))
+
+    board = dashboard().upload("f.csv", file(0)).set("reading-header_rows", "2")
+    board.cluster_only_on("pay to age").upload("g.csv", file(1))
+    assert board.work.preparation.clustered == ["pay", "age"]
+    board.upload("h.csv", csv(people(2)))  # the extra line has gone
+    assert (board.work.preparation.clustered, len(board.work.table.frame)) == (["pay", "age"], 60)
+
+
 def test_an_unrelated_file_starts_afresh(dashboard):
     board = dashboard().upload("people.csv", csv(people()))
     board.go_to("features").set("scaling", "none").go_to("cluster").set("kmeans-k", 5).click("Pin")

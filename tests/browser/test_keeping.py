@@ -24,6 +24,15 @@ def file(tmp_path):
     return path
 
 
+@pytest.fixture
+def visitor(visitor):
+    """These tests load many pages and draw no chart, so they go without Plotly."""
+    visitor.context.route(
+        "**/assets/figure.js", lambda route: route.fulfill(content_type="text/javascript")
+    )
+    return visitor
+
+
 def heading(visitor):
     return visitor.page.locator(".cl-heading")
 

@@ -10,9 +10,9 @@ def svg_text(path):
     return list(ElementTree.parse(path).getroot().itertext())
 
 
-def test_a_given_name_stays_text_in_every_chart_and_in_the_report(visitor, tmp_path):
+def test_charts_and_the_report_show_a_name_as_typed_and_save_as_shown(visitor, tmp_path):
     page = visitor.page
-    visitor.open("/explain?sample=penguins")
+    visitor.open("/explain?sample=twelve-points")
     page.get_by_role("textbox", name="Name of cluster 1").fill(NAME)
     for view, chart in (
         ("Profile", "Profile of each cluster"),
@@ -21,6 +21,18 @@ def test_a_given_name_stays_text_in_every_chart_and_in_the_report(visitor, tmp_p
     ):
         page.get_by_role("radio", name=view, exact=True).click()
         expect(page.get_by_role("figure", name=chart)).to_contain_text("<b>Big</b>")
+
+    visitor.go_to("Dendrogram")
+    visitor.type_number("Clusters (k)", 4)
+    visitor.expect_clusters(4)
+    saved = {}
+    for kind in ("PNG", "SVG"):
+        with visitor.page.expect_download() as started:
+            visitor.page.locator(".cl-tools").get_by_role("button", name=kind).click()
+        saved[kind] = started.value.path()
+    assert struct.unpack(">4x4s8x2I", saved["PNG"].read_bytes()[:24])[1:] == (2200, 1000)
+    assert any(words.endswith(": 4 clusters") for words in svg_text(saved["SVG"]))
+
     visitor.go_to("Share")
     buttons = page.get_by_role("button", name="Download")
     expect(buttons).to_have_count(7)
@@ -39,16 +51,3 @@ def test_a_given_name_stays_text_in_every_chart_and_in_the_report(visitor, tmp_p
     with page.expect_download() as started:
         chart.get_by_role("button", name="Download as SVG").click()
     assert f"1 · {NAME}" in svg_text(started.value.path())
-
-
-def test_the_dendrogram_saves_with_its_current_cut(visitor):
-    visitor.open("/dendrogram?sample=twelve-points")
-    visitor.type_number("Clusters (k)", 4)
-    visitor.expect_clusters(4)
-    saved = {}
-    for kind in ("PNG", "SVG"):
-        with visitor.page.expect_download() as started:
-            visitor.page.locator(".cl-tools").get_by_role("button", name=kind).click()
-        saved[kind] = started.value.path()
-    assert struct.unpack(">4x4s8x2I", saved["PNG"].read_bytes()[:24])[1:] == (2200, 1000)
-    assert any(words.endswith(": 4 clusters") for words in svg_text(saved["SVG"]))
