@@ -8,6 +8,7 @@ from clustering_core.figures.axes import (
     cluster_means,
     default_axes,
     hidden_variance,
+    is_wide,
     made_axis,
 )
 from clustering_core.figures.colours import (
@@ -38,6 +39,7 @@ from clustering_core.figures.profiles import (
     separation_bars,
     silhouette_plot,
 )
+from clustering_core.figures.projections import PROJECTIONS, ProjectionName, projection
 from clustering_core.figures.scatter import (
     MOST_POINTS,
     ClusterMap,
@@ -54,10 +56,12 @@ __all__ = [
     "NOISE_COLOUR",
     "OTHERS",
     "PALETTE",
+    "PROJECTIONS",
     "Axis",
     "AxisName",
     "ClusterMap",
     "Legend",
+    "ProjectionName",
     "axis",
     "axis_names",
     "block_curves",
@@ -70,6 +74,7 @@ __all__ = [
     "distributions",
     "founders",
     "hidden_variance",
+    "is_wide",
     "leaf_profiles",
     "leaf_profiles_note",
     "literal",
@@ -81,6 +86,7 @@ __all__ = [
     "named_axis",
     "plotted_rows",
     "profile_map",
+    "projection",
     "rows_inside",
     "separation_bars",
     "shade",

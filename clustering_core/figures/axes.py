@@ -58,6 +58,11 @@ def default_axes(table: Table, features: Features, clustered: list[str]) -> tupl
     return tuple(ranked[:2])
 
 
+def is_wide(features: Features) -> bool:
+    """Whether the best two axes hold too little of the variance to go by."""
+    return bool(_components(features.points)[1][:2].sum() < LITTLE_SHOWN)
+
+
 def made_axis(name: AxisName) -> str:
     return "Order in the file" if name == IN_ORDER else f"Component {name}"
 
@@ -136,9 +141,10 @@ def hidden_variance(run: Run, axes: tuple[AxisName, ...]) -> tuple[Notice, ...]:
         return ()
     template = (
         "The scatter plot shows only {share:.0%} of the variance, so clusters that overlap in it "
-        "may be apart in other columns. Try other axes, and judge by the verdict and the profiles."
+        "may be apart in other columns. Try {other}, and judge by the verdict and the profiles."
     )
-    return (Notice("view_shows_little", template, share=float(shown / total)),)
+    other = "another view" if is_wide(run.features) else "other axes"
+    return (Notice("view_shows_little", template, share=float(shown / total), other=other),)
 
 
 def cluster_means(values: Floats, labels: Ints) -> Floats:

@@ -95,7 +95,7 @@ def rows_inside(x: Axis, y: Axis, outline: list[list[float]]) -> Ints:
 
 def thumbnails(
     features: Features,
-    axes: Sequence[AxisName],
+    axes: Sequence[Axis | AxisName],
     runs: Sequence[Run],
     slots: Sequence[Slots] | None = None,
 ) -> list[Figure]:
@@ -103,7 +103,7 @@ def thumbnails(
 
     Each has its own colours, unless `slots` gives those of `matched_slots`.
     """
-    x, y = (axis(features, name) for name in axes)
+    x, y = (each if isinstance(each, Axis) else axis(features, each) for each in axes)
     drawable = np.flatnonzero(~np.isnan(x.values + y.values))
     labelings = [labels_on(features.table, run)[features.rows[drawable]] for run in runs]
     chosen = _sample(labelings)
