@@ -25,6 +25,7 @@ class Run:
     table: Table
     features: Features
     clustering: Clustering
+    why_k: Notice | None = None  # if the number of clusters was left to Cutline
 
     @cached_property
     def key(self) -> str:
@@ -46,7 +47,8 @@ class Run:
     @property
     def notices(self) -> tuple[Notice, ...]:
         """Every step's notices: warnings first, then the latest step first."""
-        notices = self.clustering.notices + self.features.notices + self.table.notices
+        steps = self.clustering.notices + self.features.notices + self.table.notices
+        notices = (self.why_k, *steps) if self.why_k else steps
         return tuple(sorted(notices, key=lambda notice: notice.level != "warning"))
 
     def __repr__(self) -> str:

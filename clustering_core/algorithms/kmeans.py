@@ -12,6 +12,7 @@ from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, around_centres
 from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics import (
+    Distances,
     WeightedSample,
     lloyd,
     nearest,
@@ -201,15 +202,16 @@ def _best(
     alike = ALIKE * least / sample.weights.sum()
     kept = [order[0]]
     for start in order[1:]:
-        if len(kept) < most and _gap(centres[start], centres[kept]) > alike:
+        if len(kept) < most and _gap(centres[start], centres[kept], sample.distances.exact) > alike:
             kept.append(start)
     return centres[kept], inertia[kept]
 
 
-def _gap(centres: Floats, others: Floats) -> float:
+def _gap(centres: Floats, others: Floats, exact: bool) -> float:
     """The largest squared move that turns these centres into the most similar of the others."""
-    moved = others.reshape(-1, centres.shape[1])
-    squares = squares_to_own(moved, centres, nearest(moved, centres))
+    distances = Distances.to(centres, exact)
+    moved = others.reshape(-1, centres.shape[1]) - distances.origin
+    squares = distances.squares(moved).min(axis=1)
     return float(squares.reshape(len(others), -1).max(axis=1).min())
 
 

@@ -1,6 +1,7 @@
 """Choosing the settings: sweeps, the choice of k, and Suggest."""
 
+from clustering_core.choosing.default_k import choose
 from clustering_core.choosing.suggestions import OFFERED, Advice, Suggestion, suggest
 from clustering_core.choosing.sweeps import Sweep, settle, sweep
 
-__all__ = ["OFFERED", "Advice", "Suggestion", "Sweep", "settle", "suggest", "sweep"]
+__all__ = ["OFFERED", "Advice", "Suggestion", "Sweep", "choose", "settle", "suggest", "sweep"]

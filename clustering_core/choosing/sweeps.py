@@ -108,14 +108,14 @@ def _sweep(points: Points, algorithm: Algorithm, values: list[float]) -> Sweep:
     return Sweep(
         setting,
         frame,
-        _elbow(points, inertias) if setting == "k" else None,
+        elbow_of(points, inertias) if setting == "k" else None,
         silhouette.index.tolist()[silhouette.argmax()] if len(silhouette) else None,
         {value: clustering.labels for value, clustering in found.items()},
         silhouette_notices(points),
     )
 
 
-def _elbow(points: Points, inertias: Mapping[int, float]) -> int | None:
+def elbow_of(points: Points, inertias: Mapping[int, float]) -> int | None:
     """The k past which more clusters help little, if any. It needs both its neighbours' inertias.
 
     Inertia falls in a curve for any data, so a bend alone proves nothing: it must also lie clearly

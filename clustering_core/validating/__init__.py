@@ -1,18 +1,30 @@
 """Whether the clusters are real: one verdict, and the usual traps. See docs/verdict.md."""
 
-from clustering_core.validating.grading import Grade, Standing, Verdict
+from clustering_core.validating.grading import DEEP, Grade, Kind, Standing, Verdict
 from clustering_core.validating.samples import HANDFUL, encoded, independent_rows, jittered_view
 from clustering_core.validating.traps import traps
-from clustering_core.validating.verdicts import verdict
+from clustering_core.validating.verdicts import (
+    LEAST_DIP,
+    comes_back,
+    gap_finder,
+    verdict,
+    verdict_on,
+)
 
 __all__ = [
+    "DEEP",
     "HANDFUL",
+    "LEAST_DIP",
     "Grade",
+    "Kind",
     "Standing",
     "Verdict",
+    "comes_back",
     "encoded",
+    "gap_finder",
     "independent_rows",
     "jittered_view",
     "traps",
     "verdict",
+    "verdict_on",
 ]

@@ -1,19 +1,30 @@
-"""What the checks found about each cluster, as one grade and a plain sentence or two."""
+"""What the checks found about each cluster, as a kind, a grade and a plain sentence or two."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 from clustering_core.wording import count, listing
 
 Grade = Literal["strong", "fair", "weak", "none"]
+Kind = Literal["natural", "reproducible", "arbitrary"]  # Dolnicar and Leisch's distinction
 
 # Hennig's readings of the mean Jaccard overlap.
 HIGHLY_STABLE, STABLE, DOUBTFUL = 0.85, 0.75, 0.6
 MOST = 0.5  # of the rows must be in clusters that can be judged
 DEEP = 0.5  # a dip in which the rows are at most half as dense as on either side
 
-SLICES = "convenient slices rather than natural groups"
+# The mean stability from which cuts are reproducible. A round cloud could as well be cut anywhere
+# else, and with few columns the luck of the sample alone holds the cuts fairly still.
+REPRODUCIBLE, REPRODUCIBLE_IF_ROUND = 0.8, 0.93
+
+TITLES = {
+    "natural": "Natural groups",
+    "reproducible": "Reproducible segments",
+    "arbitrary": "Arbitrary cuts",
+}
 
 
 @dataclass(frozen=True)
@@ -49,18 +60,35 @@ class Verdict:
     bar: float  # a dip above this is real
     resamples: int
     notes: tuple[str, ...]  # what was approximated
+    by_codes: bool = False  # the gaps are gone without the category and yes/no columns
+    needed: float = REPRODUCIBLE  # the stability that counts as reproducible for this table
 
     @cached_property
     def grade(self) -> Grade:
         return _grade(self)
 
+    @cached_property
+    def kind(self) -> Kind:
+        return _kind(self)
+
+    @property
+    def title(self) -> str:
+        """The kind as a heading, or why there is nothing to judge."""
+        if len(self.clusters) < 2:
+            return "One cluster" if self.clusters else "No clusters"
+        return TITLES[self.kind] if self.testable else "Too few rows to judge"
+
     @property
     def sentence(self) -> str:
-        """Short enough to sit beside a chart."""
+        """What the analyst may claim. Short enough to sit beside a chart."""
         return _sentence(self)
 
     def __repr__(self) -> str:
-        return f"Verdict({self.grade!r}, {self.sentence!r})"
+        return f"Verdict({self.kind!r}, {self.grade!r}, {self.sentence!r})"
+
+    @property
+    def testable(self) -> bool:
+        return len(self.judged) > 1 and self.covered >= MOST
 
     @property
     def judged(self) -> list[Standing]:
@@ -83,9 +111,8 @@ class Verdict:
         """The share of the rows that are in clusters large enough to judge."""
         return sum(standing.size for standing in self.judged) / self.rows
 
-    @property
-    def shaky(self) -> list[int]:
-        return [each.cluster for each in self.judged if (each.stability or 0) < HIGHLY_STABLE]
+    def less_stable_than(self, bar: float) -> list[int]:
+        return [each.cluster for each in self.judged if (each.stability or 0) < bar]
 
     @property
     def stability(self) -> float:
@@ -108,8 +135,17 @@ def _grade(verdict: Verdict) -> Grade:
     wasted = arbitrary + (arbitrary > 0 and len(judged) < len(verdict.clusters))
     if wasted > max(real / 3, 1) or verdict.stability < enough or verdict.covered < MOST:
         return "weak"
-    flawed = arbitrary or verdict.shaky or verdict.merged
+    flawed = arbitrary or verdict.less_stable_than(HIGHLY_STABLE) or verdict.merged
     return "strong" if deep and not flawed else "fair"
+
+
+def _kind(verdict: Verdict) -> Kind:
+    slices = {cluster for group in verdict.groups if len(group) > 1 for cluster in group}
+    gaps = verdict.grade in ("strong", "fair") and not verdict.by_codes
+    if gaps and slices.isdisjoint(verdict.less_stable_than(STABLE)):
+        return "natural"
+    steady = verdict.stability >= verdict.needed and not verdict.less_stable_than(DOUBTFUL)
+    return "reproducible" if verdict.testable and steady else "arbitrary"
 
 
 def _sentence(verdict: Verdict) -> str:
@@ -118,66 +154,85 @@ def _sentence(verdict: Verdict) -> str:
     if len(verdict.clusters) == 1:
         if verdict.merged:
             return "There is only one cluster, yet it seems to hold separate groups: try for more."
-        return f"There is only one cluster, with no gap seen in it. More are likely to be {SLICES}."
-    if verdict.grade in ("strong", "fair"):
-        return " ".join([_support(verdict), *_reservations(verdict)[:2]])
-    return f"{_doubt(verdict)}. Treat the clusters as {SLICES}."
+        return "There is only one cluster, with no gap seen in it. More may make useful segments."
+    if not verdict.testable:
+        return f"{_untestable(verdict)}. The clusters describe these rows, and prove nothing more."
+    words = {"natural": _natural, "reproducible": _reproducible, "arbitrary": _arbitrary}
+    return " ".join(islice(words[verdict.kind](verdict), 3))
 
 
 def cluster_list(numbers: list[int]) -> str:
     return f"cluster{'s' * (len(numbers) > 1)} {listing(map(str, numbers), 4)}"
 
 
-def _support(verdict: Verdict) -> str:
-    if sliced := _sliced(verdict):
-        return (
-            f"The clusters are stable and real gaps separate {len(verdict.groups)} groups, but "
-            f"{sliced} run together: they may be one group cut up."
-        )
-    if verdict.stability < STABLE:
-        return "Real gaps separate the clusters, but they shift when the rows are resampled."
-    return (
-        "The clusters come back when the rows are resampled, and the gaps between them are "
-        "clearer than in data without groups."
-    )
-
-
-def _reservations(verdict: Verdict) -> list[str]:
-    if verdict.merged:
-        return [f"{_merged(verdict).capitalize()}: try more clusters."]
-    if _sliced(verdict):
-        return []
-    said = []
-    if verdict.shaky and verdict.stability >= STABLE:
-        said.append(f"Less stable: {cluster_list(verdict.shaky)}.")
-    if shallow := [each.cluster for each in verdict.judged if not each.clear]:
-        said.append(f"Some overlap at the edge of {cluster_list(shallow)}.")
-    if small := len(verdict.clusters) - len(verdict.judged):
-        said.append(f"Too small to judge: {count(small, 'cluster')}.")
-    return said
-
-
-def _doubt(verdict: Verdict) -> str:
-    judged, groups = verdict.judged, len(verdict.groups)
-    if not judged:
+def _untestable(verdict: Verdict) -> str:
+    if not verdict.judged:
         return "Each cluster has too few rows to tell whether it is real"
-    if groups == 1 and verdict.merged:
-        return f"No real gap separates the clusters, yet {_merged(verdict)}: try other settings"
-    if len(judged) == 1:
+    if len(verdict.judged) == 1:
         return "Only one cluster has more than a handful of rows"
-    if groups == 1:
-        if all((each.stability or 0) >= STABLE for each in judged):
-            return (
-                "The cuts are repeatable, but the gaps are no clearer than in data without groups"
-            )
-        return "The gaps are no clearer than in data without groups, and resampling moves the cuts"
-    if verdict.covered < MOST:
-        return f"Only {verdict.covered:.0%} of the rows are in clusters large enough to judge"
+    return f"Only {verdict.covered:.0%} of the rows are in clusters large enough to judge"
+
+
+def _natural(verdict: Verdict) -> Iterator[str]:
     if sliced := _sliced(verdict):
-        return f"Gaps show only {groups} groups, and {sliced} run together: try fewer clusters"
+        yield f"You can report {len(verdict.groups)} distinct groups: real gaps separate them."
+        yield f"Within one of them, {sliced} run together but come back on resampling."
+    elif verdict.stability < STABLE:
+        yield "Real gaps separate the clusters, but they shift when the rows are resampled."
+    else:
+        yield (
+            "You can call these distinct groups: real gaps separate them, and they come back when "
+            "the rows are resampled."
+        )
     if verdict.merged:
-        return f"The clusters change when the rows are resampled, and {_merged(verdict)}"
-    return "There are gaps, but the clusters change when the rows are resampled"
+        yield f"{_merged(verdict).capitalize()}: try more clusters."
+    elif not sliced:
+        if (shaky := verdict.less_stable_than(HIGHLY_STABLE)) and verdict.stability >= STABLE:
+            yield f"Less stable: {cluster_list(shaky)}."
+        if shallow := [each.cluster for each in verdict.judged if not each.clear]:
+            yield f"Some overlap at the edge of {cluster_list(shallow)}."
+        yield from _unjudged(verdict)
+
+
+def _reproducible(verdict: Verdict) -> Iterator[str]:
+    yield "Sound to use: the same segments come back when the rows are resampled."
+    if verdict.by_codes:
+        yield "Only categories set them apart, so call them segments rather than natural groups."
+    elif len(verdict.groups) > 1 and _sliced(verdict):
+        yield f"Call them segments: they are finer than the {_gaps(verdict)}."
+    else:
+        yield "No real gaps part them, so call them segments rather than natural groups."
+    if shaky := verdict.less_stable_than(STABLE):
+        yield f"Less stable: {cluster_list(shaky)}."
+    if verdict.merged and not verdict.by_codes:
+        yield f"{_merged(verdict).capitalize()}."
+    yield from _unjudged(verdict)
+
+
+def _arbitrary(verdict: Verdict) -> Iterator[str]:
+    moving = verdict.less_stable_than(STABLE)
+    if moving and len(moving) <= len(verdict.judged) / 2:
+        cause = f"Resampling the rows changes {cluster_list(moving)}"
+    elif not moving and verdict.needed > REPRODUCIBLE:
+        cause = "The rows form one round cloud that could as well be cut elsewhere"
+    else:
+        cause = "The clusters change when the rows are resampled"
+    yield f"{cause}, so don’t present this result as a finding."
+    if len(verdict.groups) > 1 and _sliced(verdict) and not verdict.by_codes:
+        yield f"Try fewer clusters: there are {_gaps(verdict)}."
+    elif verdict.merged:
+        yield f"{_merged(verdict).capitalize()}: try other settings."
+    else:
+        yield "Try another number of clusters, or other columns."
+
+
+def _gaps(verdict: Verdict) -> str:
+    return f"{len(verdict.groups)} groups that gaps separate"
+
+
+def _unjudged(verdict: Verdict) -> Iterator[str]:
+    if small := len(verdict.clusters) - len(verdict.judged):
+        yield f"Too small to judge: {count(small, 'cluster')}."
 
 
 def _sliced(verdict: Verdict) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.numerics import by_differences, even_sample
 from clustering_core.preparing import Features, values_of
 
@@ -19,6 +19,9 @@ _ROWS_FOR_PILES = 2000
 _LONGEST_SCALE = 11  # a column with no more values, such as 0 to 10, is a rating
 _PILED = 0.03  # of the rows: more than a cap ever moves
 _PILE_HEIGHT = 4  # times the rows at the next value
+_SHORTEST_SCALE = 4  # plain numbers with fewer values are taken for codes
+_UNEVEN = 5  # as are a few values with one step this many times the usual, such as 1, 2, 3, 99
+_ROUND_COLUMNS = 10  # with more, luck never holds the cuts of a round cloud still
 
 
 def independent_rows(features: Features) -> Ints:
@@ -75,7 +78,43 @@ def spans(features: Features) -> Iterator[slice]:
 
 def jittered_view(features: Features, rows: Ints, random: np.random.Generator) -> Floats:
     """These matrix rows as gaps are measured on them."""
-    return reduced(_jittered(features, rows, random))
+    matrix, projection = _jittered(features, rows, random), features.fitted.projection
+    return reduced(projection.apply(matrix) if projection else matrix)
+
+
+def view_without_codes(features: Features, rows: Ints, random: np.random.Generator) -> Floats:
+    """The same with only the columns that measure something, of which there may be none."""
+    return reduced(_jittered(features, rows, random)[:, ~codes(features)])
+
+
+def codes(features: Features) -> Flags:
+    """Which columns of `encoded` only say what category a row is in."""
+    table = encoded(features, even_sample(len(features.points), _ROWS_FOR_LEVELS))
+    found = []
+    for source, column in zip(features.fitted.sources, table.T, strict=True):
+        steps = np.diff(np.unique(column))
+        few = len(steps) < min(_LONGEST_SCALE, len(column) / HANDFUL)
+        found.append(
+            len(steps) < 2 or (source.treat_as == "number" and few and _is_no_scale(steps))
+        )
+    return np.array(found)
+
+
+def _is_no_scale(steps: Floats) -> bool:
+    return len(steps) + 1 < _SHORTEST_SCALE or bool(steps.max() > _UNEVEN * np.median(steps))
+
+
+def is_round(matrix: Floats) -> bool:
+    """Whether no direction is wider and no column more skewed than chance would make it."""
+    if not 1 < matrix.shape[1] <= _ROUND_COLUMNS:
+        return False
+    some = matrix[even_sample(len(matrix), _ROWS_FOR_LEVELS)]
+    (rows, columns), some = some.shape, some - some.mean(axis=0)
+    variances = np.linalg.eigvalsh(some.T @ some)
+    # Marchenko and Pastur's edge, with a margin; and 3.5 standard errors of a skewness.
+    widest = (1 + (np.sqrt(columns) + 1) / np.sqrt(rows)) ** 2 * variances.mean()
+    skewed = np.abs((some**3).mean(axis=0)) > 3.5 * np.sqrt(6 / rows) * some.std(axis=0) ** 3
+    return bool(variances[-1] <= widest and not skewed.any())
 
 
 def reduced(matrix: Floats) -> Floats:
@@ -110,8 +149,7 @@ def _jittered(features: Features, rows: Ints, random: np.random.Generator) -> Fl
             piled = block == value
             moved[piled] = value + (bulk - value) * random.random(piled.sum())
         block[:] = moved
-    projection = features.fitted.projection
-    return projection.apply(matrix) if projection else matrix
+    return matrix
 
 
 def _piles(column: Floats) -> Iterator[tuple[float, float]]:

@@ -5,6 +5,7 @@ none, however it is cut. An empty margin, of any shape, is sought in the neighbo
 """
 
 import heapq
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,16 +51,17 @@ class Borders:
 
     def groups(self, bar: float) -> Ints:
         """Each cluster's natural group: joined, even through others, where no dip passes `bar`."""
-        from scipy.sparse.csgraph import connected_components
-
-        return np.asarray(connected_components(self.depths <= bar, directed=False)[1])
+        groups = np.arange(len(self.depths))
+        for a, b in np.argwhere(np.triu(self.depths <= bar, 1)):
+            groups[groups == groups[b]] = groups[a]
+        return groups
 
 
 def borders(matrix: Floats, labels: Ints, k: int) -> Borders:
     judged = _judged(labels, k)
     depths: Floats = np.ones((k + 1, k + 1))
     if judged.sum() > 1:
-        measured = _Depths(matrix, labels, judged)
+        measured = _Depths(matrix, labels, judged, linked(matrix))
         depths = measured.margins.copy()
         for a, b in np.argwhere(np.triu(measured.may_be_deeper, 1)):
             depths[a, b] = depths[b, a] = measured.depth(a, b)
@@ -75,7 +77,8 @@ def deepest_dip(matrix: Floats, labels: Ints) -> float:
     judged = _judged(labels, int(labels.max()))
     if judged.sum() < 2:
         return 0.0
-    measured, joined, dip = _Depths(matrix, labels, judged), np.arange(len(judged)), 0.0
+    measured = _Depths(matrix, labels, judged, linked(matrix))
+    joined, dip = np.arange(len(judged)), 0.0
     apart = by_differences(measured.projections.centres, measured.projections.centres)
     waiting = sorted(
         (measured.margins[a, b], measured.may_be_deeper[a, b], apart[a, b], a, b)
@@ -92,6 +95,25 @@ def deepest_dip(matrix: Floats, labels: Ints) -> float:
     return 1.0 if np.ptp(joined[judged]) else dip
 
 
+def border_depths(matrix: Floats, labels: Ints, neighbours: Ints) -> Iterator[float]:
+    """One at a time, the nearest clusters first, so that a search can stop at a shallow one.
+
+    `neighbours` are those of `linked`, which serve every clustering of the matrix.
+    """
+    judged = _judged(labels, int(labels.max()))
+    if judged.sum() > 1:
+        measured = _Depths(matrix, labels, judged, neighbours)
+        apart = by_differences(measured.projections.centres, measured.projections.centres)
+        pairs = np.argwhere(np.triu(np.outer(judged, judged), 1))
+        for a, b in pairs[apart[*pairs.T].argsort(kind="stable")]:
+            yield measured.depth(a, b) if measured.may_be_deeper[a, b] else measured.margins[a, b]
+
+
+def linked(matrix: Floats) -> Ints:
+    """For each row, enough neighbours to hold any one cloud together."""
+    return nearest_neighbours(matrix, min(round(2 * np.log(len(matrix))), len(matrix) - 1) + 1)
+
+
 def _judged(labels: Ints, k: int) -> Flags:
     judged = np.bincount(labels, minlength=k + 1) >= HANDFUL
     judged[0] = False
@@ -101,9 +123,10 @@ def _judged(labels: Ints, k: int) -> Flags:
 class _Depths:
     """A border's depth is that of the dip across it, or of the margin along it if deeper."""
 
-    def __init__(self, matrix: Floats, labels: Ints, judged: Flags) -> None:
+    def __init__(self, matrix: Floats, labels: Ints, judged: Flags, neighbours: Ints) -> None:
         labels, k = np.where(judged[labels], labels, 0), len(judged) - 1
-        links, self.projections = _NeighbourGraph(matrix, labels), _Projections(matrix, labels)
+        links = _NeighbourGraph(matrix, labels, neighbours)
+        self.projections = _Projections(matrix, labels)
         self.margins, self.thinning = links.margins(k), links.thinning(k)
         self.may_be_deeper = self.margins < self.thinning
 
@@ -116,10 +139,8 @@ class _Depths:
 class _NeighbourGraph:
     """A link is as long as its sparser row's reach, so a thin trail of rows is no short cut."""
 
-    def __init__(self, matrix: Floats, labels: Ints) -> None:
-        # Enough neighbours to hold any one cloud together.
-        count = min(round(2 * np.log(len(matrix))), len(matrix) - 1)
-        self.neighbours = nearest_neighbours(matrix, count + 1)
+    def __init__(self, matrix: Floats, labels: Ints, neighbours: Ints) -> None:
+        self.neighbours = neighbours
         self.reach = distances_to_own(matrix, matrix, self.neighbours[:, -1])
         # Noise goes to the nearest cluster, or the rim that a method trims would pass for a gap.
         self.owners, self.noise = without_noise(matrix, labels), labels == 0

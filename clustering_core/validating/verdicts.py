@@ -1,28 +1,48 @@
 """The verdict: separation, the null reference and stability, checked on one clustering."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property, partial
+from itertools import islice, repeat
+from typing import Self
 
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.algorithms import Algorithm, KMeans
+from clustering_core.algorithms import Algorithm, Clustering, KMeans
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import remembered
 from clustering_core.numerics import group_rows
 from clustering_core.preparing import Features
 from clustering_core.run import Run
-from clustering_core.validating.grading import DEEP, Standing, Verdict
+from clustering_core.validating.grading import (
+    DEEP,
+    DOUBTFUL,
+    MOST,
+    REPRODUCIBLE,
+    REPRODUCIBLE_IF_ROUND,
+    Standing,
+    Verdict,
+)
 from clustering_core.validating.null_reference import reference_tables
 from clustering_core.validating.samples import (
     HANDFUL,
     around,
+    codes,
     independent_rows,
+    is_round,
     jittered_view,
     reduced,
     some_of,
+    view_without_codes,
 )
-from clustering_core.validating.separation import Borders, borders, deepest_dip
+from clustering_core.validating.separation import (
+    Borders,
+    border_depths,
+    borders,
+    deepest_dip,
+    linked,
+)
 from clustering_core.validating.stability import (
     RESAMPLED,
     jaccard_indices,
@@ -40,6 +60,7 @@ MANY_CLUSTERS = 15  # past this, each refit is slower and fewer are made, down t
 SAMPLED_ROWS, REFITTED_ROWS, REFERENCE_ROWS, OPENED_ROWS = 3000, 1200, 600, 400
 RARE = 2 * HANDFUL  # a cluster with fewer rows in the sample gets a close-up
 MOST_CLOSE_UPS, MOST_OPENED = 12, 30
+WOBBLE = 0.25  # how far one refit's overlap can stray from the mean of all, for cuts in doubt
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +72,22 @@ class _Check:
     labels: Ints
     k: int
     rows: Ints  # those that count as evidence
+
+    @classmethod
+    def of(cls, features: Features, algorithm: Algorithm, clustering: Clustering) -> Self:
+        # Refits aim at as many clusters as the labels have: a height means less on fewer rows.
+        tuned, k = algorithm.tuned, clustering.k
+        aimed = algorithm.with_setting(tuned, max(k, 1) if tuned == "k" else clustering.used[tuned])
+        return cls(features, aimed, clustering.labels, k, independent_rows(features))
+
+    @cached_property
+    def groups(self) -> list[Ints]:
+        """The rows of the noise, and of each cluster."""
+        return [self.rows[own] for own in group_rows(self.labels[self.rows], self.k + 1)]
+
+    @property
+    def needed(self) -> float:
+        return REPRODUCIBLE_IF_ROUND if is_round(self.features.points.matrix) else REPRODUCIBLE
 
     def random(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.algorithm.seed, purpose])
@@ -73,21 +110,49 @@ class _Check:
 
 
 def verdict(run: Run) -> Verdict:
-    """Whether the run's own labels are natural groups. The same run gets the same verdict."""
-    # Less than the run's key, so that naming a known label checks nothing again.
-    key = "verdict", run.features.points, run.analysis.algorithm, run.clustering
-    return remembered(key, lambda: _examine(run))
+    """What kind of result the run's own labels are. The same run gets the same verdict."""
+    return verdict_on(run.features, run.analysis.algorithm, run.clustering)
 
 
-def _examine(run: Run) -> Verdict:
-    features, algorithm, clustering = run.features, run.analysis.algorithm, run.clustering
-    labels, k = clustering.labels, clustering.k
-    # Refits aim at as many clusters as the labels have: a tree's height means less on fewer rows.
-    value = max(k, 1) if algorithm.tuned == "k" else clustering.used[algorithm.tuned]
-    rows = independent_rows(features)
-    check = _Check(features, algorithm.with_setting(algorithm.tuned, value), labels, k, rows)
-    groups = [rows[own] for own in group_rows(labels[rows], k + 1)]
+def verdict_on(features: Features, algorithm: Algorithm, clustering: Clustering) -> Verdict:
+    # Less than a run's key, so that naming a known label checks nothing again.
+    key = "verdict", features.points, algorithm, clustering
+    return remembered(key, lambda: _examine(features, algorithm, clustering))
 
+
+def comes_back(features: Features, algorithm: Algorithm, clustering: Clustering) -> bool:
+    """Whether the verdict would find these clusters stable enough to be reproducible.
+
+    It makes the verdict's own refits, but stops once the rest are unlikely to change the answer.
+    """
+    check = _Check.of(features, algorithm, clustering)
+    judged = np.array([len(group) >= HANDFUL for group in check.groups[1:]])
+    sizes, needed, rounds = clustering.sizes[judged], check.needed, check.rounds(RESAMPLES)
+    if len(sizes) < 2 or sizes.sum() < MOST * len(clustering.labels):
+        return False
+    found, lead = [], -1.0
+    for overlaps in _overlaps(check):
+        found.append(overlaps[judged])
+        means = _means(found)
+        # Small clusters wobble more.
+        lead = min(means @ sizes / sizes.sum() - needed, (means.min() - DOUBTFUL) / 1.5)
+        doubt = WOBBLE * np.sqrt(1 / len(found) - 1 / rounds)
+        if lead < -doubt or (len(found) > 3 and lead > 1.4 * doubt):
+            break
+    return bool(lead >= 0)
+
+
+def gap_finder(features: Features, rows: Ints) -> Callable[[Ints], Iterator[float]]:
+    """Gives the borders' depths for any labels of these rows, in the columns that are not codes."""
+    view = view_without_codes(features, rows, np.random.default_rng(0))
+    if not view.any():
+        return lambda _: repeat(0.0)
+    return partial(border_depths, view, neighbours=linked(view))
+
+
+def _examine(features: Features, algorithm: Algorithm, clustering: Clustering) -> Verdict:
+    check = _Check.of(features, algorithm, clustering)
+    labels, rows, groups = check.labels, check.rows, check.groups
     with progress.part(TASK, 0, 4):
         sampled = some_of(rows, check.rows_for(SAMPLED_ROWS, 20), check.random(0))
         sample = check.view(sampled)
@@ -97,7 +162,9 @@ def _examine(run: Run) -> Verdict:
     with progress.part(TASK, 2, 4):
         by_chance = _by_chance(check, sample) if parted.judged.sum() > 1 else ()
     with progress.part(TASK, 3, 4):
-        stabilities, refits = _stabilities(check, groups)
+        overlaps = list(_overlaps(check))
+    drawn = np.isfinite(np.reshape(overlaps, (len(overlaps), check.k))).any(axis=0)
+    stabilities = _means(overlaps)
 
     bar = max((LEAST_DIP, *by_chance))
     group_of = parted.groups(bar)
@@ -105,14 +172,18 @@ def _examine(run: Run) -> Verdict:
         Standing(
             cluster,
             int(clustering.sizes[cluster - 1]),
-            stabilities[cluster - 1],
+            float(stabilities[cluster - 1]) if drawn[cluster - 1] else None,
             float(parted.depths[cluster].min()) if judged and parted.judged.sum() > 1 else None,
             int(np.argmax(group_of == group_of[cluster])) if judged else None,
             cluster in merged,
         )
         for cluster, judged in enumerate(parted.judged[1:], 1)
     )
-    return Verdict(standings, len(labels), by_chance, bar, refits, _notes(check, sample))
+    by_codes = _by_codes(check, sampled, len(set(group_of[parted.judged])), bar)
+    notes = _notes(check, sample)
+    return Verdict(
+        standings, len(labels), by_chance, bar, len(overlaps), notes, by_codes, check.needed
+    )
 
 
 def _borders(check: _Check, sample: Floats, sampled: Ints, groups: list[Ints]) -> Borders:
@@ -176,18 +247,31 @@ def _by_chance(check: _Check, sample: Floats) -> tuple[float, ...]:
     return tuple(dips)
 
 
-def _stabilities(check: _Check, groups: list[Ints]) -> tuple[list[float | None], int]:
-    """Each cluster's mean overlap, and the number of refits that succeeded."""
+def _overlaps(check: _Check) -> Iterator[Floats]:
+    """For each refit that succeeds, each cluster's overlap with its best match."""
     rounds = check.rounds(RESAMPLES)
-    draws = resamples(groups, check.rows_for(REFITTED_ROWS, 8), check.random(3))
-    found = []
+    draws = resamples(check.groups, check.rows_for(REFITTED_ROWS, 8), check.random(3))
     for number, rows in enumerate(islice(draws, rounds)):
         with progress.part(TASK, number, rounds):
             again = check.refit(check.features.points.matrix[rows]) if len(rows) > 1 else None
         if again is not None:
-            found.append(jaccard_indices(check.labels[rows], again, check.k))
-    table = np.ma.masked_invalid(np.reshape(found, (len(found), check.k)))
-    return table.mean(axis=0).round(2).tolist() if found else [None] * check.k, len(found)
+            yield jaccard_indices(check.labels[rows], again, check.k)
+
+
+def _means(overlaps: list[Floats]) -> Floats:
+    """Each cluster's stability, to 2 places; 0 for one that no refit drew."""
+    drawn = np.isfinite(overlaps).sum(axis=0)
+    return np.asarray((np.nansum(overlaps, axis=0) / drawn.clip(1)).round(2))
+
+
+def _by_codes(check: _Check, sampled: Ints, groups: int, bar: float) -> bool:
+    """Whether the gaps are those between categories. One of several may be."""
+    coded = codes(check.features)
+    if coded.all() or not coded.any() or groups < 2:
+        return bool(coded.all())
+    view = view_without_codes(check.features, sampled, check.random(1))
+    parted = borders(view, check.labels[sampled], check.k)
+    return len(set(parted.groups(bar)[parted.judged])) < max(groups - 1, 2)
 
 
 def _notes(check: _Check, sample: Floats) -> tuple[str, ...]:

@@ -12,14 +12,14 @@ from clustering_core.pipeline import apply
 from clustering_core.validating import traps, verdict
 
 THREE = [[0, 0], [12, 0], [4, 12]]
-SLICES = "convenient slices rather than natural groups"
 
 
 @pytest.mark.parametrize("name", WITHOUT_GROUPS)
-def test_a_table_without_groups_is_said_to_be_sliced(name, random, run_on):
+def test_a_table_without_groups_is_not_called_natural(name, random, run_on):
     found = verdict(run_on(WITHOUT_GROUPS[name](random, 300, 5, 1), k=3))
     assert found.grade in ("weak", "none")
-    assert SLICES in found.sentence
+    assert found.kind != "natural"
+    assert "distinct groups" not in found.sentence
 
 
 @pytest.mark.parametrize("name", [name for name in WITH_GROUPS if name != "moons and rings"])
@@ -136,7 +136,7 @@ def test_many_clusters_and_many_columns(blobs, random, run_on):
     [
         ([[0], [1]], {"k": 2}, "too few rows"),
         ([[0, 1], [0, 2], [9, 1], [9, 2], [5, 5]], {"k": 5}, "too few rows"),
-        ([[0, 1]] * 30 + [[1, 1]] * 30, {"k": 2}, "no clearer"),
+        ([[0, 1]] * 30 + [[1, 1]] * 30, {"k": 2}, "Only categories"),
         ([[at, at % 7] for at in range(50)], {"k": 1}, "only one cluster"),
         ([[at] for at in range(50)], {"algorithm": "dbscan", "eps": 1e-3}, "Every row is noise"),
         ([[at] for at in range(50)] + [[1e9]], {"k": 2}, "more than a handful"),
