@@ -96,10 +96,14 @@ def codes_of(cells: "pd.Series[Any]", sort: bool = False) -> tuple[Ints, int]:
     # An order's lines follow each other, and comparing texts is quicker than hashing them.
     text = cells.array
     starts = np.flatnonzero(np.r_[True, text[1:] != text[:-1]])
-    if len(starts) > 0.8 * len(text):
-        starts = np.arange(len(text))
-    codes, levels = pd.factorize(text.take(starts) if len(starts) < len(text) else text, sort=sort)
-    return np.repeat(codes, np.diff(starts, append=len(text))), len(levels)
+    lengths = np.diff(starts, append=len(text))
+    runs = text.take(starts) if len(starts) < 0.8 * len(text) else text
+    if (runs[1:1000] > runs[:-1][:999]).all() and (runs[1:] > runs[:-1]).all():
+        codes, size = np.arange(len(runs)), len(runs)
+    else:
+        codes, levels = pd.factorize(runs, sort=sort)
+        size = len(levels)
+    return codes if runs is text else np.repeat(codes, lengths), size
 
 
 def day_numbers(dates: "pd.Series[Any]") -> Floats:

@@ -26,7 +26,7 @@ from clustering_core.shaping.step import Step
 from clustering_core.shaping.vocabulary import hints, only_names
 from clustering_core.wording import count, quote
 
-SAMPLED_ROWS = 20_000
+SAMPLED_ROWS = 10_000
 FEWEST_THINGS = 10
 MOST_KEYS = 3
 WIDEST = 80  # columns; a wider table is no list of lines
@@ -119,12 +119,13 @@ class _Columns:
     @cached_property
     def product(self) -> tuple[str | None, ...]:
         """A quantity, a price and an amount that is the one times the other, in any language."""
-        some = self.sample[self.numbers[:8]].head(500)
-        for units, price, amount in permutations(some, 3):
-            several = some[(some[units] % 1 == 0) & (some[units] > 1) & (some[price] > 1)]
-            fits = np.isclose(several[units] * several[price], several[amount], atol=0.01)
-            if len(several) > 10 and fits.mean() > 0.9 and some[units].mean() < some[price].mean():
-                return units, price, amount
+        some = {name: self.sample[name].to_numpy(np.float64)[:500] for name in self.numbers[:8]}
+        for names in permutations(some, 3):
+            units, price, amount = map(some.__getitem__, names)
+            several = (np.rint(units) == units) & (units > 1) & (price > 1)
+            fits = np.isclose(units * price, amount, atol=0.01)[several]
+            if len(fits) > 10 and fits.mean() > 0.9 and (units < price)[several].mean() >= 0.5:
+                return names
         return None, None, None
 
     @cached_property
@@ -183,9 +184,9 @@ class _Columns:
 def _date_in_digits(table: Table) -> str | None:
     """A column that is named as a date, but was read as numbers such as 20270131."""
     for name, kind in table.kinds.items():
-        if kind in ("number", "code") and hints(name, said.DATE):
-            if pd.notna(as_dates(table.frame[name].head(200))).mean() > 0.9:
-                return name
+        named = kind in ("number", "code") and hints(name, said.DATE)
+        if named and pd.notna(as_dates(table.frame[name].head(200))).mean() > 0.9:
+            return name
     return None
 
 
@@ -270,7 +271,7 @@ def _some_keys(frame: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     if len(frame) <= SAMPLED_ROWS:
         return frame
     cells = frame[keys[0]]
-    spread = cells.iloc[:: len(frame) // 1000].dropna().unique()
+    spread = cells.iloc[:: len(frame) // 200].dropna().unique()
     rows = np.flatnonzero(cells.isin(spread).to_numpy())
     return frame.take(rows[:: len(rows) // SAMPLED_ROWS + 1]) if len(rows) else frame.head(1)
 

@@ -12,8 +12,8 @@ WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 # What analysts group, most often first, by the plural that an offer uses.
 THINGS = {
     "customers": words(
-        "customer cust client buyer shopper purchaser kunde kunden kd kdnr debitor cliente klant klient",
-        "kund asiakas müşteri клиент покупатель 顧客 客户 得意先 고객",
+        "customer cust client buyer shopper purchaser kunde kunden kd kdnr debitor cliente",
+        "klant klient kund asiakas müşteri клиент покупатель 顧客 客户 得意先 고객",
     ),
     "members": words("member loyalty mitglied socio adherent 会員 会员"),
     "users": words("user visitor player nutzer usuario utilisateur ユーザー 用户"),
