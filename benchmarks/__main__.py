@@ -7,7 +7,17 @@ from importlib.metadata import version
 
 from benchmarks.timing import apart
 
-SUITES = ("peers", "python", "command_line", "browser", "new_rows", "verdict", "suggest", "load")
+SUITES = (
+    "peers",
+    "python",
+    "command_line",
+    "browser",
+    "new_rows",
+    "shaping",
+    "verdict",
+    "suggest",
+    "load",
+)
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy", "fastcluster", "streamlit")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Prints Markdown tables.")
