@@ -3,7 +3,6 @@
 import os
 import random
 import re
-import shutil
 import time
 from contextlib import ExitStack
 from itertools import repeat
@@ -77,7 +76,8 @@ def knows(replica, ticket):
 
 
 def test_share_and_revoke_behind_a_proxy_that_strips_cookies(browser, server, absent, tmp_path):
-    file = shutil.copy(HOME / "data" / "penguins.xlsx", tmp_path / "birds.xlsx")  # so no sample
+    file = tmp_path / "points.csv"  # under this name it is no sample
+    file.write_bytes(POINTS)
     with ExitStack() as stack:
         site = COOKIELESS_PROXY.replace("URL", server.url)
         proxy = stack.enter_context(services.nginx(absent, site))
@@ -85,22 +85,17 @@ def test_share_and_revoke_behind_a_proxy_that_strips_cookies(browser, server, ab
         sender.open()
         sender.upload(file)
         sender.go_to("Share")
-        assert len(sender.download("Download CSV", tmp_path).read_text().splitlines()) == 345
+        assert len(sender.download("Download CSV", tmp_path).read_text().splitlines()) == 13
         button(sender, "Create link").click()
         link = sender.page.get_by_test_id("stCode").inner_text()
         token = link.removeprefix(f"{sender.url}/cluster?link=")
 
         # A new tab has a new workspace, so only the browser can tell whose link it is.
         sender.page.close()
-        page = sender.page = sender.context.new_page()
-        referers = []
-        page.on("request", lambda request: referers.append(request.headers.get("referer")))
-        page.goto(link)
-        sender.expect_clusters(3)
-        assert sum(sender.legend_sizes()) == 342
-        assert page.url == f"{sender.url}/cluster"
-        assert set(filter(None, referers)) == {f"{proxy.url}/"}
-        sender.go_to("Share")
+        with LightClient(server.url, "cluster", f"link={token}") as recipient:
+            assert "points.csv" in recipient.words
+        sender.page = sender.context.new_page()
+        sender.page.goto(f"{sender.url}/share")
         button(sender, "Revoke").click()
         expect(button(sender, "Revoke")).to_have_count(0)
         assert sender.errors == []
@@ -204,12 +199,17 @@ def test_sign_in_guards_a_link_and_then_leads_to_it(browser, team, ada):
     with Visitor(browser, team.url) as visitor:
         # The provider's page asks for a style sheet from elsewhere.
         visitor.context.route(re.compile("^https:"), lambda route: route.abort())
+        sent = []
+        visitor.page.on("request", lambda request: sent.append(request))
         visitor.page.goto(f"{team.url}/cluster?{query}")
         button(visitor, "Sign in").click()
         button(visitor, "authelia").first.click()
         expect(visitor.page.locator(".cl-heading")).to_contain_text("points.csv")
         expect(visitor.page.locator(".cl-scatter[data-clusters]")).to_be_visible()
         assert visitor.page.url == f"{team.url}/cluster"
+        referers = {each.headers.get("referer") for each in sent if team.url in each.url}
+        assert f"{team.proxy.url}/" in referers
+        assert not any(query in referer for referer in referers if referer)
         button(visitor, "Sign out").click()
         visitor.page.wait_for_url(f"{team.issuer}/oauth2/end_session?*")
     logs = [team.proxy.access_log.read_text(), *(each.log() for each in team.replicas)]
