@@ -141,10 +141,14 @@ def background(
     ends = Counter((c.low, c.high) if c.kind == "number" else () for c in questions)
     if len(questions) >= 2 * len(measures) and max(ends.values()) >= 0.75 * len(questions):
         in_blocks = {name for block in blocks for name in block.names}
-        whole = [c for c in measures if c.whole and not c.has_unit and c.name not in in_blocks]
+        whole = [c for c in measures if c.whole and not c.is_amount and c.name not in in_blocks]
         for column, tie in zip(whole, closest_ties(whole, questions), strict=True):
             ages = 12 <= column.low <= 30 and 50 <= column.high < 100
-            if ages or tie < 0.5:  # a number that goes with the answers measures what they do
+            born = column.low >= 1900 and column.high <= 2030
+            classes = column.low in (0, 1) and column.high <= 12
+            incomes = column.high > 10_000 and not (column.different % 100).any()
+            # A number that goes with the answers measures what they do.
+            if ages or born or ((classes or incomes) and tie < 0.5):
                 found.append(column)
     return [column.name for column in found]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 import pandas as pd
@@ -192,7 +192,9 @@ def types_in_context(
     weights = [column for column in measures if _averages_one(column)]
     if len(weights) <= 2 and len(weights) < len(measures) / 2:
         found |= {column.name: ColumnType.SURVEY_WEIGHT for column in weights}
-    codes = [column for column in measures if _looks_assigned(column)]
+    naming = (ColumnType.NAME, ColumnType.ID, ColumnType.COUNTER)
+    names = [column for name, column in columns.items() if types[name] in naming][:3]
+    codes = [column for column in measures if _looks_assigned(column, names)]
     if 0 < len(codes) <= 2 and len(codes) < len(measures) / 2:
         others = [column for column in measures if column not in codes]
         others += [column for name, column in columns.items() if types[name] is ColumnType.TIME]
@@ -239,6 +241,8 @@ def _is_named_as_weight(column: ColumnStats) -> bool:
         return False
     if hints.SURVEY_WEIGHT.search(name):
         return True
+    if re.fullmatch(r"(person|respondent|individual) (weight|wg?h?t)", name):
+        return bool(column.ascending.mean() > 400 or abs(column.ascending.mean() - 1) < 0.25)
     leeway = 0.25 if re.search(r"\bwgh?t", name) else 0.025
     return bool(hints.WEIGHT.search(name) and abs(column.ascending.mean() - 1) < leeway)
 
@@ -255,8 +259,8 @@ def _averages_one(column: ColumnStats) -> bool:
     return exact and not by_design and hints.RATIO.isdisjoint(column.words)
 
 
-def _looks_assigned(column: ColumnStats) -> bool:
-    """Long numbers that the file is listed by, or that were handed out one after another."""
+def _looks_assigned(column: ColumnStats, names: list[ColumnStats]) -> bool:
+    """Long numbers that were handed out one after another, or in the order of the rows' names."""
     if not column.whole or column.filled < 20 or not column.has_width(5, lost_zeros=1):
         return False
     if column.is_amount or np.mean(column.different % 10 == 0) > 0.5:
@@ -266,7 +270,19 @@ def _looks_assigned(column: ColumnStats) -> bool:
     telling = column.filled >= 150 or column.distinct < 0.75 * column.filled
     if span < column.low / 50 and even and telling:
         return True
-    return column.has_width(5) and bool((column.numbers[1:] > column.numbers[:-1]).all())
+    return column.has_width(5) and any(_rises_with(column, name) for name in names)
+
+
+def _rises_with(column: ColumnStats, names: ColumnStats) -> bool:
+    if names.distinct < names.rows:  # otherwise its levels are its cells, row by row
+        return False
+    rows = np.argsort(column.numbers)[:: column.rows // _SAMPLE + 1]
+    if len(names.numbers):
+        keys = names.numbers[rows].tolist()
+    else:  # "Site 2" comes before "Site 10"
+        texts = map(hints.folded, names.levels[rows])
+        keys = [re.sub(r"\d+", lambda digits: digits[0].zfill(12), text) for text in texts]
+    return bool(np.mean([a < b for a, b in pairwise(keys)]) > 0.9)
 
 
 def _of_whole_numbers(column: ColumnStats) -> ColumnType | None:
@@ -327,6 +343,7 @@ def _is_named_as_code(column: ColumnStats) -> bool:
     if numbered and re.match("n[°º]", name, re.I) and column.mostly_distinct:
         return True
     coded = first in hints.MAYBE_CODE | {"ma"} or last in hints.MAYBE_CODE - {"cap"}
+    coded = coded or last in hints.AREAS
     return one_width and bool(numbered or coded or hints.ENDS_IN_ID.search(last))
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, compress
 
 import numpy as np
+import pandas as pd
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.preparing import scaling
 from clustering_core.preparing.blocks import Block
-from clustering_core.preparing.column_types import ColumnStats, rank_scores
+from clustering_core.preparing.column_types import ColumnStats, ColumnType, rank_scores
 from clustering_core.preparing.values import sample_rows
 from clustering_core.preparing.vocabulary import RANK
 from clustering_core.wording import quote
@@ -149,3 +150,20 @@ def copied_categories(groupings: Mapping[str, Ints]) -> dict[str, str]:
         if len(groups) >= _FEWEST_ROWS
     }
     return _repeats({name: same for name, same in originals.items() if name != same})
+
+
+def numbered_categories(
+    frame: pd.DataFrame, stats: Mapping[str, ColumnStats], types: Mapping[str, ColumnType]
+) -> dict[str, str]:
+    """Numbers that stand one to one for a column's texts, and lie too close for a measure."""
+    texts = {column.distinct: name for name, column in stats.items() if column.kind == "text"}
+    originals = {}
+    for name, column in stats.items():
+        if types[name] is not ColumnType.MEASURE or column.distinct not in texts:
+            continue
+        close = column.high - column.low < 2 * column.distinct
+        if close and 10 <= column.distinct < column.filled / 2 and column.whole:
+            pairs = frame[[name, texts[column.distinct]]].dropna().drop_duplicates()
+            if len(pairs) == column.distinct and not column.is_amount:
+                originals[name] = texts[column.distinct]
+    return _repeats(originals)

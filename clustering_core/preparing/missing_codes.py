@@ -80,7 +80,9 @@ def _far_above(values: Floats, counts: Ints) -> list[float]:
     if not end:
         return []
     codes, rest, repeated = values[-end:], values[:-end], counts[-end:].sum() > end
-    if repeated and codes[0] > 500 and np.mean(rest % 10 == 9) < 0.5:  # prices end in 9 too
+    if np.mean(rest % 10 == 9) >= 0.5 and distance < 10:  # prices end in 9 too
+        return []
+    if repeated and codes[0] > 500:
         return codes.tolist() if distance > 1 or codes[0] > 10_000 else []
     usual = repeated or codes[-1] > 1000 or _NINES.fullmatch(f"{codes[-1]:.15g}")
     # 99 is an ordinary price or score, unless all the rest are on a short scale.

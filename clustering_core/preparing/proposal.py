@@ -17,7 +17,11 @@ from clustering_core.preparing.column_types import (
     type_of,
     types_in_context,
 )
-from clustering_core.preparing.copies import copied_categories, copied_measures
+from clustering_core.preparing.copies import (
+    copied_categories,
+    copied_measures,
+    numbered_categories,
+)
 from clustering_core.preparing.missing_codes import find_missing_codes
 from clustering_core.preparing.preparation import (
     ROLES,
@@ -27,7 +31,7 @@ from clustering_core.preparing.preparation import (
     Role,
     require,
 )
-from clustering_core.preparing.scales import shared_orders
+from clustering_core.preparing.scales import has_worded_ends, shared_orders, sides_of_ends
 from clustering_core.preparing.scaling import has_extremes, is_skewed_amount
 from clustering_core.preparing.values import TREATMENTS_OF, latest_date, values_of
 from clustering_core.progress import report
@@ -99,7 +103,10 @@ def proposal_for(table: Table) -> Proposal:
         report("Looking at the columns", len(stats) / len(columns))
         stats[name] = ColumnStats.of(table, column)
     few = [s for s in stats.values() if s.kind == "text" and s.distinct <= MOST_ANSWERS]
-    orders = shared_orders({column.name: frozenset(column.levels) for column in few})
+    ended = {s.name: table.frame[s.name] for s in few if has_worded_ends(s.levels)}
+    numeric = [s.numbers for s in stats.values() if s.kind == "number"]
+    sides = sides_of_ends(ended, numeric) if ended else {}
+    orders = shared_orders({column.name: frozenset(column.levels) for column in few}, sides)
     types = {name: type_of(column, name in orders) for name, column in stats.items()}
     types |= types_in_context(stats, types)
     for name, purpose in table.purposes.items():
@@ -129,7 +136,7 @@ def proposal_for(table: Table) -> Proposal:
     coarse = (name for name in columns if types[name] in COARSE)
     groupings = {name: pd.factorize(table.frame[name])[0].astype(np.int8) for name in coarse}
     copies = copied_measures(graded, stats, blocks, list(groupings.values()))
-    copies |= copied_categories(groupings)
+    copies |= copied_categories(groupings) | numbered_categories(table.frame, stats, types)
     types = {name: found for name, found in types.items() if name not in copies}
     roles = _roles(types)
     aside = dict.fromkeys(background(stats, types, orders, blocks), ColumnType.BACKGROUND)

@@ -1,11 +1,18 @@
 """The order of answers such as "Disagree" to "Agree", or "Under 20" to "60 and over".
 
-An order comes from the answers' own words and numbers, or there is none.
+An order comes from the answers' own words and numbers, or there is none. Which worded end of 2, 3
+and 4 is the top, the other columns tell.
 """
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 
+import numpy as np
+import pandas as pd
+
+from clustering_core.arrays import Floats
+from clustering_core.preparing.values import sample_rows
 from clustering_core.preparing.vocabulary import folded, words
 
 Ranks = Mapping[str, float]  # of the answers that are on the scale
@@ -14,16 +21,18 @@ _NO_ANSWER = re.compile(
     r"(i |i'm |i am )?((do ?n[o']?t|can ?n?[o']?t|could ?n[o']?t|unable to|hard to) "
     r"(know|say|tell|choose|decide|recall|remember|answer|rate|judge)|(prefer|would rather|rather|"
     r"choose) not|decline|refus|not (sure|applicable|stated|asked|answered)|unsure|unknown|"
-    r"no (answer|opinion|response|idea|comment)|(does|did) ?n[o']?t apply|none of th|"
+    r"no (answer|opinion|response|idea|comment)|(does|did) ?n[o']?t apply|"
+    r"none of (these|those|them|the above)|ne se prononce|"
     r"(ich )?weiss (es )?nicht|keine (angabe|meinung|antwort)|(je )?ne sai[st] pas|sans (avis|op)|"
     r"no (lo )?(se|sabe|contesta|aplica)\b|nao (sei|sabe|se aplica)|non (so|sa|risponde)\b|"
     r"weet (ik |het )?niet|geen mening|vet (ej|inte|ikke)|ved ikke|nie wiem|trudno pow|не знаю|"
     r"затрудняюсь).*|other|missing|skipped|(dk|n/?a|nsp|ns|nc|k\.? ?a)(\W.*)?"
 )
 _NEUTRAL = re.compile(
-    r"(neither|weder|ni|nem|ne|noch|varken|hverken|ani)\b.*|neutr\w+|neutraal|indifferent\w?|mixed"
-    r"|undecided|uncertain|unentschieden|teils\W+teils|so\Wso|in between|maybe|might or might not"
-    r"|(about |stayed )?the same|no (change|difference)|(niet|not) .+ (niet|nor) .+|нейтрально"
+    r"(neither|weder|ni|nem|noch|varken|hverken|ani|ne .+ ne)\b.*|neutr\w+|neutraal"
+    r"|indifferent\w?|mixed|undecided|uncertain|unentschieden|teils\W+teils|so\Wso|in between"
+    r"|maybe|might or might not|(about |stayed )?the same|no (change|difference)"
+    r"|(niet|not) .+ (niet|nor) .+|нейтрально"
 )
 _NOT = words("not no don't dont doesn't nicht pas non nao niet inte ikke nie не")
 # How strongly an answer is put. With no such word, it is 4.
@@ -57,8 +66,10 @@ _OPPOSITES = {
 _NEGATIVE = re.compile(r"(dis|un|in|im|ir|des|on|o|u|nie|не)(.+)")
 # Lowest first; "|" joins words of equal rank.
 _LADDERS = (
-    "never|nie|niemals|jamais|nunca|mai|nooit, almost never|very rarely|hardly ever|casi nunca, "
-    "rarely|seldom|selten|rarement|raramente|rara vez|zelden, occasionally|gelegentlich, "
+    "never|none of the time|nie|niemals|jamais|nunca|mai|nooit, "
+    "almost never|very rarely|hardly ever|casi nunca, "
+    "rarely|a little of the time|seldom|selten|rarement|raramente|rara vez|zelden, "
+    "occasionally|gelegentlich, "
     "sometimes|some of the time|manchmal|parfois|a veces|as vezes|a volte|soms, "
     "about half the time, often|frequently|oft|haufig|souvent|a menudo|frequentemente|spesso|vaak, "
     "usually|very often|most of the time|sehr oft, almost always|casi siempre, "
@@ -95,13 +106,54 @@ _POINT = re.compile(r"(?P<before>\D*?)[(\[]?(?P<point>(?:^[-+])?\d{1,2})(?P<afte
 _MARKS = " -–—=.:,()[]"
 
 
-def shared_orders(levels: Mapping[str, frozenset[str]]) -> dict[str, tuple[str, ...]]:
+def sides_of_ends(answers: Mapping[str, "pd.Series[str]"], others: Sequence[Floats]) -> Ranks:
+    """For words beside 2, 3 and 4: above zero if their rows are otherwise like those of the 4s.
+
+    The size is in standard errors, over all the columns that have the word.
+    """
+    points = {
+        name: pd.to_numeric(cells.where(cells.str.isdecimal().eq(True)), "coerce").to_numpy(float)
+        for name, cells in answers.items()
+    }
+    columns = [*points.values(), *others[:200]]
+    rows = sample_rows(
+        [*columns, *(pd.factorize(c, True)[0] * 1.0 for c in answers.values())], 2000
+    )
+    ranks = pd.DataFrame(np.column_stack([column[rows] for column in columns])).rank()
+    scores = ((ranks - ranks.mean()) / ranks.std()).fillna(0).to_numpy()
+    ties = scores.T @ scores[:, : len(answers)]
+    np.fill_diagonal(ties, 0)
+    evidence: dict[str, list[float]] = {}
+    for at, (name, cells) in enumerate(answers.items()):
+        expected, worded = scores @ ties[:, at], np.isnan(points[name][rows])
+        # It says as much as the column's numbers go with the others, beyond what chance gives.
+        chance = np.sqrt(max(len(columns) - 1, 1))
+        tied = np.sum(ties[:, at] ** 2) / max(np.count_nonzero(~worded), 1)
+        if tied > chance**2 + chance:
+            scaled = (expected - expected[~worded].mean()) / expected.std()
+            for word, own in pd.Series(scaled[worded]).groupby(cells.to_numpy()[rows][worded]):
+                evidence.setdefault(str(word), []).extend(own)
+    return {word: sum(own) / len(own) ** 0.5 for word, own in evidence.items()}
+
+
+def has_worded_ends(levels: Collection[str]) -> bool:
+    """Whether it has bare numbers, and answers with none."""
+    texts = _answers(levels).values()
+    return sum(map(str.isdecimal, texts)) > 1 and not all(map(_AMOUNT.search, texts))
+
+
+def shared_orders(
+    levels: Mapping[str, frozenset[str]], sides: Ranks | None = None
+) -> dict[str, tuple[str, ...]]:
     """Columns on one scale share it whole, though nobody gave some answer to some question."""
     scales: list[tuple[str, ...]] = []
     place_of = {}
     off_scale: set[str] = set()
+    unplaced: set[str] = set()  # ends that could be either, also where only one was chosen
     for found in sorted(set(levels.values()), key=lambda found: (-len(found), sorted(found))):
-        own = order_of(found)
+        own = order_of(found, sides) if unplaced.isdisjoint(found) else ()
+        if not own and has_worded_ends(found):
+            unplaced.update(level for level in _answers(found) if not _AMOUNT.search(level))
         answers = [level for level in own or _answers(found) if level not in off_scale]
         for at, scale in enumerate(scales if len(answers) > 1 else ()):
             known = set(map(str.casefold, scale))
@@ -109,7 +161,7 @@ def shared_orders(levels: Mapping[str, frozenset[str]]) -> dict[str, tuple[str, 
             if (
                 len(new) == 1
                 and len(own) > 2
-                and len(wider := order_of([*scale, *new])) > len(scale)
+                and len(wider := order_of([*scale, *new], sides)) > len(scale)
             ):
                 scales[at], new = wider, []
             if not new:
@@ -122,17 +174,19 @@ def shared_orders(levels: Mapping[str, frozenset[str]]) -> dict[str, tuple[str, 
     return {name: scales[place_of[found]] for name, found in levels.items() if found in place_of}
 
 
-def order_of(levels: Collection[str]) -> tuple[str, ...]:
+def order_of(levels: Collection[str], sides: Ranks | None = None) -> tuple[str, ...]:
     """The levels, lowest first, less "Don't know" and its like; () if there is no order."""
     answers = _answers(levels)
     texts = list(answers.values())
-    rules: list[Callable[[Sequence[str]], Ranks]] = [_numbered, _ladder, _graded, _bands]
+    known = {text: (sides or {}).get(level, 0.0) for level, text in answers.items()}
+    numbered = partial(_numbered, sides=known)
+    rules: list[Callable[[Sequence[str]], Ranks]] = [numbered, _ladder, _graded, _bands]
     for rule in rules if len(answers) > 1 else ():
         ranks = rule(texts)
         order = {ranks[text]: level for level, text in answers.items() if text in ranks}
         if len(order) == len({a.casefold() for a in answers if answers[a] in ranks}) > 1:
             low, high = int(min(order)), int(max(order))
-            if rule is _numbered and high - low <= 10 and any(map(str.isdecimal, texts)):
+            if rule is numbered and high - low <= 10 and any(map(str.isdecimal, texts)):
                 # A point that nobody chose still lies between its neighbours.
                 order = {float(point): str(point) for point in range(low, high)} | order
             return tuple(order[rank] for rank in sorted(order))
@@ -196,7 +250,7 @@ def _grade(text: str) -> tuple[str, float]:
     return stem, -3 if softened else -strength
 
 
-def _numbered(texts: Sequence[str]) -> Ranks:
+def _numbered(texts: Sequence[str], sides: Ranks) -> Ranks:
     """Such as "1 - Poor", "2", "Very good 5"; or 2, 3 and 4 between ends that are words alone."""
     found = {text: parts for text in texts if (parts := _POINT.fullmatch(text))}
     ranks = {text: float(parts["point"]) for text, parts in found.items()}
@@ -224,7 +278,13 @@ def _numbered(texts: Sequence[str]) -> Ranks:
     for text in filter(_NEUTRAL.fullmatch, worded[:] if len(unused) == 1 else ()):
         ranks[text] = unused[0]
         worded.remove(text)
-    leaning = _leanings(worded)
+    leaning: Ranks = _leanings(worded)
+    # Some scales start at "Strongly agree", so the rows outweigh the words where they are clear.
+    told = [sides[text] for text in worded]
+    spread = np.ptp(told) / 2**0.5 if len(told) == 2 else abs(sum(told))
+    stray = len(told) == 1 and low != 2  # it may be no end at all
+    if spread > (4 if stray or any(leaning.values()) else 2):
+        leaning = sides
     worded.sort(key=leaning.__getitem__)
     if len(worded) == 2 and leaning[worded[0]] < leaning[worded[1]]:
         return ranks | {worded[0]: low - 1, worded[1]: high + 1}

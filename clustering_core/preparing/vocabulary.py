@@ -54,7 +54,8 @@ MAYBE_ID = words("number no nr num nbr # ref nummer numero numer nro número н�
 MAYBE_CODE = words("cod cd cve cp cap pin npa ags ine nuts lau lad cbs bfs nis kennzahl индекс")
 AREAS = words(
     "county municipality tract district commune gemeinde landkreis kreis municipio comune kommune",
-    "kommun gemeente gmina kunta obec",
+    "kommun gemeente gmina kunta obec ward parish borough canton kanton bezirk arrondissement",
+    "powiat okres prefecture município concelho distrito depcom район",
 )
 _RUN_TOGETHER = re.compile(
     rf"(.*(?:{'|'.join(sorted(THINGS | NUMBERED | LOCATED))}))(id|no|num|key|ref|cd)"
@@ -67,6 +68,7 @@ AMOUNT = words(
     "total amount income salary price revenue sales turnover population value cost budget balance",
     "count spend profit wage pay pop inhabitants residents mileage distance pressure volume size",
     "coverage lines churn quality score points steps altitude elevation gdp rent",
+    "visits orders purchases",
     "einwohner einwohnerzahl bevölkerung umsatz einkommen gehalt preis betrag kosten anzahl fläche",
     "habitants revenu salaire prix montant nombre ventes habitantes población ingresos salario",
     "precio importe ventas abitanti popolazione reddito prezzo população renda preço valor",
@@ -105,8 +107,9 @@ WEIGHT = re.compile(
     r"weight|\bwt\b|wgh?t|gewicht|poids|\bpeso|\bwaga|vikt|vekt|paino|\bвес\b|^w$|权重"
 )
 SURVEY_WEIGHT = re.compile(
-    r"(survey|sampling|design|rak(ed?|ing)|\brim|strat\w*|household|population|probability) ?"
+    r"(survey|sampling|design|rak(ed?|ing)|\brim|strat\w*|household|\bhh|population|probability) ?"
     r"(weight|wg?h?t)|weight(ing)? factor|^weighting$|^(fnl|final|psp|p)wgh?t|^(per|hh)wt$"
+    r"|^wt(int|mec)|poids (de )?sondage|peso (amostral|muestral|campionario)|stichprobengewicht"
     r"|^[pd]weight$|gewichtung|hochrechnung|weegfactor|pondera[tdc]|factor (de )?expansion|ウェイト"
 )
 RATIO = words("index ratio relative rel quotient beta multiplier indice")

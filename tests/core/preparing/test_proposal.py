@@ -261,7 +261,6 @@ WEIGHTS = (WEIGHTS / WEIGHTS.mean()).round(4)
         ("ORDERNUMBER|orderno|custNum|INVOICENO|ACCTNBR|PRODUCTCODE|ARTIKELID", REPEATED, False),
         ("BESTELLNR|NUMPEDIDO|Номер заказа|storekey|VISITID|Nr zamówienia", REPEATED, False),
         ("ORDERLINENUMBER|Store no", COUNTS + 1, False),
-        ("Hreppur", np.sort(FIVE_DIGITS), False),
         ("Hreppur", 1000 * (np.arange(N) // 10 + 1) + np.arange(N) % 10, False),
         ("Tilaus", RNG.integers(10100, 10190, N), False),
         ("Einwohner|Salary|Trip (km)", np.sort(FIVE_DIGITS), True),
@@ -333,3 +332,42 @@ def test_a_nine_is_a_code_across_a_battery_despite_a_slip(rng, table_of):
     frame = pd.DataFrame(rng.integers(1, 6, (700, 5)), columns=WORDS[:5])
     frame.iloc[:9, :4], frame.iloc[0, 4], frame.iloc[20, 0] = 9, 9, 22
     assert [column.missing_codes for column in propose(table_of(frame)).columns] == [(9,)] * 5
+
+
+@pytest.mark.parametrize(("name", "low", "high"), [("Käynnit", 3, 300), ("Orders", 0, 9)])
+def test_an_unrelated_measure_beside_a_battery_stays_one(name, low, high, rng, table_of):
+    battery = {word: rng.integers(1, 6, N) for word in WORDS}
+    table = table_of({**battery, name: rng.integers(low, high, N)})
+    assert propose(table).clustered == [*WORDS, name]
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_codes_follow_the_names_in_any_order_of_the_rows(shuffled, table_of):
+    frame = pd.DataFrame({**MEASURES, "Hreppur": np.sort(FIVE_DIGITS)})
+    frame = frame.sample(frac=1, random_state=0) if shuffled else frame
+    assert "Hreppur" in propose(table_of(frame)).clustered
+    named = frame.assign(Name=[f"Place {row}" for row in frame.index])
+    assert propose(table_of(named)).clustered == list(MEASURES)
+
+
+@pytest.mark.parametrize(("step", "measure"), [(1, False), (7, True)])
+def test_close_numbers_for_another_column_are_its_codes(step, measure, rng, table_of):
+    which = rng.permutation(np.arange(N) % 14)
+    names = np.array(list("abcdefghijklmn"))[which]
+    table = table_of({**MEASURES, "Name": names, "xy": (which + which // 3) * step})
+    assert ("xy" in propose(table).clustered) == measure
+
+
+@pytest.mark.parametrize(
+    ("name", "mean", "measure"),
+    [("Person weight", 1500, False), ("Person weight", 75, True), ("hh_weight", 300, False)],
+)
+def test_a_weight_that_adds_up_to_a_population(name, mean, measure, rng, table_of):
+    table = table_of({**MEASURES, name: rng.lognormal(0, 0.2, N) * mean})
+    assert (name in propose(table).clustered) == measure
+
+
+@pytest.mark.parametrize(("dearest", "codes"), [(999, ()), (99999, (99999,))])
+def test_a_dear_price_is_no_missing_code(dearest, codes, rng, table_of):
+    prices = np.r_[[dearest] * 3, rng.choice([49, 79, 129, 199], N - 3)]
+    assert propose(table_of({"Price": prices})).columns[0].missing_codes == codes

@@ -121,3 +121,43 @@ def test_questions_on_one_scale_share_it_though_each_lacks_an_answer(rng, table_
     given = {"a": scale[1:], "b": scale[::3], "c": scale[:3]}
     table = table_of({name: rng.choice(answers, 99) for name, answers in given.items()})
     assert [column.order for column in propose(table).columns] == [scale] * 3
+
+
+def _ratings(rng, answers, related=True):
+    mood = rng.uniform(0, len(answers) - 1, (150, 1 if related else 6))
+    points = (mood + rng.normal(0, 0.8, (150, 6))).round().clip(0, len(answers) - 1).astype(int)
+    return pd.DataFrame(np.array(answers)[points], columns=list("abcdef"))
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        "Cheap|2|3|4|Expensive",
+        "Kallis|2|3|4|5|6|Halpa",
+        "Left|1|2|3|4|5|Right",
+        "Strongly agree|2|3|4|Strongly disagree",
+    ],
+)
+def test_the_other_questions_tell_which_end_is_the_top(scale, rng, table_of):
+    answers = tuple(scale.split("|"))
+    frame = _ratings(rng, answers)
+    frame["a"] = frame["a"].replace(answers[0], answers[1])  # nobody chose this end here
+    assert {column.order for column in propose(table_of(frame)).columns} == {answers}
+
+
+def test_an_end_that_nothing_places_gets_no_order(table_of):
+    cells = ["Cheap", "2", "3", "4", "Expensive"] * 10
+    table = table_of({"a": sorted(cells), "b": (cells[1:5] * 13)[:50]})
+    assert [column.order for column in propose(table).columns] == [(), ()]
+
+
+@pytest.mark.parametrize(
+    ("scale", "stray"),
+    [
+        ("Pas du tout d'accord|Plutôt pas d'accord|Plutôt d'accord", "Ne se prononce pas"),
+        ("None of the time|A little of the time|Most of the time", "None of these"),
+    ],
+)
+def test_no_opinion_is_told_from_answers_that_begin_alike(scale, stray):
+    answers = tuple(scale.split("|"))
+    assert order_of([stray, *reversed(answers)]) == answers
