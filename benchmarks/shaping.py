@@ -10,6 +10,7 @@ import clustering_core as cc
 from benchmarks import inputs
 from benchmarks.timing import apart, measure, print_table
 from clustering_core.cache import keeping
+from clustering_core.preparing import prepare, propose
 from clustering_core.shaping import offer
 
 LINES, CUSTOMERS, KEY = 1_000_000, 50_000, "Customer ID"
@@ -59,6 +60,7 @@ def _first_result(file: Path) -> int:
     """What the Data page works out between an upload and the first clusters."""
     with keeping():
         table = cc.read_table(file)
+        prepare(table, propose(table))  # opening a file does this, whatever its rows are
         found = offer(table)
         return cc.cluster(table, steps=found.options[0].steps if found else ()).clustering.k
 
