@@ -10,21 +10,10 @@ from clustering_core.run import Run
 
 
 def apply(analysis: Analysis, rows: Source | Table) -> Run:
-    """Read, prepare and fit. A number of clusters left open is chosen here and recorded."""
-    analysis, table = tabulate(analysis, rows)
+    """Read, shape, prepare and fit. A number of clusters left open is chosen here and recorded."""
+    analysis, table = reopened(analysis, rows)
     features = prepare(table, analysis.preparation)
     algorithm = settle(features.points, analysis.algorithm)
     clustering = fit(features.points, algorithm)
     # Whatever changes labels after the fit belongs here: all that follows reads the run's.
     return Run(analysis.with_step(algorithm), table, features, clustering)
-
-
-def tabulate(analysis: Analysis, rows: Source | Table) -> tuple[Analysis, Table]:
-    """The steps before preparing, which new rows take too, and the analysis in the table's terms.
-
-    A file is read as recorded, or else searched for the columns. A table is taken as it is.
-    """
-    if isinstance(rows, Source):
-        analysis, rows = reopened(analysis, rows)
-    # Whatever reshapes the rows belongs here.
-    return analysis, rows
