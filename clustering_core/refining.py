@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clustering_core.arrays import Ints
-from clustering_core.edits import Edit, Edits, Merge, Move, Split, with_edit
+from clustering_core.edits import Edit, Merge, Move, Split, with_edit
 from clustering_core.problems import Problem
 from clustering_core.run import LEFT_OUT, Run, as_run
 from clustering_core.wording import count, listing, quote
@@ -51,14 +51,6 @@ def move_places(run: Run, places: Ints, to: int) -> Run:
     to = Move.of_rows(chosen, to).to  # now certainly a number
     moved = chosen & (run.clustering.labels != to)
     return _edited(run, Move.of_rows(moved, to)) if moved.any() or not to else run
-
-
-def unedited(run: Run) -> Run:
-    """As its method made it."""
-    if not run.analysis.edits:
-        return run
-    analysis = run.analysis.with_step(Edits())
-    return replace(run, analysis=analysis, clustering=run.clustering.unedited)
 
 
 def _edited(run: Run, step: Edit) -> Run:
