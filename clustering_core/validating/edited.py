@@ -13,6 +13,12 @@ from clustering_core.edits import Edits, Split
 from clustering_core.numerics import counterparts, overlap
 from clustering_core.validating.stability import jaccard_indices, refit
 
+EDITED_NOTE = (
+    "The clusters were edited by hand. Their stability is the better of two tries: asking the "
+    "method for as many, and making the same merges and splits on each refit. Moved rows count "
+    "against it. The test of gaps doesn’t allow for borders that were chosen by eye."
+)
+
 
 def edited_overlaps(
     clustering: Clustering, edits: Edits, rows: Ints, matrix: Floats, again: Ints
