@@ -34,7 +34,7 @@ def test_merging_arbitrary_slices_earns_no_stability(random, run_on):
 
 
 def test_a_merge_that_the_method_would_never_make_is_as_stable_as_its_parts(blobs, run_on):
-    run = run_on(blobs([[0, 0], [9, 0], [40, 0]]), k=3)
+    run = run_on(blobs([[0, 0], [9, 0], [40, 0]]), k=3, scaling="none")
     ends = cc.merge(run, [run.labels[0], run.labels[299]])
     assert cc.verdict(ends).stability > 0.95
     assert cc.verdict(ends).merged == [1]
@@ -42,7 +42,7 @@ def test_a_merge_that_the_method_would_never_make_is_as_stable_as_its_parts(blob
 
 def test_a_split_is_stable_only_where_there_is_something_to_split(blobs, random, run_on):
     rows = np.c_[blobs([[0, 0], [9, 0], [60, 0]], 150), random.normal(size=(450, 3))]
-    run = run_on(rows, k=2)
+    run = run_on(rows, k=2, scaling="none")
     assert cc.verdict(cc.split(run, 1)).kind == "natural"
     stabilities = [each.stability for each in cc.verdict(cc.split(run, 2)).clusters]
     assert stabilities[0] == 1
