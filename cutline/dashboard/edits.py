@@ -63,6 +63,7 @@ def move_picker(run: Run, rows: Ints) -> None:
         label_visibility="collapsed",
         width=300,
     )
+    text.line("Moved rows don’t carry into the model.", quiet=True)
 
 
 def _make(seen: Run, edit: Callable[[], Run]) -> None:

@@ -33,13 +33,13 @@ def test_another_setting_sets_the_edits_aside_and_undo_brings_them_back(dashboar
 
 
 def test_lassoed_rows_move_and_the_page_says_that_the_model_ignores_it(dashboard, monkeypatch):
-    left_of_35 = [[0, 0], [35, 0], [35, 1e5], [0, 1e5]]
-    monkeypatch.setattr(scatter, "_lasso", lambda _: left_of_35)
+    short_bills = [[0, 0], [34.95, 0], [34.95, 1e5], [0, 1e5]]
+    monkeypatch.setattr(scatter, "_lasso", lambda _: short_bills)
     board = dashboard("cluster", "penguins").set("axis-across", "bill_length_mm")
     start = board.set("axis-up", "body_mass_g").work.run()
     board.set("move-to", 2)
-    wanted = cc.move(start, start.table.frame["bill_length_mm"] < 34.99, to=2)
-    assert board.work.run().labels[wanted.labels != start.labels].nunique() == 1
+    wanted = cc.move(start, start.table.frame["bill_length_mm"] < 34.95, to=2)
+    assert board.work.run().labels.equals(wanted.labels)
     assert "won’t change where the model puts new rows" in board.words
     assert board.control("move-to").value is None
 
