@@ -62,6 +62,7 @@ class Verdict:
     notes: tuple[str, ...]  # what was approximated
     by_codes: bool = False  # the gaps are gone without the category and yes/no columns
     needed: float = REPRODUCIBLE  # the stability that counts as reproducible for this table
+    edited: bool = False
 
     @cached_property
     def grade(self) -> Grade:
@@ -81,7 +82,7 @@ class Verdict:
     @property
     def sentence(self) -> str:
         """What the analyst may claim. Short enough to sit beside a chart."""
-        return _sentence(self)
+        return _sentence(self) + " Judged as edited by hand." * self.edited
 
     def __repr__(self) -> str:
         return f"Verdict({self.kind!r}, {self.grade!r}, {self.sentence!r})"

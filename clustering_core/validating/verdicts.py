@@ -1,7 +1,7 @@
 """The verdict: separation, the null reference and stability, checked on one clustering."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice, repeat
 from typing import Self
@@ -12,9 +12,11 @@ from clustering_core import progress
 from clustering_core.algorithms import Algorithm, Clustering, KMeans
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import remembered
+from clustering_core.edits import Edits
 from clustering_core.numerics import group_rows
 from clustering_core.preparing import Features
 from clustering_core.run import Run
+from clustering_core.validating.edited import EDITED_NOTE, edited_overlaps
 from clustering_core.validating.grading import (
     DEEP,
     DOUBTFUL,
@@ -54,6 +56,7 @@ from clustering_core.wording import count
 
 TASK = "Checking whether the clusters are real"
 LEAST_DIP = 0.15
+NO_EDITS = Edits()
 
 RESAMPLES, REFERENCE_TABLES = 12, 6
 MANY_CLUSTERS = 15  # past this, each refit is slower and fewer are made, down to a sixth
@@ -111,13 +114,15 @@ class _Check:
 
 def verdict(run: Run) -> Verdict:
     """What kind of result the run's own labels are. The same run gets the same verdict."""
-    return verdict_on(run.features, run.analysis.algorithm, run.clustering)
+    return verdict_on(run.features, run.analysis.algorithm, run.clustering, run.analysis.edits)
 
 
-def verdict_on(features: Features, algorithm: Algorithm, clustering: Clustering) -> Verdict:
+def verdict_on(
+    features: Features, algorithm: Algorithm, clustering: Clustering, edits: Edits = NO_EDITS
+) -> Verdict:
     # Less than a run's key, so that naming a known label checks nothing again.
-    key = "verdict", features.points, algorithm, clustering
-    return remembered(key, lambda: _examine(features, algorithm, clustering))
+    key = "verdict", features.points, algorithm, clustering, edits
+    return remembered(key, lambda: _examine(features, algorithm, clustering, edits))
 
 
 def comes_back(features: Features, algorithm: Algorithm, clustering: Clustering) -> bool:
@@ -150,7 +155,9 @@ def gap_finder(features: Features, rows: Ints) -> Callable[[Ints], Iterator[floa
     return partial(border_depths, view, neighbours=linked(view))
 
 
-def _examine(features: Features, algorithm: Algorithm, clustering: Clustering) -> Verdict:
+def _examine(
+    features: Features, algorithm: Algorithm, clustering: Clustering, edits: Edits
+) -> Verdict:
     check = _Check.of(features, algorithm, clustering)
     labels, rows, groups = check.labels, check.rows, check.groups
     with progress.part(TASK, 0, 4):
@@ -163,6 +170,10 @@ def _examine(features: Features, algorithm: Algorithm, clustering: Clustering) -
         by_chance = _by_chance(check, sample) if parted.judged.sum() > 1 else ()
     with progress.part(TASK, 3, 4):
         overlaps = list(_overlaps(check))
+        if edits:  # the method may find these clusters unaided, or else with the same edits
+            again = list(_overlaps_as_edited(check, clustering, edits))
+            tried = filter(None, (overlaps, again))
+            overlaps = max(tried, key=lambda each: _means(each) @ clustering.sizes, default=[])
     drawn = np.isfinite(np.reshape(overlaps, (len(overlaps), check.k))).any(axis=0)
     stabilities = _means(overlaps)
 
@@ -180,9 +191,17 @@ def _examine(features: Features, algorithm: Algorithm, clustering: Clustering) -
         for cluster, judged in enumerate(parted.judged[1:], 1)
     )
     by_codes = _by_codes(check, sampled, len(set(group_of[parted.judged])), bar)
-    notes = _notes(check, sample)
+    notes = _notes(check, sample) + (EDITED_NOTE,) * bool(edits)
     return Verdict(
-        standings, len(labels), by_chance, bar, len(overlaps), notes, by_codes, check.needed
+        standings,
+        len(labels),
+        by_chance,
+        bar,
+        len(overlaps),
+        notes,
+        by_codes,
+        check.needed,
+        bool(edits),
     )
 
 
@@ -249,13 +268,25 @@ def _by_chance(check: _Check, sample: Floats) -> tuple[float, ...]:
 
 def _overlaps(check: _Check) -> Iterator[Floats]:
     """For each refit that succeeds, each cluster's overlap with its best match."""
+    for rows, again in _refits(check):
+        yield jaccard_indices(check.labels[rows], again, check.k)
+
+
+def _overlaps_as_edited(check: _Check, clustering: Clustering, edits: Edits) -> Iterator[Floats]:
+    method = _Check.of(check.features, check.algorithm, clustering.unedited).algorithm
+    for rows, again in _refits(replace(check, algorithm=method)):
+        yield edited_overlaps(clustering, edits, rows, check.features.points.matrix[rows], again)
+
+
+def _refits(check: _Check) -> Iterator[tuple[Ints, Ints]]:
+    """The rows of each resample that could be clustered, and their new labels."""
     rounds = check.rounds(RESAMPLES)
     draws = resamples(check.groups, check.rows_for(REFITTED_ROWS, 8), check.random(3))
     for number, rows in enumerate(islice(draws, rounds)):
         with progress.part(TASK, number, rounds):
             again = check.refit(check.features.points.matrix[rows]) if len(rows) > 1 else None
         if again is not None:
-            yield jaccard_indices(check.labels[rows], again, check.k)
+            yield rows, again
 
 
 def _means(overlaps: list[Floats]) -> Floats:
