@@ -66,7 +66,7 @@ def report_bytes(summary: Summary) -> bytes:
             places=[at for at, cluster in enumerate(clusters) if cluster <= MOST_DRAWN],
             charts=list(_charts(summary)),
             method=method(summary, NAMED_COLUMNS),
-            decisions=decisions(run.table, run.analysis.preparation),
+            decisions=decisions(run.table, run.analysis.preparation, summary.include_rows),
             rows=_rows(summary) if summary.include_rows else None,
             plotly=Markup(get_plotlyjs()),
         )

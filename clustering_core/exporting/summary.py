@@ -282,7 +282,7 @@ def method(summary: Summary, most: int) -> dict[str, list[str]]:
     steps = {
         "Data": [_read(run), *summary.told(source_of(run.table).notices)],
         "Reshaping": list(_reshaping(summary)),
-        "Columns": list(_columns(run, most)),
+        "Columns": list(_columns(run, most, summary.include_rows)),
         "Preparation": [*summary.told(run.features.notices), *_encoding(run)],
         "Clustering": [_settings(run), *summary.told(run.clustering.notices), *_edits(run)],
         "Checks": list(dict.fromkeys(_checks(summary))),
@@ -313,10 +313,10 @@ def _reshaping(summary: Summary) -> Iterator[str]:
         yield from notices
 
 
-def _columns(run: Run, most: int) -> Iterator[str]:
+def _columns(run: Run, most: int, include_rows: bool) -> Iterator[str]:
     preparation, alike = run.analysis.preparation, defaultdict(list)
     clustered = set(preparation.clustered)
-    for made in decisions(run.table, preparation):
+    for made in decisions(run.table, preparation, with_days=include_rows):
         if made.column in clustered:
             alike[made.treatment].append(quote(made.column))
     parts = (f"{listing(names, most)} ({how[0].lower()}{how[1:]})" for how, names in alike.items())

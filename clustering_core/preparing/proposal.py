@@ -203,8 +203,8 @@ class Decision:
     reason: str
 
 
-def decisions(table: Table, preparation: Preparation) -> list[Decision]:
-    """One for each column of the table, in file order."""
+def decisions(table: Table, preparation: Preparation, with_days: bool = True) -> list[Decision]:
+    """One for each column, in file order. The day that dates count from is usually a cell's."""
     proposal = proposal_for(table)
     chosen = preparation.by_name
     shaped = {name for block in preparation.shapes for name in block}
@@ -214,7 +214,7 @@ def decisions(table: Table, preparation: Preparation) -> list[Decision]:
         reason = proposal.reasons[column.name]
         if column.role != proposed.role:
             reason = f"Your choice (proposed: {ROLES[proposed.role].lower()})"
-        treatment = _treatment(column, column.name in shaped)
+        treatment = _treatment(column, column.name in shaped, with_days)
         made.append(Decision(column.name, ROLES[column.role], treatment, reason))
     return made
 
@@ -224,7 +224,7 @@ def blocks_of(table: Table) -> tuple[Block, ...]:
     return proposal_for(table).blocks
 
 
-def _treatment(column: Column, shaped: bool) -> str:
+def _treatment(column: Column, shaped: bool, with_days: bool) -> str:
     if column.role not in ("cluster", "describe"):
         return ""
     parts = [TREATMENTS[column.treat_as]]
@@ -234,7 +234,7 @@ def _treatment(column: Column, shaped: bool) -> str:
         parts.append(f"{listing(number(code, 6) for code in column.missing_codes)} means missing")
     if column.role == "cluster":
         if column.treat_as == "date":
-            parts[0] = f"Days before {column.days_before}"
+            parts[0] = f"Days before {column.days_before if with_days else 'the as-of day'}"
         if shaped:
             parts.append("by shape")
         elif column.log and column.is_amount:

@@ -156,3 +156,11 @@ def test_with_rows_the_notices_quote_them(marked, suffix):
     quoted = marks_in(" ".join(notice.message for notice in marked.notices).encode())
     assert quoted >= {"Zqtitle", "Zqfooter", "Zqbob", "LEeDs", "731.37"}
     assert marks_in(export_bytes(marked, suffix, include_rows=True)) >= quoted
+
+
+@pytest.mark.parametrize("include_rows", [False, True])
+def test_the_latest_date_is_named_only_with_rows(include_rows):
+    days = np.random.default_rng(0).integers(10, 300, 60)
+    seen = pd.Timestamp("2031-07-19") - pd.to_timedelta(np.r_[0, days], "D")
+    run = cc.cluster(pd.DataFrame({"Last seen": seen, "x": np.arange(61) % 7 / 3}), k=2)
+    assert (b"2031-07-19" in export_bytes(run, ".html", include_rows=include_rows)) == include_rows
