@@ -4,16 +4,19 @@ from clustering_core.algorithms import fit
 from clustering_core.aligning import reopened
 from clustering_core.analysis import Analysis
 from clustering_core.choosing import settle
+from clustering_core.edits import replayed
 from clustering_core.preparing import prepare
 from clustering_core.reading import Source, Table
 from clustering_core.run import Run
 
 
 def apply(analysis: Analysis, rows: Source | Table) -> Run:
-    """Read, shape, prepare and fit. A number of clusters left open is chosen here and recorded."""
+    """Read, shape, prepare, fit and edit. A number of clusters left open is chosen and recorded."""
     analysis, table = reopened(analysis, rows)
     features = prepare(table, analysis.preparation)
     algorithm = settle(features.points, analysis.algorithm)
     clustering = fit(features.points, algorithm)
-    # Whatever changes labels after the fit belongs here: all that follows reads the run's.
+    if analysis.edits:
+        edits, clustering = replayed(features, algorithm, analysis.edits)
+        analysis = analysis.with_step(edits)
     return Run(analysis.with_step(algorithm), table, features, clustering)

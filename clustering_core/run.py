@@ -30,7 +30,8 @@ class Run:
     @cached_property
     def key(self) -> str:
         analysis = self.analysis
-        return digest(self.features, analysis.algorithm, analysis.colours, self.clustering)
+        steps = analysis.algorithm, analysis.edits, analysis.colours
+        return digest(self.features, *steps, self.clustering)
 
     def row_labels(self) -> Ints:
         """`labels` as plain numbers, with `LEFT_OUT` for <NA>."""
