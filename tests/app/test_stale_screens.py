@@ -101,3 +101,11 @@ def test_nothing_from_one_files_screen_reaches_another_file(board):
     before = board.work
     screen.fill("Find columns", "bill").send()
     assert (board.work, board.fields) == (before, [""])
+
+
+def test_a_tab_that_was_chosen_for_the_analyst_is_not_pulled_back(dashboard):
+    board = dashboard("features", "weekly-sales")
+    board.control("block-0").set_value("Shape")
+    board.screen().send().fill("Find columns", "W1").send()
+    assert (board.control("features-view").value, board.fields) == ("Curves", ["W1"])
+    assert "Rows that rise and fall together" in board.words
