@@ -60,7 +60,7 @@ def _words(name: str) -> str:
 
 def is_recency(variable: Variable) -> bool:
     """The date of the last purchase, or the time since. A score from 1 to 5 may run either way."""
-    words = _words(variable.name)
+    words = _words(variable.wording)
     if variable.kind == "date":
         return bool(_LAST_BOUGHT.search(words))
     if variable.kind != "number":
@@ -71,7 +71,7 @@ def is_recency(variable: Variable) -> bool:
 
 
 def _is_tenure(variable: Variable) -> bool:
-    words = _words(variable.name)
+    words = _words(variable.wording)
     if variable.kind == "date":
         return bool(_FIRST_BOUGHT.search(words))
     since = _FIRST_BOUGHT.search(words) and _SINCE.search(words)
@@ -84,7 +84,7 @@ def _measure(variable: Variable) -> str:
         return "recency"
     if _is_tenure(variable):
         return "tenure"
-    words = _words(variable.name)
+    words = _words(variable.wording)
     if variable.kind != "number" or variable.unit == "%" or _OTHER.search(words):
         return ""
     if _SPEND.search(words):
@@ -117,6 +117,11 @@ class _Level:
     median: float = np.nan
     others: float = np.nan  # their median
     mean_of_all: float = np.nan
+
+    @property
+    def big(self) -> bool:
+        """Where most rows have next to nothing, having more than them is not yet much."""
+        return self.rank > HIGH and self.median > 0.9 * self.mean_of_all
 
     @classmethod
     def of(cls, values: Floats, own: Ints, other: Ints) -> Self:
@@ -173,7 +178,7 @@ def _are_customers(run: Run, measures: set[str]) -> bool:
 def _stage(recency: _Level, orders: _Level, spend: _Level, tenure: _Level) -> str:
     """Lapsed, new or best: these say more than any single trait."""
     if recency.rank > 0.75 and recency.median > max(2 * recency.others, 1.1 * recency.mean_of_all):
-        if spend.rank > HIGH:
+        if spend.big:
             return "lapsed big spenders"
         if orders.rank > HIGH:
             return "lapsed regulars"
@@ -188,7 +193,7 @@ def _stage(recency: _Level, orders: _Level, spend: _Level, tenure: _Level) -> st
 
 def _habit(recency: _Level, orders: _Level, spend: _Level) -> str:
     often, seldom = orders.rank > HIGH, orders.rank < LOW
-    much, little = spend.rank > HIGH, spend.rank < LOW
+    much, little = spend.big, spend.rank < LOW
     if recency.rank > HIGH:
         return "big spenders at risk" if much else "regulars at risk" if often else "slipping away"
     if much:

@@ -56,14 +56,14 @@ def phrase(line: Line, above: bool, mean: float, than_twins: bool = False) -> st
 
 def subject(variable: Variable) -> str:
     """What follows "high", "mid" or "low"."""
-    if said := statement(variable.name, LONGEST_STATEMENT):
+    if said := statement(variable.wording, LONGEST_STATEMENT):
         return f"on “{said}”"
     over_series = variable.part == "average" and variable.block
     return f"across {variable.short}" if over_series else variable.short
 
 
 def _words(variable: Variable) -> str:
-    return " ".join(words_of(variable.name))
+    return " ".join(words_of(variable.wording))
 
 
 def _amount(variable: Variable, above: bool, than_twins: bool) -> str:
@@ -108,7 +108,7 @@ def _on_scale(variable: Variable, above: bool, mean: float, than_twins: bool) ->
         verb = ("agree less", "agree more", "disagree", "agree")[2 * takes_side + agrees]
         if variable.part == "average":
             return f"{verb} overall"
-        return f"{verb}: “{statement(variable.name, LONGEST_STATEMENT) or variable.short}”"
+        return f"{verb}: “{statement(variable.wording, LONGEST_STATEMENT) or variable.short}”"
     graded = re.search(r"(?i)\d|\b(?:low|high)\b", first + " " + last)  # such as "20 to 29"
     if upwards is not None and (graded or not takes_side or variable.part == "average"):
         return _amount(variable, above == upwards, than_twins)
@@ -128,7 +128,7 @@ def _runs_upwards(first: str, last: str) -> bool | None:
 
 def _share(line: Line, above: bool, mean: float) -> str:
     variable = line.variable
-    said = statement(variable.name, LONGEST_STATEMENT)
+    said = statement(variable.wording, LONGEST_STATEMENT)
     short = f"“{said}”" if said else variable.short.rstrip("?")
     if variable.kind == "categories":
         level = clipped(" ".join(variable.levels[line.place].split()), LONGEST_LEVEL)
@@ -141,7 +141,7 @@ def _share(line: Line, above: bool, mean: float) -> str:
     if mean > 0.2:
         return f"less often {short}"
     verb, _, rest = short.partition(" ")
-    if said or NEGATION.search(short) or (rest and len(words_of(variable.name)) > 3):
+    if said or NEGATION.search(short) or (rest and len(words_of(variable.wording)) > 3):
         return f"{short}: no"
     if rest and verb in ("has", "is"):
         return f"{'no' if verb == 'has' else 'not'} {rest}"

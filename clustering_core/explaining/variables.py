@@ -52,8 +52,13 @@ class Variable:
     block: str | None = None  # the title of the series that it is part of or made from
     part: Literal["column", "average", "stretch"] = "column"
     option: bool = False  # one of a question's several answers, named by the second of `levels`
+    text: str = ""  # what a codebook calls it
     scale: Scale = ()
     whole: bool = False  # the values are whole numbers, and none is negative
+
+    @property
+    def wording(self) -> str:
+        return self.text or self.name
 
     @classmethod
     def of(cls, values: Floats, **fields: Any) -> Self:
@@ -135,7 +140,8 @@ def variables(features: Features, clustered: bool) -> Measured:
     ]
     blocks = spans(features)
     span_of = {name: span for span in blocks for name in span.names}
-    shorts = short_names([column.name for column in columns])
+    texts = {column.name: table.codebook.title(column.name) for column in columns}
+    shorts = short_names(list(texts.values()))
     found: dict[Variable, Floats] = {}
     for column in columns:
         cells = values_of(table, column).take(features.rows)
@@ -144,7 +150,8 @@ def variables(features: Features, clustered: bool) -> Measured:
             values, fields = _interpreted(column, cells, alone=span is None)
             fields |= {
                 "name": column.name,
-                "short": _uncapitalised(shorts[column.name]),
+                "short": _uncapitalised(shorts[texts[column.name]]),
+                "text": table.codebook.entry(column.name).text,
                 "clustered": clustered,
                 "scale": _scale(column),
             }

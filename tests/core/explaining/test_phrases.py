@@ -147,6 +147,17 @@ def test_a_name_needs_figures_that_bear_it_out():
     assert "customers" not in names(products, k=3)
 
 
+def test_spending_more_than_most_is_not_yet_big():
+    small, often = (300, (30, 90), (1, 4), (10, 60)), (80, (5, 60), (6, 9), (150, 250))
+    frame = customers(RFM, small, often, (60, (1, 20), (15, 25), (3000, 5000)))
+    assert proposed_names(cc.cluster(frame, RFM, k=3))[1] != "Big spenders"
+
+
+def test_a_codebooks_questions_and_scales_name_the_clusters(outside_data):
+    run = cc.cluster(outside_data / "jobs" / "phone.sav", k=2)
+    assert not any("q2" in name.lower() for name in proposed_names(run))
+
+
 def test_measures_that_only_share_a_word_with_the_trade_get_plain_names():
     columns = ["Duration", "Frequency", "Amount"]
     names = proposed_names(cc.cluster(customers(columns, BEST, LAPSED, NEW), columns, k=3))
