@@ -80,12 +80,12 @@ def abridged(name: str, short: str, longest: int) -> str:
     return shortened(short, longest - ENDING) + short[-ENDING:]  # such as a year
 
 
-def statement(name: str, longest: int) -> str:
+def statement(name: str, longest: int, certain: bool = False) -> str:
     """The sentence that a column asks people to rate, without its stem. Empty for other names."""
     text = _subject(" ".join(name.replace("_", " ").split())).rstrip(".")
     asks = "?" in text or re.match(r"(?i)(?:how|what|which|please|has|have|is|are|do|does)\b", text)
     says = _VERB.search(text) or NEGATION.search(text.partition(" ")[2])
-    return clipped(text, longest) if says and not asks and text.count(" ") > 1 else ""
+    return clipped(text, longest) if certain or (says and not asks and text.count(" ") > 1) else ""
 
 
 def clipped(text: str, longest: int) -> str:

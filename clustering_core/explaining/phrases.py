@@ -108,7 +108,7 @@ def _on_scale(variable: Variable, above: bool, mean: float, than_twins: bool) ->
         verb = ("agree less", "agree more", "disagree", "agree")[2 * takes_side + agrees]
         if variable.part == "average":
             return f"{verb} overall"
-        return f"{verb}: “{statement(variable.wording, LONGEST_STATEMENT) or variable.short}”"
+        return f"{verb}: “{statement(variable.wording, LONGEST_STATEMENT, certain=True)}”"
     graded = re.search(r"(?i)\d|\b(?:low|high)\b", first + " " + last)  # such as "20 to 29"
     if upwards is not None and (graded or not takes_side or variable.part == "average"):
         return _amount(variable, above == upwards, than_twins)
