@@ -135,7 +135,8 @@ def _preview(before: Table, made: Table | None, earlier: int) -> None:
     shown = made or before
     size = f"{count(len(shown.frame), 'row')}, {count(len(shown.kinds), 'column')}"
     text.line(f"{'After' if made else 'Before'} this step: {size}", strong=True)
-    new = [name for name in shown.kinds if name not in before.kinds]
+    now = state.work().table
+    new = [name for name in shown.kinds if name not in before.kinds and name not in now.kinds]
     names = [*dict.fromkeys([*shaping_of(shown).key_columns, *new, *shown.kinds])]
     rows = shown.frame[names[: tables.MOST_COLUMNS]].head(PREVIEWED)
     tables.rows(rows, shown, "The rows after this step", hide_index=True)
