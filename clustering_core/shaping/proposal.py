@@ -119,7 +119,8 @@ class _Columns:
     @cached_property
     def product(self) -> tuple[str | None, ...]:
         """A quantity, a price and an amount that is the one times the other, in any language."""
-        some = {name: self.sample[name].to_numpy(np.float64)[:500] for name in self.numbers[:8]}
+        head = self.sample.head(500)
+        some = {n: head[n].clip(-1e15, 1e15).to_numpy(np.float64) for n in self.numbers[:8]}
         for names in permutations(some, 3):
             units, price, amount = map(some.__getitem__, names)
             several = (np.rint(units) == units) & (units > 1) & (price > 1)
@@ -195,8 +196,8 @@ def _fixed(lines: pd.DataFrame, keys: Sequence[str], name: str) -> bool:
     cells = lines[[*keys, name]].dropna()
     if cells[name].dtype.kind == "M":
         cells[name] = cells[name].dt.normalize()
-    repeats = int(cells.duplicated(list(keys)).sum())
-    return bool(len(cells)) and repeats - int(cells.duplicated().sum()) <= repeats // 200
+    found = cells.groupby(list(keys), sort=False)[name].agg(["size", "nunique"])
+    return bool(len(cells) and (found["nunique"] > 1).sum() <= (found["size"] > 1).sum() // 50)
 
 
 @cached

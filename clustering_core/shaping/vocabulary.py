@@ -65,7 +65,7 @@ SIDE_AMOUNT = words(
 DISCOUNT = words("discount disc rabatt remise descuento desconto sconto korting скидка")
 RATE = DISCOUNT | words(
     "rate ratio pct percent percentage share margin avg average mean rating score age temperature",
-    "temp level index balance satz quote taux tasa lat latitude lon lng longitude",
+    "days temp level index balance satz quote taux tasa lat latitude lon lng longitude",
 )
 # Heading a first column, these say that the things measured are the other columns.
 VARIABLES = words(

@@ -58,6 +58,12 @@ def test_customers_with_a_date_an_amount_and_a_repeating_store_are_ready():
     assert offer(as_table(pd.DataFrame(rows).assign(Spend=rng.lognormal(4, 1, n)))) is None
 
 
+def test_what_varies_within_a_few_large_keys_is_not_taken_for_a_constant(lines):
+    names = cc.reshape(lines, per="Region").kinds
+    assert "Average Discount" in names
+    assert {"Category", "Discount", "Product"}.isdisjoint(names)
+
+
 def test_python_never_rolls_up_unasked(sample, lines):
     assert len(cc.cluster(sample, k=2).labels) == len(lines)
 
