@@ -15,7 +15,7 @@ from clustering_core.preparing import words_of
 from clustering_core.run import Run
 
 SAMPLED_ROWS = 5_000
-MOST_SEGMENTS = 12
+MOST_SEGMENTS, MOST_COLUMNS = 12, 100
 # The chance that a row of the cluster has more than another row: 0.5 is no difference.
 LOW, HIGH = 0.33, 0.67
 BEST, LAPSED = "best customers", "lapsed customers"
@@ -47,6 +47,7 @@ _OTHER = re.compile(
     r"|percent|last|first|days|months|between|size|tax|discount|refund\w*|return\w*|cancel\w*|time"
     r"|hours|minutes|deals|quantity|items|lines|largest|smallest)\b"
 )
+_HINTS = _FIRST_BOUGHT, _FREQUENCY, _SPEND, re.compile("tenure|recency|frequency|account|customer")
 _CUSTOMER = re.compile(r"cust|client|buyer|shopper|member|guest|account|user|kunde|klant")
 _NO_CUSTOMER = re.compile(
     r"\b(?:product|produkt|produit|producto|item|sku|stock|arti[ck]\w+|store|shop|branch|filiale"
@@ -135,10 +136,15 @@ class _Level:
 
 def segment_names(run: Run, leading: Iterable[Variable | None]) -> dict[int, str]:
     """By cluster, where its figures bear a name out. `leading` is each one's strongest trait."""
-    clustered = _by_measure(variables(run.features, True))
-    if run.clustering.k > MOST_SEGMENTS or not _are_customers(run, set(clustered)):
+    measured = variables(run.features, True)
+    if run.clustering.k > MOST_SEGMENTS or len(measured) > MOST_COLUMNS:
         return {}
-    found = _by_measure(variables(run.features, False)) | clustered
+    if not _are_customers(run, set(clustered := _by_measure(measured))):
+        return {}
+    described = _words(" ".join(run.analysis.preparation.described))
+    # Reading every describing column would hold up the first result.
+    helps = any(pattern.search(described) for pattern in _HINTS)
+    found = (_by_measure(variables(run.features, False)) if helps else {}) | clustered
     values = {measure: _values(measure, columns) for measure, columns in found.items()}
     labels = run.clustering.labels
     sample, names, spends, absences = even_sample(len(labels), SAMPLED_ROWS), {}, {}, {}

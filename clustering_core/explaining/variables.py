@@ -165,9 +165,10 @@ def variables(features: Features, clustered: bool) -> Measured:
                 found[Variable.of(ticked, **fields | own)] = ticked
             if not options:
                 found[Variable.of(values, block=block, **fields)] = values
+    by_name = preparation.by_name
     for span in blocks:
         if span.clustered == clustered and span.block.noun != "counts":
-            scales = {_scale(preparation.by_name[name]) for name in span.names}
+            scales = {_scale(by_name[name]) for name in span.names}
             scale = scales.pop() if len(scales) == 1 else ()
             for values, fields in _made_from(span, block_values(features, span)):
                 if not np.isnan(values).all():
