@@ -48,8 +48,8 @@ class Groups:
 
     def distinct(self, cells: "pd.Series[Any]") -> Ints:
         values, levels = codes_of(cells)
-        groups = self.codes[values >= 0]
-        values = values[values >= 0]
+        filled = values >= 0 if cells.hasnans else slice(None)
+        groups, values = self.codes[filled], values[filled]
         owners = np.empty(levels, np.int64)
         owners[values] = groups
         if not np.array_equal(owners[values], groups):  # unlike orders, which have one customer
@@ -80,12 +80,23 @@ class Groups:
 
     def end(self, cells: "pd.Series[Any]", last: bool, order: Ints | None = None) -> Any:
         """The first or last cell, with the lines in this order or else in the file's."""
+        if order is None and not last:
+            firsts = cells.array.take(self._firsts, allow_fill=True)
+            if not pd.isna(firsts).any():
+                return firsts
         lines = np.arange(len(cells)) if order is None else order
-        if cells.hasnans:
-            lines = lines[cells.notna().to_numpy()[lines]]
+        lines = lines[cells.notna().to_numpy()[lines]]
+        return cells.array.take(self._ends(lines, last), allow_fill=True)
+
+    @cached_property
+    def _firsts(self) -> Ints:
+        return self._ends(np.arange(len(self.codes)), last=False)
+
+    def _ends(self, lines: Ints, last: bool) -> Ints:
+        """Each group's first or last of these lines, or -1."""
         turns = np.full(self.size + 1, -1 if last else len(lines))
         (np.maximum if last else np.minimum).at(turns, self.codes[lines], np.arange(len(lines)))
-        return cells.array.take(np.append(lines, -1)[turns[:-1]], allow_fill=True)
+        return np.append(lines, -1)[turns[:-1]]
 
 
 def codes_of(cells: "pd.Series[Any]", sort: bool = False) -> tuple[Ints, int]:

@@ -19,7 +19,7 @@ from clustering_core.shaping.aggregates import MOST_LEVELS, Aggregate
 from clustering_core.shaping.conditions import Condition
 from clustering_core.shaping.evaluation import as_dates
 from clustering_core.shaping.formula import reference
-from clustering_core.shaping.grouping import codes_of
+from clustering_core.shaping.grouping import Groups, codes_of
 from clustering_core.shaping.rollup import RollUp
 from clustering_core.shaping.rows import Derive, Filter, Transpose
 from clustering_core.shaping.step import Step
@@ -193,11 +193,10 @@ def _date_in_digits(table: Table) -> str | None:
 
 def _fixed(lines: pd.DataFrame, keys: Sequence[str], name: str) -> bool:
     """Whether nearly every key with several lines has one value in this column."""
-    cells = lines[[*keys, name]].dropna()
-    if cells[name].dtype.kind == "M":
-        cells[name] = cells[name].dt.normalize()
-    found = cells.groupby(list(keys), sort=False)[name].agg(["size", "nunique"])
-    return bool(len(cells) and (found["nunique"] > 1).sum() <= (found["size"] > 1).sum() // 50)
+    groups, cells = Groups.by([lines[key] for key in keys]), lines[name]
+    cells = cells.dt.normalize() if cells.dtype.kind == "M" else cells
+    varying = np.count_nonzero(groups.distinct(cells) > 1)
+    return bool(cells.count() and varying <= np.count_nonzero(groups.count(cells) > 1) // 50)
 
 
 @cached
