@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from clustering_core import assigning, choosing, scoring, validating
+from clustering_core import assigning, choosing, comparing, scoring, validating
 from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
@@ -180,8 +180,14 @@ def scores(
 
 
 def verdict(run: Run) -> validating.Verdict:
-    """Whether the clusters are natural groups, and why."""
+    """Whether the clusters are natural, reproducible or arbitrary, and why."""
     return validating.verdict(as_run(run))
+
+
+def solutions(run: Run) -> pd.DataFrame:
+    """The run's method at 2 to 8 clusters: each one's kind, figures, names and `run`."""
+    with keeping():
+        return comparing.solution_frame(comparing.solutions(as_run(run)))
 
 
 def assign(

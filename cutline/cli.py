@@ -72,6 +72,9 @@ def _parser() -> argparse.ArgumentParser:
     _add_as_of(run)
     _add_out(run)
     run.add_argument(
+        "--solutions", action="store_true", help="print a table of 2 to 8 clusters, not the rows"
+    )
+    run.add_argument(
         "--include-rows", action="store_true", help="name and list rows in a report or slides"
     )
     run.add_argument(

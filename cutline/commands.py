@@ -10,6 +10,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from pydantic_core import from_json
 
 from clustering_core import assigning, refining
@@ -17,7 +18,8 @@ from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.api import analysis_for, preparation_for, reshape
 from clustering_core.cache import keeping
-from clustering_core.comparing import row_numbers
+from clustering_core.comparing import row_numbers, solution_frame, solutions
+from clustering_core.explaining import percent
 from clustering_core.exporting import (
     assigned_bytes,
     export_bytes,
@@ -37,6 +39,7 @@ from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, describe, describe_columns, read
 from clustering_core.run import Run
 from clustering_core.shaping import Condition, Derive, Shaping, Step, source_of, stages_of
+from clustering_core.validating import verdict
 from clustering_core.wording import count, listing, quote
 from cutline import terminal
 
@@ -101,7 +104,9 @@ def run(options: Namespace) -> None:
             if path.suffix.lower() == ".json":
                 model = assigning.load_model(Source(path.name, data))
                 terminal.notices([assigning.disclosure(model)])
-        rows = b"" if options.out else export_bytes(result, ".csv", names, lines=options.lines)
+        printed = not options.out and not options.solutions
+        rows = export_bytes(result, ".csv", names, lines=options.lines) if printed else b""
+        choices = solution_frame(solutions(result)) if options.solutions else None
 
     terminal.notices(result.notices)
     algorithm, preparation = result.analysis.algorithm, result.analysis.preparation
@@ -113,6 +118,28 @@ def run(options: Namespace) -> None:
         + (f", and {count(noise, 'row')} of noise." if noise else ".")
     )
     terminal.rows(rows)
+    if choices is not None:
+        terminal.table(_solutions(choices))
+    if result.why_k:  # after the rows, which never wait for it
+        judged = verdict(result)
+        terminal.say(f"{judged.title}. {judged.sentence}")
+
+
+def _solutions(frame: pd.DataFrame) -> list[tuple[str, ...]]:
+    return [
+        ("k", "Kind", "Stability", "Smallest", "Variance explained", "Names"),
+        *(
+            (
+                str(k),
+                row["kind"],
+                "-" if pd.isna(row["stability"]) else f"{row['stability']:.2f}",
+                percent(row["smallest"]),
+                f"{row['variance_explained']:.0%}",
+                " | ".join(row["names"]),
+            )
+            for k, row in frame.iterrows()
+        ),
+    ]
 
 
 def assign(options: Namespace) -> None:

@@ -8,11 +8,12 @@ from typing import Literal
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.algorithms import Algorithm, Clustering, KMeans, fit
+from clustering_core.algorithms import Algorithm, Clustering, KMeans, algorithm_named, fit
 from clustering_core.arrays import Ints
-from clustering_core.cache import keeping, remembered
+from clustering_core.cache import digest, keeping, remembered
 from clustering_core.choosing.sweeps import FEWEST_ROWS, SMALLEST_SHARE, elbow_of, settle
 from clustering_core.numerics import even_sample, lloyd, nearest, weighted_sample
+from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.problems import Count, Notice
 from clustering_core.validating import (
@@ -34,6 +35,7 @@ USUAL_GROUPS, MOST_GROUPS = 10, 30
 FURTHER = 1.5  # where gaps part k clusters, up to this many times k are tried
 CONFIRMED = 2  # the most counts that get a full fit
 SURVEYED_ROWS, ROUGH_STARTS = 1_000, 6
+MIXED_COMPONENTS = 5
 
 Reason = Literal["natural", "nearly natural", "finest", "coarse", "none sound", "untested"]
 
@@ -122,6 +124,12 @@ def _natural(
         if rough.k >= max(USUAL_GROUPS, FURTHER * max((each.k for each in parted), default=0)):
             break
 
+    # One stretched group bends the curve just as two that overlap do.
+    cut = next((each for each in parted if min(parted[each], default=1) <= LEAST_DIP), None)
+    fewer = cut and any(each.k == cut.k - 1 for each in parted)
+    if cut and fewer and _bic(features, cut.k) >= _bic(features, cut.k - 1):
+        del parted[cut]
+
     ranked = sorted(parted, key=lambda each: -(each.k if each.k == elbow else each.groups))
     for rough in ranked[:CONFIRMED]:
         k, aimed = rough.k, algorithm.with_setting("k", rough.k)
@@ -132,6 +140,18 @@ def _natural(
         if verdict.kind == "natural" and (k == elbow or len(verdict.groups) == len(verdict.judged)):
             return k, "natural" if len(verdict.groups) == k else "nearly natural"
     return None
+
+
+def _bic(features: Features, k: int) -> float:
+    """Of k bell-shaped groups, on a sample: lower is better."""
+    points = features.points
+    some = Points(
+        digest(points, "surveyed"), points.matrix[even_sample(len(points), SURVEYED_ROWS)]
+    )
+    mixture = algorithm_named(
+        "mixture", k=min(k, some.distinct), starts=1, components=MIXED_COMPONENTS
+    )
+    return fit(some, mixture).measures["bic"]
 
 
 def _if_parted(borders: Iterator[float], forgiven: bool) -> list[float] | None:

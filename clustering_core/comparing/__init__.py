@@ -14,6 +14,7 @@ from clustering_core.comparing.comparison import (
     spelled_setting,
 )
 from clustering_core.comparing.pins import MOST_PINS, Pin, Pins
+from clustering_core.comparing.solutions import Solution, solution_frame, solutions
 
 __all__ = [
     "MOST_PINS",
@@ -23,11 +24,14 @@ __all__ = [
     "Pins",
     "ScoreRow",
     "Scoreboard",
+    "Solution",
     "agreement",
     "differences",
     "labels_on",
     "method_of",
     "row_numbers",
     "scoreboard",
+    "solution_frame",
+    "solutions",
     "spelled_setting",
 ]

@@ -68,7 +68,7 @@ def _overview(deck: Any, summary: Summary, groups: list[Group]) -> None:
     else:
         add_bars(slide, CHART, summary, "Rows", {g.cluster: g.size for g in groups}, "#,##0")
     verdict = summary.verdict
-    words = [Words(verdict.sentence, lead=f"Evidence of real groups: {verdict.grade}.")]
+    words = [Words(verdict.sentence, lead=f"{verdict.title}.")]
     if most := summary.most_of_amount:
         words.insert(0, Words(most, bold=True))
     add_text(slide, Box(LEFT, 6.2, WIDTH, BOTTOM - 6.1), words, 16)
@@ -130,8 +130,7 @@ def _compare_trait(slide: Any, summary: Summary, group: Group, others: list[Grou
 
 def _evidence(deck: Any, summary: Summary) -> None:
     verdict = summary.verdict
-    title = f"Evidence of real groups: {verdict.grade}"
-    slide = add_slide(deck, title, "On a scale of none, weak, fair and strong.")
+    slide = add_slide(deck, verdict.title, verdict.evidence)
     words = [Words(verdict.sentence)]
     words += [
         Words(score.reading, lead=f"{score.title} {number(score.value)}.")

@@ -29,6 +29,10 @@ from clustering_core.preparing import decisions
 from clustering_core.wording import shortened
 
 NAMED_COLUMNS = 8  # in a sentence; the table under the method has them all
+GRADES = (
+    "How clear the gaps between the clusters are: none, weak, fair or strong. Natural groups need "
+    "gaps; reproducible segments don’t."
+)
 
 
 @dataclass(frozen=True)
@@ -153,10 +157,11 @@ def _average(variable: Variable, value: float, colour: str | None = None) -> Cel
 
 
 def _scores(book: Any, summary: Summary) -> None:
-    sheet = NoteSheet(book, "Scores", (30, 14, 100), "<><")
+    sheet = NoteSheet(book, "Scores", (30, 24, 100), "<><")
     sheet.header("Check", "Result", "How to read it")
     verdict = summary.verdict
-    sheet.add(["Evidence of real groups", verdict.grade.capitalize(), verdict.sentence])
+    sheet.add(["Kind of result", verdict.title, verdict.sentence])
+    sheet.add(["Evidence of real groups", verdict.grade.capitalize(), GRADES])
     for score in summary.scores:
         value = Cell(score.value, "#,##0" if abs(score.value or 0) >= 100 else "0.000")
         sheet.add(
@@ -170,7 +175,7 @@ def _method(book: Any, summary: Summary) -> None:
     run = summary.run
     sheet = NoteSheet(book, "Method", (40, 110), "<<")
     sheet.header("Step", "What was done")
-    sheet.add(["Result", summary.headline])
+    sheet.add(["Result", f"{summary.verdict.title}. {summary.headline}"])
     for title, sentences in method(summary, NAMED_COLUMNS).items():
         sheet.add([title, " ".join(sentences)])
     fit = (

@@ -84,6 +84,12 @@ class Verdict:
         """What the analyst may claim. Short enough to sit beside a chart."""
         return _sentence(self) + " Judged as edited by hand." * self.edited
 
+    @property
+    def evidence(self) -> str:
+        """The grade in words. That of segments is no fault, and must not read as one."""
+        words = f"Evidence of gaps between the clusters: {self.grade}"
+        return words + (", and segments need no gaps." if self.kind == "reproducible" else ".")
+
     def __repr__(self) -> str:
         return f"Verdict({self.kind!r}, {self.grade!r}, {self.sentence!r})"
 

@@ -57,6 +57,7 @@ def test_the_workbook_sums_the_result_up(shop, opened):
     for name, expected in means(shop).items():
         assert averages[name] == pytest.approx(expected.tolist())
     results = {row[0]: row[1] for row in scores}
+    assert scores[1] == ("Kind of result", "Natural groups", cc.verdict(shop).sentence)
     assert results["Evidence of real groups"].lower() == cc.verdict(shop).grade
     assert results["Silhouette"] == pytest.approx(cc.scores(shop)["silhouette"])
 
@@ -76,7 +77,7 @@ def test_noise_and_probabilities_reach_the_workbook(opened):
 
 def test_the_report_has_the_verdict_cards_and_charts(shop, opened):
     report = opened(shop, ".html", names=NAMES)
-    assert cc.verdict(shop).sentence in report.texts
+    assert {"Natural groups", cc.verdict(shop).sentence} <= {*report.texts}
     assert {*NAMES, "44% of rows (40)", "33% of rows (30)", "22% of rows (20)"} <= {*report.texts}
     for name, expected in means(shop).items():
         assert [name, *map(number, expected)] in [row[:4] for row in report.rows]
@@ -100,7 +101,7 @@ def test_the_slides_have_native_tables_and_charts(shop):
     assert next(iter(slides)) == "Clusters in shop.csv"
     assert [*slides][2:] == [
         *titles,
-        f"Evidence of real groups: {cc.verdict(shop).grade}",
+        "Natural groups",
         "Method",
     ]
 
