@@ -3,7 +3,7 @@
 from clustering_core.algorithms import fit
 from clustering_core.aligning import reopened
 from clustering_core.analysis import Analysis
-from clustering_core.choosing import settle
+from clustering_core.choosing import choose
 from clustering_core.edits import replayed
 from clustering_core.preparing import prepare
 from clustering_core.reading import Source, Table
@@ -14,9 +14,9 @@ def apply(analysis: Analysis, rows: Source | Table) -> Run:
     """Read, shape, prepare, fit and edit. A number of clusters left open is chosen and recorded."""
     analysis, table = reopened(analysis, rows)
     features = prepare(table, analysis.preparation)
-    algorithm = settle(features.points, analysis.algorithm)
+    algorithm, why_k = choose(features, analysis.algorithm)
     clustering = fit(features.points, algorithm)
     if analysis.edits:
         edits, clustering = replayed(features, algorithm, analysis.edits)
         analysis = analysis.with_step(edits)
-    return Run(analysis.with_step(algorithm), table, features, clustering)
+    return Run(analysis.with_step(algorithm), table, features, clustering, why_k)

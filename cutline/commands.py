@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -117,9 +118,10 @@ def run(options: Namespace) -> None:
         f"{count(result.clustering.k, 'cluster')}{sizes and f' of {sizes} rows'}"
         + (f", and {count(noise, 'row')} of noise." if noise else ".")
     )
-    terminal.rows(rows)
-    if choices is not None:
-        terminal.table(_solutions(choices))
+    with suppress(BrokenPipeError):  # such as `| head`
+        terminal.rows(rows)
+        if choices is not None:
+            terminal.table(_solutions(choices))
     if result.why_k:  # after the rows, which never wait for it
         judged = verdict(result)
         terminal.say(f"{judged.title}. {judged.sentence}")

@@ -16,9 +16,7 @@ HIGHLY_STABLE, STABLE, DOUBTFUL = 0.85, 0.75, 0.6
 MOST = 0.5  # of the rows must be in clusters that can be judged
 DEEP = 0.5  # a dip in which the rows are at most half as dense as on either side
 
-# The mean stability from which cuts are reproducible. A round cloud could as well be cut anywhere
-# else, and with few columns the luck of the sample alone holds the cuts fairly still.
-REPRODUCIBLE, REPRODUCIBLE_IF_ROUND = 0.8, 0.93
+REPRODUCIBLE = 0.8  # the mean stability from which cuts count as coming back
 
 TITLES = {
     "natural": "Natural groups",

@@ -21,7 +21,6 @@ _PILED = 0.03  # of the rows: more than a cap ever moves
 _PILE_HEIGHT = 4  # times the rows at the next value
 _SHORTEST_SCALE = 4  # plain numbers with fewer values are taken for codes
 _UNEVEN = 5  # as are a few values with one step this many times the usual, such as 1, 2, 3, 99
-_ROUND_COLUMNS = 10  # with more, luck never holds the cuts of a round cloud still
 
 
 def independent_rows(features: Features) -> Ints:
@@ -102,19 +101,6 @@ def codes(features: Features) -> Flags:
 
 def _is_no_scale(steps: Floats) -> bool:
     return len(steps) + 1 < _SHORTEST_SCALE or bool(steps.max() > _UNEVEN * np.median(steps))
-
-
-def is_round(matrix: Floats) -> bool:
-    """Whether no direction is wider and no column more skewed than chance would make it."""
-    if not 1 < matrix.shape[1] <= _ROUND_COLUMNS:
-        return False
-    some = matrix[even_sample(len(matrix), _ROWS_FOR_LEVELS)]
-    (rows, columns), some = some.shape, some - some.mean(axis=0)
-    variances = np.linalg.eigvalsh(some.T @ some)
-    # Marchenko and Pastur's edge, with a margin; and 3.5 standard errors of a skewness.
-    widest = (1 + (np.sqrt(columns) + 1) / np.sqrt(rows)) ** 2 * variances.mean()
-    skewed = np.abs((some**3).mean(axis=0)) > 3.5 * np.sqrt(6 / rows) * some.std(axis=0) ** 3
-    return bool(variances[-1] <= widest and not skewed.any())
 
 
 def reduced(matrix: Floats) -> Floats:

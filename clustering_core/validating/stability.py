@@ -7,14 +7,40 @@ import numpy as np
 from clustering_core.algorithms import Algorithm
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import Cache, keeping
-from clustering_core.numerics import best_matches, nearest_neighbours, squares_to_own
+from clustering_core.numerics import best_matches, even_sample, nearest_neighbours, squares_to_own
 from clustering_core.points import Points
 from clustering_core.problems import Problem
+from clustering_core.validating.grading import REPRODUCIBLE
 
 # A bootstrap holds this share of the rows. Its copies would be dense spots that aren't there.
 RESAMPLED = 1 - 1 / np.e
 _LEAST_OF_A_CLUSTER = 12
 _FEWEST_COUNTED = 5
+_ROWS_FOR_SHAPE = 2000
+_ROUND_COLUMNS = 10  # with more, luck never holds the cuts of a round cloud still
+_NEEDED_IF_ROUND, _NEEDED_IF_BOXY = 0.97, 0.92
+
+
+def stability_needed(matrix: Floats) -> float:
+    """From which cuts through these rows are reproducible.
+
+    A round cloud could as well be cut anywhere else, yet with few columns the luck of the sample
+    holds the cuts fairly still. An evenly filled box has corners, which hold some cuts for good.
+    """
+    if not 1 < matrix.shape[1] <= _ROUND_COLUMNS:
+        return REPRODUCIBLE
+    some = matrix[even_sample(len(matrix), _ROWS_FOR_SHAPE)]
+    (rows, columns), some = some.shape, some - some.mean(axis=0)
+    variances = np.linalg.eigvalsh(some.T @ some)
+    # Marchenko and Pastur's edge, and standard errors of skewness and kurtosis, with margins.
+    widest = (1 + (np.sqrt(columns) + 1) / np.sqrt(rows)) ** 2 * variances.mean()
+    if variances[-1] > widest or not (spreads := some.std(axis=0)).all():
+        return REPRODUCIBLE
+    scores = some / spreads
+    if np.abs((scores**3).mean(axis=0)).max() > 3.5 * np.sqrt(6 / rows):
+        return REPRODUCIBLE
+    boxy = (scores**4).mean() < 3 - 2.5 * np.sqrt(24 / scores.size)
+    return _NEEDED_IF_BOXY if boxy else _NEEDED_IF_ROUND
 
 
 def scaled(algorithm: Algorithm, share: float, matrix: Floats) -> Algorithm:

@@ -21,8 +21,6 @@ from clustering_core.validating.grading import (
     DEEP,
     DOUBTFUL,
     MOST,
-    REPRODUCIBLE,
-    REPRODUCIBLE_IF_ROUND,
     Standing,
     Verdict,
 )
@@ -32,7 +30,6 @@ from clustering_core.validating.samples import (
     around,
     codes,
     independent_rows,
-    is_round,
     jittered_view,
     reduced,
     some_of,
@@ -51,6 +48,7 @@ from clustering_core.validating.stability import (
     refit,
     resamples,
     scaled,
+    stability_needed,
 )
 from clustering_core.wording import count
 
@@ -90,7 +88,7 @@ class _Check:
 
     @property
     def needed(self) -> float:
-        return REPRODUCIBLE_IF_ROUND if is_round(self.features.points.matrix) else REPRODUCIBLE
+        return stability_needed(self.features.points.matrix)
 
     def random(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.algorithm.seed, purpose])
