@@ -4,12 +4,13 @@ import streamlit as st
 
 from clustering_core import figures, validating
 from clustering_core.problems import Problem
-from cutline.dashboard import pins, scatter, shell, state, tables, text, verdict
+from cutline.dashboard import edits, pins, scatter, shell, state, tables, text, verdict
 from cutline.dashboard.cluster import medoids, method, scores, suggestions, tuning
 
 shell.enter()
 state.work().features()  # without features, the shell says what is needed
 
+edited = st.container()
 settings, picture, elbow = st.columns([2, 5.2, 3.3], gap="medium")
 try:
     run = state.run()
@@ -20,6 +21,8 @@ except Problem as problem:
         text.problem(problem)
     st.stop()
 
+with edited:
+    edits.status(run)
 swept = tuning.sweep_for(run)
 with settings:
     method.controls_for(run, swept)
@@ -42,10 +45,11 @@ with text.waiting("Checking whether these groups are real…", judgement):
         notices = (
             validating.traps(run) + figures.hidden_variance(run, tuple(view.names)) + run.notices
         )
+        notices = tuple(n for n in notices if not edits.is_about_edits(n))
         own = [n for n in notices if n.level == "warning" or n in run.clustering.notices]
         text.notices([*own, *(n for n in notices if n not in own)], most=min(len(own), 2))
         tables.loners(run)
-        scatter.lassoed_rows(view)
+        scatter.lassoed_rows(view, movable=True)
 
     tables.centres(run)
     medoids.show(run)

@@ -5,13 +5,14 @@ from pathlib import Path
 import streamlit as st
 
 from clustering_core import explaining, validating
-from cutline.dashboard import controls, explain, shell, state, text, verdict
+from cutline.dashboard import controls, edits, explain, shell, state, text, verdict
 from cutline.dashboard.explain import cards, columns, listings, pictures, rows, shared
 
 shell.enter()
 run = state.run()
 st.html(Path(explain.__file__).with_name("style.css"))
 
+edits.status(run)
 judgement = st.container(key="cl-verdict", gap=None)
 judgement.space(1)  # an empty container would keep no room
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):

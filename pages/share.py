@@ -7,7 +7,7 @@ import streamlit as st
 
 from clustering_core.exporting import FEWEST, Summary, check_fits_excel, export_bytes
 from clustering_core.problems import Problem
-from cutline.dashboard import controls, names, saved, shell, state, text, transfer
+from cutline.dashboard import controls, edits, names, saved, shell, state, text, transfer
 from cutline.dashboard.explain import shared
 from cutline.dashboard.sharing import card
 from cutline.document import Sharing
@@ -33,6 +33,7 @@ def download(label: str, suffix: str, *, include_rows: bool = False, primary: bo
 
 summary = Summary.of(run, called, amount=amount)
 text.line(f"{summary.headline} {summary.most_of_amount}")
+edits.status(run)
 rows, readers, again = st.columns(3)
 
 with rows, st.card("Labelled rows", height="stretch"):

@@ -15,7 +15,7 @@ from clustering_core.preparing import Features
 from clustering_core.run import Run
 from clustering_core.shortening import labels, titles
 from clustering_core.wording import count
-from cutline.dashboard import bridge, controls, state, tables, text
+from cutline.dashboard import bridge, controls, edits, state, tables, text
 from cutline.document import Charts, View
 
 MOST_HOVER_COLUMNS = 8
@@ -91,13 +91,15 @@ def show(scatter: Scatter, height: int, by_known: bool = False) -> None:
         text.line(" ".join(caveats), quiet=True)
 
 
-def lassoed_rows(scatter: Scatter) -> None:
+def lassoed_rows(scatter: Scatter, movable: bool = False) -> None:
     if len(outline := _lasso(scatter)) < 3:
         return
     rows = figures.rows_inside(scatter.x, scatter.y, outline)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(f"{count(len(rows), 'row')} in the lasso", anchor=False, width="content")
         controls.button("Clear", partial(state.edit, View, lasso={}), key="unlasso", size="small")
+        if movable and len(rows):
+            edits.move_picker(scatter.run, rows)
     tables.rows(explaining.row_table(scatter.run, rows), scatter.run.table, "Rows in the lasso")
 
 

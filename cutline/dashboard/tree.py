@@ -12,7 +12,7 @@ from clustering_core.figures import dendrogram
 from clustering_core.problems import Problem
 from clustering_core.run import Run
 from clustering_core.shortening import labels
-from cutline.dashboard import bridge, charts, controls, names, state
+from cutline.dashboard import bridge, charts, controls, edits, names, state, text
 from cutline.dashboard.scatter import COLOURS, Scatter
 from cutline.document import Charts
 
@@ -23,7 +23,11 @@ def run_with_tree() -> Run:
     """The current result if it has a tree; otherwise a tree to look at, not yet in use."""
     work = state.work()
     if work.algorithm.grows_tree:
-        return state.run()
+        run = state.run()
+        edits.status(run)
+        if run.analysis.edits:
+            text.line("The tree shows the clusters as they were before the edits.", quiet=True)
+        return state.work().run(state.work().algorithm)
     return work.run(state.algorithm(METHODS[0]))
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from clustering_core.algorithms import Algorithm
 from clustering_core.analysis import Analysis
 from clustering_core.cache import size_of
+from clustering_core.edits import Edits
 from clustering_core.pipeline import apply
 from clustering_core.preparing import Features, Preparation, prepare
 from clustering_core.problems import Notice, Problem
@@ -43,8 +44,10 @@ class Work:
         return prepare(self.table, self.preparation)
 
     def run(self, algorithm: Algorithm | None = None) -> Run:
-        """With another algorithm, for a look that changes nothing."""
-        return apply(self.analysis.with_step(algorithm) if algorithm else self.analysis, self.table)
+        """Given an algorithm, its own clusters without any edits: a look that changes nothing."""
+        if algorithm is None:
+            return apply(self.analysis, self.table)
+        return apply(self.analysis.changed(algorithm=algorithm, edits=Edits()), self.table)
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,9 @@ MOST_SWEPT = 30
 def sweep_for(run: Run) -> Sweep:
     """Reaching the end of the plot adds ten more values of k."""
     algorithm, points = run.analysis.algorithm, run.features.points
-    if algorithm.tuned != "k" or run.clustering.k < 10:
+    if algorithm.tuned != "k" or (k := run.clustering.unedited.k) < 10:
         return sweep(points, algorithm)
-    last = min(run.clustering.k // 10 * 10 + 10, MOST_SWEPT, points.distinct)
+    last = min(k // 10 * 10 + 10, MOST_SWEPT, points.distinct)
     return sweep(points, algorithm, list(range(1, last + 1)))
 
 

@@ -30,8 +30,9 @@ def _clusters() -> None:
         features, sizes, legend = run.features, run.clustering.sizes, names.legend(run)
     total = len(features.points)
     with headline:
+        edited = ", edited by hand" * bool(run.analysis.edits)
         sampled = ". The plot shows a sample of the rows." * (total >= MOST_POINTS)
-        text.line(method_of(run.analysis.algorithm) + sampled, quiet=True)
+        text.line(method_of(run.analysis.algorithm) + edited + sampled, quiet=True)
     axes = figures.default_axes(run.table, features, features.preparation.clustered)
     label = f"Scatter plot of {count(len(sizes), 'cluster')}"
     charts.plot(thumbnails(features, axes, [run])[0], key="first-result", height=200, label=label)

@@ -10,7 +10,7 @@ from clustering_core import explaining, validating
 from clustering_core.explaining import Portrait, Trait
 from clustering_core.run import Run
 from clustering_core.wording import count
-from cutline.dashboard import controls, names, text
+from cutline.dashboard import controls, edits, names, text
 from cutline.dashboard.explain import shared
 
 MOST_CARDS = 60
@@ -33,7 +33,9 @@ def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
     with st.grid(across, min_column_width=290):
         for portrait in portraits:
             cluster = portrait.cluster
-            with st.container(border=True, gap="xsmall", height="stretch"):
+            with st.container(
+                border=True, gap="xsmall", height="stretch", key=f"cl-card-{cluster}"
+            ):
                 _name(run, cluster, legend.names[cluster - 1], legend.colour(cluster))
                 st.html(_body(portrait, shares_of(cluster, portrait.size), legend.colour(cluster)))
                 feet.append(st.container())
@@ -43,7 +45,7 @@ def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
     shared.footnote(
         run,
         MOST_CARDS,
-        "Click a name to change it." if portraits else "",
+        "Click a name to change it. Point at a card to merge or split it." if portraits else "",
         shared.how_to_read([trait.line for portrait in portraits for trait in portrait.traits]),
         f"Shares don’t count the {count(left_out, 'row')} left out." if left_out else "",
         "Shares need totals that are not negative." if amount and not shares else "",
@@ -70,6 +72,7 @@ def _name(run: Run, cluster: int, name: str, colour: str) -> None:
             on_change=partial(names.rename, run, cluster),
             label_visibility="collapsed",
         )
+        edits.card_menu(run, cluster)
 
 
 def _body(portrait: Portrait, size: str, colour: str) -> str:

@@ -57,6 +57,8 @@ def _clusters(assigned: Assignment, refit: Refit) -> None:
         for at in range(min(run.clustering.k, tables.MOST_CLUSTERS))
     ]
     tables.html_table("Refitted clusters", ["Refitted cluster", "Rows", "Was"], body)
+    if assigned.model.analysis.edits and not run.analysis.edits:
+        text.line("The model’s edits by hand were made on other rows, so a refit has none.")
     if gone := [quote(name) for at, name in enumerate(old, 1) if at not in set(refit.sources)]:
         text.line(f"No cluster now matches {listing(gone)}.", quiet=True)
 
