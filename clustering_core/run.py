@@ -8,7 +8,7 @@ import pandas as pd
 
 from clustering_core.algorithms import Clustering
 from clustering_core.analysis import Analysis
-from clustering_core.arrays import Ints
+from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import digest
 from clustering_core.preparing import Features
 from clustering_core.problems import Notice, Problem
@@ -44,6 +44,27 @@ class Run:
         """One per table row: 1 to k by size, 0 for noise, <NA> for a row left out."""
         values = nullable(self.row_labels())
         return pd.Series(values, index=self.table.frame.index, name="cluster")
+
+    @cached_property
+    def weights(self) -> "pd.Series[float] | None":
+        """One per table row, as the table gives them; 0 for a row left out. None if unweighted."""
+        points = self.features.points
+        if points.weights is None:
+            return None
+        weights = np.zeros(len(self.table.frame))
+        weights[self.features.rows] = points.weights * points.unit
+        return pd.Series(weights, index=self.table.frame.index, name="weight")
+
+    @property
+    def effective_size(self) -> float:
+        """The rows that take part, or the fewer that they are worth if their weights differ."""
+        return self.features.points.effective_size
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Of clusters 1 to k, by weight, among all rows that take part. The rest is noise."""
+        points = self.features.points
+        return points.sizes(self.clustering.labels)[1:] / points.total
 
     @property
     def notices(self) -> tuple[Notice, ...]:

@@ -58,6 +58,8 @@ def weighted_sample(points: Points, size: int, seed: int) -> WeightedSample:
 def _runs(points: Points) -> tuple[Ints, Floats]:
     """The position of each different row, and how many copies it has."""
     starts = np.flatnonzero(points.first_of_kind)
+    if points.weights is not None:
+        return starts, np.add.reduceat(points.weights, starts)
     return starts, np.diff(starts, append=len(points)).astype(float)
 
 
@@ -71,8 +73,8 @@ def _strata(points: Points, seed: int) -> tuple[Ints, Floats, Floats]:
     landmarks = points.matrix[np.random.default_rng(seed).choice(starts, LANDMARKS, replace=False)]
     landmark = nearest(points.matrix, landmarks)
     squares = squares_to_own(points.matrix, landmarks, landmark)
-    remoteness = squares / (squares.mean() or 1)
-    rarity = len(points) / (LANDMARKS * np.bincount(landmark)[landmark])
+    remoteness = squares / (np.average(squares, weights=points.weights) or 1)
+    rarity = points.total / (LANDMARKS * points.sizes(landmark)[landmark])
     ring = np.frexp(remoteness)[1].clip(0, 31)
     order = np.argsort((32 * landmark + ring).astype(np.int16)[starts], kind="stable")
     starts, copies = starts[order], copies[order]
