@@ -5,12 +5,13 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from sklearn.cluster import HDBSCAN, KMeans
-from sklearn.datasets import load_breast_cancer, load_digits, load_iris
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.mixture import GaussianMixture
 
@@ -19,10 +20,11 @@ from benchmarks import inputs
 from benchmarks.labelled import MAKERS, Labelled
 from benchmarks.timing import apart, measure, print_table, seconds
 from benchmarks.verdict import WITHOUT_GROUPS
+from clustering_core.choosing import ranking, suggestions
 
 SEEDS = range(1000, 1004)  # the criteria were developed on seeds below 1,000
 KS = range(2, 21)
-PENGUIN_MEASURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
+WEIGHTS, COMPONENTS = (2, 3, 4), (3, 5, 10)
 OURS = ["first", "best of three", "time"]
 
 
@@ -52,6 +54,7 @@ def main(only: str) -> None:
     jobs = {
         "public sets": _public,
         "real tables": _real,
+        "each left out": _left_out,
         "generated tables": _generated,
         "tables without groups": _without_groups,
         "speed": _speed,
@@ -63,7 +66,7 @@ def main(only: str) -> None:
             print(flush=True)
 
 
-def _scored(labelled: Labelled, scaling: str = "standard", peers: bool = True) -> dict[str, float]:
+def _scored(labelled: Labelled, scaling: str = "standard") -> dict[str, float]:
     """Adjusted Rand indices. Rows with no true group are left out; noise found is one group."""
     frame, truth = pd.DataFrame(labelled[0]).rename(columns=str), np.asarray(labelled[1])
     start = time.perf_counter()
@@ -75,11 +78,7 @@ def _scored(labelled: Labelled, scaling: str = "standard", peers: bool = True) -
         return float(adjusted_rand_score(truth[truth > 0], labels[truth > 0]))
 
     found = [agreement(run.clustering.labels) for run in runs]
-    scores = dict(zip(OURS, (found[0], max(found), took), strict=True))
-    if peers:
-        matrix = runs[0].features.points.matrix
-        scores |= {name: agreement(method(matrix)) for name, method in BASELINES.items()}
-    return scores
+    return dict(zip(OURS, (found[0], max(found), took), strict=True))
 
 
 def _print(scores: pd.DataFrame, title: str) -> None:
@@ -110,26 +109,59 @@ def _public() -> None:
         rows = {}
         for name in published.index:
             labelled = _public_set(folder / f"{name}.csv.gz")
-            raw = _scored(labelled, "none", peers=False)
-            rows[name] = _scored(labelled, peers=False) | {
-                f"{c}, unscaled": raw[c] for c in OURS[:2]
-            }
+            raw = _scored(labelled, "none")
+            rows[name] = _scored(labelled) | {f"{c}, unscaled": raw[c] for c in OURS[:2]}
         _print(pd.DataFrame(rows).T.join(published), "set")
 
 
-def _real_tables() -> Iterator[tuple[str, Labelled]]:
-    if folder := _outside("labelled"):
-        for path in sorted(folder.glob("uci_*")):
-            yield path.name.partition(".")[0], _public_set(path)
-        birds = pd.read_excel(folder.parent / "reference/penguins.xlsx")
-        yield "penguins", (birds[PENGUIN_MEASURES], pd.factorize(birds["species"])[0] + 1)
-    for load in (load_iris, load_breast_cancer, load_digits):
-        rows, groups = load(return_X_y=True)
-        yield load.__name__.removeprefix("load_"), (rows, groups + 1)
+def _real_tables(folder: Path) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
+    """Each one's name, its columns, and its one or two published groupings."""
+    for path in sorted(folder.glob("*.csv.gz")):
+        frame = pd.read_csv(path)
+        groupings = frame.filter(["label", "label2"])
+        yield path.name.partition(".")[0], frame.drop(columns=groupings.columns), groupings
+
+
+def _as_proposed(frame: pd.DataFrame, groupings: pd.DataFrame, peers: bool) -> dict[str, float]:
+    """With nothing said about the columns. The closer of two groupings counts."""
+    start = time.perf_counter()
+    runs = cc.suggest(frame)
+    took, features = time.perf_counter() - start, runs[0].features
+
+    def agreement(labels: np.ndarray) -> float:
+        truths = groupings.iloc[features.rows]
+        return float(max(adjusted_rand_score(truths[name], labels) for name in truths))
+
+    found = [agreement(run.clustering.labels) for run in runs]
+    scores = dict(zip(OURS, (found[0], max(found), took), strict=True))
+    if peers:
+        scores |= {name: agreement(fit(features.points.matrix)) for name, fit in BASELINES.items()}
+    return scores
 
 
 def _real() -> None:
-    _print(pd.DataFrame({name: _scored(labelled) for name, labelled in _real_tables()}).T, "table")
+    if folder := _outside("tables"):
+        rows = {name: _as_proposed(*table, True) for name, *table in _real_tables(folder)}
+        _print(pd.DataFrame(rows).T, "table")
+
+
+def _left_out() -> None:
+    """Each real table is scored with the constants that do best on all the others."""
+    if not (folder := _outside("tables")):
+        return
+    trials = {}
+    for weight, components in product(WEIGHTS, COMPONENTS):
+        with (
+            patch.multiple(ranking, LIKELIHOOD=weight, COMPONENTS=components),
+            patch.object(suggestions, "COMPONENTS", components),
+        ):
+            for name, *table in _real_tables(folder):
+                trials[name, f"{weight}, {components}"] = _as_proposed(*table, False)
+    scores = pd.DataFrame(trials).T[OURS[:2]]
+    totals = scores.sum(axis=1).unstack()
+    rows = {name: scores.loc[name, totals.drop(name).mean().idxmax()] for name in totals.index}
+    _print(pd.DataFrame(rows).T, "table left out")
+    _print(scores.groupby(level=1).mean(), "weight, components")
 
 
 def _generated() -> None:
@@ -137,7 +169,7 @@ def _generated() -> None:
     means = {}
     for at, (name, make) in enumerate(MAKERS.items()):
         tables = (make(np.random.default_rng([seed, at])) for seed in SEEDS)
-        means[name] = pd.DataFrame(_scored(table, peers=False) for table in tables).mean()
+        means[name] = pd.DataFrame(_scored(table) for table in tables).mean()
     _print(pd.DataFrame(means).T, f"{len(SEEDS)} tables of each")
 
 
@@ -152,7 +184,7 @@ def _without_groups() -> None:
         [name, f"{sum(says_so(make, seed) for seed in SEEDS)} of {len(SEEDS)}"]
         for name, make in WITHOUT_GROUPS.items()
     )
-    print_table(["table", "“no clear groups”"], rows)
+    print_table(["table", "“no natural groups”"], rows)
 
 
 def _speed() -> None:

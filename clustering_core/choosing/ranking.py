@@ -32,7 +32,7 @@ SAMPLED_ROWS = 1_500
 LINKS = 7
 
 # Weights beside the contrast's 1.
-MARGINS, PLACED, TINY, LIKELIHOOD, DETAIL = 3, 3, 0.05, 3, 0.2
+MARGINS, PLACED, TINY, LIKELIHOOD = 3, 3, 0.05, 3
 # Up to here, empty space is easy to see, and enough Gaussians would tile any shape. With more
 # columns, distances say little about density and real groups often touch, so the likelihood counts.
 FEW_COLUMNS = 3
@@ -134,15 +134,15 @@ class Criterion:
     def merit(self, partition: Partition) -> float:
         contrast = AMPLE * np.tanh(self.cuts.contrast(partition) / AMPLE)
         placed = partition.placed / len(partition.owners)
-        # What each cluster tells about a row, so that more real groups count for more.
-        information = placed * -np.log(partition.shares)
         merit = (contrast @ partition.shares + contrast.min()) / 2
         merit += PLACED * placed.sum() - TINY * partition.tiny
         if not self.wide:
+            # What each cluster tells about a row, so that more real groups count for more.
+            information = placed * -np.log(partition.shares)
             return float(merit + MARGINS * _margins(self.sample, partition) @ information)
         behind = (self.best_gains - self.gains(partition)) / (np.abs(self.best_gains) + SLIGHT_GAIN)
         shortfall = np.minimum(behind, WORST_SHORTFALL).mean()
-        return float(merit + DETAIL * information.sum() - LIKELIHOOD * shortfall)
+        return float(merit - LIKELIHOOD * shortfall)
 
 
 class _GraphCuts:

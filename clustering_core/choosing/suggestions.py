@@ -31,16 +31,24 @@ from clustering_core.validating import verdict
 NESTED = 0.9  # the share of rows that must fit for one result to be a finer form of another
 MUCH_NOISE = 0.1
 
-NO_CLEAR_GROUPS = Notice(
+ONLY_SEGMENTS = Notice(
     "no_clear_groups",
-    "No clear groups were found. The suggestions are convenient slices rather than natural "
-    "groups; other columns may show more.",
+    "No natural groups were found, which is usual. Suggestions marked reproducible are sound to "
+    "use as segments.",
+)
+ONLY_CUTS = Notice(
+    "no_clear_groups",
+    "No natural groups were found, nor segments that come back when the rows are resampled. "
+    "Other columns may show more.",
     "warning",
 )
 
 TASK = "Trying methods and settings"
 OFFERED = 3
 ALIKE = 0.7  # results with this adjusted Rand index or more are not both offered
+NEAR_COUNT = 1.3  # nor are one method's results whose counts of clusters are within this ratio
+# Spectral cuts are made on much the graph that judges them, and their models have to hold rows.
+SPECTRAL_HANDICAP = 0.1
 MOST_FULL_FITS = 8
 MOST_CLUSTERS = 50
 
@@ -101,9 +109,12 @@ def suggest(features: Features) -> Advice:
         Suggestion(Run(Analysis.of(**steps, algorithm=method), table, features, found), why)
         for method, found, why in chosen
     )
-    if not any(verdict(each.run).grade in ("strong", "fair") for each in suggestions):
-        notices = (NO_CLEAR_GROUPS, *notices)
-    return Advice(suggestions, notices)
+    kinds = set()
+    for each in suggestions:
+        kinds.add(verdict(each.run).kind)
+        if "natural" in kinds:
+            return Advice(suggestions, notices)
+    return Advice(suggestions, (ONLY_SEGMENTS if "reproducible" in kinds else ONLY_CUTS, *notices))
 
 
 @cached
@@ -218,7 +229,7 @@ def _final(points: Points, criterion: Criterion, entries: list[_Ranked]) -> list
     fitted = 0
     while entries and len(chosen) < OFFERED:
         leader, *entries = entries
-        if any(_repeats(leader.partition, entry.partition) for entry in chosen):
+        if any(_repeats(leader, entry) for entry in chosen):
             continue
         if leader.clustering:
             chosen.append(leader)
@@ -233,8 +244,12 @@ def _final(points: Points, criterion: Criterion, entries: list[_Ranked]) -> list
     return chosen
 
 
-def _repeats(new: Partition, old: Partition) -> bool:
+def _repeats(entry: _Ranked, better: _Ranked) -> bool:
     """The same clusters with more of their rows called noise are nothing new either."""
+    new, old = entry.partition, better.partition
+    fewer, more = sorted((new.k, old.k))
+    if entry.algorithm.name == better.algorithm.name and fewer < more < NEAR_COUNT * fewer:
+        return True
     trimmed = new.placed.sum() <= old.placed.sum()
     return adjusted_rand(new.labels, old.labels) >= ALIKE or (
         trimmed and adjusted_rand(new.owners, old.owners) >= ALIKE
@@ -242,7 +257,10 @@ def _repeats(new: Partition, old: Partition) -> bool:
 
 
 def _best_first(entries: Sequence[_Ranked]) -> list[_Ranked]:
-    return sorted(entries, key=lambda entry: -round(entry.merit, 6))
+    def standing(entry: _Ranked) -> float:
+        return round(entry.merit - SPECTRAL_HANDICAP * (entry.algorithm.name == "spectral"), 6)
+
+    return sorted(entries, key=standing, reverse=True)
 
 
 def _first_candidates(sampled: Points, rows: int) -> list[_Candidate]:

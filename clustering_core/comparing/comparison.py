@@ -68,6 +68,8 @@ def method_of(algorithm: Algorithm) -> str:
         for at, (name, value) in enumerate(_choices(algorithm))
         if value != fields[name].default or (at == 0 and algorithm.grows_tree)
     ]
+    if components := getattr(algorithm, "components", None):
+        chosen.append(count(components, "component"))
     words = f"{algorithm.title} ({', '.join(chosen)})" if chosen else algorithm.title
     for name in (algorithm.tuned, *algorithm.rivals):
         if (value := getattr(algorithm, name)) is not None:

@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
 import clustering_core as cc
@@ -31,6 +33,23 @@ def test_bic_and_probabilities_are_those_of_scikit_learn(covariance):
     assert expected.min() < 0.7
     sure = expected > 0.8
     assert same_partition(ours.labels[sure], theirs.predict(points.matrix)[sure])
+
+
+@pytest.mark.parametrize("covariance", ["full", "tied", "diag", "spherical"])
+@pytest.mark.parametrize("columns", [12, 200])
+def test_on_components_it_is_scikit_learns_after_pca(covariance, columns, tmp_path):
+    rows = normal(150, columns) + 9 * np.eye(columns)[np.arange(150) % 3]
+    frame = pd.DataFrame(rows).add_prefix("x")
+    settings = {"algorithm": "mixture", "k": 3, "covariance": covariance, "components": 2}
+    run = cc.cluster(frame, list(frame), "none", **settings)
+    scores = PCA(2, svd_solver="full").fit_transform(rows)
+    theirs = GaussianMixture(3, covariance_type=covariance, random_state=0).fit(scores)
+    assert same_partition(run.labels.to_numpy(int), theirs.predict(scores))
+    assert run.clustering.measures["bic"] == pytest.approx(theirs.bic(scores), abs=1)
+    means = frame.groupby(run.labels).mean().to_numpy()
+    assert np.ptp(run.clustering.centres - means, axis=0).max() < 0.01
+    cc.export(run, tmp_path / "model.json")
+    assert cc.assign(tmp_path / "model.json", frame)["cluster"].tolist() == run.labels.tolist()
 
 
 def test_repeated_rows_count_as_often_as_they_occur():

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import multivariate_normal
-from sklearn.datasets import make_moons
+from sklearn.datasets import load_digits, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import clustering_core as cc
 from clustering_core import progress
-from clustering_core.choosing.ranking import gaussian_bic
+from clustering_core.choosing.ranking import gaussian_bic, mixture_bic
 
 
 def table_of(rows):
@@ -42,7 +42,7 @@ def test_curved_groups_come_first_and_the_others_differ(moons):
     assert adjusted_rand_score(group, runs[0].labels) > 0.97
     assert "no_clear_groups" not in codes(runs[0])
     assert len(runs) == 3
-    assert all(adjusted_rand_score(a.labels, b.labels) < 0.8 for a, b in combinations(runs, 2))
+    assert all(adjusted_rand_score(a.labels, b.labels) < 0.7 for a, b in combinations(runs, 2))
 
 
 def test_a_suggestions_analysis_gives_the_labels_shown(moons):
@@ -80,9 +80,40 @@ def test_many_groups_are_found():
     assert adjusted_rand_score(group, suggest(frame)[0].labels) > 0.97
 
 
+def test_the_digits_get_about_ten_clusters_and_then_something_else():
+    rows, digit = load_digits(return_X_y=True)
+    runs = cc.suggest(table_of(rows[:600]))
+    assert 8 <= runs[0].clustering.k <= 16
+    assert adjusted_rand_score(digit[:600], runs[0].labels) > 0.6
+    for a, b in combinations(runs, 2):
+        fewer, more = sorted((a.clustering.k, b.clustering.k))
+        assert a.analysis.algorithm.name != b.analysis.algorithm.name or not 1 < more / fewer < 1.3
+
+
+def test_groups_that_lie_across_a_common_size_factor_are_found():
+    random, group = np.random.default_rng(0), np.arange(400) % 2
+    size = random.normal(size=400) + group
+    shape = np.resize([0.6, -0.6], 20) * group[:, None]
+    runs = suggest(table_of(size[:, None] + shape + 0.5 * random.normal(size=(400, 20))))
+    assert adjusted_rand_score(group, runs[0].labels) > 0.97
+
+
+def test_groups_in_one_column_among_many_of_noise_are_found():
+    frame, group = blobs(np.outer([0, 7], np.eye(10)[0]), [200, 200])
+    assert adjusted_rand_score(group, suggest(frame)[0].labels) > 0.97
+
+
 def test_one_cloud_has_no_clear_groups_but_is_still_sliced():
     runs = suggest(table_of(np.random.default_rng(0).lognormal(0, 0.5, (250, 4))))
     assert [codes(run)[0] for run in runs] == ["no_clear_groups"] * 3
+    assert runs[0].clustering.sizes.min() >= 10
+
+
+def test_segments_that_come_back_are_no_cause_for_a_warning():
+    long = suggest(table_of(np.random.default_rng(0).uniform(size=(300, 1))))[0]
+    round_ = suggest(table_of(np.random.default_rng(0).normal(size=(200, 8))))[0]
+    assert codes(long)[0] == codes(round_)[0] == "no_clear_groups"
+    assert (long.notices[0].level, round_.notices[0].level) == ("info", "warning")
 
 
 def test_repeated_rows_are_no_groups_of_their_own():
@@ -116,3 +147,14 @@ def test_the_fit_of_one_tilted_cloud_is_its_likelihood_less_bics_charge():
     constant = np.log(2 * np.pi) + 1  # the same for every grouping, so left out
     expected = likelihood + constant - 6 / 2 * np.log(500) / 500
     assert gaussian_bic(rows, np.zeros(500, int)) == pytest.approx(expected, abs=0.003)
+
+
+def test_the_fit_of_overlapping_clusters_is_their_mixtures_likelihood_less_bics_charge():
+    frame, group = blobs([[0, 0], [1, 1]], [600, 400])
+    rows = frame.to_numpy()
+    means = frame.groupby(group).mean().to_numpy()
+    shared = np.cov((rows - means[group]).T, ddof=0)
+    densities = [multivariate_normal(mean, shared).pdf(rows) for mean in means]
+    likelihood = np.log(np.average(densities, axis=0, weights=[600, 400])).mean()
+    expected = likelihood + np.log(2 * np.pi) - 9 / 2 * np.log(1000) / 1000
+    assert mixture_bic(rows, group) == pytest.approx(expected, abs=1e-4)
