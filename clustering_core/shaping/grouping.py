@@ -96,7 +96,7 @@ class Groups:
         """Each group's first or last of these lines, or -1."""
         turns = np.full(self.size + 1, -1 if last else len(lines))
         (np.maximum if last else np.minimum).at(turns, self.codes[lines], np.arange(len(lines)))
-        return np.append(lines, -1)[turns[:-1]]
+        return np.append(lines, -1).take(turns[:-1])
 
 
 def codes_of(cells: "pd.Series[Any]", sort: bool = False) -> tuple[Ints, int]:
