@@ -62,6 +62,7 @@ class Document(Settings):
     file: str | None = None
     overrides: Reading = Reading()  # what the analyst chose about reading it
     analysis: Analysis | None = None
+    as_is: bool = False  # the analyst turned down the offer to reshape it
     methods: Mapping[str, AnyAlgorithm] = Field(default_factory=dict)  # as each was last left
     names: Given = ()
     pins: Pins = Pins()
@@ -81,10 +82,19 @@ class Document(Settings):
         return self.changed(analysis=analysis, methods=methods)
 
 
+class StepForm(Settings):
+    """A step of reshaping that is being written."""
+
+    id: str  # keeps its widgets apart from those of earlier forms
+    kind: str
+    at: int | None = None  # the step that it edits
+
+
 class View(Settings):
     """Where the analyst is looking. It outlasts a page switch, but is not work: Undo skips it."""
 
     data_view: str | None = None
+    step_form: StepForm | None = None
     features_view: str | None = None
     find_columns: str = ""
     features_column: str | None = None

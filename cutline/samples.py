@@ -33,6 +33,12 @@ SAMPLES: Mapping[str, Sample] = {
         "900 customers in a messy workbook, with a title, typed-in cells and a total row.",
         _SYNTHETIC,
     ),
+    "order-lines": Sample(
+        "order-lines.csv",
+        "Order lines",
+        "Two years of a shop’s sales, a line for each item. One click groups its customers.",
+        _SYNTHETIC,
+    ),
     "weekly-sales": Sample(
         "weekly-sales.csv",
         "Weekly sales",

@@ -4,7 +4,7 @@ import streamlit as st
 
 from clustering_core.wording import quote
 from cutline.dashboard import controls, files, saved, shell, state, text
-from cutline.dashboard.data import opening, preview, reading_controls, result
+from cutline.dashboard.data import opening, preview, reading_controls, result, step_forms, steps
 
 shell.enter()
 upload = state.upload()
@@ -20,6 +20,8 @@ else:
             kept = " Your work on the open file is as you left it." if work else ""
             text.line(f"{quote(upload.source.name)} was not opened.{kept}", strong=True)
         with st.container(horizontal=True, width="content", gap="xsmall"):
+            if upload.problem is None:
+                steps.menu()
             opening.another()
             saved.reopen(upload.source)
             if upload.problem is None:
@@ -30,6 +32,13 @@ else:
             elif table:
                 label = "Open it and choose columns"
                 controls.button(label, files.accept_attempt, key="accept", then="features")
+
+    with st.container():  # always there, so that what follows keeps its place
+        if work and upload.problem is None:
+            steps.question(work)
+            steps.listed(work)
+            if step_forms.show(work):
+                st.stop()
 
     *clusters, shown, settings = st.columns([3.8, 1] if upload.problem else [1.6, 2.2, 1])
     card = settings.card("How it was read", key="cl-reading", height="content")

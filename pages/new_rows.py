@@ -4,7 +4,7 @@ import streamlit as st
 
 from clustering_core import assigning
 from clustering_core.problems import Problem
-from cutline.dashboard import controls, shell, state, text
+from cutline.dashboard import controls, files, shell, state, text
 from cutline.dashboard.new_rows import inputs, placed, reading, refitted, typed
 
 shell.enter()
@@ -23,24 +23,29 @@ if model is None:
 with right.container(gap="xsmall"):
     is_typed = inputs.is_typed()
     source = None if is_typed else inputs.new_file()
+    if not is_typed:
+        files.ask_for_lookups(model.analysis.shaping, "new-rows-lookup")
 if is_typed:
     typed.show(model)
     st.stop()
 if source is None:
-    text.line("The file needs the columns that were clustered on, in any order.", quiet=True)
+    needs = "The file needs the columns that were clustered on, in any order."
+    if model.analysis.shaping:
+        needs = "Upload the raw export: it is reshaped in the same way as the original."
+    text.line(needs, quiet=True)
     text.notices(assigning.approximation(model))
     st.stop()
 
 chosen = state.document().new_rows
 try:
-    assigned = assigning.assign(model, source, chosen.overrides, chosen.as_of)
+    assigned = assigning.assign(model, source, chosen.overrides, chosen.as_of, files.lookups())
 except Problem as problem:
     text.problem(problem, remedies=False)
     reading.choices(source, None)
-    inputs.as_of(model, model.day)
+    inputs.as_of(model, model.as_of)
     st.stop()
 
-with st.container(horizontal=True, vertical_alignment="bottom" if model.day else "center"):
+with st.container(horizontal=True, vertical_alignment="bottom" if model.as_of else "center"):
     text.line(assigned.sentence, strong=True)
     inputs.as_of(model, assigned.as_of)
     reading.choices(source, assigned.table)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from clustering_core.exporting import FEWEST, Summary, check_fits_excel, export_bytes
+from clustering_core.exporting import FEWEST, Summary, check_fits_excel, export_bytes, has_lines
 from clustering_core.problems import Problem
 from cutline.dashboard import controls, edits, names, saved, shell, state, text, transfer
 from cutline.dashboard.explain import shared
@@ -47,6 +47,13 @@ with rows, st.card("Labelled rows", height="stretch"):
         except Problem as problem:
             text.problem(problem, key="excel")
         download("Download CSV", ".csv")
+        if has_lines(run.table):
+            transfer.download_button(
+                "Download original lines",
+                partial(export_bytes, run, ".csv", called, lines=True),
+                f"{stem}, original lines.csv",
+                key="download-lines",
+            )
 
 with readers, st.card("Report and slides", height="stretch"):
     text.line("The verdict, each cluster, charts and the method. The report opens in any browser.")

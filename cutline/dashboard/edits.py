@@ -11,7 +11,7 @@ from clustering_core.cache import digest
 from clustering_core.edits import EDITED, LAPSED
 from clustering_core.problems import Notice, Problem
 from clustering_core.run import Run
-from cutline.dashboard import controls, events, names, state, text
+from cutline.dashboard import controls, events, files, names, state, text
 
 MOST_OFFERED = 60
 
@@ -35,6 +35,8 @@ def card_menu(run: Run, cluster: int) -> None:
         if other != cluster:
             merge = partial(refining.merge, run, sorted([cluster, other]))
             actions[f"Merge with cluster {other}"] = partial(_make, run, merge)
+    name = names.of(run)[cluster - 1]
+    actions["Cluster within this cluster"] = partial(files.cluster_within, run, cluster, name)
     key = f"cl-menu-{cluster}--{digest(run)[:8]}"
     queue = events.later(lambda chosen: actions[chosen]())
     st.menu_button(

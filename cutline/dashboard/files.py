@@ -9,13 +9,16 @@ import streamlit as st
 from clustering_core import assigning, explaining
 from clustering_core.algorithms import algorithm_named
 from clustering_core.analysis import Analysis
+from clustering_core.api import analysis_for
 from clustering_core.comparing import Pins
 from clustering_core.pipeline import apply
 from clustering_core.preparing import carry_over, prepare, propose
 from clustering_core.problems import Names, Notice, Problem, Remedy
-from clustering_core.reading import Reading, Source, Table, read
+from clustering_core.reading import SUFFIXES, Reading, Source, Table, limits, read
 from clustering_core.run import Run
-from cutline.dashboard import state
+from clustering_core.shaping import RollUp, Shaping, Within, shaping_of
+from clustering_core.shaping import source_of as file_rows
+from cutline.dashboard import events, state, text, transfer
 from cutline.document import Document, View
 from cutline.links.rows import Copy
 from cutline.samples import SAMPLES
@@ -29,6 +32,7 @@ KEPT_IF_NEEDED = (
     {"sheet", "header_rows", "encoding", "separator"},
     set[str](),
 )
+MOST_LOOKUPS = 5
 
 
 def open_file(source: Source) -> None:
@@ -55,6 +59,7 @@ def _read(attempt: Upload) -> None:
     try:
         workspaces.make_room(tab.workspace(), attempt.holdings)
         attempt = _with_table(attempt)
+        attempt = _shaped_as_before(attempt)
         document = _document_for(attempt)
         assert attempt.table
         assert document.analysis
@@ -98,6 +103,18 @@ def _with_table(attempt: Upload) -> Upload:
     return Upload(source, reading, read(source, reading))
 
 
+def _shaped_as_before(attempt: Upload) -> Upload:
+    """The open file read another way, or another version of it, takes the same steps."""
+    old, table = state.current_work(), attempt.table
+    if not (old and table and old.analysis.shaping) or shaping_of(table):
+        return attempt
+    same = old.source.key == attempt.source.key
+    if not same and not _is_alike(old.table, table):
+        return attempt
+    shaping = old.analysis.shaping.afresh()
+    return replace(attempt, table=tab.workspace().shaped(attempt.source, table, shaping))
+
+
 def accept_attempt() -> None:
     """Work on a file that was read but can't be clustered as proposed."""
     if (attempt := tab.workspace().attempt) and attempt.table:
@@ -109,6 +126,7 @@ def drop_attempt() -> None:
 
 
 def _is_alike(old: Table, new: Table) -> bool:
+    old, new = file_rows(old), file_rows(new)
     return 2 * len(old.kinds.keys() & new.kinds.keys()) > len(old.kinds)
 
 
@@ -124,7 +142,7 @@ def _document_for(upload: Upload) -> Document:
     analysis = _carried(old.analysis, old.table, table)
     if old.source.key != upload.source.key:
         document = document.changed(
-            pins=_carried_pins(document.pins, old, table),
+            pins=_carried_pins(document.pins, old, upload.source, table),
             names=_carried_names(document.names, old, analysis, table),
         )
     return document.changed(analysis=analysis)
@@ -133,15 +151,18 @@ def _document_for(upload: Upload) -> Document:
 def _carried(analysis: Analysis, old: Table, new: Table) -> Analysis:
     if old.key == new.key:
         return analysis.with_step(new.reading)
-    preparation = carry_over(analysis.preparation, old, new)
-    return analysis.changed(reading=new.reading, preparation=preparation)
+    analysis = analysis.changed(reading=new.reading, shaping=shaping_of(new))
+    if shaping_of(old).key_columns != shaping_of(new).key_columns:  # the rows are other things
+        return analysis_for(new, propose(new), algorithm_named("kmeans"))
+    return analysis.with_step(carry_over(analysis.preparation, old, new))
 
 
-def _carried_pins(pins: Pins, old: Work, new: Table) -> Pins:
+def _carried_pins(pins: Pins, old: Work, source: Source, new: Table) -> Pins:
     carried = []
     for pin in pins.pins:
         with suppress(Problem):
-            analysis = _carried(pin.analysis, table_for(pin.analysis, old), new)
+            table = tab.workspace().shaped(source, new, pin.analysis.shaping.afresh())
+            analysis = _carried(pin.analysis, table_for(pin.analysis, old), table)
             carried.append(pin.changed(analysis=analysis))
     return pins.changed(pins=carried)
 
@@ -172,9 +193,67 @@ def given_as(run: Run, names: Sequence[str]) -> explaining.Given:
 
 
 def table_for(analysis: Analysis, work: Work) -> Table:
-    """The open file as this analysis reads it."""
+    """The open file as this analysis reads and reshapes it."""
     same = analysis.reading == work.table.reading
-    return work.table if same else read(work.source, analysis.reading)
+    table = work.table if same else read(work.source, analysis.reading)
+    return tab.workspace().shaped(work.source, table, analysis.shaping)
+
+
+def shaped(shaping: Shaping) -> Table:
+    """The open file after these steps, for a look that changes nothing."""
+    work = state.work()
+    return tab.workspace().shaped(work.source, work.table, shaping)
+
+
+def reshape(shaping: Shaping, afresh: bool = False) -> None:
+    """Take these steps from now on. With `afresh`, the number of clusters is chosen again."""
+    work, held, table = state.work(), tab.workspace().upload, shaped(shaping)
+    assert held
+    analysis = _carried(work.analysis, work.table, table)
+    if afresh:
+        analysis = analysis_for(table, analysis.preparation, algorithm_named(work.algorithm.name))
+    document = state.document()
+    if document.charts.amount not in table.kinds:  # the cards say who brings the money
+        rolled = (step for step in analysis.shaping.steps if isinstance(step, RollUp))
+        totals = (m for step in rolled for m in step.measures if m.how == "sum" and not m.across)
+        amount = next((total.title for total in totals), None)
+        document = document.changed(charts=document.charts.changed(amount=amount))
+    _open(document.changed(analysis=analysis), replace(held, table=table))
+
+
+def cluster_within(run: Run, cluster: int, name: str) -> None:
+    if state.run().key != run.key:  # a double click: the cluster is not that one any more
+        return
+    step = Within.of_cluster(run.features, run.clustering.labels, cluster, name)
+    reshape(run.analysis.shaping.then(step), afresh=True)
+    template = "These are clusters within {cluster}. Undo, or the Data page, brings back the rest."
+    workspace = tab.workspace()
+    workspace.notice, workspace.notice_page = Notice("within", template, cluster=Names([name])), ""
+
+
+def lookups() -> tuple[Source, ...]:
+    return tab.workspace().lookups
+
+
+def lookup_uploader(label: str, key: str) -> None:
+    """For a file that a join adds columns from."""
+
+    def add(source: Source) -> None:
+        workspace = tab.workspace()
+        workspaces.make_room(workspace, workspace.holdings() | Upload(source).holdings)
+        others = [each for each in workspace.lookups if each.name != source.name]
+        workspace.lookups = (source, *others)[:MOST_LOOKUPS]
+
+    chosen = events.later(add, any_file=True)
+    transfer.uploader(label, SUFFIXES, chosen, key=key, max_mb=limits().max_mb)
+
+
+def ask_for_lookups(shaping: Shaping, key: str) -> None:
+    """Saved steps name the files that they add columns from, but don't hold them."""
+    if wanted := [join.file for join in shaping.joins if join.file]:
+        held = f" At hand: {Names(each.name for each in lookups())}." if lookups() else ""
+        text.line(f"Columns are added from {Names(wanted)}.{held}", quiet=True)
+        lookup_uploader("File to add columns from", key)
 
 
 def open_analysis(source: Source, table: Table, analysis: Analysis, **fields: object) -> None:

@@ -41,11 +41,13 @@ def reopen(source: Source) -> None:
 def _reopen(source: Source, saved: Source) -> None:
     copy = state.work().table if isinstance(source, Copy) else None
     try:
-        refit = assigning.repeat(assigning.load(saved), copy or source)
+        refit = assigning.repeat(assigning.load(saved), copy or source, files=files.lookups())
         if copy and refit.run.table is not copy:
             raise Problem(*Copy.NOT_READ_AGAIN.args)
     except Problem as problem:  # its remedies are for the saved analysis, not the open one
-        raise Problem(problem.code, problem.message) from None
+        where = " Upload it under Reshape, then reopen the analysis."
+        message = problem.message + where * (problem.code == "missing_lookup")
+        raise Problem(problem.code, message) from None
     go_on_with(source, refit)
 
 

@@ -13,6 +13,7 @@ from clustering_core.problems import Problem
 from clustering_core.reading import Reading, read
 from clustering_core.run import Run
 from clustering_core.settings import Settings
+from clustering_core.shaping import shaping_of
 from cutline.document import Charts, Document, History, NewRows, Sharing, View, rebased
 from cutline.links.rows import Copy
 from cutline.server import tab, workspaces
@@ -149,12 +150,17 @@ def move(by: int) -> None:
 
 
 def _go_to(history: History) -> None:
-    """Of each file only one table is held, so an earlier reading of it is made again."""
+    """Of each file only one table is held, so an earlier one is read or shaped again."""
     wanted, workspace = history.steps[history.at], tab.workspace()
     uploads = dict(workspace.uploads)
-    if wanted.file and (held := uploads[wanted.file]).reading != wanted.overrides:
-        table = read(held.source, wanted.overrides)
-        uploads[wanted.file] = Upload(held.source, wanted.overrides, table)
+    if wanted.file and wanted.analysis:
+        held = uploads[wanted.file]
+        table = held.table if held.reading == wanted.overrides else None
+        table = table or read(held.source, wanted.overrides)
+        if shaping_of(table) != wanted.analysis.shaping:
+            table = workspace.shaped(held.source, table, wanted.analysis.shaping)
+        if table is not held.table:
+            uploads[wanted.file] = Upload(held.source, wanted.overrides, table)
     if tab.workspace().document.file != wanted.file:
         workspace.last_good = None
     if workspace.uploads.keys() == uploads.keys():  # or they were forgotten meanwhile

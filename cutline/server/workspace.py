@@ -18,6 +18,7 @@ from clustering_core.preparing import Features, Preparation, prepare
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Reading, Source, Table
 from clustering_core.run import Run
+from clustering_core.shaping import Shaping, shape
 from cutline.document import Document, History, View
 from cutline.links.shared import Shared
 
@@ -56,7 +57,7 @@ class Upload:
 
     source: Source
     reading: Reading = field(default_factory=Reading)  # only what the analyst overrode
-    table: Table | None = None
+    table: Table | None = None  # of the open file, as the analysis reshapes it
     problem: Problem | None = None
     is_new: bool = False  # just chosen, so nothing is said yet on how to read it
 
@@ -105,6 +106,7 @@ class Workspace:
     document: Document = field(default_factory=Document)
     history: History = field(default_factory=History)
     uploads: Mapping[str, Upload] = field(default_factory=dict)  # those named there, by digest
+    lookups: tuple[Source, ...] = ()  # files that joins add columns from, the latest first
     view: View = field(default_factory=View)
     attempt: Upload | None = None  # a file not read yet, or one with a problem
     last_good: Preparation | None = None  # of the latest result
@@ -134,6 +136,10 @@ class Workspace:
             return Work(upload.source, upload.table, analysis)
         return None
 
+    def shaped(self, source: Source, table: Table, shaping: Shaping) -> Table:
+        """The file's table after these steps, whose joins may look in it or in `lookups`."""
+        return shape(table, shaping, (*self.lookups, source) if shaping.joins else ())
+
     def record(self) -> None:
         """End an undo step, and let go of the files that no step names any longer."""
         history = self.history.recorded(self.document)
@@ -146,6 +152,7 @@ class Workspace:
         """Bytes of each file, table and name, by identity, so that what is shared counts once."""
         names = {id(name): name for step in self.history.steps for name in step.names}
         sizes = {held: size_of(name) for held, name in names.items()}
+        sizes |= {id(source): len(source.data) for source in self.lookups}
         for upload in filter(None, [self.attempt, *self.uploads.values()]):
             sizes |= upload.holdings
         return sizes

@@ -13,7 +13,7 @@ import clustering_core as cc
 from cutline.paths import HOME
 from tests.browser.driver import Visitor, centre
 
-SEGMENTS = ["Lapsed", "Bargain hunters", "Rare large orders", "Loyal big spenders"]
+SEGMENTS = ["Lapsed", "Bargain hunters", "Newcomers", "Loyal big spenders"]
 
 
 @pytest.fixture
@@ -43,9 +43,10 @@ def figures(visitor, table, header):
 
 
 def test_customers_from_file_to_slides_link_and_new_rows(visitor, browser, picture, tmp_path):
-    page, run = visitor.page, cc.cluster(HOME / "data" / "customers.xlsx")
+    page, run = visitor.page, cc.cluster(HOME / "data" / "order-lines.csv", per="Customer no")
     visitor.open()
-    visitor.click("Customers")
+    visitor.click("Order lines")
+    visitor.click("600 customers")
     expect(page.get_by_role("figure", name="Scatter plot of 4 clusters")).to_be_in_viewport(ratio=1)
     expect_verdict(visitor, "Strong")
     picture("data")
@@ -58,10 +59,10 @@ def test_customers_from_file_to_slides_link_and_new_rows(visitor, browser, pictu
         page.get_by_role("textbox", name=f"Name of cluster {cluster}").fill(name)
         page.keyboard.press("Enter")
         visitor.settle()
-    visitor.choose("Amount", "Annual spend")
-    spend = run.table.frame["Annual spend"].groupby(run.labels).sum()
+    visitor.choose("Amount", "Total Profit")
+    spend = run.table.frame["Total Profit"].groupby(run.labels).sum()
     share = spend[4] / spend.sum()
-    most = f"“Loyal big spenders”, has the largest part of “Annual spend”: {share:.0%}"
+    most = f"“Loyal big spenders”, has the largest part of “Total Profit”: {share:.0%}"
     expect(page.get_by_text(most)).to_be_in_viewport()
     expect(page.locator(".cl-card").last).to_be_in_viewport(ratio=1)
     picture("explain")
@@ -72,19 +73,19 @@ def test_customers_from_file_to_slides_link_and_new_rows(visitor, browser, pictu
     assert titles[2:6] == [f"{at} · {name}" for at, name in enumerate(SEGMENTS, 1)]
     assert any(most in shape.text for shape in deck.slides[0].shapes if shape.has_text_frame)
     picture("share")
+    lines = visitor.download("Download original lines", tmp_path)
     visitor.click("Create link")
     with Visitor(browser, "") as colleague:
         colleague.open(page.get_by_test_id("stCode").inner_text())
         expect(colleague.page.get_by_text(most)).to_be_visible()
 
     visitor.go_to("New rows")
-    run.table.frame[::6].to_csv(new := tmp_path / "january.csv", index=False)
-    page.locator("input[type=file]").set_input_files(new)
+    page.locator("input[type=file]").set_input_files(lines)
     expect(page.get_by_role("region", name="Shares")).to_contain_text("4 · Loyal big spenders")
     visitor.settle()
     picture("new-rows")
     placed = pd.read_csv(visitor.download("Download CSV", tmp_path))
-    assert placed["cluster_name"].tolist() == [SEGMENTS[at - 1] for at in run.labels[::6]]
+    assert placed["cluster_name"].tolist() == [SEGMENTS[at - 1] for at in run.labels]
 
 
 def test_sales_by_size_then_by_shape(visitor, picture):

@@ -11,8 +11,9 @@ from cutline.samples import SAMPLES, Sample
 def welcome() -> None:
     """The page before any file is open."""
     text.line(
-        "Open a spreadsheet with one row for each thing to group: a customer, a product, "
-        "a response. Cutline finds the table in it and proposes a first clustering."
+        "Open a spreadsheet of the things to group, such as customers, products or "
+        "responses, or of their order lines. Cutline finds the table in it and proposes a "
+        "first clustering."
     )
     uploading, pasting = st.columns([3, 2])
     with uploading, st.card("Upload a file", icon=":material/upload_file:"):

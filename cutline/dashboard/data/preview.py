@@ -8,6 +8,7 @@ import streamlit as st
 
 from clustering_core.problems import Problem
 from clustering_core.reading import KINDS, Kind, Table, describe_columns, file_format, peek
+from clustering_core.shaping import source_of
 from clustering_core.wording import count
 from cutline.dashboard import controls, state, tables, text
 from cutline.server.workspace import Upload
@@ -33,11 +34,13 @@ def show(upload: Upload) -> None:
         return
     text.notices([notice for notice in table.notices if notice.level == "warning"], key="doubts")
     has_cells = file_format(upload.source) != "parquet"
-    view = controls.views("data_view", ["Table", "Column types", *["Original file"] * has_cells])
-    if view == "Table":
-        _rows(table)
+    as_read = source_of(table)
+    views = ["Table", *["As read"] * (as_read is not table), "Column types"]
+    view = controls.views("data_view", [*views, *["Original file"] * has_cells])
+    if view in ("Table", "As read"):
+        _rows(table if view == "Table" else as_read)
     elif view == "Column types":
-        _columns(upload, table)
+        _columns(upload, as_read)
     else:
         _original(upload)
     done = [notice for notice in table.notices if notice.level == "info"]
@@ -45,7 +48,7 @@ def show(upload: Upload) -> None:
 
 
 def _rows(table: Table) -> None:
-    most = min(MOST_ROWS, MOST_CELLS // len(table.kinds))
+    most = min(MOST_ROWS, max(MOST_CELLS // len(table.kinds), 2))
     shown = table.frame.head(most + 1)
     numbers = range(1, len(shown) + 1) if table.row_numbers is None else table.row_numbers
     shown = shown.set_axis(pd.Index(numbers[: len(shown)]))

@@ -17,6 +17,7 @@ from clustering_core.reading import (
     file_format,
     sheet_names,
 )
+from clustering_core.shaping import source_of
 from cutline.dashboard import controls, state, text
 from cutline.server.workspace import Upload
 
@@ -70,7 +71,7 @@ def choice(
 def _rows(upload: Upload, name: str) -> None:
     chosen = getattr(upload.reading, name)
     if upload.table:
-        shown = dict(describe(upload.table))[str(Reading.model_fields[name].title)]
+        shown = dict(describe(source_of(upload.table)))[str(Reading.model_fields[name].title)]
     elif isinstance(chosen, tuple):
         shown = ", ".join(map(str, chosen)) or "none"
     else:

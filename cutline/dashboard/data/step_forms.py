@@ -65,7 +65,8 @@ class _Form:
 
     def column(self, label: str, value: str | None, *kinds: str, **looks: Any) -> str | None:
         names = [name for name, kind in self.table.kinds.items() if kind in kinds or not kinds]
-        return _select(label, names, value, self.key(label, *kinds), **looks)
+        chosen: str | None = _select(label, names, value, self.key(label, *kinds), **looks)
+        return chosen
 
 
 def _select(label: str, options: list[Any], value: Any, key: str, **looks: Any) -> Any:
@@ -176,7 +177,7 @@ def _filter(form: _Form) -> list[Step]:
         if not values:
             return []
     elif test == "contains":
-        values = [st.text_input("Text", *map(str, given), key=key)]
+        values = [st.text_input("Text", "".join(map(str, given)), key=key)]
     elif test in _RANGES:
         labels = ["From", "To"] if test == "is between" else ["Value"]
         ends = given or [cells.min(), cells.max()][test in ("is at most", "is below") :]
@@ -275,7 +276,7 @@ def _across(form: _Form, label: str, **looks: Any) -> tuple[str | None, str | No
     across = form.column(label, None, **looks)
     if not across or form.table.kinds[across] != "date":
         return across, None
-    periods = {**{key: words.capitalize() for key, words in PERIODS.items()}, "": "Each date"}
+    periods = {str(key): words.capitalize() for key, words in PERIODS.items()} | {"": "Each date"}
     period = _select("Period", list(periods), "month", form.key("period"), format_func=periods.get)
     return across, period or None
 
@@ -303,9 +304,11 @@ def _join(form: _Form) -> list[Step]:
     files.lookup_uploader("Another file", key="step-lookup")
     places: dict[str, tuple[Any, str | None]] = {}
     for source in (*files.lookups(), *[own] * (not isinstance(own, Copy))):
-        sheets = sheet_names(source) if file_format(source) == "workbook" else []
-        for sheet in sheets or [None] * (source is not own):
-            if source is not own or sheet != form.table.in_effect.sheet:
+        sheets: list[str | None] = [None]
+        if file_format(source) == "workbook":
+            sheets = [*sheet_names(source)]
+        for sheet in sheets:
+            if source is not own or sheet not in (None, form.table.in_effect.sheet):
                 places[", ".join(filter(None, [source.name, sheet]))] = source, sheet
     used = (title for title, (s, sheet) in places.items() if was and was.title == (sheet or s.name))
     first = next(used, next(iter(places), None))

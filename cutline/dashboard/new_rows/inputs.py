@@ -48,7 +48,7 @@ def earlier_file() -> Source | None:
 
 def as_of(model: Model, day: date | None) -> None:
     """The day in effect, for a model that clusters on a date. Emptied, it is found again."""
-    if model.day:
+    if model.as_of:
         chosen = state.document().new_rows.as_of
         controls.field(
             partial(st.date_input, value=None),

@@ -11,7 +11,7 @@ import streamlit as st
 from clustering_core import assigning, figures
 from clustering_core.assigning import Assignment, Drift, Model
 from clustering_core.explaining import NOISE, percent
-from clustering_core.exporting import assigned_bytes, check_fits_excel
+from clustering_core.exporting import assigned_bytes, check_fits_excel, has_lines
 from clustering_core.problems import Problem
 from clustering_core.reading import distinct
 from clustering_core.wording import count
@@ -36,6 +36,13 @@ def downloads(assigned: Assignment) -> None:
             f"{Path(assigned.table.name).stem} clusters{suffix}",
             key=f"placed{suffix}",
             primary=suffix == ".xlsx",
+        )
+    if has_lines(assigned.table):
+        transfer.download_button(
+            "Download lines",
+            partial(assigned_bytes, assigned, ".csv", lines=True),
+            f"{Path(assigned.table.name).stem} clusters, original lines.csv",
+            key="placed-lines",
         )
 
 
@@ -71,7 +78,7 @@ def columns(drift: Drift) -> None:
 
 
 def rows(assigned: Assignment) -> None:
-    results, own = assigned.frame, assigned.table.frame
+    results, own = assigned.results, assigned.table.frame
     chosen = np.arange(len(results))
     flagged = np.flatnonzero(results["reason"].notna())
     if len(flagged) and controls.field(st.toggle, "Only flagged rows", View, "new_rows_flagged"):

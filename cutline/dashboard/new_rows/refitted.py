@@ -13,7 +13,7 @@ from clustering_core.problems import Problem
 from clustering_core.reading import Source, distinct
 from clustering_core.run import Run
 from clustering_core.wording import listing, quote
-from cutline.dashboard import controls, saved, state, tables, text
+from cutline.dashboard import controls, files, saved, state, tables, text
 from cutline.dashboard.new_rows import inputs
 from cutline.document import NewRows
 
@@ -71,7 +71,7 @@ def _moves(assigned: Assignment, refit: Refit, original: Run | None) -> None:
         text.line("To see who moved, add the earlier file. The model keeps no IDs.")
         if not (source := inputs.earlier_file()):
             return
-        earlier = assigning.assign(assigned.model, source)
+        earlier = assigning.assign(assigned.model, source, files=files.lookups())
     if not (options := assigning.id_columns(earlier, refit)):
         text.line("To show who moved, both files need a column of IDs under the same name.")
         return

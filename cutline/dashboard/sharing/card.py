@@ -8,6 +8,7 @@ from clustering_core import explaining
 from clustering_core.cache import digest
 from clustering_core.problems import Problem
 from clustering_core.run import Run
+from clustering_core.shaping import Within
 from clustering_core.wording import count, listing, quote
 from cutline.dashboard import controls, names, state, text
 from cutline.dashboard.sharing import own
@@ -21,6 +22,7 @@ from cutline.server.workspace import MadeLink
 
 HOLDS = {True: "Data and settings", False: "Settings only"}
 LONG = 500  # characters of column names, past which they are folded away
+MOST_NAMED = 60
 
 
 def show(run: Run) -> None:
@@ -36,7 +38,9 @@ def show(run: Run) -> None:
 
 
 def _make(run: Run) -> None:
-    sample, with_rows, columns = _sample(), False, list(run.table.kinds)
+    # Joins need files that an address can't hold.
+    sample = None if any(join.file for join in run.analysis.shaping.joins) else _sample()
+    with_rows, columns = False, list(run.table.kinds)
     tree = run.analysis.algorithm.grows_tree  # or the Dendrogram page shows other clusters
     result_pages = [page for page in RESULT_PAGES if tree or page != "dendrogram"]
     choices = st.container(horizontal=True, vertical_alignment="bottom")
@@ -145,6 +149,16 @@ def _disclose(run: Run, with_rows: bool, columns: list[str], days: float) -> Non
     listed = listing(map(quote, columns), most=len(columns))
     with st.expander("Which columns", type="compact") if len(listed) > LONG else st.container():
         text.line(f"{listed}.", quiet=True)
+    if shaping := run.analysis.shaping.only_for(columns):
+        steps = " ".join(f"{step.sentence().message}." for step in shaping.steps)
+        named = listing(map(quote, sorted(shaping.inputs(columns))), most=MOST_NAMED)
+        centres = any(isinstance(step, Within) for step in shaping.steps)
+        text.line(
+            f"The reshaping steps go too, but not the rows that they started from. {steps}"
+            + f" They name {named}." * bool(named)
+            + " They hold the first clusters’ averages and categories." * centres,
+            quiet=True,
+        )
     text.line(
         "Your settings, the clusters’ names and the names of the file and sheet go too; nothing "
         f"else in the file does. It expires after {days:g} day{'s' * (days != 1)}.",

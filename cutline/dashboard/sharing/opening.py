@@ -90,21 +90,23 @@ def _open_sample(name: str | None, settings: str) -> None:
 
 
 def _ask_for_file(shared: Shared) -> None:
-    clustered = listing(map(quote, shared.analysis.preparation.clustered), most=8)
+    shaping, needed = shared.analysis.shaping, shared.analysis.preparation.clustered
+    clustered = listing(map(quote, sorted(shaping.inputs(needed)) if shaping else needed), most=8)
     text.line(
         f"This link holds settings and no data. Open {quote(shared.file)}, or another file "
-        f"with {clustered}."
+        f"with {clustered or 'the same layout'}."
     )
 
     @events.later
     def chosen(source: Source) -> None:
         try:
-            _adopt(shared, source, shared.applied_to(source), same_rows=False)
+            _adopt(shared, source, shared.applied_to(source, files.lookups()), same_rows=False)
         except Problem as problem:  # its remedies are for the link's analysis, not the open one
             raise Problem(problem.code, problem.message) from None
         _note(None)
 
     with st.container(width=600):
+        files.ask_for_lookups(shaping, "link-lookup")
         transfer.uploader(
             "Spreadsheet file", SUFFIXES, chosen, key="link-file", max_mb=limits().max_mb
         )
