@@ -1,7 +1,10 @@
 """Merging, splitting and moving on the pages."""
 
+import pytest
+
 import clustering_core as cc
 from cutline.dashboard import scatter
+from tests.app.test_links import FILE, follow, link_of
 
 
 def choose(board, cluster, option):
@@ -51,3 +54,30 @@ def test_the_dendrogram_shows_the_cut_that_was_edited(dashboard):
     assert "before the edits" in board.words
     assert board.control("agglomerative-k").value == 4
     assert board.work.run().clustering.k == 3
+
+
+@pytest.mark.parametrize("method", ["kmedoids", "mixture", "agglomerative"])
+def test_every_page_draws_an_edited_result(dashboard, method):
+    board = dashboard("cluster", "penguins").set("algorithm", method).set(f"{method}-k", 3)
+    choose(board.click("Pin").go_to("explain"), 1, "Split in three")
+    for page in ("data", "cluster", "dendrogram", "compare", "new_rows", "share"):
+        assert "went wrong" not in board.go_to(page).words
+    for view in board.go_to("compare").control("compare-view").options:
+        assert "went wrong" not in board.set("compare-view", view).words
+
+
+def test_a_link_and_a_saved_analysis_bring_the_edits_or_say_why_not(
+    dashboard, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CUTLINE_DATA_DIR", str(tmp_path))
+    sender = dashboard().upload("staff.csv", FILE).go_to("cluster").set("kmeans-k", 2)
+    run = choose(sender.go_to("explain"), 1, "Split in two").work.run()
+    assert "edits by hand" in sender.go_to("share").words
+    assert follow(link_of(sender)).work.run().labels.equals(run.labels)
+
+    shorter = FILE.rpartition(b"Person 28")[0]
+    recipient = follow(link_of(sender.set("link-rows", False)))
+    assert "are not applied" in recipient.give("link-file", "staff.csv", shorter).words
+    later = dashboard().upload("staff.csv", shorter)
+    later.give("data-analysis", "saved.json", run.analysis.to_json().encode())
+    assert "are not applied" in later.go_to("cluster").words
