@@ -1,5 +1,6 @@
 """Saved files: downloading the model, and reopening an analysis or a model."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -41,14 +42,18 @@ def reopen(source: Source) -> None:
 def _reopen(source: Source, saved: Source) -> None:
     copy = state.work().table if isinstance(source, Copy) else None
     try:
-        refit = assigning.repeat(assigning.load(saved), copy or source, files=files.lookups())
+        loaded = assigning.load(saved)
+        refit = assigning.repeat(loaded, copy or source, files=files.lookups())
         if copy and refit.run.table is not copy:
             raise Problem(*Copy.NOT_READ_AGAIN.args)
     except Problem as problem:  # its remedies are for the saved analysis, not the open one
         where = " Upload it under Reshape, then reopen the analysis."
         message = problem.message + where * (problem.code == "missing_lookup")
         raise Problem(problem.code, message) from None
-    go_on_with(source, refit)
+    # Edits that don't fit this file come along too, so that the pages say so.
+    edits = (loaded.analysis if isinstance(loaded, assigning.Model) else loaded).edits
+    run = replace(refit.run, analysis=refit.run.analysis.with_step(edits))
+    go_on_with(source, replace(refit, run=run))
 
 
 def go_on_with(source: Source, refit: assigning.Refit) -> None:

@@ -160,7 +160,8 @@ def _disclose(run: Run, with_rows: bool, columns: list[str], days: float) -> Non
             quiet=True,
         )
     text.line(
-        "Your settings, the clusters’ names and the names of the file and sheet go too; nothing "
-        f"else in the file does. It expires after {days:g} day{'s' * (days != 1)}.",
+        f"Your settings{' and edits by hand' * bool(run.analysis.edits)}, the clusters’ names and "
+        "the names of the file and sheet go too; nothing else in the file does. It expires after "
+        f"{days:g} day{'s' * (days != 1)}.",
         quiet=True,
     )
