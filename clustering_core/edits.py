@@ -172,7 +172,10 @@ def _after(points: Points, clustering: Clustering, step: Edit) -> Clustering:
         touched, mark = old == step.cluster, SPLIT
         rows = rule.placed(points.matrix[touched])
         key = digest(points, type(rule).__name__, rule.metric, clustering, step.cluster)
-        centres = _centres(Points(key, rows), step)
+        weights = None if points.weights is None else points.weights[touched]
+        centres = _centres(
+            replace(points, key=key, matrix=rows, shares=None, weights=weights), step
+        )
         groups[touched] = k + 1 + nearest(rows, centres)
 
     numbers = numbers_with_noise(groups, int(groups.max(initial=k)))
