@@ -2,26 +2,26 @@
 
 import streamlit as st
 
-from cutline.dashboard import controls, scatter, shell, text
-from cutline.dashboard.compare import flows, shown, side_by_side
+from cutline.dashboard import controls, scatter, shell, state, text
+from cutline.dashboard.compare import flows, shown, side_by_side, solutions
 
 shell.enter()
 with st.container():
-    results = shown.results()
+    results = shown.results(with_current=state.view().compare_view == solutions.VIEW)
 
 toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
 with toolbar:
-    view = controls.views("compare_view", ["Side by side", "Who moved", "As k grows"])
+    view = controls.views("compare_view", ["Side by side", "Who moved", solutions.VIEW])
 
 if view == "Side by side":
     with toolbar:
         axes = scatter.choose_axes(results[0].run).names
         controls.known_label()
     side_by_side.show(results, axes)
-elif view == "As k grows":
+elif view == solutions.VIEW:
     with toolbar:
-        result = flows.choose("Result", results, -1)
-    flows.splits(result)
+        result = flows.choose("Result", results, -1) if len(results) > 1 else results[0]
+    solutions.show(result)
 elif len(results) > 1:
     with toolbar:
         first, second = flows.choose("From", results, 0), flows.choose("To", results, -1)

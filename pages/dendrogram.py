@@ -5,20 +5,21 @@ from functools import partial
 import streamlit as st
 
 from clustering_core import figures
-from cutline.dashboard import controls, pins, scatter, shell, state, tables, text, tree
+from cutline.dashboard import controls, pins, scatter, shell, state, tables, text, tree, verdict
 
 shell.enter()
 run = tree.run_with_tree()
 
+judgement = verdict.place()
 left, right = st.columns([3, 2], gap="medium")
 with right:
     with st.container(horizontal=True, wrap=False):
         view = scatter.choose_axes(run)
-    scatter.show(view, height=520)
+    scatter.show(view, height=480)
 with left:
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):
         tree.cut_controls(run)
-    tree.show(view, height=520)
+    tree.show(view, height=480)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         tree.widest_gap(run)
         pins.button(run)
@@ -37,3 +38,6 @@ with st.container(gap="xsmall"):
     text.notices(run.clustering.notices)
     scatter.lassoed_rows(view)
 tables.centres(run)
+
+with judgement:  # last, so that a drag never waits for it
+    verdict.summary(run, "" if in_use.grows_tree else "This cut of the tree:")

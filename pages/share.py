@@ -7,7 +7,7 @@ import streamlit as st
 
 from clustering_core.exporting import FEWEST, Summary, check_fits_excel, export_bytes, has_lines
 from clustering_core.problems import Problem
-from cutline.dashboard import controls, edits, names, saved, shell, state, text, transfer
+from cutline.dashboard import controls, edits, names, saved, shell, state, text, transfer, verdict
 from cutline.dashboard.explain import shared
 from cutline.dashboard.sharing import card
 from cutline.document import Sharing
@@ -31,6 +31,7 @@ def download(label: str, suffix: str, *, include_rows: bool = False, primary: bo
     )
 
 
+judgement = verdict.place()
 summary = Summary.of(run, called, amount=amount)
 text.line(f"{summary.headline} {summary.most_of_amount}")
 edits.status(run)
@@ -84,3 +85,6 @@ with again, st.card("Use it again", height="stretch"):
     saved.model_button(run, stem)
 
 card.show(run)
+
+with judgement:
+    verdict.summary(run)  # last, since it takes a moment the first time

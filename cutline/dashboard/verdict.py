@@ -3,6 +3,7 @@
 from html import escape
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import figures, validating
 from clustering_core.figures import Legend
@@ -11,15 +12,37 @@ from clustering_core.wording import count, listing
 from cutline.dashboard import names, tables, text
 from cutline.dashboard.tables import MOST_CLUSTERS
 
+KINDS = (
+    "Natural groups have real gaps between them. Reproducible segments have none, but come back on "
+    "resampling, so they are sound to use: most tables of customers are like that. Arbitrary cuts "
+    "don’t come back."
+)
 
-def summary(run: Run) -> None:
-    """The grade and its sentence. Call it last: it takes a moment the first time."""
+
+def summary(run: Run, about: str = "") -> None:
+    """The kind, and what may be claimed. Call it last: it takes a moment the first time."""
     verdict = validating.verdict(run)
     st.html(
-        f'<div class="cl-verdict cl-{verdict.grade}-evidence" role="status">'
-        f"<p>Evidence of real groups: <span>{verdict.grade.capitalize()}</span></p>"
-        f"<p>{escape(verdict.sentence)}</p></div>"
+        f'<div class="cl-verdict cl-{verdict.kind}" role="status">'
+        f"<p>{about} {badge(verdict)}</p><p>{escape(verdict.sentence)}</p></div>"
     )
+
+
+def place() -> DeltaGenerator:
+    """Room for `summary` at the head of a page, kept so that nothing jumps when it comes."""
+    room = st.container(key="cl-verdict-room", gap=None)
+    room.space(1)  # an empty container would keep no room
+    return room
+
+
+def badge(verdict: validating.Verdict, brief: bool = False) -> str:
+    """HTML. In brief, the sentence is its tooltip."""
+    words, tip = verdict.title, ""
+    if brief and verdict.testable:
+        words, tip = verdict.kind.capitalize(), f' title="{escape(verdict.sentence)}"'
+        if verdict.kind == "natural" and len(verdict.groups) < len(verdict.judged):
+            words += f", {len(verdict.groups)} groups"
+    return f'<span class="cl-kind cl-{verdict.kind}"{tip}>{words}</span>'
 
 
 def details(run: Run) -> None:
@@ -36,7 +59,7 @@ def details(run: Run) -> None:
         tables.html_table("Stability and gap of each cluster", header, body, "cl-scores")
     if len(verdict.clusters) > MOST_CLUSTERS:
         text.line(f"The largest {MOST_CLUSTERS} clusters are listed.", quiet=True)
-    for words in (_on_stability(verdict), _on_gaps(verdict), " ".join(verdict.notes)):
+    for words in (KINDS, _on_stability(verdict), _on_gaps(verdict), " ".join(verdict.notes)):
         if words:
             text.line(words, quiet=True)
 
@@ -77,8 +100,9 @@ def _on_stability(verdict: validating.Verdict) -> str:
     return (
         f"Stability: the clustering was repeated {count(verdict.resamples, 'time')} on a random "
         "part of the rows. At 1, the same rows came back together every time. From 0.85 is highly "
-        "stable, from 0.75 stable, and under 0.6 not to be trusted. Even one smooth cloud can be "
-        "cut in the same place every time, so a real group needs a gap too."
+        "stable, from 0.75 stable, and under 0.6 not to be trusted. The result is reproducible "
+        f"from an average of {verdict.needed:.2f}, with no cluster under 0.6; here the average is "
+        f"{verdict.stability:.2f}."
     )
 
 
@@ -90,5 +114,6 @@ def _on_gaps(verdict: validating.Verdict) -> str:
         "chance. At 0% they don’t, and at 100% the space is empty. For comparison, the same "
         f"method was run on {count(len(verdict.by_chance), 'made-up table')} with your columns’ "
         "spreads and correlations but no groups. The clearest gap it found there was "
-        f"{max(verdict.by_chance):.0%}, and a gap counts as real above {verdict.bar:.0%}."
+        f"{max(verdict.by_chance):.0%}, and a gap counts as real above {verdict.bar:.0%}. "
+        + verdict.evidence
     )

@@ -115,3 +115,36 @@ def test_the_known_labels_heat_map_leaves_out_no_row():
     lines = zip(figure["layout"]["yaxis"]["ticktext"], figure["data"][0]["z"], strict=True)
     rows_in = {label: sum(line) for label, line in lines}
     assert (rows_in["team 39"], rows_in["10 others"], sum(rows_in.values())) == (61, 10, 100)
+
+
+def solution_rows(visit):
+    rows = re.findall(r'<div class="cl-solution">(.*?)</div>', visit.words)
+    cells = (re.split(r'<span role="group"[^>]*>', row)[1:] for row in rows)
+    return [[unescape(re.sub("<.*?>", "", cell)) for cell in row] for row in cells]
+
+
+def test_a_solution_is_reached_from_k_and_adopted_in_one_click():
+    visit = visit_to("customers")
+    assert "Cutline chose 4 clusters" in visit.words
+    visit.click("Compare 2 to 8 clusters").go_to("compare")
+    rows = solution_rows(visit)
+    assert [row[0] for row in rows] == [str(k) for k in range(2, 9)]
+    assert rows[2][1:3] == ["Natural", "1.00"]
+    assert "Use 4" not in [button.label for button in visit.app.button]
+    assert visit.click("Use 6").work.algorithm.k == 6
+    assert "Cutline chose" not in visit.go_to("cluster").words
+    assert visit.click("Undo").work.algorithm.k is None
+
+
+def test_the_solutions_are_those_of_the_current_result_or_of_a_pin(two_pins):
+    visit = two_pins.go_to("features").set("scaling", "minmax").go_to("cluster")
+    visit.click("Compare 2 to 8 clusters").go_to("compare").click("Use 5")
+    assert (visit.work.preparation.scaling, visit.work.algorithm.k) == ("minmax", 5)
+    visit.go_to("compare").set("compare-result", visit.workspace.document.pins.pins[0].id)
+    visit.click("Use 4")
+    assert (visit.work.preparation.scaling, visit.work.algorithm.k) == ("standard", 4)
+
+
+@pytest.mark.parametrize("page", ["data", "cluster", "dendrogram", "explain", "compare", "share"])
+def test_every_page_with_a_result_says_its_kind(page):
+    assert "Natural groups" in Visit.start(page, sample="penguins").words

@@ -19,7 +19,7 @@ def test_a_sample_opens_with_one_click_and_raises_no_doubt(dashboard, sample):
     opened = dashboard().click(sample.title)
     assert opened.work.source.name == sample.file
     assert f"{len(opened.work.table.frame):,} rows, " in opened.words
-    assert "Evidence of real groups" in opened.words
+    assert 'class="cl-kind ' in opened.words
     assert all(notice.level == "info" for notice in opened.work.table.notices)
 
 

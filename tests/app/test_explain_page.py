@@ -42,7 +42,7 @@ def planted(dashboard, tmp_path, monkeypatch):
 @pytest.mark.parametrize("sample", ["customers", "weekly-sales", "survey"])
 def test_every_view_draws_something_of_its_own(dashboard, sample):
     page = dashboard("explain", sample)
-    assert "Evidence of real groups" in page.words
+    assert 'class="cl-kind ' in page.words
     views = page.control("explain-view").options
     assert ("Curves" in views) == (sample != "customers")
     assert len({view(page, name).words for name in views}) == len(views)

@@ -1,7 +1,6 @@
 """The jobs in docs/tutorial.md, step by step. `make screenshots` saves their pictures."""
 
 import os
-import re
 from pathlib import Path
 
 import pandas as pd
@@ -28,9 +27,9 @@ def picture(visitor):
     return take
 
 
-def expect_verdict(visitor, grades):
+def expect_verdict(visitor, kind):
     verdict = visitor.page.locator(".cl-verdict")
-    expect(verdict).to_contain_text(re.compile(f"Evidence of real groups: ({grades})"))
+    expect(verdict).to_contain_text(kind)
     expect(verdict).to_be_in_viewport(ratio=1)
 
 
@@ -48,7 +47,7 @@ def test_customers_from_file_to_slides_link_and_new_rows(visitor, browser, pictu
     visitor.click("Order lines")
     visitor.click("600 customers")
     expect(page.get_by_role("figure", name="Scatter plot of 4 clusters")).to_be_in_viewport(ratio=1)
-    expect_verdict(visitor, "Strong")
+    expect_verdict(visitor, "Natural groups")
     picture("data")
     visitor.click("Tune the clusters")
     visitor.expect_clusters(4)
@@ -105,7 +104,7 @@ def test_sales_by_size_then_by_shape(visitor, picture):
     visitor.show("Curves")
     curves = visitor.page.get_by_role("figure", name="Curve of each cluster")
     expect(curves.locator(".js-fill")).to_have_count(k)
-    expect_verdict(visitor, "Strong|Fair")
+    expect_verdict(visitor, "Natural groups")
     picture("curves")
 
 

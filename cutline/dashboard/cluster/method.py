@@ -1,25 +1,28 @@
 """The controls that choose an algorithm and its settings."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core.algorithms import ALGORITHMS
-from clustering_core.choosing import Sweep
 from clustering_core.run import Run
 from cutline.dashboard import controls, state, text
-from cutline.dashboard.cluster import tuning
+from cutline.dashboard.compare import solutions
 
 
-def controls_for(run: Run | None, swept: Sweep | None) -> None:
-    """Without a result the controls are still drawn, since changing them may give one."""
+def controls_for(run: Run | None) -> DeltaGenerator:
+    """Gives the place for the slider. Without a result they are still drawn, to get one."""
     algorithm = state.work().algorithm
     controls.method(algorithm, list(ALGORITHMS), key="algorithm")
     text.line(algorithm.summary, quiet=True)
     with st.container(gap="xsmall"):
         used = run.clustering.used[algorithm.tuned] if run else None
         controls.setting(algorithm, algorithm.tuned, state.change, shown=used)
-        if run and swept:
-            tuning.dial(run, swept)
+        slider = st.container(key="cl-slider", gap=None)
+        if run:
+            slider.space(1)  # an empty container would keep no room
+            solutions.link()
     # A tree's height is set on the Dendrogram page, where it can be seen.
     controls.settings(algorithm, state.change, without=(algorithm.tuned, "height"))
     with st.expander("Advanced", type="compact"):
         controls.settings(algorithm, state.change, advanced=True)
+    return slider

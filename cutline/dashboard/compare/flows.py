@@ -1,4 +1,4 @@
-"""Who moved between two results, and how one method's clusters split."""
+"""Who moved between two results."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,8 @@ import streamlit as st
 
 from clustering_core import comparing, figures
 from clustering_core.arrays import Ints
-from clustering_core.figures import move_diagram, split_diagram
+from clustering_core.figures import move_diagram
 from cutline.dashboard import charts, controls, names, tables, text
-from cutline.dashboard.cluster import tuning
 from cutline.dashboard.compare.shown import Result
 from cutline.document import View
 
@@ -57,21 +56,3 @@ def moves(first: Result, second: Result) -> None:
 
 def _spelled(labels: Ints) -> list[str]:
     return [str(label or "Noise") for label in labels.tolist()]
-
-
-def splits(result: Result) -> None:
-    run = result.run
-    algorithm = run.analysis.algorithm
-    flows = figures.splits(run, tuning.sweep_for(run).frame.index.tolist(), result.slots)
-    if len(flows.stages) < 2:
-        text.line(f"{algorithm.title} finds as many clusters at every setting that was tried.")
-        return
-    text.line(
-        "Each step of a tree splits one cluster in two. A real group splits off and then holds."
-        if algorithm.grows_tree
-        else "A real group splits off cleanly and then holds. Where ribbons cross and mix, the "
-        "cuts are arbitrary."
-    )
-    setting = str(type(algorithm).model_fields[algorithm.tuned].title)
-    label = "How the clusters split as their number grows"
-    charts.plot(split_diagram(flows, setting), key="splits", height=510, label=label)

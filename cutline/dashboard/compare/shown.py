@@ -27,17 +27,17 @@ class Result:
         return self.pin.id if self.pin else "current"
 
 
-def results() -> list[Result]:
+def results(with_current: bool = False) -> list[Result]:
     """The one in use keeps the colours that it has on the other pages."""
-    found, in_use = _found(), pins.kept().find(state.work().analysis)
+    found, in_use = _found(with_current), pins.kept().find(state.work().analysis)
     anchor = next((at for at, each in enumerate(found) if each.pin in (in_use, None)), 0)
     slots = figures.matched_slots([each.run for each in found], anchor)
     return [replace(each, slots=own) for each, own in zip(found, slots, strict=True)]
 
 
-def _found() -> list[Result]:
+def _found(with_current: bool) -> list[Result]:
     found = [result for pin in pins.kept().pins if (result := _pinned(pin))]
-    if len(found) > 1:
+    if len(found) > 1 and not with_current:
         return found
     try:
         current = state.run()

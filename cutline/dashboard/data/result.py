@@ -11,8 +11,9 @@ from clustering_core.figures import MOST_POINTS, thumbnails
 from clustering_core.problems import Problem
 from clustering_core.wording import count
 from cutline.dashboard import charts, names, state, tables, text, verdict
+from cutline.dashboard.compare import solutions
 
-MOST_LISTED = 5
+MOST_LISTED = 7
 
 
 def show() -> None:
@@ -24,7 +25,7 @@ def show() -> None:
 
 
 def _clusters() -> None:
-    headline = st.empty()
+    judgement, headline = verdict.place(), st.empty()
     with text.waiting("Finding the clusters…", headline):
         run = state.run()
         features, sizes, legend = run.features, run.clustering.sizes, names.legend(run)
@@ -45,4 +46,8 @@ def _clusters() -> None:
         more = count(len(sizes) - MOST_LISTED, "more cluster")
         body.append([more, f"{rest:,}", escape(percent(rest / total))])
     tables.html_table("Clusters found", ["Cluster", "Rows", "Share"], body, "cl-brief")
-    verdict.summary(run)
+    if run.why_k:
+        text.line(run.why_k.message, quiet=True)
+        solutions.link()
+    with judgement:
+        verdict.summary(run)
