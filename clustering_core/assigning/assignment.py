@@ -129,7 +129,7 @@ class Assignment:
                 levels=Quotation(f": {levels}"),
             )
         empty = frame.isna()[kept].sum()
-        if len(filled := empty[empty > 0]):
+        if len(filled := empty[empty > 0]) and not self.fitted.factors:
             yield Notice(
                 "filled_cells",
                 "Filled {cells} with a stand-in value: {columns}.",

@@ -175,6 +175,9 @@ def _check_blocks_and_projection(fitted: Fitted) -> None:
     measures = {each.column.name for each in fitted.columns if isinstance(each, Measure)}
     if not all(block and measures.issuperset(block) for block in fitted.by_shape):
         raise ValueError("a block names a column that isn't there")
+    estimated = len(fitted.factors.means) if fitted.factors else 0
+    if estimated != len(fitted.sources) * (fitted.empty_cells == "estimate"):
+        raise ValueError("the factors don't fit the columns")
     if projection := fitted.projection:
         widths = {len(projection.centre), *map(len, projection.axes)}
         if not projection.axes or widths != {len(fitted.sources)}:

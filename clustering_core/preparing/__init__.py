@@ -39,7 +39,14 @@ from clustering_core.preparing.preparation import (
     named_columns,
     require,
 )
-from clustering_core.preparing.proposal import blocks_of, column_type, decisions, propose
+from clustering_core.preparing.proposal import (
+    blocks_of,
+    column_type,
+    decisions,
+    propose,
+    questions_of,
+)
+from clustering_core.preparing.questions import Question, with_question
 from clustering_core.preparing.scales import order_of
 from clustering_core.preparing.scaling import mean_and_deviation, shapes
 from clustering_core.preparing.transform import Categories, Fitted, Measure
@@ -74,6 +81,7 @@ __all__ = [
     "Fitted",
     "Measure",
     "Preparation",
+    "Question",
     "Role",
     "Values",
     "answers_of",
@@ -98,6 +106,7 @@ __all__ = [
     "places_in",
     "prepare",
     "propose",
+    "questions_of",
     "require",
     "rows_lost",
     "shapes",
@@ -108,6 +117,7 @@ __all__ = [
     "values_of",
     "vocabulary",
     "with_options",
+    "with_question",
     "with_treatment",
     "words_of",
 ]

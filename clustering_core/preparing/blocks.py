@@ -53,14 +53,14 @@ def find_blocks(
 
     blocks += _numbered([column for column in free() if column.kind == "number"])
     blocks += _counts([column for column in free(ColumnType.CATEGORY) if column.kind == "number"])
-    for scale, run in groupby(free(ColumnType.ORDERED), lambda c: _rating_scale(c, orders)):
+    for scale, run in groupby(free(ColumnType.ORDERED), lambda c: rating_scale(c, orders)):
         if len(names := tuple(column.name for column in run)) >= FEWEST_QUESTIONS and scale:
             blocks.append(Block(names, "ratings"))
     place = {name: at for at, name in enumerate(stats)}
     return sorted(blocks, key=lambda block: place[block.names[0]])
 
 
-def _rating_scale(column: ColumnStats, orders: Orders) -> Hashable:
+def rating_scale(column: ColumnStats, orders: Orders) -> Hashable:
     """The same for columns that were answered on one scale, and None for other columns."""
     order = orders.get(column.name, ())
     if _is_personal(column):
@@ -99,7 +99,7 @@ def _noun(members: Sequence[ColumnStats]) -> str:
     years = all(any(1900 <= step <= 2100 for step in numbers) for numbers in steps)
     if in_turn and (not words or words & hints.PERIOD or years or hints.DATE_WORD.search(names[0])):
         return SERIES
-    if np.mean([bool(_rating_scale(column, {})) for column in members]) >= 0.8:
+    if np.mean([bool(rating_scale(column, {})) for column in members]) >= 0.8:
         return "ratings"
     quarters = "q" in words and len(members) == 4
     if in_turn and (quarters or members[0].is_amount or steps[0] == [0] or len(steps) in (52, 53)):
@@ -161,12 +161,12 @@ def _battery(
 ) -> set[str]:
     """Ratings and others on their scale, and five or more columns with the same few answers."""
     rated = {name for block in blocks if block.noun == "ratings" for name in block.names}
-    scales = {_rating_scale(column, orders) for column in columns if column.name in rated} - {None}
+    scales = {rating_scale(column, orders) for column in columns if column.name in rated} - {None}
     others = [c for c in columns if c.name not in rated and not _is_personal(c)]
     rated |= {
         column.name
         for column in others
-        if _rating_scale(column, orders) in scales and hints.DEMOGRAPHIC.isdisjoint(column.words)
+        if rating_scale(column, orders) in scales and hints.DEMOGRAPHIC.isdisjoint(column.words)
     }
     answers = {
         column: frozenset(column.different if len(column.numbers) else column.levels)

@@ -14,7 +14,7 @@ from clustering_core.preparing.features import Features
 from clustering_core.preparing.fitting import extreme_rows, fit_and_apply
 from clustering_core.preparing.preparation import Column, Preparation
 from clustering_core.preparing.transform import Categories, Fitted, Measure, incomplete_rows
-from clustering_core.preparing.values import Values, spelled, values_of, without_codes
+from clustering_core.preparing.values import Values, known_cells, spelled, values_of
 from clustering_core.reading import Table
 from clustering_core.wording import number
 
@@ -25,9 +25,10 @@ BARS = 20
 
 @dataclass(frozen=True)
 class RowsLost:
-    too_empty: int  # left out whatever is chosen
+    too_empty: int  # left out however cells are filled
     with_an_empty_cell: int
     extreme: int
+    few_answers: int = 0
 
 
 def rows_lost(table: Table, preparation: Preparation) -> RowsLost:
@@ -40,8 +41,10 @@ def rows_lost(table: Table, preparation: Preparation) -> RowsLost:
 @cached
 def _rows_lost(table: Table, preparation: Preparation) -> RowsLost:
     values = [values_of(table, column) for column in preparation.columns]
-    too_empty, gappy = (len(incomplete_rows(values, way)) for way in ("median", "leave_out"))
-    return RowsLost(too_empty, gappy, extreme_rows(values, preparation))
+    too_empty, gappy, few = (
+        len(incomplete_rows(values, way)) for way in ("median", "leave_out", "estimate")
+    )
+    return RowsLost(too_empty, gappy, extreme_rows(values, preparation), few)
 
 
 def distance_shares(features: Features) -> pd.DataFrame:
@@ -143,7 +146,7 @@ def distribution(table: Table, column: Column) -> Distribution:
 @cached
 def _distribution(table: Table, column: Column) -> Distribution:
     if column.treat_as == "categories":
-        cells = without_codes(table.frame[column.name], column.missing_codes)
+        cells = known_cells(table.frame[column.name], column)
         top = cells.value_counts(sort=False).nlargest(BARS)
         levels = tuple(map(spelled, top.index.tolist()))
         return Distribution(levels, tuple(top.tolist()), int(cells.isna().sum()))

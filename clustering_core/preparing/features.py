@@ -11,9 +11,10 @@ from clustering_core.arrays import Ints
 from clustering_core.cache import digest
 from clustering_core.points import Points
 from clustering_core.preparing.fitting import Outcome, fit_and_apply
-from clustering_core.preparing.preparation import Preparation, require
+from clustering_core.preparing.preparation import Column, Preparation, require
+from clustering_core.preparing.proposal import questions_of
 from clustering_core.preparing.transform import Categories, Fitted, Measure
-from clustering_core.preparing.values import without_codes
+from clustering_core.preparing.values import known_cells
 from clustering_core.problems import Count, Level, Names, Notice, Problem, Quotation, Remedy
 from clustering_core.reading import Table
 from clustering_core.wording import count, listing, number, quote
@@ -46,7 +47,7 @@ class Features:
         (name,) = require([name], self.table.kinds)
         settings = self.preparation.by_name.get(name)
         cells = self.table.frame[name].take(self.rows).reset_index(drop=True)
-        return without_codes(cells, settings.missing_codes if settings else ())
+        return known_cells(cells, settings or Column(name=name))
 
 
 def prepare(table: Table, preparation: Preparation) -> Features:
@@ -75,6 +76,9 @@ def prepare(table: Table, preparation: Preparation) -> Features:
             raise Problem("no_order", f"Pick the answers of {quote(column.name)}, lowest first.")
     outcome = fit_and_apply(table, clustered)
     topics = (_left_out, _unknown_values, _filled, _amounts, _columns, _reshaped)
+    notices = [notice for topic in topics for notice in topic(outcome, preparation)]
+    if preparation.no_straight_liners or (outcome.fitted.factors and questions_of(table)):
+        notices = [*_styles(outcome, preparation), *notices]
     return Features(
         table,
         preparation,
@@ -82,7 +86,7 @@ def prepare(table: Table, preparation: Preparation) -> Features:
         outcome.rows,
         outcome.left_out,
         outcome.fitted,
-        tuple(notice for topic in topics for notice in topic(outcome, preparation)),
+        tuple(notices),
     )
 
 
@@ -91,7 +95,17 @@ def _left_out(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
         total = len(outcome.rows) + len(outcome.left_out)
         return "warning" if rows > WORRYING_SHARE * total else "info"
 
-    if empty := len(outcome.left_out) - outcome.extreme - outcome.outlying:
+    straight = outcome.straight * preparation.no_straight_liners
+    empty = len(outcome.left_out) - outcome.extreme - outcome.outlying - straight
+    if empty and (fewest := outcome.fitted.fewest_answers):
+        yield Notice(
+            "rows_left_out",
+            "Left out {rows} with fewer than {answers}.",
+            level(empty),
+            rows=Count(empty, "row"),
+            answers=Count(fewest, "answer"),
+        )
+    elif empty:
         by_choice = preparation.empty_cells == "leave_out"
         yield Notice(
             "rows_left_out",
@@ -156,6 +170,15 @@ def _filled(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
     if filled := {name: tally.filled for name, tally in outcome.tallies.items() if tally.filled}:
         columns = (fitted for fitted in outcome.fitted.columns if fitted.column.name in filled)
         cells = sum(filled.values())
+        if outcome.fitted.factors:
+            yield Notice(
+                "own_answers",
+                "Placed each row by the answers that it has, and counted {cells} ({share}) in no "
+                "figure.",
+                cells=Count(cells, "empty cell"),
+                share=f"{max(cells / len(outcome.rows) / len(outcome.tallies), 0.001):.1%}",
+            )
+            return
         worrying = cells > WORRYING_SHARE * len(outcome.rows) * len(outcome.tallies)
         yield Notice(
             "cells_filled",
@@ -215,7 +238,7 @@ def _columns(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
 
 
 def _reshaped(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
-    if outcome.flat_rows:
+    if outcome.flat_rows and not outcome.straight:
         yield Notice(
             "flat_rows",
             "Gave a flat shape to {rows} with no rise or fall.",
@@ -229,4 +252,26 @@ def _reshaped(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
             columns=Count(len(outcome.tallies), "column"),
             components=Count(len(projection.axes), "principal component"),
             share=projection.variance_kept,
+        )
+
+
+def _styles(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
+    """Of answering a survey."""
+    if straight := outcome.straight:
+        aside = preparation.no_straight_liners
+        other = preparation.changed(no_straight_liners=not aside)
+        yield Notice(
+            "straight_liners_set_aside" if aside else "straight_liners",
+            "Set aside {rows} who gave every rating the same answer."
+            if aside
+            else "Kept {rows} who gave every rating the same answer.",
+            remedies=(Remedy("Bring them back" if aside else "Set them aside", other),),
+            rows=Count(straight, "straight-liner"),
+        )
+    if outcome.fitted.factors and preparation.shapes:
+        yield Notice(
+            "response_style",
+            "Removed each person’s response style: a rating counts by how it stands among their "
+            "own, so yea-sayers and nay-sayers form no clusters.",
+            remedies=(Remedy("Use the ratings as given", preparation.changed(by_shape=())),),
         )

@@ -12,15 +12,19 @@ from clustering_core.numerics import Distances, blocks, by_differences, even_sam
 from clustering_core.points import Points
 from clustering_core.preparing.preparation import Preparation
 from clustering_core.preparing.transform import (
+    STRAIGHT_LINER,
     Categories,
     Fitted,
     Measure,
     Projection,
+    fewest_answers,
     fit_bounds,
     fit_scale,
     incomplete_rows,
     rows_kept,
+    straight_liners,
     with_extreme_rows,
+    with_rows,
 )
 from clustering_core.preparing.values import Values, regrouping, value_order, values_of
 from clustering_core.problems import Problem
@@ -55,6 +59,7 @@ class Outcome:
     fitted: Fitted
     tallies: Mapping[str, Tally]
     flat_rows: int
+    straight: int  # straight-liners, set aside or not; 0 unless rows go by their other answers
 
 
 @cached
@@ -62,13 +67,19 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
     """For a preparation that lists clustered columns only. Time and memory are linear in cells."""
     whole = [values_of(table, column) for column in preparation.columns]
     extreme = outlying = 0
+    by_answers = preparation.empty_cells == "estimate"
+    fewest = fewest_answers(whole) if by_answers else 0
+    left_out = incomplete_rows(whole, preparation.empty_cells, fewest)
+    straight = np.empty(0, np.intp)
+    if by_answers or preparation.no_straight_liners:
+        straight = np.setdiff1d(straight_liners(preparation.columns, whole), left_out.index)
     if rounds := preparation.outlier_rounds:
         before = fit_and_apply(table, preparation.changed(outlier_rounds=rounds - 1))
         alone = pd.Series(OUTLIER, before.rows[outliers(before.points)], dtype="str")
         left_out = pd.concat([before.left_out, alone]).sort_index()
         extreme, outlying = before.extreme, before.outlying + len(alone)
-    else:
-        left_out = incomplete_rows(whole, preparation.empty_cells)
+    elif preparation.no_straight_liners:
+        left_out = with_rows(left_out, straight, STRAIGHT_LINER)
     # Sums round differently in another order, so the rows are ordered before anything is summed.
     rows = _without(value_order([column.numbers for column in whole]), left_out, table)
     values = _take(whole, rows, preparation)
@@ -88,8 +99,12 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
         empty_cells=preparation.empty_cells,
         extremes=preparation.extremes,
         by_shape=preparation.by_shape,
+        fewest_answers=fewest,
+        no_straight_liners=preparation.no_straight_liners,
     )
     _check_size(len(rows), len(fitted.names))
+    if by_answers:
+        fitted = fitted.with_factors(values)
     matrix = fitted.encode(values)
     _check_distances(matrix, fitted)
     flat_rows = _flat_rows(matrix, fitted)
@@ -107,7 +122,9 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
     matrix.flags.writeable = False
     tallies = {f.column.name: _tally(f, v) for f, v in zip(fitted.columns, values, strict=True)}
     points = Points(digest(table, preparation), matrix, _shares(matrix, fitted))
-    return Outcome(points, rows, left_out, extreme, outlying, fitted, tallies, flat_rows)
+    return Outcome(
+        points, rows, left_out, extreme, outlying, fitted, tallies, flat_rows, len(straight)
+    )
 
 
 def extreme_rows(whole: Sequence[Values], preparation: Preparation) -> int:

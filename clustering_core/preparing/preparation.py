@@ -16,7 +16,7 @@ from clustering_core.wording import listing, quote
 Role = Literal["cluster", "describe", "row_name", "known_label", "ignore"]
 Treatment = Literal["number", "categories", "ordered", "yes_no", "date"]
 Scaling = Literal["standard", "minmax", "robust", "none"]
-EmptyCells = Literal["median", "mean", "zero", "leave_out"]
+EmptyCells = Literal["median", "mean", "zero", "leave_out", "estimate"]
 Extremes = Literal["keep", "cap", "set_aside"]
 
 ROLES: dict[Role, str] = {
@@ -44,6 +44,7 @@ EMPTY_CELLS: dict[EmptyCells, str] = {
     "mean": "Fill with the mean",
     "zero": "Fill with zero",
     "leave_out": "Leave the row out",
+    "estimate": "Go by the row’s other answers",
 }
 EXTREMES: dict[Extremes, str] = {"keep": "Keep", "cap": "Cap", "set_aside": "Set the row aside"}
 
@@ -63,6 +64,9 @@ class Column(Settings):
     weight: float = Field(default=1.0, gt=0, le=HEAVIEST, description="2 counts as two columns.")
     log: bool = False
     missing_codes: tuple[float, ...] = Field(default=(), description="Numbers that mean empty.")
+    missing_answers: tuple[str, ...] = Field(
+        default=(), exclude_if=lambda answers: not answers, description="Answers that mean empty."
+    )
     order: tuple[str, ...] = Field(default=(), description="Ordered answers, lowest first.")
     days_before: date | None = Field(default=None, description="Dates count back from this day.")
     former_role: Role | None = Field(
@@ -98,7 +102,8 @@ class Preparation(Settings):
     empty_cells: EmptyCells = Field(
         default="median",
         title="Empty cells",
-        description="A row missing over half of its features is always left out.",
+        description="A row missing over half of its features is left out. When rows go by their "
+        "other answers, it is left out only if it has under half as many as is usual.",
     )
     extremes: Extremes = Field(
         default="keep",
@@ -113,6 +118,13 @@ class Preparation(Settings):
         title="Outliers set aside",
         description="How many times the rows with almost no others near them are found and set "
         "aside. They stay in the download, with the reason.",
+    )
+    no_straight_liners: bool = Field(
+        default=False,
+        exclude_if=lambda chosen: not chosen,
+        title="Set aside straight-liners",
+        description="People who gave every rating the same answer. They stay in the download, "
+        "with the reason.",
     )
     by_shape: tuple[tuple[str, ...], ...] = Field(
         default=(), description="Blocks of like columns in which each row is scaled on its own."

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clustering_core.cache import cached
+from clustering_core.preparing.answers import as_answered, labelled_orders
 from clustering_core.preparing.blocks import RELATED, SERIES, Block, background, find_blocks
 from clustering_core.preparing.column_types import (
     COARSE,
@@ -31,6 +32,12 @@ from clustering_core.preparing.preparation import (
     Role,
     require,
 )
+from clustering_core.preparing.questions import (
+    Question,
+    best_question,
+    find_questions,
+    with_question,
+)
 from clustering_core.preparing.scales import has_worded_ends, shared_orders, sides_of_ends
 from clustering_core.preparing.scaling import has_extremes, is_skewed_amount
 from clustering_core.preparing.values import TREATMENTS_OF, latest_date, values_of
@@ -48,6 +55,7 @@ class Proposal:
     preparation: Preparation
     reasons: Mapping[str, str]  # for each column's role
     blocks: tuple[Block, ...]
+    questions: tuple[Question, ...] = ()
 
 
 def propose(table: Table, columns: Iterable[str] | None = None) -> Preparation:
@@ -73,6 +81,10 @@ def column_type(table: Table, name: str, rows: slice) -> ColumnType:
 
 def _asked(table: Table, names: Iterable[str]) -> Preparation:
     asked = set(require(names, table.kinds))
+    if table.codebook:  # what the file says of its answers is no guess
+        proposed = proposal_for(table).preparation.with_only(asked, "cluster")
+        plain = proposed.with_columns(table.kinds, log=False).columns
+        return Preparation(columns=plain, empty_cells=proposed.empty_cells)
     columns = {
         n: plain_column(table, n, "cluster" if n in asked else "describe") for n in table.kinds
     }
@@ -107,6 +119,7 @@ def proposal_for(table: Table) -> Proposal:
     numeric = [s.numbers for s in stats.values() if s.kind == "number"]
     sides = sides_of_ends(ended, numeric) if ended else {}
     orders = shared_orders({column.name: frozenset(column.levels) for column in few}, sides)
+    orders = labelled_orders(table, stats, orders)
     types = {name: type_of(column, name in orders) for name, column in stats.items()}
     types |= types_in_context(stats, types)
     for name, purpose in table.purposes.items():
@@ -127,6 +140,11 @@ def proposal_for(table: Table) -> Proposal:
             columns[name] = column.changed(treat_as="ordered", order=orders[name])
         elif stats[name].whole and types[name] in nominal:
             columns[name] = column.changed(treat_as="categories")
+    questions = find_questions(table, stats, types, orders)
+    if questions or table.codebook:
+        columns = as_answered(table, columns, stats, questions)
+    if questions:
+        return _for_survey(table, columns, types, questions, blocks)
 
     graded = {
         name: values_of(table, column).numbers if name in orders else stats[name].numbers
@@ -160,6 +178,30 @@ def proposal_for(table: Table) -> Proposal:
         extremes="cap" if extreme else "keep",
     )
     return Proposal(preparation, {name: why for name, (_, why) in roles.items()}, tuple(blocks))
+
+
+def _for_survey(
+    table: Table,
+    columns: Mapping[str, Column],
+    types: Mapping[str, ColumnType],
+    questions: Sequence[Question],
+    blocks: Sequence[Block],
+) -> Proposal:
+    """One question is clustered on, and all else describes."""
+    asked = {name for question in questions for name in question.names}
+    roles = _roles({name: found for name, found in types.items() if name not in asked})
+    roles |= {n: ColumnType.BACKGROUND.value for n, (role, _) in roles.items() if role == "cluster"}
+    best = best_question(table, columns, questions)
+    for question in questions:
+        why = "The best question to group by" if question is best else "One question at a time"
+        for name in question.names:
+            varies = types[name] not in (ColumnType.EMPTY, ColumnType.CONSTANT)
+            roles[name] = ("describe", why) if varies else types[name].value
+    described = Preparation(columns=tuple(c.changed(role=roles[n][0]) for n, c in columns.items()))
+    blocks = [block for block in blocks if asked.isdisjoint(block.names)]
+    blocks += [Block(q.names, "ratings") for q in questions if q.kind == "ratings"]
+    reasons = {name: why for name, (_, why) in roles.items()}
+    return Proposal(with_question(table, described, best), reasons, tuple(blocks), tuple(questions))
 
 
 def _logs(measures: Sequence[ColumnStats], blocks: Sequence[Block]) -> set[str]:
@@ -224,14 +266,20 @@ def blocks_of(table: Table) -> tuple[Block, ...]:
     return proposal_for(table).blocks
 
 
+def questions_of(table: Table) -> tuple[Question, ...]:
+    """A survey's batteries, multiple-response sets and grids. Any other table has none."""
+    return proposal_for(table).questions
+
+
 def _treatment(column: Column, shaped: bool, with_days: bool) -> str:
     if column.role not in ("cluster", "describe"):
         return ""
     parts = [TREATMENTS[column.treat_as]]
     if column.treat_as == "ordered" and column.order:
         parts = [f"Ordered, {quote(column.order[0])} to {quote(column.order[-1])}"]
-    if column.missing_codes:
-        parts.append(f"{listing(number(code, 6) for code in column.missing_codes)} means missing")
+    codes = (number(code, 6) for code in column.missing_codes)
+    if missing := listing([*codes, *map(quote, column.missing_answers)]):
+        parts.append(f"{missing} means missing")
     if column.role == "cluster":
         if column.treat_as == "date":
             parts[0] = f"Days before {column.days_before if with_days else 'the as-of day'}"

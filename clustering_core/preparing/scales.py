@@ -193,6 +193,20 @@ def order_of(levels: Collection[str], sides: Ranks | None = None) -> tuple[str, 
     return ()
 
 
+def ascending(order: tuple[str, ...]) -> tuple[str, ...]:
+    """Turned round if its first answer is the one that says more, as "1 Strongly agree" does."""
+    ends = [text.strip(_MARKS + "0123456789") for text in _answers(order[:1] + order[-1:]).values()]
+    if len(set(ends)) < 2 or not all(ends) or any(map(_is_band, ends)):
+        return order
+    first, last = map(_leanings(ends).__getitem__, ends)
+    return order[::-1] if first >= 0 >= last and first > last else order
+
+
+def is_no_answer(level: str) -> bool:
+    """Such as "Don't know". Among choices, "Other" and "None of these" are answers."""
+    return not _answers([level]) and not re.search("(?i)other|none of", level)
+
+
 def _answers(levels: Collection[str]) -> dict[str, str]:
     texts = {level: " ".join(folded(level).replace("’", "'").split()) for level in levels}
     return {

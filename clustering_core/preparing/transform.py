@@ -4,13 +4,16 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import reduce
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.points import Points
+from clustering_core.preparing.gaps import FITTED_ROWS, Factors
 from clustering_core.preparing.preparation import (
     Column,
     EmptyCells,
@@ -37,6 +40,8 @@ from clustering_core.wording import quote
 _CHUNK = 1 << 13  # rows encoded at a time: the matrix is then the only large array
 RARE_SHARE = 0.01
 MOST_LEVELS = 40
+FEWEST_RATINGS = 5  # that are all alike by more than chance
+STRAIGHT_LINER = "Gave every rating the same answer"
 
 
 class Measure(Settings):
@@ -46,7 +51,7 @@ class Measure(Settings):
     column: Column
     log_unit: float | None = None
     limits: tuple[float, float] | None = None  # like what follows, measured after the log
-    fill: float | None = None  # None in a block grouped by shape, where the row's mean fills
+    fill: float | None = None  # None where the row's own cells decide
     centre: float = 0.0
     spread: float | None = 1.0  # None if the column did not vary
 
@@ -131,6 +136,10 @@ class Fitted(Settings):
     extremes: Extremes
     by_shape: tuple[tuple[str, ...], ...] = ()
     projection: Projection | None = None
+    # Where rows go by their other answers:
+    factors: Factors | None = Field(default=None, exclude_if=lambda factors: factors is None)
+    fewest_answers: int = Field(default=0, ge=0, exclude_if=lambda fewest: not fewest)
+    no_straight_liners: bool = Field(default=False, exclude_if=lambda chosen: not chosen)
 
     @property
     def sources(self) -> list[Column]:
@@ -157,7 +166,10 @@ class Fitted(Settings):
     def replay(self, table: Table) -> Replayed:
         """Prepare another table's rows without learning anything from them."""
         values = [values_of(table, fitted.column) for fitted in self.columns]
-        left_out = incomplete_rows(values, self.empty_cells)
+        left_out = incomplete_rows(values, self.empty_cells, self.fewest_answers)
+        if self.no_straight_liners:
+            straight = straight_liners([fitted.column for fitted in self.columns], values)
+            left_out = with_rows(left_out, straight, STRAIGHT_LINER)
         if self.extremes == "set_aside":
             left_out = with_extreme_rows(left_out, self.columns, values)
         rows = rows_kept(len(table.frame), left_out)
@@ -170,6 +182,13 @@ class Fitted(Settings):
         if self.projection:
             matrix = self.projection.apply(matrix)
         return Replayed(matrix, rows, left_out, unseen)
+
+    def with_factors(self, values: Sequence[Values]) -> Self:
+        """Learn from these rows, which are in a random order, what one answer says of another."""
+        some = [column.take(np.arange(len(column.numbers))[:FITTED_ROWS]) for column in values]
+        with_gaps = self.changed(by_shape=(), factors=None).encode(some)
+        with_gaps /= np.sqrt([column.weight for column in self.sources])
+        return self.changed(factors=Factors.of_rows(with_gaps))
 
     def encode(self, values: Sequence[Values]) -> Floats:
         """Shape (rows, len(sources)). The caller checks for values too large to use."""
@@ -197,6 +216,13 @@ class Fitted(Settings):
                         out /= fitted.spread
                 elif self.scaling != "none":
                     out[:] = 0.0
+                if self.empty_cells == "estimate" and column.empty:
+                    out[:, np.isnan(column.numbers[rows])] = np.nan
+            if self.factors:
+                for block in blocks:  # a row with no shape in its answers is given none
+                    low, high = np.fmin.reduce(chunk[block]), np.fmax.reduce(chunk[block])
+                    chunk[block] = np.where(low == high, low, chunk[block])
+                self.factors.complete(chunk.T)
             for block in blocks:
                 chunk[block] = shapes(chunk[block], self.scaling)
             chunk *= weights
@@ -204,15 +230,46 @@ class Fitted(Settings):
         return matrix
 
 
-def incomplete_rows(values: Sequence[Values], empty_cells: EmptyCells) -> "pd.Series[str]":
+def incomplete_rows(
+    values: Sequence[Values], empty_cells: EmptyCells, fewest: int = 0
+) -> "pd.Series[str]":
     """The reason for each row that is too empty to use, by its position."""
+    gaps = _gaps(values)
+    if empty_cells == "leave_out":
+        return _reasons(np.flatnonzero(gaps), "Has an empty cell")
+    if empty_cells == "estimate":
+        few = len(values) - gaps < (fewest or fewest_answers(values))
+        return _reasons(np.flatnonzero(few), "Gave too few answers")
+    return _reasons(np.flatnonzero(gaps > len(values) // 2), "Over half of its features are empty")
+
+
+def fewest_answers(values: Sequence[Values]) -> int:
+    """Half of what is usual: a survey may put only some of its questions to each person."""
+    given = len(values) - _gaps(values)
+    return math.ceil(median(given[given > 0].astype(float)) / 2) if given.any() else 1
+
+
+def _gaps(values: Sequence[Values]) -> Ints:
     gaps = np.zeros(len(values[0].numbers), np.int32)
     for column in values:
         if column.empty:
             gaps += np.isnan(column.numbers)
-    if empty_cells == "leave_out":
-        return _reasons(np.flatnonzero(gaps), "Has an empty cell")
-    return _reasons(np.flatnonzero(gaps > len(values) // 2), "Over half of its features are empty")
+    return gaps
+
+
+def straight_liners(columns: Sequence[Column], values: Sequence[Values]) -> Ints:
+    """The rows whose ratings are all the same, by position."""
+    pairs = zip(columns, values, strict=True)
+    ratings = [cells for column, cells in pairs if column.treat_as in ("number", "ordered")]
+    if not ratings:
+        return np.empty(0, np.intp)
+    low, high = (reduce(end, (cells.numbers for cells in ratings)) for end in (np.fmin, np.fmax))
+    return np.flatnonzero((low == high) & (len(ratings) - _gaps(ratings) >= FEWEST_RATINGS))
+
+
+def with_rows(left_out: "pd.Series[str]", rows: Ints, reason: str) -> "pd.Series[str]":
+    """A row keeps its first reason."""
+    return pd.concat([left_out, _reasons(np.setdiff1d(rows, left_out.index), reason)]).sort_index()
 
 
 def with_extreme_rows(
@@ -262,6 +319,9 @@ def fit_scale(measure: Measure, values: Values, preparation: Preparation) -> Mea
     if preparation.is_shaped(column.name):
         return measure.changed(fill=fill)
     present = measure.unscaled(Values(values.present))
+    if preparation.empty_cells == "estimate":
+        centre, spread = centre_and_spread(present, preparation.scaling)
+        return measure.changed(centre=centre, spread=spread)
     if preparation.empty_cells == "mean":
         fill = mean_and_deviation(present)[0]
     elif fill is None:
@@ -281,7 +341,10 @@ def _categories(column: Column, values: Values, preparation: Preparation) -> Cat
         kept += 1
     levels = tuple(values.levels[at] for at in commonest)
     fitted = Categories(column=column, levels=levels[:kept], pooled=levels[kept:])
-    shares = np.bincount(fitted.places(values)) / rows
+    places = fitted.places(values)
+    if preparation.empty_cells == "estimate":
+        places = places[~np.isnan(values.numbers)]
+    shares = np.bincount(places) / len(places)
     if len(shares) == 1:
         return fitted.changed(spread=None)
     if preparation.scaling in ("minmax", "none"):  # two different levels are 1 apart

@@ -84,7 +84,7 @@ def _numbers(numbers: Floats, codes: tuple[float, ...]) -> Values:
 
 
 def _answers(cells: "pd.Series[Any]", column: Column) -> Values:
-    known = without_codes(cells, column.missing_codes)
+    known = known_cells(cells, column)
     codes, found = pd.factorize(known, sort=True)
     levels = tuple(map(spelled, found.tolist()))
     places = np.arange(len(levels), dtype=float)
@@ -130,6 +130,13 @@ def places_in(known: Sequence[str], levels: Sequence[str]) -> Floats:
     return np.array(
         [exact.get(level, folded.get(level.strip().casefold(), np.nan)) for level in levels], float
     )
+
+
+def known_cells(cells: "pd.Series[Any]", column: Column) -> "pd.Series[Any]":
+    """As `without_codes`, and without answers such as "Don't know"."""
+    if column.missing_answers:
+        cells = cells.mask(cells.isin(column.missing_answers))
+    return without_codes(cells, column.missing_codes)
 
 
 def without_codes(cells: "pd.Series[Any]", codes: tuple[float, ...]) -> "pd.Series[Any]":

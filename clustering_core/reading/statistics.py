@@ -40,8 +40,7 @@ _FAILURES = {
     "slow": "The file takes too long to read. Save a copy with fewer variables, or raise "
     "CUTLINE_WORKBOOK_SECONDS on the server.",
 }
-_YES = {"selected", "checked", "ticked", "mentioned", "quoted"}.union(*(yes for yes, _ in YES_NO))
-_NO = set().union(*(no for _, no in YES_NO))
+_SIDES = {word: side for words in YES_NO for side in (1, -1) for word in words[side < 0]}
 
 Ranges = list[dict[str, Any]]  # of missing values, each from "lo" to "hi"
 
@@ -266,8 +265,7 @@ def _yes_no(
 
 def _side(label: str) -> int:
     """1 for a yes, -1 for a no, or else 0."""
-    word = label.casefold().rstrip(".")
-    return (word in _YES) - (word in _NO or re.sub("^(not |un)", "", word) in _YES - {word})
+    return _SIDES.get(label.casefold().rstrip("."), 0)
 
 
 def _is_missing(code: Any, ranges: Ranges) -> bool:

@@ -127,6 +127,9 @@ YES_NO = (
     ({"oui", "vrai"}, {"non", "faux"}),
     ({"sí", "sì", "si", "sim", "verdadero"}, {"no", "não", "falso"}),
     ({"да"}, {"нет"}),
+    # Tick boxes, as survey tools export them.
+    ({"selected", "checked"}, {"not selected", "unselected", "not checked", "unchecked"}),
+    ({"mentioned", "quoted"}, {"not mentioned", "not quoted"}),
 )
 
 

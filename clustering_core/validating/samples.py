@@ -88,10 +88,11 @@ def view_without_codes(features: Features, rows: Ints, random: np.random.Generat
 
 def codes(features: Features) -> Flags:
     """Which columns of `encoded` only say what category a row is in."""
-    table = encoded(features, even_sample(len(features.points), _ROWS_FOR_LEVELS))
+    rows = even_sample(len(features.points), _ROWS_FOR_LEVELS)
+    table, gaps = encoded(features, rows), _estimated(features, rows)
     found = []
-    for source, column in zip(features.fitted.sources, table.T, strict=True):
-        steps = np.diff(np.unique(column))
+    for source, column, empty in zip(features.fitted.sources, table.T, gaps.T, strict=True):
+        steps = np.diff(np.unique(column[~empty]))
         few = len(steps) < min(_LONGEST_SCALE, len(column) / HANDFUL)
         found.append(
             len(steps) < 2 or (source.treat_as == "number" and few and _is_no_scale(steps))
@@ -125,17 +126,35 @@ def _jittered(features: Features, rows: Ints, random: np.random.Generator) -> Fl
     """
     matrix = encoded(features, rows)
     table = encoded(features, even_sample(len(features.points), _ROWS_FOR_PILES))
+    gaps = _estimated(features, rows)
     for span in spans(features):
-        block = matrix[:, span]
-        if block.shape[1] > 1:
-            block[:] = _within_category(block, random)
+        empty = gaps[:, span.start]
+        block = matrix[~empty, span]
+        if not len(block):
             continue
-        moved = _within_step(block, random)
-        for value, bulk in _piles(table[:, span]):
-            piled = block == value
-            moved[piled] = value + (bulk - value) * random.random(piled.sum())
-        block[:] = moved
+        if block.shape[1] > 1:
+            moved = _within_category(block, random)
+        else:
+            moved = _within_step(block, random)
+            for value, bulk in _piles(table[:, span]):
+                piled = block == value
+                moved[piled] = value + (bulk - value) * random.random(piled.sum())
+        matrix[~empty, span] = moved
+        if empty.any():  # estimates lie closer together than answers do, and would form a ridge
+            estimates = matrix[empty, span]
+            lacking = (moved.var(axis=0) - estimates.var(axis=0)).clip(0)
+            matrix[empty, span] = random.normal(estimates, np.sqrt(lacking))
     return matrix
+
+
+def _estimated(features: Features, rows: Ints) -> Flags:
+    """Which cells of `encoded` stand for an answer that was not given."""
+    gaps = np.zeros((len(rows), len(features.fitted.sources)), bool)
+    if features.fitted.factors:
+        for span, own in zip(spans(features), features.fitted.columns, strict=True):
+            numbers = values_of(features.table, own.column).numbers
+            gaps[:, span] = np.isnan(numbers[features.rows[rows], None])
+    return gaps
 
 
 def _piles(column: Floats) -> Iterator[tuple[float, float]]:

@@ -39,7 +39,10 @@ def gaps(features: Features | None) -> None:
     lost = preparing.rows_lost(work.table, work.preparation)
     empty, extreme = st.columns(2)
     with empty:
-        costs = [_loses(lost.too_empty)] * 3 + [_loses(lost.with_an_empty_cell)]
+        costs = [_loses(lost.too_empty)] * 3 + [
+            _loses(lost.with_an_empty_cell),
+            _loses(lost.few_answers),
+        ]
         _setting("empty_cells", st.radio, EMPTY_CELLS, captions=costs)
     with extreme:
         affected = count(lost.extreme, "row")

@@ -331,7 +331,8 @@ def test_one_category_spread_over_columns_is_no_battery(rng, table_of):
 def test_a_nine_is_a_code_across_a_battery_despite_a_slip(rng, table_of):
     frame = pd.DataFrame(rng.integers(1, 6, (700, 5)), columns=WORDS[:5])
     frame.iloc[:9, :4], frame.iloc[0, 4], frame.iloc[20, 0] = 9, 9, 22
-    assert [column.missing_codes for column in propose(table_of(frame)).columns] == [(9,)] * 5
+    codes = [column.missing_codes for column in propose(table_of(frame)).columns]
+    assert codes == [(9, 22)] + [(9,)] * 4
 
 
 @pytest.mark.parametrize(("name", "low", "high"), [("Käynnit", 3, 300), ("Orders", 0, 9)])

@@ -77,7 +77,7 @@ def test_red_wine(reference):
         ("Wholesale_customers.csv", ["Channel", "Region"], 6),
         ("marketing_campaign_tab.csv", ["ID", "Z_Revenue", "Complain"], 12),
         ("EastWestAirlines.xlsx", ["ID#", "Award?"], 6),
-        ("google_forms_starbucks.csv", ["Timestamp"], 10),
+        ("google_forms_starbucks.csv", ["Timestamp"], 7),
     ],
 )
 def test_a_first_result_is_reasonable(file, not_features, features, outside_data):

@@ -142,7 +142,8 @@ def test_the_other_questions_tell_which_end_is_the_top(scale, rng, table_of):
     answers = tuple(scale.split("|"))
     frame = _ratings(rng, answers)
     frame["a"] = frame["a"].replace(answers[0], answers[1])  # nobody chose this end here
-    assert {column.order for column in propose(table_of(frame)).columns} == {answers}
+    lowest_first = answers[::-1] if answers[0] == "Strongly agree" else answers
+    assert {column.order for column in propose(table_of(frame)).columns} == {lowest_first}
 
 
 def test_an_end_that_nothing_places_gets_no_order(table_of):
