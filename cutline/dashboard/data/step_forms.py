@@ -157,7 +157,8 @@ def _filter(form: _Form) -> list[Step]:
     was = was if was and was.column == name else None
     unsuited = ("contains",) if kind in ("number", "date") else _RANGES
     tests = [test for test in TESTS if test not in unsuited]
-    usual = "is between" if kind == "date" or cells.dtype.kind == "f" else "is"
+    # An end that nobody chose would cut off next month's rows.
+    usual = "is at least" if kind == "date" or cells.dtype.kind == "f" else "is"
     test = _select("Test", tests, was.test if was else usual, form.key("test", name)) or usual
     given = list(was.values) if was and was.test == test else []
     if kind == "date":
