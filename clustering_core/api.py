@@ -11,7 +11,7 @@ from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
 from clustering_core.explaining import proposed_names
-from clustering_core.pipeline import apply
+from clustering_core.pipeline import apply, features_for
 from clustering_core.preparing import (
     Preparation,
     named_columns,
@@ -144,7 +144,7 @@ def sweep(
     chosen = algorithm_named(algorithm, **settings)
     with keeping():
         table = reshape(table, **reshaping)
-        features = prepare(table, preparation_for(table, columns, options))
+        features = features_for(table, preparation_for(table, columns, options), chosen)
         return choosing.sweep(features.points, chosen, _listed(values))
 
 

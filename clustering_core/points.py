@@ -1,11 +1,55 @@
 """What preparation hands to the algorithms."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
+
+MOST_ANSWERS = 11  # a column of numbers with no more values, such as 0 to 10, holds answers
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Where each answer to each question shows in the matrix: as one value in one column.
+
+    A row with none of a question's values has not answered it.
+    """
+
+    columns: Ints
+    values: Floats
+    counts: Ints  # of each question's answers, which are side by side
+
+    @classmethod
+    def of(cls, questions: Sequence[tuple[Ints, Floats]]) -> Self:
+        """From each question's columns and values."""
+        return cls(
+            np.array([column for columns, _ in questions for column in columns], int),
+            np.array([value for _, values in questions for value in values], float),
+            np.array([len(values) for _, values in questions], int),
+        )
+
+    @classmethod
+    def of_matrix(cls, matrix: Floats) -> Self:
+        """Each column with few values is a question."""
+        found = enumerate(map(np.unique, matrix.T))
+        return cls.of([(np.full(len(v), at), v) for at, v in found if few_values(v, len(matrix))])
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def given(self, rows: Floats) -> Floats:
+        """Shape (n, answers): 1 or 0. Another machine's logarithm may differ in its last bits."""
+        gaps = np.abs(rows[:, self.columns] - self.values)
+        return (gaps <= 1e-12 * np.abs(self.values)).astype(float)
+
+
+def few_values(values: Floats, rows: int) -> bool:
+    """Whether a column's different values are few, and recur."""
+    return len(values) <= min(MOST_ANSWERS, max(rows // 2, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +65,7 @@ class Points:
     shares: Floats | None = None  # what each column's range adds to Gower distance; else equal
     weights: Floats | None = None  # how many rows each counts as, above 0; else one each
     unit: float = 1.0  # the weight, as the table gives it, that counts as one row
+    answers: Answers | None = None  # only for a method that reads them
 
     def __len__(self) -> int:
         return len(self.matrix)

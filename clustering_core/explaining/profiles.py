@@ -9,7 +9,7 @@ import numpy as np
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.explaining.rows import MOST_DESCRIBED
-from clustering_core.explaining.variables import Variable, percent, variables
+from clustering_core.explaining.variables import Measured, Variable, percent, variables
 from clustering_core.numerics import group_means
 from clustering_core.run import Run
 from clustering_core.shortening import abridged
@@ -110,13 +110,19 @@ def full_contrast(run: Run) -> Contrast:
 
 @cached
 def contrast(run: Run, clustered: bool) -> Contrast:
-    """One pass over every value."""
+    return contrast_of(
+        run, variables(run.features, clustered), 0 if clustered else RAREST_DESCRIBING
+    )
+
+
+def contrast_of(run: Run, measured: Measured, rarest: float = 0) -> Contrast:
+    """One pass over every value. A category with under `rarest` of the rows gets no line."""
     labels = run.clustering.labels.astype(np.intp)
     sizes = np.bincount(labels)
     found = [
         moments
-        for variable, values in variables(run.features, clustered).items()
-        for moments in _moments(variable, values, labels, sizes)
+        for variable, values in measured.items()
+        for moments in _moments(variable, values, labels, sizes, rarest)
     ]
     lines = tuple(line for line, *_ in found)
     table = np.array([arrays for *_, arrays in found], float).reshape(len(lines), 3, len(sizes))
@@ -129,7 +135,7 @@ def contrast(run: Run, clustered: bool) -> Contrast:
 
 
 def _moments(
-    variable: Variable, values: Floats, labels: Ints, counts: Ints
+    variable: Variable, values: Floats, labels: Ints, counts: Ints, rarest: float
 ) -> Iterator[tuple[Line, tuple[float, float], tuple[Floats | Ints, ...]]]:
     """A line, its overall mean and spread, and by cluster: count, sum, sum of squared z-scores."""
     groups = len(counts)
@@ -148,7 +154,7 @@ def _moments(
     table = np.bincount(pairs, minlength=groups * places).reshape(groups, places)
     for level, hits in enumerate(table.T[:-1]):
         share = hits.sum() / len(values)
-        if variable.clustered or share >= RAREST_DESCRIBING:
+        if share >= rarest:
             variance = share * (1 - share)
             squares = (hits * (1 - share) ** 2 + (counts - hits) * share**2) / (variance or np.inf)
             yield Line(variable, level), (share, variance**0.5), (counts, hits, squares)

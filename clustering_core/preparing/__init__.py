@@ -25,6 +25,7 @@ from clustering_core.preparing.editing import (
 )
 from clustering_core.preparing.features import Features, prepare
 from clustering_core.preparing.fitting import MOST_CELLS, outliers, outliers_note
+from clustering_core.preparing.levels import prepare_answers
 from clustering_core.preparing.preparation import (
     EMPTY_CELLS,
     EXTREMES,
@@ -105,6 +106,7 @@ __all__ = [
     "outliers_note",
     "places_in",
     "prepare",
+    "prepare_answers",
     "propose",
     "questions_of",
     "require",

@@ -17,6 +17,7 @@ from clustering_core.settings import Settings
 MOST_FACTORS = 8
 FITTED_ROWS = 20_000
 LEAST_NOISE = 0.05
+OFF_SCALE = 1e-9  # in z-scores: a mean can equal an answer, and a gap must never pass for one
 
 
 class Factors(Settings):
@@ -59,8 +60,8 @@ class Factors(Settings):
         precision += self.noise * np.eye(loadings.shape[1])
         evidence = np.einsum("nd,di->ni", scores, loadings)
         factors = np.linalg.solve(precision, evidence[:, :, None])[:, :, 0]
-        expected = np.einsum("ni,di->nd", factors, loadings) * self.deviations + self.means
-        matrix[rows] = np.where(gaps, expected, matrix[rows])
+        expected = np.einsum("ni,di->nd", factors, loadings) + OFF_SCALE
+        matrix[rows] = np.where(gaps, expected * self.deviations + self.means, matrix[rows])
 
 
 @dataclass(frozen=True, eq=False)
