@@ -178,7 +178,7 @@ def _after(points: Points, clustering: Clustering, step: Edit) -> Clustering:
         )
         groups[touched] = k + 1 + nearest(rows, centres)
 
-    numbers = numbers_with_noise(groups, int(groups.max(initial=k)))
+    numbers = numbers_with_noise(points, groups, int(groups.max(initial=k)))
     labels, made = numbers.take(groups), int(numbers.max())
     # A cluster that was split keeps a number past the last, by which the rule reaches its parts.
     renumbered = np.r_[numbers[heirs], made + 1 + np.arange(len(rule.divisions))].astype(np.int32)
@@ -216,7 +216,7 @@ def _centres(rows: Points, step: Split) -> Floats:
 def _completed(points: Points, edited: Clustering, edits: Edits) -> Clustering:
     """What else the method gave, where it still holds. Its medoids and its BIC don't."""
     fitted, labels = edited.unedited, edited.labels
-    centres = group_means(points.matrix, labels, edited.k + 1)[1:]
+    centres = group_means(points.matrix, labels, edited.k + 1, points.weights)[1:]
     return replace(
         edited,
         centres=None if fitted.centres is None else centres,

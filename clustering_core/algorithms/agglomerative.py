@@ -110,7 +110,7 @@ class Agglomerative(Hierarchical):
                 (Remedy("Use Ward linkage", self.with_setting("linkage", "ward")),),
             ) from None
         found = self.cut(tree, leaves, metric)
-        if self.metric in AIMLESS and (rows := round(float(leaves[:, -1] @ tree.leaf_sizes))):
+        if self.metric in AIMLESS and (rows := round(leaves[tree.leaf_of_row, -1].sum())):
             warning = Notice(
                 "rows_without_pattern",
                 "{metric} distance finds no pattern in {rows} whose scaled values are all {value}. "
@@ -130,19 +130,20 @@ class Agglomerative(Hierarchical):
 def _grow(points: Points, linkage: Linkage, metric: Metric, seed: int) -> tuple[Tree, Floats]:
     """The tree, and its leaves as `embed` places them."""
     matrix = embed(points.matrix, metric)
-    placed = points if matrix is points.matrix else Points(digest(points, metric), matrix)
-    leaves = Leaves.of(placed, seed)
+    if matrix is not points.matrix:
+        points = replace(points, key=digest(points, metric), matrix=matrix, shares=None)
+    leaves = Leaves.of(points, seed)
     return leaves.under(link(leaves.matrix, leaves.sizes, linkage, metric)), leaves.matrix
 
 
-def link(leaves: Floats, weights: Ints, linkage: Linkage, metric: Metric) -> Floats:
+def link(leaves: Floats, weights: Floats | Ints, linkage: Linkage, metric: Metric) -> Floats:
     """SciPy's linkage matrix, shape (m - 1, 4). `leaves` are placed by `embed`."""
     if len(leaves) == 1:
         return np.empty((0, 4))
     merges: Floats
     if linkage == "ward":
         return copies_first(leaves, weights, _ward_joins)
-    weighted = linkage == "average" and weights.max() > 1  # SciPy takes no weights
+    weighted = linkage == "average" and (weights != 1).any()  # SciPy takes no weights
     if len(leaves) <= FEW_LEAVES and leaves.size <= FEW_CELLS and not weighted:
         from scipy.cluster import hierarchy
         from scipy.spatial.distance import pdist
@@ -246,7 +247,9 @@ def _cheapest(centres: Floats, weights: Floats, groups: Ints, total: int) -> tup
     return partner, cost
 
 
-def _chain_joins(leaves: Floats, sizes: Ints, metric: Metric, mean: bool) -> tuple[Ints, Floats]:
+def _chain_joins(
+    leaves: Floats, sizes: Floats | Ints, metric: Metric, mean: bool
+) -> tuple[Ints, Floats]:
     """Average linkage if `mean`, or else complete, by the nearest-neighbour chain.
 
     A chain runs from group to nearest group until two choose each other, and those join.
@@ -277,7 +280,7 @@ class _LazyDistances:
     Few have a row at once: leaves get theirs late, and each join gives one back.
     """
 
-    def __init__(self, leaves: Floats, sizes: Ints, metric: Metric) -> None:
+    def __init__(self, leaves: Floats, sizes: Floats | Ints, metric: Metric) -> None:
         count = len(leaves)
         self.leaves, self.sizes, self.metric = leaves.copy(), sizes.astype(float), metric
         self.names = np.arange(count)  # a leaf of each column's group

@@ -10,6 +10,7 @@ import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.numerics import Metric, distances_to_own, embed, nearest, numbers_by_size
+from clustering_core.points import Points
 from clustering_core.problems import Notice
 
 MOST_AT_WIDEST_GAP = 30
@@ -21,7 +22,7 @@ class Tree:
 
     merges: Floats  # SciPy's linkage matrix over the m leaves; heights never decrease
     leaf_of_row: Ints  # leaves are numbered in the order of their first row
-    leaf_sizes: Ints
+    leaf_sizes: Floats | Ints  # how many rows each counts as
     exact: bool
 
     @property
@@ -139,7 +140,7 @@ class GowerRule(Rule):
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
-    labels: Ints  # per matrix row: 1 to k by size, equal sizes by their first row; 0 is noise
+    labels: Ints  # per matrix row: 1 to k by weighted size, ties by their first row; 0 is noise
     rule: Rule
     used: Mapping[str, float]  # the values in effect, the tuned setting among them
     centres: Floats | None = None  # (k, d), in prepared space
@@ -163,7 +164,7 @@ class Clustering:
 
     @cached_property
     def sizes(self) -> Ints:
-        """Of clusters 1 to k."""
+        """The real rows of clusters 1 to k, whatever their weights."""
         return np.bincount(self.labels)[1:]
 
     @property
@@ -172,6 +173,7 @@ class Clustering:
 
 
 def around_centres(
+    points: Points,
     centres: Floats,
     groups: Ints,
     used: Mapping[str, float],
@@ -179,15 +181,15 @@ def around_centres(
     reach: float | None = None,
 ) -> Clustering:
     """From each row's centre, counted from 1 with 0 for noise. A centre without rows is dropped."""
-    numbers = numbers_with_noise(groups, len(centres))
+    numbers = numbers_with_noise(points, groups, len(centres))
     kept = np.bincount(groups, minlength=len(centres) + 1)[1:] > 0
     rule = Rule(centres[kept], numbers[1:][kept], reach=reach)
     in_order = rule.anchors[np.argsort(rule.clusters)]
     return Clustering(numbers.take(groups), rule, used, in_order, notices=notices)
 
 
-def numbers_with_noise(groups: Ints, count: int) -> Ints:
+def numbers_with_noise(points: Points, groups: Ints, count: int) -> Ints:
     """The cluster number of each group 0 to `count`. Noise, 0, stays 0, as does an empty group."""
-    sizes = np.bincount(groups, minlength=count + 1)
+    sizes = points.sizes(groups, count + 1)
     sizes[0] = 0
     return np.where(sizes > 0, numbers_by_size(groups, sizes), 0)

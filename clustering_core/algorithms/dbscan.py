@@ -19,6 +19,7 @@ from clustering_core.numerics import (
     WeightedSample,
     even_sample,
     middle,
+    repeated,
     squares_to_own,
     steady_lengths,
 )
@@ -72,7 +73,10 @@ class Dbscan(Algorithm):
     def cluster(self, points: Points) -> Clustering:
         measured = _k_distances(points, self.min_samples, self.seed)
         eps, sample = self.eps or measured.proposal, measured.sample
-        reach, groups = measured.reach(eps), measured.cores(eps) * (self.min_samples <= len(points))
+        reach, groups = (
+            measured.reach(eps),
+            measured.cores(eps) * (self.min_samples <= round(points.total)),
+        )
         cores, others = np.flatnonzero(groups), np.flatnonzero(groups == 0)
         if len(cores):
             borders = Rule(sample.matrix[cores], groups[cores], reach=reach * MARGIN)
@@ -170,21 +174,24 @@ def _rounded(radius: float) -> float:
 
 @cached
 def _k_distances(points: Points, count: int, seed: int) -> _KDistances:
-    count = min(count, len(points))
+    count = min(count, round(points.total))
     sample, links = density.sample_of(points, seed), density.tree_of(points, count, (), seed)
     own = np.quantile(links.cores, SHARES, weights=sample.weights, method="inverted_cdf")
     if sample.whole:
         return _KDistances(sample, links, own, own)
-    return _KDistances(sample, links, np.quantile(_probed_cores(points.matrix, count), SHARES), own)
+    return _KDistances(sample, links, np.quantile(_probed_cores(points, count), SHARES), own)
 
 
-def _probed_cores(matrix: Floats, count: int) -> Floats:
+def _probed_cores(points: Points, count: int) -> Floats:
     """The core distances of a few hundred rows among all rows, in rising order."""
     from sklearn.neighbors import NearestNeighbors
 
     step = max(count // MOST_PROBED_RANK, 1)
-    origin = middle(matrix)
-    rows = matrix[::step] - origin
+    origin = middle(points.matrix)
+    counted = (
+        slice(None, None, step) if points.weights is None else repeated(points.weights)[::step]
+    )
+    rows = points.matrix[counted] - origin
     probes = rows[even_sample(len(rows), PROBES)]
     search = NearestNeighbors(n_neighbors=min(round(count / step), len(rows)), algorithm="brute")
     last = search.fit(rows).kneighbors(probes, return_distance=False)[:, -1]

@@ -83,7 +83,7 @@ def label_all(
             sampled=len(sample),
             rows=len(points),
         )
-    numbers = numbers_with_noise(labels, groups.max())
+    numbers = numbers_with_noise(points, labels, groups.max())
     rule = DensityRule(sample.matrix[anchors], numbers[groups[anchors]], reaches=reaches[anchors])
     return Clustering(numbers.take(labels), rule, used, notices=notices)
 

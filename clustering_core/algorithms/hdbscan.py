@@ -11,7 +11,7 @@ from clustering_core.algorithms import density
 from clustering_core.algorithms.base import ADVANCED, Algorithm
 from clustering_core.algorithms.clustering import Clustering
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics import SpanningTree, adjusted_rand, capped_weights, even_sample
+from clustering_core.numerics import SpanningTree, adjusted_rand, capped_weights, fair_sample
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Remedy
 
@@ -57,14 +57,14 @@ class Hdbscan(Algorithm):
     )
 
     def tuning_values(self, points: Points) -> list[float]:
-        return list(_sizes(len(points)))
+        return list(_sizes(round(points.total)))
 
     def cluster(self, points: Points) -> Clustering:
         if (size := self.min_cluster_size) is None:
             return self._steadiest(points)
         sample = density.sample_of(points, self.seed)
-        neighbours = min(self.min_samples or size, len(points))
-        shared = () if self.min_samples else _sizes(len(points))
+        neighbours = min(self.min_samples or size, round(points.total))
+        shared = () if self.min_samples else _sizes(round(points.total))
         links = density.tree_of(points, neighbours, shared, self.seed)
         counts = capped_weights(sample, size, FEWEST_SAMPLED)
         groups, ends = _select_clusters(
@@ -77,7 +77,7 @@ class Hdbscan(Algorithm):
     def _steadiest(self, points: Points) -> Clustering:
         """Small sizes find chance clumps, and large ones lose groups, each in its own way."""
         fits = self.fits(points)
-        rows = even_sample(len(points), COMPARED_ROWS)
+        rows = fair_sample(points, COMPARED_ROWS)
         some = [each.labels[rows] for each in fits]
         support = np.array([np.mean(one > 0) * _support(one, some) for one in some])
         return fits[int(np.argmax(support >= AS_STEADY * support.max()))]

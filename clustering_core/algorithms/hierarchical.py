@@ -32,17 +32,17 @@ class Leaves:
 
     matrix: Floats
     of_row: Ints
-    sizes: Ints
+    sizes: Floats | Ints
     exact: bool
 
     @classmethod
     def of(cls, points: Points, seed: int) -> Self:
         if len(points) <= EXACT_ROWS:
             rows = np.arange(len(points), dtype=np.int32)
-            return cls(points.matrix, rows, np.ones(len(points), int), True)
+            return cls(points.matrix, rows, np.bincount(rows, points.weights), True)
         groups = _micro_clusters(points, LEAVES, seed)
-        sizes = np.bincount(groups)
-        means = group_means(points.matrix, groups, len(sizes))
+        sizes = np.bincount(groups, points.weights)
+        means = group_means(points.matrix, groups, len(sizes), points.weights)
         return cls(means, groups.astype(np.int32), sizes, points.distinct <= LEAVES)
 
     def under(self, merges: Floats) -> Tree:
@@ -92,7 +92,8 @@ def _rule(tree: Tree, leaves: Floats, k: int, metric: Metric) -> Rule:
     branches = min(max(k, BRANCHES), tree.count_at(0))
     branch_of_leaf = tree.cut_leaves(branches) - 1
     clusters = tree.cut_leaves(k)[first_rows(branch_of_leaf, branches)]
-    return Rule(group_means(leaves, branch_of_leaf, branches), clusters, metric)
+    weights = tree.leaf_sizes.astype(float) if len(leaves) == len(tree.leaf_of_row) else None
+    return Rule(group_means(leaves, branch_of_leaf, branches, weights), clusters, metric)
 
 
 def _micro_clusters(points: Points, size: int, seed: int) -> Ints:
@@ -105,7 +106,7 @@ def _micro_clusters(points: Points, size: int, seed: int) -> Ints:
 
 
 def copies_first(
-    leaves: Floats, weights: Ints, joins: Callable[[Floats, Floats], tuple[Ints, Floats]]
+    leaves: Floats, weights: Floats | Ints, joins: Callable[[Floats, Floats], tuple[Ints, Floats]]
 ) -> Floats:
     """Equal leaves, which lie side by side, join first. `joins` gets them as one weighted leaf."""
     is_copy = np.r_[False, (leaves[1:] == leaves[:-1]).all(axis=1)]

@@ -93,7 +93,9 @@ class KMeans(Algorithm):
             sampled=len(sample),
             rows=len(points),
         )
-        return around_centres(centres, groups + 1, {"k": k}, () if sample.whole else notices)
+        return around_centres(
+            points, centres, groups + 1, {"k": k}, () if sample.whole else notices
+        )
 
     def quick_labels(self, points: Points) -> Ints:
         return nearest(points.matrix, self._quick_search(points, self._checked_k(points))) + 1
@@ -248,7 +250,7 @@ def _hartigan(sample: WeightedSample, centres: Floats, moves: int) -> Floats:
     for _ in range(moves):
         progress.report(lloyd.TASK, 1)
         sizes = (members @ weights)[..., None]
-        centres = members * weights @ sample.distances.rows / np.maximum(sizes, 1)
+        centres = members * weights @ sample.distances.rows / np.where(sizes, sizes, 1)
         # What each row adds to the inertia of its own cluster, or would add to another's.
         after = np.where(members, sizes - weights, sizes + weights)
         costs = lloyd.squares(sample, centres) * sizes / np.where(after, after, np.inf)

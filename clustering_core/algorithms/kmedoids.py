@@ -80,14 +80,15 @@ class KMedoids(Algorithm):
                 centres = _refined(weighted_sample(placed, FULLER_ROWS, self.seed), centres, metric)
             groups = nearest(placed.matrix, centres, metric)
         gaps = distances_to_own(placed.matrix, centres, groups, metric)
-        numbers = numbers_by_size(groups, np.bincount(groups))
+        numbers = numbers_by_size(groups, points.sizes(groups))
         labels, twins = numbers.take(groups), np.flatnonzero(gaps == 0)
         rows = twins[first_rows(labels[twins] - 1, self.k)]
-        measures = {"distance": float(gaps.mean())}
+        measures = {"distance": float(np.average(gaps, weights=points.weights))}
         met, sampled = np.unique(nearest(sample.matrix, centres, metric), return_inverse=True)
         if len(met) > 1:
             members = np.eye(len(met))[sampled] * sample.weights[:, None]
-            found = silhouettes_from_sums([(EVERY, between @ members)], sampled + 1, members.sum(0))
+            sums, itself = [(EVERY, between @ members)], np.minimum(sample.weights, 1)
+            found = silhouettes_from_sums(sums, sampled + 1, members.sum(0), itself)
             measures["separation"] = float(np.average(found.values, weights=sample.weights))
         notices = approximated(
             "The medoids were chosen on a weighted sample of {sampled:,} of the {rows:,} rows, "

@@ -19,7 +19,7 @@ from clustering_core.numerics import (
     Distances,
     WeightedSample,
     blocks,
-    even_sample,
+    fair_sample,
     lloyd,
     squared_lengths,
     weighted_sample,
@@ -96,7 +96,7 @@ class MeanShift(Algorithm):
                 ),
             )
         clustering = _shift(points, bandwidth, self.far_rows_as_noise, self.seed)
-        if self.bandwidth or len(points) <= EXACT_ROWS:
+        if self.bandwidth or round(points.total) <= EXACT_ROWS:
             return clustering
         estimated = approximated(
             "The bandwidth was estimated from {rows:,} of the rows.", rows=EXACT_ROWS
@@ -106,7 +106,7 @@ class MeanShift(Algorithm):
 
 @cached
 def _estimate(points: Points, quantile: float) -> float:
-    return estimate_bandwidth(points.matrix[even_sample(len(points), EXACT_ROWS)], quantile)
+    return estimate_bandwidth(points.matrix[fair_sample(points, EXACT_ROWS)], quantile)
 
 
 def _usual_bandwidth(points: Points) -> float:
@@ -137,7 +137,7 @@ def _shift(points: Points, bandwidth: float, far_rows_as_noise: bool, seed: int)
         )
     reach = bandwidth * MARGIN if far_rows_as_noise else None
     groups = Rule(centres, np.arange(1, len(centres) + 1), reach=reach).follow(points.matrix).labels
-    return around_centres(centres, groups, {"bandwidth": bandwidth}, notices, reach)
+    return around_centres(points, centres, groups, {"bandwidth": bandwidth}, notices, reach)
 
 
 @cached

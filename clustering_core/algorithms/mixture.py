@@ -64,14 +64,14 @@ class Gaussians:
         chances /= totals
         return chances, top + np.log(totals)
 
-    def likeliest(self, rows: Floats) -> tuple[Ints, Floats, float]:
+    def likeliest(self, rows: Floats, weights: Floats | None = None) -> tuple[Ints, Floats, float]:
         """Each row's Gaussian, its probability, and the log-likelihood of all the rows."""
         groups, sureness = np.empty(len(rows), np.intp), np.empty(len(rows), np.float32)
         likelihood = 0.0
         for part in blocks(len(rows), 4 * len(self.means), "Labelling the rows"):
             chances, logs = self.memberships(rows[part])
             groups[part], sureness[part] = chances.argmax(axis=0), chances.max(axis=0)
-            likelihood += logs.sum()
+            likelihood += logs.sum() if weights is None else logs @ weights[part]
         return groups, sureness, likelihood
 
     def only(self, kept: Ints) -> "Gaussians":
@@ -132,13 +132,13 @@ class Mixture(Algorithm):
         self.check_cluster_count(self.k, points.distinct)
         model, sample = self._fit(points, self.k)
         with progress.part(TASK, 2, 3):
-            groups, probabilities, likelihood = model.likeliest(points.matrix)
+            groups, probabilities, likelihood = model.likeliest(points.matrix, points.weights)
         spent = parameters(self._shape(points), self.k, points.matrix.shape[1])
-        bic = spent * np.log(len(points)) - 2 * likelihood
+        bic = spent * np.log(points.total) - 2 * likelihood
         if len(kept := np.flatnonzero(np.bincount(groups))) < len(model.means):
             model = model.only(kept)
             groups, probabilities, _ = model.likeliest(points.matrix)
-        numbers = numbers_by_size(groups, np.bincount(groups))
+        numbers = numbers_by_size(groups, points.sizes(groups))
         return Clustering(
             numbers.take(groups),
             MixtureRule(model.means, numbers, model=model),
@@ -158,7 +158,7 @@ class Mixture(Algorithm):
         found = self.cluster(scores)
         assert isinstance(found.rule, MixtureRule)
         flat, numbers = found.rule.model, found.rule.clusters
-        means = group_means(points.matrix, found.labels, found.k + 1)[numbers]
+        means = group_means(points.matrix, found.labels, found.k + 1, points.weights)[numbers]
         means += (flat.means - (means - middle) @ axes.T) @ axes
         upright = flat.whitening.ndim == 2
         whitening = flat.whitening[..., None] * axes if upright else flat.whitening @ axes
@@ -169,7 +169,7 @@ class Mixture(Algorithm):
         if self.covariance != "automatic":
             return self.covariance
         columns = min(points.matrix.shape[1], self.components or points.matrix.shape[1])
-        enough = len(points) >= ROWS_PER_PARAMETER * parameters("full", 1, columns)
+        enough = round(points.total) >= ROWS_PER_PARAMETER * parameters("full", 1, columns)
         return "full" if enough and columns <= MOST_TILTED_COLUMNS else "diag"
 
     def _fit(self, points: Points, k: int) -> tuple[Gaussians, WeightedSample]:

@@ -67,7 +67,7 @@ class Spectral(Algorithm):
         progress.report(TASK, 1)
         groups = _groups(sample, vectors[:, :k])
         labels = groups[points.kinds if sample.whole else _closest(points, self.seed)]
-        numbers = numbers_by_size(labels, np.bincount(labels))
+        numbers = numbers_by_size(labels, points.sizes(labels))
         notices = approximated(
             "The neighbour graph was built on a weighted sample of {sampled:,} of the {rows:,} "
             "rows. Every row then followed the sampled row nearest to it.",

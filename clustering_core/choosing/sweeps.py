@@ -11,10 +11,10 @@ from clustering_core import progress
 from clustering_core.algorithms import Algorithm, fit
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached, keeping
-from clustering_core.numerics import WeightedSample, even_sample, lloyd, squared_lengths
+from clustering_core.numerics import WeightedSample, fair_sample, lloyd, squared_lengths
 from clustering_core.points import Points
 from clustering_core.problems import Notice, Problem
-from clustering_core.scoring import scores_of_each, silhouette_notices
+from clustering_core.scoring import internal_scores, scores_of_each, silhouette_notices
 
 TASK = "Trying several settings"
 FEWEST_ROWS, SMALLEST_SHARE = 5, 0.01
@@ -65,16 +65,16 @@ def settle(points: Points, algorithm: Algorithm) -> Algorithm:
     if algorithm.grows_tree or algorithm.chosen_by:
         return algorithm.pinned(fit(points, algorithm))
     swept = sweep(points, algorithm)
-    chosen = swept.elbow or _best_without_handfuls(swept) or swept.best_silhouette
+    chosen = swept.elbow or _best_without_handfuls(points, swept) or swept.best_silhouette
     return algorithm.with_setting(algorithm.tuned, chosen or swept.frame.index[-1])
 
 
-def _best_without_handfuls(swept: Sweep) -> float | None:
+def _best_without_handfuls(points: Points, swept: Sweep) -> float | None:
     """Splitting off a few extreme rows flatters the silhouette, and makes a poor first result."""
     silhouettes = swept.frame["silhouette"].dropna().sort_values(ascending=False, kind="stable")
     values: list[float] = silhouettes.index.tolist()
     for value in values:
-        sizes = np.bincount(swept.labelings[value])[1:]
+        sizes = points.sizes(swept.labelings[value])[1:]
         if sizes.min() >= max(FEWEST_ROWS, SMALLEST_SHARE * sizes.sum()):
             return value
     return None
@@ -92,7 +92,7 @@ def _sweep(points: Points, algorithm: Algorithm, values: list[float]) -> Sweep:
             except Problem as problem:
                 rows[value] = {"problem": problem.message}
             else:
-                noise = 100 * (1 - clustering.sizes.sum() / len(points))
+                noise = 100 * points.sizes(clustering.labels)[0] / points.total
                 rows[value] = {"clusters": clustering.k, "noise": noise, **clustering.measures}
                 found[value] = clustering
     with progress.part(TASK, len(values), len(values) + 1):
@@ -121,9 +121,9 @@ def elbow_of(points: Points, inertias: Mapping[int, float]) -> int | None:
     Inertia falls in a curve for any data, so a bend alone proves nothing: it must also lie clearly
     below the curve of rows that have the same spread and no groups.
     """
-    rows = points.matrix[even_sample(len(points), SPREAD_ROWS)]
-    rows = rows - rows.mean(axis=0)
-    total = inertias.get(1) or float(points.matrix.var(axis=0).sum() * len(points))
+    rows = points.matrix[fair_sample(points, SPREAD_ROWS)]
+    rows, as_one = rows - rows.mean(axis=0), np.ones(len(points), int)
+    total = inertias.get(1) or internal_scores(points, as_one, ["inertia"])[0].value
     if not total or not rows.any():
         return None
     left = {1: 1.0} | {k: inertia / total for k, inertia in inertias.items()}

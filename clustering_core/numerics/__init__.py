@@ -45,11 +45,19 @@ from clustering_core.numerics.neighbours import (
     spanning_tree,
     steady_lengths,
 )
-from clustering_core.numerics.samples import WeightedSample, weighted_sample
+from clustering_core.numerics.samples import WeightedSample, effective_sample, weighted_sample
 from clustering_core.numerics.silhouette import (
     sampled_silhouettes,
     silhouettes,
     silhouettes_from_sums,
+)
+from clustering_core.numerics.weights import (
+    as_counts,
+    fair_sample,
+    repeated,
+    taken,
+    weighed,
+    with_copies,
 )
 
 __all__ = [
@@ -61,6 +69,7 @@ __all__ = [
     "SpanningTree",
     "WeightedSample",
     "adjusted_rand",
+    "as_counts",
     "as_probes",
     "as_targets",
     "best_matches",
@@ -69,8 +78,10 @@ __all__ = [
     "capped_weights",
     "counterparts",
     "distances_to_own",
+    "effective_sample",
     "embed",
     "even_sample",
+    "fair_sample",
     "first_rows",
     "gower",
     "group_means",
@@ -87,6 +98,7 @@ __all__ = [
     "pairs_within",
     "principal_axes",
     "product_error",
+    "repeated",
     "roughly_nearest",
     "sampled_silhouettes",
     "shared_rows",
@@ -97,6 +109,9 @@ __all__ = [
     "squares_to_own",
     "steady",
     "steady_lengths",
+    "taken",
+    "weighed",
     "weighted_sample",
+    "with_copies",
     "without_noise",
 ]

@@ -6,7 +6,7 @@ data, bounds the error, and turns to differences where the bound is too wide.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -157,7 +157,8 @@ def gower(points: Points) -> tuple[Points, Floats]:
     ranges = np.ptp(points.matrix, axis=0)
     shares = 1 / len(ranges) if points.shares is None else points.shares
     stretch = shares / np.where(ranges > 0, ranges, np.inf)
-    return Points(digest(points, "gower"), points.matrix * stretch), stretch
+    stretched = points.matrix * stretch
+    return replace(points, key=digest(points, "gower"), matrix=stretched, shares=None), stretch
 
 
 def principal_axes(centred: Floats, count: int) -> Floats:

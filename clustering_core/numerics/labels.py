@@ -41,11 +41,13 @@ def group_sums(matrix: Floats, groups: Ints, count: int, weights: Floats) -> Flo
     return np.asarray(members @ matrix)
 
 
-def group_means(matrix: Floats, groups: Ints, count: int) -> Floats:
+def group_means(matrix: Floats, groups: Ints, count: int, weights: Floats | None = None) -> Floats:
     """Shape (count, d). An empty group's mean means nothing."""
-    sizes = np.maximum(np.bincount(groups, minlength=count), 1)
-    ones = np.ones(len(groups), np.result_type(matrix, np.float32))
-    return np.asarray(group_sums(matrix, groups, count, ones) / sizes[:, None])
+    sizes = np.bincount(groups, weights, count)
+    if weights is None:
+        weights = np.ones(len(groups), np.result_type(matrix, np.float32))
+    sums = group_sums(matrix, groups, count, weights)
+    return np.asarray(sums / np.where(sizes > 0, sizes, 1)[:, None])
 
 
 def group_quantiles(values: Floats, groups: Ints, count: int, share: float) -> Floats:

@@ -75,7 +75,7 @@ def _measure(sample: WeightedSample, counts: Sequence[int]) -> Neighbourhoods:
     closest = np.empty((size, min(CLOSEST, size)), np.int32)
     places = {count: np.full(size, min(most[count], size) - 1) for count in counts}
     lasts = {count: np.empty(size, np.intp) for count in counts}
-    even = sample.whole and sample.weights.max() == 1
+    even = sample.whole and (sample.weights == 1).all()
     for part, order in _nearest_first(distances, width):
         closest[part] = order[:, :CLOSEST]
         for count in counts:

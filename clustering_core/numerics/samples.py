@@ -7,7 +7,7 @@ import numpy as np
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import Distances, squares_to_own
+from clustering_core.numerics.distances import Distances, squares_to_own, steady
 from clustering_core.numerics.nearest_centre import nearest
 from clustering_core.points import Points
 
@@ -43,6 +43,25 @@ def weighted_sample(points: Points, size: int, seed: int) -> WeightedSample:
         starts, copies = _runs(points)
         return WeightedSample.of(points.matrix[starts], copies)
     starts, copies, importance = _strata(points, seed)
+    drawn, chance = _draw(importance, size, seed)
+    weights = copies[drawn] / chance[drawn]
+    return WeightedSample.of(points.matrix[starts[drawn]], weights, whole=False)
+
+
+@cached
+def effective_sample(points: Points) -> tuple[Ints, Floats | None]:
+    """As many rows as the effective size, drawn by weight, none twice. Then, for every row, the
+    weight that the draw leaves over: 1 but for the heaviest, which are always drawn.
+    """
+    if points.weights is None:
+        return np.arange(len(points)), None
+    drawn, chance = _draw(points.weights, round(points.effective_size), 0)
+    left = points.weights / chance
+    return drawn, steady(left / left.min(), 10)
+
+
+def _draw(importance: Floats, size: int, seed: int) -> tuple[Ints, Floats]:
+    """About `size` positions, and every position's chance of being among them."""
     chance = importance * (size / importance.sum())
     while chance.max() > 1.01:  # what rows that are certain can't use goes to the others
         unsure = chance < 1
@@ -51,8 +70,7 @@ def weighted_sample(points: Points, size: int, seed: int) -> WeightedSample:
     # One draw at every whole step of the running total: each stratum gets just its share.
     steps = np.random.default_rng(seed).random() + np.arange(size)
     drawn = np.unique(np.cumsum(chance)[:-1].searchsorted(steps))
-    weights = copies[drawn] / np.minimum(chance[drawn], 1)
-    return WeightedSample.of(points.matrix[starts[drawn]], weights, whole=False)
+    return drawn, np.minimum(chance, 1)
 
 
 def _runs(points: Points) -> tuple[Ints, Floats]:

@@ -10,6 +10,7 @@ from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics.distances import EVERY, Distances, blocks, even_sample
 from clustering_core.numerics.labels import group_rows
+from clustering_core.numerics.weights import taken
 
 TASK = "Scoring the clusters"
 TILE = 384
@@ -25,25 +26,28 @@ class Silhouettes:
     scale: Floats  # the larger of the mean distances to its own cluster and to the runner-up
 
 
-def silhouettes(matrix: Floats, labelings: Sequence[Ints]) -> list[Silhouettes]:
+def silhouettes(
+    matrix: Floats, labelings: Sequence[Ints], weights: Floats | None = None
+) -> list[Silhouettes]:
     """Each labeling uses every number from 1 to k, with k at least 2. Rows labelled 0 sit out."""
     few = [labels for labels in labelings if labels.max() <= FEW_CLUSTERS]
-    sums = iter(_sums_together(matrix, few) if few else ())
+    sums = iter(_sums_together(matrix, few, weights) if few else ())
     errors = np.sqrt(Distances.to(matrix).errors)
     found = []
     for labels in labelings:
         if labels.max() <= FEW_CLUSTERS:
-            result = silhouettes_from_sums([(EVERY, next(sums))], labels, np.bincount(labels)[1:])
+            sizes, itself = np.bincount(labels, weights)[1:], _itself(weights)
+            result = silhouettes_from_sums([(EVERY, next(sums))], labels, sizes, itself)
         else:
-            result = sampled_silhouettes(matrix, labels, len(labels))
+            result = sampled_silhouettes(matrix, labels, len(labels), weights)
         if (errors / np.maximum(result.scale, 1e-300))[labels > 0].mean() > 1e-5:
-            result = sampled_silhouettes(matrix, labels, len(labels), exact=True)
+            result = sampled_silhouettes(matrix, labels, len(labels), weights, exact=True)
         found.append(result)
     return found
 
 
 def sampled_silhouettes(
-    matrix: Floats, labels: Ints, each: int, exact: bool = False
+    matrix: Floats, labels: Ints, each: int, weights: Floats | None = None, exact: bool = False
 ) -> Silhouettes:
     """Every row against an even sample of up to `each` rows of each cluster.
 
@@ -52,22 +56,28 @@ def sampled_silhouettes(
     drawn = [rows[even_sample(len(rows), each)] for rows in group_rows(labels)[1:]]
     sizes, sample = np.array([len(rows) for rows in drawn]), np.concatenate(drawn)
     distances = Distances.to(matrix[sample], exact)
-    in_sample = np.bincount(sample, minlength=len(labels))
+    itself = np.bincount(sample, minlength=len(labels)) * _itself(weights)
+    starts, counts = sizes.cumsum() - sizes, taken(weights, sample)
 
     def sums(part: slice) -> Floats:
         stripe = distances.squares(matrix[part] - distances.origin)
         np.sqrt(np.abs(stripe, out=stripe), out=stripe)
-        return np.add.reduceat(stripe, sizes.cumsum() - sizes, axis=1)
+        return np.add.reduceat(stripe if counts is None else stripe * counts, starts, axis=1)
 
     stripes = ((part, sums(part)) for part in blocks(len(matrix), len(sample), TASK))
-    return silhouettes_from_sums(stripes, labels, sizes, in_sample)
+    return silhouettes_from_sums(stripes, labels, np.bincount(labels[sample], counts)[1:], itself)
+
+
+def _itself(weights: Floats | None) -> Floats | int:
+    """The rest of a heavy row counts as its copies."""
+    return 1 if weights is None else np.minimum(weights, 1)
 
 
 def silhouettes_from_sums(
     stripes: Iterable[tuple[slice, Floats]],
     labels: Ints,
     sizes: Floats | Ints,
-    itself: Ints | int = 1,
+    itself: Floats | Ints | int = 1,
 ) -> Silhouettes:
     """From rows' total distances to `sizes` rows of each cluster, of which a row is `itself`."""
     within, between, runner_up = np.empty(len(labels)), np.empty(len(labels)), np.empty_like(labels)
@@ -78,14 +88,16 @@ def silhouettes_from_sums(
         means[own] = np.inf
         between[part], runner_up[part] = means.min(axis=1), means.argmin(axis=1) + 1
     companions = sizes[labels - 1] - itself
-    within /= np.maximum(companions, 1)
+    within /= np.where(companions > 0, companions, 1)
     scale = np.maximum(within, between)
     values = np.zeros(len(labels))
     np.divide(between - within, scale, out=values, where=(companions > 0) & (scale > 0))
     return Silhouettes(values, runner_up, scale)
 
 
-def _sums_together(matrix: Floats, labelings: Sequence[Ints]) -> list[Floats]:
+def _sums_together(
+    matrix: Floats, labelings: Sequence[Ints], weights: Floats | None
+) -> list[Floats]:
     """For each labeling, every row's total distance to each cluster, shape (n, k).
 
     A tile of distances serves its mirror image too. Rows are sorted by label, so a tile meets few
@@ -98,7 +110,10 @@ def _sums_together(matrix: Floats, labelings: Sequence[Ints]) -> list[Floats]:
     tiles = []
     for part in blocks(len(matrix), len(matrix) * TILE, least=TILE):
         met = np.flatnonzero(members[:, part].any(axis=1))
-        tiles.append((part, met, members[met, part].astype(np.float32)))
+        counts = (
+            members[met, part] if weights is None else members[met, part] * weights[order[part]]
+        )
+        tiles.append((part, met, counts.astype(np.float32)))
     sums = np.zeros(members.shape)
     pairs = list(combinations_with_replacement(tiles, 2))
     for index, ((down, met_down, of_down), (across, met_across, of_across)) in enumerate(pairs):

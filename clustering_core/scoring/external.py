@@ -9,7 +9,7 @@ import pandas as pd
 
 from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics import adjusted_rand, pairs_within, shared_rows
+from clustering_core.numerics import adjusted_rand, pairs_within, repeated, shared_rows
 from clustering_core.problems import Problem
 from clustering_core.scoring.score import Score, wanted
 from clustering_core.wording import count, quote
@@ -43,7 +43,11 @@ EXTERNAL = (
 
 
 def external_scores(
-    labels: Ints, truth: "pd.Series[Any]", beta: float = 1.0, only: Collection[str] | None = None
+    labels: Ints,
+    truth: "pd.Series[Any]",
+    beta: float = 1.0,
+    only: Collection[str] | None = None,
+    weights: Floats | None = None,
 ) -> list[Score]:
     """`truth` is in matrix row order. Rows without a known label are left out and counted."""
     if not (isinstance(beta, Real) and 0 < beta < np.inf):
@@ -56,6 +60,10 @@ def external_scores(
         notes.append(f"These scores leave out {count(unknown, 'row')} with no known label.")
     if noise := int(np.count_nonzero(labels == 0)):
         notes.append(f"Noise ({count(noise, 'row')}) counts as one more cluster here.")
+    if weights is not None:  # the formulas count, so each pair of labels is rounded to whole rows
+        order = np.lexsort((codes, labels))
+        rows = order[repeated(weights[known][order])]
+        codes, labels = codes[rows], labels[rows]
     table = _Contingency(codes, labels)
     found = []
     for score in wanted(EXTERNAL, only):

@@ -19,6 +19,8 @@ from clustering_core.numerics import (
     silhouettes,
     squared_lengths,
     squares_to_own,
+    taken,
+    weighed,
 )
 from clustering_core.points import Points
 from clustering_core.problems import Notice
@@ -90,7 +92,7 @@ def _score_all(
     found, estimated = [], [notice.message for notice in silhouette_notices(points)]
     for index, dispersion in enumerate(dispersions):
         progress.report(TASK, 0.5 + 0.5 * index / len(dispersions))
-        noise = len(points) - int(dispersion.sizes.sum())
+        noise = len(points) - int(np.count_nonzero(dispersion.labels))
         notes = [f"These scores leave out {count(noise, 'row')} of noise."] if noise else []
         row = []
         for score in scores:
@@ -119,20 +121,20 @@ def _mean_silhouettes(points: Points, labelings: Sequence[Ints]) -> list[float]:
     """Each labeling has two clusters or more. Its result doesn't depend on the others."""
     if not labelings:
         return []
-    sizes = [np.bincount(labels) for labels in labelings]
+    sizes = [points.sizes(labels) for labels in labelings]
     drawn = [_draw(labels, of) for labels, of in zip(labelings, sizes, strict=True)]
     rows = np.flatnonzero(np.any(drawn, axis=0))
     samples = [labels[rows] * own[rows] for labels, own in zip(labelings, drawn, strict=True)]
-    means = []
+    means, weights = [], taken(points.weights, rows)
     for labels, of, found in zip(
-        samples, sizes, silhouettes(points.matrix[rows], samples), strict=True
+        samples, sizes, silhouettes(points.matrix[rows], samples, weights), strict=True
     ):
-        by_cluster = np.bincount(labels, found.values)[1:] / np.bincount(labels)[1:]
+        by_cluster = group_means(found.values[:, None], labels, len(of), weights)[1:, 0]
         means.append(float(np.average(by_cluster, weights=of[1:])))
     return means
 
 
-def _draw(labels: Ints, sizes: Ints) -> Flags:
+def _draw(labels: Ints, sizes: Floats) -> Flags:
     """An even sample that all labelings share, with more of any cluster that it barely meets."""
     if len(labels) <= EXACT_ROWS:
         return labels > 0
@@ -155,18 +157,19 @@ class _Dispersion:
     labels: Ints
 
     @cached_property
-    def sizes(self) -> Ints:
-        return np.bincount(self.labels)[1:]
+    def sizes(self) -> Floats:
+        return self.points.sizes(self.labels)[1:]
 
     @property
     def why_incomparable(self) -> str | None:
         """Why distances within clusters can't be set against those between them."""
         if len(self.sizes) < 2:
             return "It needs at least two clusters to compare." if len(self.sizes) else ALL_NOISE
-        return "Every row is alone in its cluster." if self.sizes.max() == 1 else None
+        alone = self.sizes.sum() <= len(self.sizes) + 1e-6
+        return "Every row is alone in its cluster." if alone else None
 
     def inertia(self) -> float | str:
-        return self._spread[1] if len(self.sizes) else ALL_NOISE
+        return self._spread[1] * self.points.unit if len(self.sizes) else ALL_NOISE
 
     def calinski_harabasz(self) -> float | str:
         if reason := self.why_incomparable:
@@ -194,11 +197,12 @@ class _Dispersion:
     @cached_property
     def _spread(self) -> tuple[Floats, float, Floats]:
         """The means, the inertia, and each cluster's mean distance from its mean."""
-        matrix, labels = self.points.matrix, self.labels
-        means = group_means(matrix, labels, len(self.sizes) + 1)
+        matrix, labels, weights = self.points.matrix, self.labels, self.points.weights
+        means = group_means(matrix, labels, len(self.sizes) + 1, weights)
         squares = squares_to_own(matrix, means, labels)
         # The mean of identical rows can be off by a rounding, which is no spread.
         varied = np.bincount(labels[self.points.first_of_kind], minlength=len(means))[1:] > 1
-        inertia = np.bincount(labels, squares)[1:] @ varied
-        radii = np.bincount(labels, np.sqrt(squares, out=squares))[1:] / self.sizes * varied
+        inertia = np.bincount(labels, weighed(squares, weights))[1:] @ varied
+        gaps = weighed(np.sqrt(squares, out=squares), weights)
+        radii = np.bincount(labels, gaps)[1:] / self.sizes * varied
         return means[1:], float(inertia), radii
