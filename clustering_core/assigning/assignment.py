@@ -19,7 +19,7 @@ from clustering_core.preparing import MOST_CELLS, Fitted, spelled
 from clustering_core.problems import Count, Names, Notice, Problem, Quotation
 from clustering_core.reading import Reading, Source, Table, distinct, from_frame
 from clustering_core.run import LEFT_OUT, nullable
-from clustering_core.shaping import Files, shaping_of
+from clustering_core.shaping import Files, shaping_of, source_of, stages_of
 from clustering_core.wording import count, listing, quote
 
 FAR = "Far from every cluster"
@@ -98,7 +98,7 @@ class Assignment:
     @property
     def notices(self) -> tuple[Notice, ...]:
         notices = (*self._about_cells(), *self.columns.notices, *approximation(self.model))
-        notices += (*self.table.notices, *self._about_day())
+        notices += (*self._about_filters(), *self.table.notices, *self._about_day())
         return tuple(sorted(notices, key=lambda n: n.level != "warning"))
 
     def _reasons(self) -> "pd.api.extensions.ExtensionArray":
@@ -137,6 +137,22 @@ class Assignment:
                 cells=Count(int(filled.sum()), "empty cell"),
                 columns=Names(filled.index),
             )
+
+    def _about_filters(self) -> Iterator[Notice]:
+        before = len(source_of(self.table).frame)
+        for stage in stages_of(self.table):
+            rows, said = stage.rows or before, stage.sentence
+            if said.code in ("filter", "within") and rows < before:
+                template = "The model’s filter left out {dropped}. " + said.template + "."
+                yield Notice(
+                    "filtered",
+                    template,
+                    "info",
+                    (),
+                    dropped=Count(before - rows, "row"),
+                    **said.fields,
+                )
+            before = rows
 
     def _about_day(self) -> Iterator[Notice]:
         if not self.as_of:

@@ -93,6 +93,12 @@ def test_a_very_different_span_of_time_is_said(model, lines, first, warned):
     assert any(n.code == "other_span" and n.level == "warning" for n in notices) == warned
 
 
+def test_new_rows_that_the_models_filter_drops_are_counted(model, lines):
+    notices = assigning.assign(assigning.load_model(model), cc.api.as_table(lines)).notices
+    (notice,) = (each for each in notices if each.code == "filtered")
+    assert notice.fields["dropped"].n == (lines["Category"] == "Kit").sum()
+
+
 def test_an_export_written_another_way_is_placed_alike(run, model, lines, tmp_path):
     other = lines.drop(columns=["Region", "Profit"]).sample(frac=1, random_state=1)
     other = other.rename(columns=lambda name: name.upper().replace(" ", "_"))
