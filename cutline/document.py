@@ -6,7 +6,7 @@ A document holds plain values only. It names files by digest; tables and runs ar
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any, Self
+from typing import Literal, Any, Self
 
 from pydantic import ConfigDict, Field
 
@@ -14,7 +14,7 @@ from clustering_core.algorithms import AnyAlgorithm
 from clustering_core.analysis import Analysis
 from clustering_core.comparing import Pins
 from clustering_core.explaining import Given
-from clustering_core.figures import AxisName
+from clustering_core.figures import AxisName, ProjectionName
 from clustering_core.reading import Reading
 from clustering_core.settings import Settings
 
@@ -27,6 +27,7 @@ class Charts(Settings):
 
     axis_across: AxisName | None = None
     axis_up: AxisName | None = None
+    projection: ProjectionName | Literal["axes"] = "axes"  # only wide data has the others
     colour_by_known: bool = False
     cut_height: float | None = None
     curves: Mapping[str, str] = Field(default_factory=dict)  # the tuning plot's, by its first one

@@ -129,6 +129,8 @@ def _components(points: Points) -> tuple[Floats, Floats]:
 @cached
 def hidden_variance(run: Run, axes: tuple[AxisName, ...]) -> tuple[Notice, ...]:
     """A notice if a straight-line fit on the plot's axes accounts for little of the variance."""
+    if not axes:  # a projection says for itself what it hides
+        return ()
     rows = np.arange(0, len(run.features.points), run.features.points.matrix.size // _CELLS + 1)
     matrix = run.features.points.matrix[rows]
     matrix = matrix - matrix.mean(axis=0)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -28,18 +28,43 @@ class Scatter:
 
     key: str
     run: Run
-    names: tuple[figures.AxisName, figures.AxisName]
+    names: tuple[figures.AxisName, ...]  # none for a projection
     x: figures.Axis
     y: figures.Axis
     rows: Ints
+    caveat: str  # what a projection distorts
 
 
 def choose_axes(run: Run) -> Scatter:
-    """Draws the two pickers."""
+    """Draws the pickers."""
+    names: tuple[figures.AxisName, ...] = ()
+    if projection := _choose_projection(run):
+        found = figures.projection(run, projection)
+        x, y, caveat = found.x, found.y, found.caveat
+    else:
+        names, caveat = _choose_names(run), ""
+        x, y = (figures.axis(run.features, name) for name in names)
+    rows = figures.plotted_rows(x, y, run.clustering.labels)
+    preparation = run.analysis.preparation
+    key = digest(x, y, rows.tobytes(), preparation.row_name, preparation.known_label)
+    return Scatter(key, run, names, x, y, rows, caveat)
+
+
+def _choose_projection(run: Run) -> figures.ProjectionName | None:
+    if not figures.is_wide(run.features):
+        return None
+    views = dict([("axes", "Two axes"), *figures.PROJECTIONS.items()])
+    chosen = controls.field(
+        st.selectbox, "View", Charts, "projection", options=list(views), format_func=views.get
+    )
+    return None if chosen == "axes" else cast(figures.ProjectionName, chosen)
+
+
+def _choose_names(run: Run) -> tuple[figures.AxisName, ...]:
     options = figures.axis_names(run.table, run.features)
     defaults = figures.default_axes(run.table, run.features, run.analysis.preparation.clustered)
     columns = titles([name for name in options if isinstance(name, str)])
-    across, up = (
+    return tuple(
         controls.field(
             st.selectbox,
             label,
@@ -51,11 +76,6 @@ def choose_axes(run: Run) -> Scatter:
         )
         for label, default in zip(("Across", "Up"), defaults, strict=True)
     )
-    x, y = figures.axis(run.features, across), figures.axis(run.features, up)
-    rows = figures.plotted_rows(x, y, run.clustering.labels)
-    preparation = run.analysis.preparation
-    key = digest(x, y, rows.tobytes(), preparation.row_name, preparation.known_label)
-    return Scatter(key, run, (across, up), x, y, rows)
 
 
 def choose_colour(run: Run) -> bool:
@@ -105,6 +125,8 @@ def lassoed_rows(scatter: Scatter, movable: bool = False) -> None:
 
 def _view(scatter: Scatter) -> str:
     """Zoom and lasso last while this stays the same."""
+    if not scatter.names:
+        return scatter.x.key
     moving = any(isinstance(name, int) for name in scatter.names)
     return digest(scatter.run.table, scatter.names, moving and scatter.run.features.points.key)
 
@@ -119,7 +141,7 @@ def _lasso(scatter: Scatter) -> list[list[float]]:
 
 def _caveats(scatter: Scatter) -> list[str]:
     drawable = int((~np.isnan(scatter.x.values + scatter.y.values)).sum())
-    caveats = []
+    caveats = [scatter.caveat] if scatter.caveat else []
     if len(scatter.rows) < drawable:
         caveats.append(
             f"A sample of {len(scatter.rows):,} of {drawable:,} rows is drawn, with outliers and "

@@ -9,19 +9,20 @@ from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import comparing
 from clustering_core.comparing import Scoreboard, ScoreRow
-from clustering_core.figures import MOST_POINTS, AxisName, thumbnails
+from clustering_core.figures import MOST_POINTS, thumbnails
 from clustering_core.preparing import Preparation
 from clustering_core.scoring import Score
 from clustering_core.wording import listing, number, quote
 from cutline.dashboard import cards, controls, pins, state, tables, text, verdict
 from cutline.dashboard.compare import shown
 from cutline.dashboard.compare.shown import Result
+from cutline.dashboard.scatter import Scatter
 
 IN_A_ROW = 4
 ONE_CLICK_AWAY = ("log_taken", "values_capped")
 
 
-def show(results: Sequence[Result], axes: Sequence[AxisName]) -> None:
+def show(results: Sequence[Result], view: Scatter) -> None:
     st.html(Path(__file__).with_name("tables.css"))
     known = state.work().preparation.known_label
     runs = {result.name: result.run for result in results}
@@ -34,7 +35,7 @@ def show(results: Sequence[Result], axes: Sequence[AxisName]) -> None:
     else:
         pictures, scores, settings = st.container(), st.container(), st.container()
     with pictures:
-        judgements = _cards(results, axes)
+        judgements = _cards(results, view)
     with settings:
         _differences(results)
     with scores:
@@ -44,11 +45,11 @@ def show(results: Sequence[Result], axes: Sequence[AxisName]) -> None:
             verdict.summary(result.run)  # last, since each takes a moment the first time
 
 
-def _cards(results: Sequence[Result], axes: Sequence[AxisName]) -> list[DeltaGenerator]:
+def _cards(results: Sequence[Result], view: Scatter) -> list[DeltaGenerator]:
     """Gives the places for the verdicts."""
     first = results[0].run.features
     runs, slots = [each.run for each in results], [each.slots for each in results]
-    figures = thumbnails(first, axes, runs, slots)
+    figures = thumbnails(first, (view.x, view.y), runs, slots)
     grid = st.grid(min(max(len(results), 2), IN_A_ROW), min_column_width=290)
     places = []
     for at, result in enumerate(results):
@@ -61,10 +62,10 @@ def _cards(results: Sequence[Result], axes: Sequence[AxisName]) -> list[DeltaGen
     if len(results) == 1:
         with grid:
             text.line("Pin this result, then try another method or setting to see both here.")
-    caveats = []
+    caveats = [view.caveat] if view.caveat else []
     if len(first.points) >= MOST_POINTS:
         caveats.append("The plots show the same sample of rows.")
-    if len({result.run.features.points.key for result in results}) > 1:
+    if view.caveat or len({result.run.features.points.key for result in results}) > 1:
         caveats.append(f"The axes and the rows drawn are those of {quote(results[0].name)}.")
     if caveats:
         text.line(" ".join(caveats), quiet=True)
