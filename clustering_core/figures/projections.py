@@ -63,10 +63,7 @@ def _separating(key: str, matrix: Floats, labels: Ints) -> Projection:
         axes = _discriminants(sample @ axes.T, labels[rows], means, np.bincount(labels)) @ axes
         for part in blocks(len(matrix), len(middle)):
             places[part, : len(axes)] = (matrix[part] - middle) @ axes.T
-    caveat = (
-        "These axes are chosen to pull the clusters apart, so even arbitrary ones look distinct, "
-        "and other differences between rows are hidden."
-    )
+    caveat = "These axes are chosen to part the clusters, so even arbitrary ones look distinct."
     return _on_axes(key, "Separating axis", places, caveat)
 
 
@@ -96,10 +93,7 @@ def _map(points: Points) -> Projection:
     """It knows no labels, so it stays put while the settings change."""
     sample = weighted_sample(points, MAPPED_ROWS, 0)
     mapped = _tsne(sample.matrix)
-    caveat = (
-        "Rows that are alike lie together, but the sizes of the islands and the gaps between them "
-        "mean nothing, and one smooth cloud can break into islands."
-    )
+    caveat = "Like rows lie together, but islands’ sizes and the gaps between them mean nothing."
     if sample.whole:
         places = mapped[points.kinds]
     else:
