@@ -114,7 +114,6 @@ def _tsne(rows: Floats) -> Floats:
     """In stages, each from the last one's map, as scikit-learn reports no progress of its own."""
     from sklearn.manifold import TSNE
 
-    progress.report(TASK, 0)
     centred = rows - rows.mean(axis=0)
     scores = centred @ principal_axes(centred, MAPPED_DIRECTIONS).T
     scores = np.pad(scores, ((0, 0), (0, max(2 - scores.shape[1], 0))))

@@ -132,7 +132,7 @@ def _way_on(page: str) -> None:
 def _progress_bar() -> progress.Listener:
     """The style sheet shows the bar only once a run has lasted half a second."""
     bar = st.container(key="cl-progress").progress(0.0, "Working")
-    shown_at = time.monotonic()
+    shown_at = 0.0  # the first report always shows, as the next may be long in coming
 
     def show(task: str, done: float) -> None:
         nonlocal shown_at

@@ -66,7 +66,7 @@ def test_the_map_keeps_neighbours_reports_progress_and_ignores_the_labels():
         assert figures.projection(other, "tsne") is figures.projection(run, "tsne")
     assert trustworthiness(run.features.points.matrix, mapped) > 0.98
     assert heard == sorted(heard)
-    assert len(set(heard)) > 3
+    assert len(set(heard)) == 3
     assert "sampled" not in figures.projection(run_on(rows[:20], k=2), "tsne").caveat
 
 
