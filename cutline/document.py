@@ -6,7 +6,7 @@ A document holds plain values only. It names files by digest; tables and runs ar
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Literal, Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field
 

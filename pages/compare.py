@@ -15,7 +15,7 @@ with toolbar:
 
 if view == "Side by side":
     with toolbar:
-        axes = scatter.choose_axes(results[0].run).names
+        axes = scatter.choose_axes(results[0].run)
         controls.known_label()
     side_by_side.show(results, axes)
 elif view == solutions.VIEW:
