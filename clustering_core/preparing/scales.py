@@ -111,27 +111,24 @@ def sides_of_ends(answers: Mapping[str, "pd.Series[str]"], others: Sequence[Floa
 
     The size is in standard errors, over all the columns that have the word.
     """
-    points = {
-        name: pd.to_numeric(cells.where(cells.str.isdecimal().eq(True)), "coerce").to_numpy(float)
-        for name, cells in answers.items()
-    }
-    columns = [*points.values(), *others[:200]]
-    rows = sample_rows(
-        [*columns, *(pd.factorize(c, True)[0] * 1.0 for c in answers.values())], 2000
-    )
-    ranks = pd.DataFrame(np.column_stack([column[rows] for column in columns])).rank()
+    coded = [pd.factorize(cells, sort=True) for cells in answers.values()]
+    rows = sample_rows([codes * 1.0 for codes, _ in coded] + [*others[:200]], 2000)
+    given = [np.array([*levels, ""])[codes[rows]] for codes, levels in coded]
+    points = [pd.to_numeric(cells.tolist(), "coerce").astype(float) for cells in given]
+    columns = points + [numbers[rows] for numbers in others[:200]]
+    ranks = pd.DataFrame(np.column_stack(columns)).rank()
     scores = ((ranks - ranks.mean()) / ranks.std()).fillna(0).to_numpy()
     ties = scores.T @ scores[:, : len(answers)]
     np.fill_diagonal(ties, 0)
     evidence: dict[str, list[float]] = {}
-    for at, (name, cells) in enumerate(answers.items()):
-        expected, worded = scores @ ties[:, at], np.isnan(points[name][rows])
+    for at, cells in enumerate(given):
+        expected, worded = scores @ ties[:, at], np.isnan(points[at])
         # It says as much as the column's numbers go with the others, beyond what chance gives.
         chance = np.sqrt(max(len(columns) - 1, 1))
         tied = np.sum(ties[:, at] ** 2) / max(np.count_nonzero(~worded), 1)
         if tied > chance**2 + chance:
             scaled = (expected - expected[~worded].mean()) / expected.std()
-            for word, own in pd.Series(scaled[worded]).groupby(cells.to_numpy()[rows][worded]):
+            for word, own in pd.Series(scaled[worded]).groupby(cells[worded]):
                 evidence.setdefault(str(word), []).extend(own)
     return {word: sum(own) / len(own) ** 0.5 for word, own in evidence.items()}
 

@@ -82,7 +82,7 @@ def _words(spaced: str, unspaced: str) -> str:
 def _alone(words: str) -> str:
     """With nothing else but such words as "value": Max Planck and Median Ltd are names."""
     filler = (
-        r"(?:[^\pL\pN]|value|score|overall|national|all|of|the|wert|valeur|valore?|値|值|\(.*\))*"
+        r"(?:[-–.:*_ ]|value|score|overall|national|all|of|the|wert|valeur|valore?|値|值|\(.*\))*"
     )
     return rf"(?i)^{filler}(?:{words}){filler}$"
 
