@@ -74,7 +74,7 @@ def jobs() -> Iterator[tuple[str, Start, Callable[[Any], object]]]:
     yield "compare two results", two_results, compare
     yield "assign and drift", model_and_rows, lambda given: cc.drift(*given)
     yield "refit", model_and_rows, lambda given: cc.refit(*given)
-    for suffix in FORMATS:
+    for suffix in [suffix for suffix in FORMATS if suffix != ".sav"]:  # that needs an SPSS file
         yield f"export {suffix}", result, partial(cc.export, path=FOLDER / f"export{suffix}")
 
 

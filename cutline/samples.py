@@ -48,7 +48,7 @@ SAMPLES: Mapping[str, Sample] = {
     "survey": Sample(
         "survey.csv",
         "Staff survey",
-        "420 people rate 12 statements, from “Strongly disagree” to “Strongly agree”.",
+        "420 people answer two batteries of ratings and a list to tick, with a weight.",
         _SYNTHETIC,
     ),
     "twelve-points": Sample(

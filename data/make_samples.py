@@ -56,6 +56,33 @@ STATEMENTS = {
     "I have the tools I need": (4.0, 3.3, 3.4),
     "I expect to be here in two years": (4.5, 2.8, 1.8),
 }
+IMPORTANCE = [
+    "1 - Extremely important", "2 - Very important", "3 - Moderately important",
+    "4 - Slightly important", "5 - Not at all important",
+]  # fmt: skip
+# How far above their own usual rating three kinds of need put each: security, freedom, growth.
+NEEDS = {
+    "Pay": (1, -0.3, -0.3),
+    "Job security": (1.2, -0.6, -0.8),
+    "Pension": (1, -0.6, -0.8),
+    "Flexible hours": (-0.5, 1.2, -0.4),
+    "Working from home": (-0.8, 1.2, -0.4),
+    "Time off": (-0.3, 1, -0.7),
+    "Training": (-0.6, -0.6, 1.2),
+    "Promotion": (-0.5, -0.8, 1.2),
+    "Mentoring": (-0.6, -0.6, 1),
+}
+# The share of the settled, the stretched and the detached who use each.
+BENEFITS = {
+    "Canteen": (0.6, 0.7, 0.5),
+    "Gym": (0.5, 0.15, 0.4),
+    "Cycle scheme": (0.25, 0.2, 0.2),
+    "Counselling": (0.05, 0.45, 0.15),
+    "Study leave": (0.35, 0.2, 0.05),
+}
+TENURES = ["Under 1 year", "1 to 2 years", "3 to 5 years", "Over 5 years"]
+TENURE_SHARES = [(0.35, 0.3, 0.2, 0.15), (0.1, 0.35, 0.4, 0.15), (0.05, 0.1, 0.25, 0.6)]
+TEAM_WEIGHTS = {"Sales": 1.3, "Support": 1.2, "Engineering": 0.7, "Operations": 1.1, "Finance": 0.7}
 
 
 def customer(rng, number):
@@ -124,8 +151,8 @@ def weekly_sales(path):
 
 
 def survey(path):
-    """A staff survey as a forms tool exports it, with some questions skipped."""
-    rng = np.random.default_rng(3)
+    """A staff survey as a forms tool exports it, with some questions skipped or not asked."""
+    rng, second_page = np.random.default_rng(3), np.random.default_rng(5)
     rows = []
     for number in range(1, 421):
         kind = rng.choice(3, p=[0.45, 0.32, 0.23])
@@ -135,7 +162,25 @@ def survey(path):
         team = rng.choice(["Sales", "Support", "Engineering", "Operations", "Finance"])
         skipped = ["" if rng.random() < 0.015 else answer for answer in answers]
         rows.append([f"R{number:04d}", f"{sent:%Y-%m-%d %H:%M}", team, *skipped])
-    write_csv(path, ["Response ID", "Submitted", "Team", *STATEMENTS], rows)
+        rows[-1] += [*needs(second_page), *benefits(second_page, kind)]
+        rows[-1] += [second_page.choice(TENURES, p=TENURE_SHARES[kind]), TEAM_WEIGHTS[team]]
+    header = ["Response ID", "Submitted", "Team", *STATEMENTS]
+    header += [f"What matters in a job? [{need}]" for need in NEEDS]
+    header += [f"Which benefits do you use? [{benefit}]" for benefit in BENEFITS]
+    write_csv(path, [*header, "Time here", "Survey weight"], rows)
+
+
+def needs(rng):
+    """Each person is asked about seven, and rates them all high or low by habit, or all alike."""
+    kind, habit = rng.choice(3, p=[0.4, 0.35, 0.25]), rng.normal(3, 1.05)
+    scores = rng.normal([habit - 0.8 * above[kind] for above in NEEDS.values()], 0.4)
+    scores = np.full(len(NEEDS), 2) if rng.random() < 0.02 else np.clip(scores.round(), 1, 5)
+    answers = ["Don't know" if rng.random() < 0.02 else IMPORTANCE[int(s) - 1] for s in scores]
+    return np.where(rng.permutation(len(NEEDS)) < 7, answers, "").tolist()
+
+
+def benefits(rng, kind):
+    return ["Yes" if rng.random() < shares[kind] else "No" for shares in BENEFITS.values()]
 
 
 def order_lines(path):

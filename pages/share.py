@@ -5,7 +5,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from clustering_core.exporting import FEWEST, Summary, check_fits_excel, export_bytes, has_lines
+from clustering_core.exporting import (
+    FEWEST,
+    Summary,
+    check_fits_excel,
+    export_bytes,
+    has_lines,
+    has_sav,
+)
 from clustering_core.problems import Problem
 from cutline.dashboard import controls, edits, names, saved, shell, state, text, transfer, verdict
 from cutline.dashboard.explain import shared
@@ -48,6 +55,8 @@ with rows, st.card("Labelled rows", height="stretch"):
         except Problem as problem:
             text.problem(problem, key="excel")
         download("Download CSV", ".csv")
+        if has_sav(run.table):
+            download("Download SPSS", ".sav")
         if has_lines(run.table):
             transfer.download_button(
                 "Download original lines",

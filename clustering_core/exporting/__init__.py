@@ -11,6 +11,7 @@ from clustering_core.exporting.formats import (
     writer_for,
 )
 from clustering_core.exporting.rows import has_lines
+from clustering_core.exporting.sav import has_sav
 from clustering_core.exporting.sheets import check_fits_excel
 from clustering_core.exporting.summary import Summary
 
@@ -23,6 +24,7 @@ __all__ = [
     "export",
     "export_bytes",
     "has_lines",
+    "has_sav",
     "protect_inputs",
     "write_file",
     "writer_for",

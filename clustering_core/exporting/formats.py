@@ -21,6 +21,7 @@ from clustering_core.exporting.rows import (
     labelled_lines,
     labelled_rows,
 )
+from clustering_core.exporting.sav import sav_bytes
 from clustering_core.exporting.script import script_bytes
 from clustering_core.exporting.sheets import rows_workbook
 from clustering_core.exporting.summary import ClusterNames, Summary
@@ -38,6 +39,7 @@ FORMATS: Mapping[str, Callable[[Summary], bytes]] = {
     ".pptx": lambda summary: import_module(".slides", __package__).slides_bytes(summary),
     ".py": script_bytes,
     ".json": lambda summary: model_bytes(model_of(summary.run, summary.names)),
+    ".sav": lambda summary: sav_bytes(summary.run.table, summary.run.row_labels(), summary.names),
 }
 
 
@@ -60,7 +62,7 @@ def export_bytes(
     write = writer_for(suffix)
     with keeping():
         summary = Summary.of(as_run(run), names, include_rows, amount)
-        if lines:
+        if lines and suffix.lower() != ".sav":  # which always holds the file's own rows
             return _table_writer(suffix)(labelled_lines(run.table, run.row_labels(), summary.names))
         return write(summary)
 
@@ -88,6 +90,8 @@ def export(
 
 def assigned_bytes(assigned: Assignment, suffix: str, lines: bool = False) -> bytes:
     """Every row and column of a new file, with the cluster that a model gave it."""
+    if suffix.lower() == ".sav":
+        return sav_bytes(assigned.table, assigned.labels, assigned.model.names)
     if lines:
         fields = labelled_lines(assigned.table, assigned.labels, assigned.model.names)
     return _table_writer(suffix)(fields if lines else assigned_rows(assigned))

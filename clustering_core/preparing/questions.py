@@ -134,15 +134,27 @@ def _question(table: Table, names: list[str], forms: list[Hashable], title: str 
         kind = "ticks"
     elif sum(map(_is_scale, forms)) >= 0.8 * len(forms) and _has_ends(table, names):
         kind = "ratings"
+    return Question(_title(table, names, title), tuple(names), kind)
+
+
+def _title(table: Table, names: list[str], declared: str) -> str:
+    """From what the items' texts start and end with, or else from their names."""
     texts = [table.codebook.text(name) for name in names]
-    start = "".join(
-        c for c, *_ in takewhile(lambda cs: len(set(cs)) == 1, zip(*texts, strict=False))
-    )
-    if not title and (shared := re.match(r"(.{8,})( \[| [-–] |: )", start)):
-        title = shared[1]
-    if not title and (stem := _STEM.match(names[0])) and names[-1].startswith(stem[0]):
+    start = re.match(r"(.{8,})( \[| [-–] |: )", _shared(texts))
+    end = re.search(r" [-–] (.+)", _shared([text[::-1] for text in texts])[::-1])
+    stem = _STEM.match(names[0])
+    title = declared or (start and start[1])
+    if not title and stem and names[-1].startswith(stem[0]):
         title = stem[0]
-    return Question(title or f"{names[0]} to {names[-1]}", tuple(names), kind)
+    if not title:
+        worded = " " in names[0]
+        title = f"{names[0]} and {len(names) - 1} more" if worded else f"{names[0]} to {names[-1]}"
+    return f"{title}: {end[1]}" if end and end[1] not in title else title
+
+
+def _shared(texts: list[str]) -> str:
+    pairs = takewhile(lambda pair: pair[0] == pair[1], zip(min(texts), max(texts), strict=False))
+    return "".join(letter for letter, _ in pairs)
 
 
 def _has_ends(table: Table, names: Sequence[str]) -> bool:

@@ -30,6 +30,7 @@ from clustering_core.reading.options import (
     Reading,
 )
 from clustering_core.reading.source import Source, limits
+from clustering_core.reading.spss import with_variable
 from clustering_core.reading.table import (
     Purpose,
     Table,
@@ -77,4 +78,5 @@ __all__ = [
     "side_by_side",
     "unit_ratio",
     "unreadable",
+    "with_variable",
 ]

@@ -33,7 +33,7 @@ def show(upload: Upload) -> None:
         _original(upload)
         return
     text.notices([notice for notice in table.notices if notice.level == "warning"], key="doubts")
-    has_cells = file_format(upload.source) != "parquet"
+    has_cells = file_format(upload.source) in ("workbook", "text")
     as_read = source_of(table)
     views = ["Table", *["As read"] * (as_read is not table), "Column types"]
     view = controls.views("data_view", [*views, *["Original file"] * has_cells])
@@ -57,6 +57,9 @@ def _rows(table: Table) -> None:
 
 def _columns(upload: Upload, table: Table) -> None:
     facts = describe_columns(table)
+    if table.codebook:
+        facts = facts.copy()
+        facts.insert(1, "Question", facts["Column"].map(table.codebook.title))
     chosen = facts["Column"].isin(list(upload.reading.types))
     facts = facts.assign(Type=facts["Type"].mask(chosen, facts["Type"] + " (your choice)"))
     key = f"data-columns-{table.key}"

@@ -34,7 +34,7 @@ def show(upload: Upload) -> None:
     if form == "text":
         guess("encoding", ENCODINGS)
         guess("separator", SEPARATORS)
-    if form != "parquet":
+    if form in ("workbook", "text"):
         _rows(upload, "header_rows")
         for place, name in zip(st.columns(2, gap="xsmall"), ("first_row", "last_row"), strict=True):
             with place:
