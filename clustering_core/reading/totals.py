@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from itertools import compress, takewhile
 
 import numpy as np
 import pandas as pd
@@ -53,6 +53,7 @@ def _claims(
     claims: dict[int, set[str]] = {}
     averages = labels[matches(pa.array(labels), NAMED_AVERAGE)].index.to_numpy()[:EDGE]
     looked_at = np.union1d(edges, averages)
+    names: list[tuple[int, str, TypedColumn]] = []
     for place, column in enumerate(columns[:MOST_COLUMNS]):
         if column.kind in ("text", "code"):
             cells = pd.Series(column.values[looked_at], looked_at).dropna()
@@ -62,13 +63,15 @@ def _claims(
             continue
         # Among categories, "Average" is a rating, unless its row has no name.
         names_rows = place == 0 or column.kind != "text" or cells.nunique() > len(cells) * 0.8
-        text = pa.array(cells)
-        for statistic, pattern in STATISTICS.items():
-            said = cells[matches(text, pattern)]
-            for position, cell in zip(said.index.tolist(), said, strict=True):
-                alone = column.kind not in ("text", "code") or (column.values == cell).sum() == 1
-                if alone and len(cell) < 60 and (names_rows or unnamed[position]):
-                    claims.setdefault(position, set()).add(statistic)
+        for position, cell in zip(cells.index.tolist(), cells.tolist(), strict=True):
+            if len(cell) < 60 and (names_rows or unnamed[position]):
+                names.append((position, cell, column))
+    # All columns at once, as Arrow compiles a pattern anew for each call.
+    text = pa.array([cell for _, cell, _ in names], pa.string())
+    for statistic, pattern in STATISTICS.items() if names else ():
+        for position, cell, column in compress(names, matches(text, pattern)):
+            if column.kind not in ("text", "code") or (column.values == cell).sum() == 1:
+                claims.setdefault(position, set()).add(statistic)
     # Only a run of such rows that reaches an end of the table counts.
     known = {*claims, *found.tolist()}
     at_ends = {
