@@ -52,7 +52,8 @@ def cluster(
 ) -> Run:
     """Group the rows. Whatever isn't given is proposed, and recorded in `run.analysis`.
 
-    `settings` are the algorithm's, such as `k=3`, and the preparation's, such as `by_shape=True`.
+    `settings` are the algorithm's, such as `k=3`, and the preparation's, such as `by_shape=True`
+    or `weights="wgt"`.
     `per`, `where`, `transpose` and `steps` are those of `reshape`.
     """
     reshaping = _take_reshaping(settings)
@@ -169,7 +170,9 @@ def scores(
     labels, only = run.clustering.labels, _listed(only)
     found = scoring.internal_scores(run.features.points, labels, only)
     if truth is not None:
-        found += scoring.external_scores(labels, run.features.column(truth), beta, only)
+        found += scoring.external_scores(
+            labels, run.features.column(truth), beta, only, run.features.points.weights
+        )
     values = {score.name: score.value for score in found}
     if missing := [name for name in only or () if name not in values]:
         raise Problem(
@@ -252,6 +255,13 @@ def as_table(table: Rows) -> Table:
 
 def preparation_for(table: Table, columns: Columns, options: Mapping[str, Any]) -> Preparation:
     names = None if columns is None else named_columns(columns, list(table.kinds))
+    weights = options.get("weights")
+    if isinstance(weights, str) and weights in (names or ()):
+        raise Problem(
+            "bad_setting",
+            f"{quote(weights)} can't both weight the rows and be clustered on. Take it out of the "
+            "columns, or add a copy of it to the table and weight by that.",
+        )
     return with_options(propose(table, names), options)
 
 

@@ -48,11 +48,10 @@ class Run:
     @cached_property
     def weights(self) -> "pd.Series[float] | None":
         """One per table row, as the table gives them; 0 for a row left out. None if unweighted."""
-        points = self.features.points
-        if points.weights is None:
+        if (name := self.analysis.preparation.weights) is None:
             return None
         weights = np.zeros(len(self.table.frame))
-        weights[self.features.rows] = points.weights * points.unit
+        weights[self.features.rows] = self.features.column(name).to_numpy(float)
         return pd.Series(weights, index=self.table.frame.index, name="weight")
 
     @property

@@ -65,6 +65,15 @@ def _parser() -> argparse.ArgumentParser:
         "--columns", metavar="a,b", help='cluster on these: names, or a range such as "W0 to W51"'
     )
     run.add_argument("--scaling", help="standard, minmax, robust or none")
+    weights = run.add_mutually_exclusive_group()
+    weights.add_argument("--weights", metavar="COLUMN", help="a row of weight 2 counts as two")
+    weights.add_argument(
+        "--no-weights",
+        dest="weights",
+        action="store_const",
+        const=False,
+        help="all rows count alike",
+    )
     run.add_argument("--algorithm", metavar="NAME", help="default: kmeans")
     _add_pairs(run, "--set", "a setting of the algorithm or the preparation, such as k=3")
     _add_shaping(run)

@@ -224,7 +224,8 @@ def _edited(result: Run, kind: str, numbers: list[int]) -> Run:
 
 
 def _fitted(options: Namespace) -> tuple[Run, assigning.Refit | None]:
-    preparing, settings = split_options({"scaling": options.scaling, **dict(options.set)})
+    given = {"scaling": options.scaling, "weights": options.weights}
+    preparing, settings = split_options(given | dict(options.set))
 
     def change(saved: Analysis) -> Analysis:
         algorithm: Algorithm = saved.algorithm

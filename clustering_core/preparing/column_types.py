@@ -160,7 +160,7 @@ def type_of(column: ColumnStats, ordered: bool = False) -> ColumnType:
         return ColumnType.MOSTLY_EMPTY
     if column.kind == "date":
         return ColumnType.RECENCY if hints.RECENT.intersection(column.words) else ColumnType.TIME
-    if number and _is_named_as_weight(column):
+    if number and is_named_as_weight(column):
         return ColumnType.SURVEY_WEIGHT
     if column.whole and (found := _of_whole_numbers(column)):
         return found
@@ -234,7 +234,7 @@ def _is_label(column: ColumnStats) -> bool:
     return len(words) == 1 and words <= hints.LABEL and discrete and repeats
 
 
-def _is_named_as_weight(column: ColumnStats) -> bool:
+def is_named_as_weight(column: ColumnStats) -> bool:
     """A survey's weights average about 1, unless they add up to a population and say so."""
     name = " ".join(column.words)
     if column.low < 0 or column.has_unit or hints.RATIO.intersection(column.words):

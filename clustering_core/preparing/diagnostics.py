@@ -8,6 +8,7 @@ import pandas as pd
 
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
+from clustering_core.numerics import fair_sample
 from clustering_core.preparing import scaling
 from clustering_core.preparing.blocks import Block
 from clustering_core.preparing.features import Features
@@ -40,7 +41,7 @@ def rows_lost(table: Table, preparation: Preparation) -> RowsLost:
 
 @cached
 def _rows_lost(table: Table, preparation: Preparation) -> RowsLost:
-    values = [values_of(table, column) for column in preparation.columns]
+    values = [values_of(table, column) for column in preparation.features]
     too_empty, gappy, few = (
         len(incomplete_rows(values, way)) for way in ("median", "leave_out", "estimate")
     )
@@ -58,16 +59,17 @@ def distance_shares(features: Features) -> pd.DataFrame:
 @cached
 def _distance_shares(table: Table, preparation: Preparation) -> pd.DataFrame:
     outcome = fit_and_apply(table, preparation.changed(variance_kept=None))
-    before = []
+    before, points, weights = [], outcome.points, outcome.points.weights
     for fitted in outcome.fitted.columns:
-        values = values_of(table, fitted.column).take(outcome.rows)
+        values = values_of(table, fitted.column).take(outcome.rows, weights)
         if isinstance(fitted, Categories):  # unscaled, two different levels are 1 apart
-            shares = np.bincount(fitted.places(values)) / len(outcome.rows)
+            shares = points.sizes(fitted.places(values)) / points.total
             before.append(np.sqrt(np.sum(shares * (1 - shares)) / 2))
         else:
-            before.append(scaling.mean_and_deviation(values.present)[1])
+            before.append(scaling.mean_and_deviation(values.present, values.present_weights)[1])
     sources = [column.name for column in outcome.fitted.sources]
-    after = pd.Series(outcome.points.matrix.var(axis=0)).groupby(sources, sort=False).sum()
+    matrix = points.matrix if weights is None else points.matrix[fair_sample(points, len(points))]
+    after = pd.Series(matrix.var(axis=0)).groupby(sources, sort=False).sum()
     frame = pd.DataFrame({"before": (np.array(before) / max(before)) ** 2, "after": after})
     return frame / frame.sum()
 

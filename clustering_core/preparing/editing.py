@@ -18,12 +18,13 @@ from clustering_core.preparing.preparation import (
 from clustering_core.preparing.proposal import propose
 from clustering_core.preparing.scales import order_of
 from clustering_core.preparing.values import TREATMENTS_OF, places_in, values_of
+from clustering_core.preparing.weights import with_weights
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
 from clustering_core.wording import quote
 
 MOST_ORDERED = 100
-OPTIONS = tuple(name for name in Preparation.model_fields if name != "columns")
+OPTIONS = (*(name for name in Preparation.model_fields if name != "columns"), "weights")
 
 
 def treatments_for(table: Table, name: str) -> tuple[Treatment, ...]:
@@ -169,6 +170,8 @@ def split_options(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str
 def with_options(preparation: Preparation, options: Mapping[str, Any]) -> Preparation:
     """None changes nothing. `by_shape` is the columns of one block, or true for all, or false."""
     given = {name: value for name, value in options.items() if value is not None}
+    if "weights" in given:
+        preparation = with_weights(preparation, given.pop("weights"))
     if "by_shape" in given:
         given["by_shape"] = _blocks(preparation, given["by_shape"])
     return preparation.changed(**given)

@@ -15,6 +15,7 @@ from clustering_core.preparing.preparation import Column, Preparation, require
 from clustering_core.preparing.proposal import questions_of
 from clustering_core.preparing.transform import Categories, Fitted, Measure
 from clustering_core.preparing.values import known_cells
+from clustering_core.preparing.weights import WEIGHTLESS, check_weights, weight_notices
 from clustering_core.problems import Count, Level, Names, Notice, Problem, Quotation, Remedy
 from clustering_core.reading import Table
 from clustering_core.wording import count, listing, number, quote
@@ -70,8 +71,9 @@ def prepare(table: Table, preparation: Preparation) -> Features:
             "There is no column to cluster on. Choose at least one whose values vary; IDs, "
             "free text and constants are not chosen for you.",
         )
+    check_weights(table, preparation)
     clustered = preparation.for_matrix()
-    for column in clustered.columns:
+    for column in clustered.features:
         if column.treat_as == "ordered" and len(column.order) < 2:
             raise Problem("no_order", f"Pick the answers of {quote(column.name)}, lowest first.")
     outcome = fit_and_apply(table, clustered)
@@ -79,6 +81,7 @@ def prepare(table: Table, preparation: Preparation) -> Features:
     notices = [notice for topic in topics for notice in topic(outcome, preparation)]
     if preparation.no_straight_liners or (outcome.fitted.factors and questions_of(table)):
         notices = [*_styles(outcome, preparation), *notices]
+    notices = [*weight_notices(outcome.points, outcome.left_out, preparation), *notices]
     return Features(
         table,
         preparation,
@@ -97,6 +100,7 @@ def _left_out(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
 
     straight = outcome.straight * preparation.no_straight_liners
     empty = len(outcome.left_out) - outcome.extreme - outcome.outlying - straight
+    empty -= int(outcome.left_out.isin(WEIGHTLESS).sum()) if preparation.weights else 0
     if empty and (fewest := outcome.fitted.fewest_answers):
         yield Notice(
             "rows_left_out",

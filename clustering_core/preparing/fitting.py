@@ -1,14 +1,14 @@
 """Fitting a preparation to a table: which rows take part, and the points they become."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached, digest
-from clustering_core.numerics import Distances, blocks, by_differences, even_sample
+from clustering_core.numerics import Distances, as_counts, blocks, by_differences, even_sample
 from clustering_core.points import Points
 from clustering_core.preparing.preparation import Preparation
 from clustering_core.preparing.transform import (
@@ -27,6 +27,7 @@ from clustering_core.preparing.transform import (
     with_rows,
 )
 from clustering_core.preparing.values import Values, regrouping, value_order, values_of
+from clustering_core.preparing.weights import WEIGHTLESS, weightless_rows, weights_of
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
 from clustering_core.wording import count, quote
@@ -64,15 +65,20 @@ class Outcome:
 
 @cached
 def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
-    """For a preparation that lists clustered columns only. Time and memory are linear in cells."""
-    whole = [values_of(table, column) for column in preparation.columns]
+    """For a preparation that is `for_matrix`. Time and memory are linear in cells."""
+    whole = [values_of(table, column) for column in preparation.features]
+    given = weights_of(table, preparation)
     extreme = outlying = 0
     by_answers = preparation.empty_cells == "estimate"
-    fewest = fewest_answers(whole) if by_answers else 0
+    fewest = _fewest_answers(whole, given) if by_answers else 0
     left_out = incomplete_rows(whole, preparation.empty_cells, fewest)
+    if given is not None:
+        weightless = weightless_rows(given)
+        left_out = pd.concat([weightless, left_out.drop(weightless.index, errors="ignore")])
+        left_out = left_out.sort_index()
     straight = np.empty(0, np.intp)
     if by_answers or preparation.no_straight_liners:
-        straight = np.setdiff1d(straight_liners(preparation.columns, whole), left_out.index)
+        straight = np.setdiff1d(straight_liners(preparation.features, whole), left_out.index)
     if rounds := preparation.outlier_rounds:
         before = fit_and_apply(table, preparation.changed(outlier_rounds=rounds - 1))
         alone = pd.Series(OUTLIER, before.rows[outliers(before.points)], dtype="str")
@@ -81,15 +87,15 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
     elif preparation.no_straight_liners:
         left_out = with_rows(left_out, straight, STRAIGHT_LINER)
     # Sums round differently in another order, so the rows are ordered before anything is summed.
-    rows = _without(value_order([column.numbers for column in whole]), left_out, table)
-    values = _take(whole, rows, preparation)
+    rows = _without(value_order([column.numbers for column in whole], given), left_out, table)
+    values = _take(whole, rows, preparation, given)
 
     columns = _bounds(values, preparation)
     if preparation.extremes == "set_aside":
         earlier, left_out = len(left_out), with_extreme_rows(left_out, columns, whole)
         extreme += len(left_out) - earlier
         rows = _without(rows, left_out, table)
-        values = _take(whole, rows, preparation)
+        values = _take(whole, rows, preparation, given)
     fitted = Fitted(
         columns=tuple(
             fit_scale(measure, cells, preparation)
@@ -116,12 +122,15 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
             "Choose columns whose values differ.",
         )
     if preparation.variance_kept:
-        projection = _principal_components(matrix, preparation.variance_kept)
+        projection = _principal_components(matrix, preparation.variance_kept, _counts(given, rows))
         fitted = fitted.changed(projection=projection)
         matrix, rows = _regrouped(projection.apply(matrix), rows)
     matrix.flags.writeable = False
     tallies = {f.column.name: _tally(f, v) for f, v in zip(fitted.columns, values, strict=True)}
     points = Points(digest(table, preparation), matrix, _shares(matrix, fitted))
+    if given is not None:
+        weights, unit = as_counts(given[rows])
+        points = replace(points, weights=weights, unit=unit)
     return Outcome(
         points, rows, left_out, extreme, outlying, fitted, tallies, flat_rows, len(straight)
     )
@@ -136,8 +145,18 @@ def extreme_rows(whole: Sequence[Values], preparation: Preparation) -> int:
     return len(with_extreme_rows(left_out, columns, whole)) - len(left_out)
 
 
+def _counts(given: Floats | None, rows: Ints) -> Floats | None:
+    return None if given is None else as_counts(given[rows])[0]
+
+
+def _fewest_answers(whole: Sequence[Values], given: Floats | None) -> int:
+    if given is None or not len(rows := np.flatnonzero(given > 0)):
+        return fewest_answers(whole)
+    return fewest_answers([column.take(rows) for column in whole], _counts(given, rows))
+
+
 def _bounds(values: Sequence[Values], preparation: Preparation) -> list[Measure]:
-    pairs = zip(preparation.columns, values, strict=True)
+    pairs = zip(preparation.features, values, strict=True)
     return [fit_bounds(column, cells, preparation) for column, cells in pairs]
 
 
@@ -149,14 +168,21 @@ def _without(rows: Ints, left_out: "pd.Series[str]", table: Table) -> Ints:
             "too_many_left_out",
             f"{len(left_out):,} of {count(len(table.frame), 'row')} would be left out "
             f"({left_out.iloc[0].lower()}), which leaves too few to group. "
-            "Cluster on fuller columns, or fill the empty cells.",
+            + (
+                "Choose another weight, or none."
+                if left_out.iloc[0] in WEIGHTLESS
+                else "Cluster on fuller columns, or fill the empty cells."
+            ),
         )
     return rows
 
 
-def _take(whole: Sequence[Values], rows: Ints, preparation: Preparation) -> list[Values]:
-    values = [column.take(rows) for column in whole]
-    for column, cells in zip(preparation.columns, values, strict=True):
+def _take(
+    whole: Sequence[Values], rows: Ints, preparation: Preparation, given: Floats | None
+) -> list[Values]:
+    weights = _counts(given, rows)
+    values = [column.take(rows, weights) for column in whole]
+    for column, cells in zip(preparation.features, values, strict=True):
         if not len(cells.present):
             raise Problem(
                 "empty_column",
@@ -184,12 +210,16 @@ def _shares(matrix: Floats, fitted: Fitted) -> Floats:
     return np.asarray(np.divide(shares, total))
 
 
-def _principal_components(matrix: Floats, share: float) -> Projection:
+def _principal_components(matrix: Floats, share: float, weights: Floats | None) -> Projection:
     from sklearn.decomposition import PCA
 
     tall = len(matrix) > matrix.shape[1]
-    centre = matrix.mean(axis=0)  # first, as a covariance loses values near 1e9
-    pca = PCA(share, svd_solver="covariance_eigh" if tall else "full").fit(matrix - centre)
+    centre = np.average(matrix, 0, weights)  # first, as a covariance loses values near 1e9
+    rows = matrix - centre
+    if weights is not None:  # PCA takes none, and centres again: a mirror image keeps it from that
+        rows *= np.sqrt(weights)[:, None]
+        rows = np.r_[rows, -rows]
+    pca = PCA(share, svd_solver="covariance_eigh" if tall else "full").fit(rows)
     kept = float(pca.explained_variance_ratio_.sum())
     return Projection(centre=centre.tolist(), axes=pca.components_.tolist(), variance_kept=kept)
 

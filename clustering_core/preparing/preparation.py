@@ -13,7 +13,7 @@ from clustering_core.problems import Problem
 from clustering_core.settings import Settings
 from clustering_core.wording import listing, quote
 
-Role = Literal["cluster", "describe", "row_name", "known_label", "ignore"]
+Role = Literal["cluster", "describe", "row_name", "known_label", "weight", "ignore"]
 Treatment = Literal["number", "categories", "ordered", "yes_no", "date"]
 Scaling = Literal["standard", "minmax", "robust", "none"]
 EmptyCells = Literal["median", "mean", "zero", "leave_out", "estimate"]
@@ -24,6 +24,7 @@ ROLES: dict[Role, str] = {
     "describe": "Describe only",
     "row_name": "Row name",
     "known_label": "Known label",
+    "weight": "Row weight",
     "ignore": "Ignore",
 }
 TREATMENTS: dict[Treatment, str] = {
@@ -49,7 +50,7 @@ EMPTY_CELLS: dict[EmptyCells, str] = {
 EXTREMES: dict[Extremes, str] = {"keep": "Keep", "cap": "Cap", "set_aside": "Set the row aside"}
 
 # Only one column at a time can have one of these roles.
-SINGLE_ROLES: tuple[Role, ...] = ("row_name", "known_label")
+SINGLE_ROLES: tuple[Role, ...] = ("row_name", "known_label", "weight")
 HEAVIEST = 100.0
 MOST_OUTLIER_ROUNDS = 5
 _RANGE = re.compile(r"\s+(?:to|-|–)\s+|\s*(?:\.\.+|:)\s*")
@@ -72,7 +73,7 @@ class Column(Settings):
     former_role: Role | None = Field(
         default=None,
         exclude_if=lambda role: role is None,
-        description="What a row name or known label goes back to.",
+        description="What a row name, known label or row weight goes back to.",
     )
 
     @model_validator(mode="after")
@@ -154,6 +155,10 @@ class Preparation(Settings):
     def by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
 
+    @property
+    def features(self) -> list[Column]:
+        return [column for column in self.columns if column.role == "cluster"]
+
     def named(self, role: Role) -> list[str]:
         return [column.name for column in self.columns if column.role == role]
 
@@ -174,6 +179,15 @@ class Preparation(Settings):
         return next(iter(self.named("known_label")), None)
 
     @property
+    def weights(self) -> str | None:
+        return next(iter(self.named("weight")), None)
+
+    @property
+    def needed(self) -> list[str]:
+        """The columns without which the same clusters can't be made again."""
+        return self.clustered + self.named("weight")
+
+    @property
     def shapeable(self) -> list[str]:
         return [c.name for c in self.columns if c.role == "cluster" and c.treat_as != "categories"]
 
@@ -192,8 +206,8 @@ class Preparation(Settings):
 
     def for_matrix(self) -> Self:
         """Without what has no effect on the points, so that changing that refits nothing."""
-        clustered = tuple(column for column in self.columns if column.role == "cluster")
-        return self.changed(columns=clustered, by_shape=self.shapes)
+        weight = [c.changed(former_role=None) for c in self.columns if c.role == "weight"]
+        return self.changed(columns=(*self.features, *weight), by_shape=self.shapes)
 
     def with_columns(self, names: Iterable[str], /, **values: Any) -> Self:
         """Set fields of `Column`, such as `log=False` or `weight=2`, on each of these columns."""
@@ -202,7 +216,7 @@ class Preparation(Settings):
         return self.changed(columns=tuple(edited))
 
     def with_role(self, names: Iterable[str], role: Role) -> Self:
-        """A new row name or known label takes over from the old one, which gets its role back."""
+        """A column given a single role takes over from the old one, which gets its role back."""
         chosen = require(names, self.by_name)
         if role not in SINGLE_ROLES:
             return self.with_columns(chosen, role=role, former_role=None)

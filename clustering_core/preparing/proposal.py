@@ -15,6 +15,7 @@ from clustering_core.preparing.column_types import (
     GRADED,
     ColumnStats,
     ColumnType,
+    is_named_as_weight,
     type_of,
     types_in_context,
 )
@@ -83,6 +84,8 @@ def _asked(table: Table, names: Iterable[str]) -> Preparation:
     asked = set(require(names, table.kinds))
     if table.codebook:  # what the file says of its answers is no guess
         proposed = proposal_for(table).preparation.with_only(asked, "cluster")
+        if proposed.weights != table.codebook.weight:
+            proposed = proposed.with_only([], "weight")
         plain = proposed.with_columns(table.kinds, log=False).columns
         return Preparation(columns=plain, empty_cells=proposed.empty_cells)
     columns = {
@@ -122,6 +125,8 @@ def proposal_for(table: Table) -> Proposal:
     orders = labelled_orders(table, stats, orders)
     types = {name: type_of(column, name in orders) for name, column in stats.items()}
     types |= types_in_context(stats, types)
+    if table.codebook.weight in types:
+        types[str(table.codebook.weight)] = ColumnType.SURVEY_WEIGHT
     for name, purpose in table.purposes.items():
         if purpose == "key":
             types[name] = ColumnType.ID
@@ -144,7 +149,7 @@ def proposal_for(table: Table) -> Proposal:
     if questions or table.codebook:
         columns = as_answered(table, columns, stats, questions)
     if questions:
-        return _for_survey(table, columns, types, questions, blocks)
+        return _weighted(_for_survey(table, columns, types, questions, blocks), table, stats, types)
 
     graded = {
         name: values_of(table, column).numbers if name in orders else stats[name].numbers
@@ -177,7 +182,32 @@ def proposal_for(table: Table) -> Proposal:
         columns=tuple(c.changed(role=roles[n][0], log=n in logs) for n, c in columns.items()),
         extremes="cap" if extreme else "keep",
     )
-    return Proposal(preparation, {name: why for name, (_, why) in roles.items()}, tuple(blocks))
+    reasons = {name: why for name, (_, why) in roles.items()}
+    return _weighted(Proposal(preparation, reasons, tuple(blocks)), table, stats, types)
+
+
+def _weighted(
+    proposal: Proposal,
+    table: Table,
+    stats: Mapping[str, ColumnStats],
+    types: Mapping[str, ColumnType],
+) -> Proposal:
+    """By the weight that the file declares, or else the only one that is named as such.
+
+    A column that merely averages 1, or that would leave most rows out, is the analyst's to choose.
+    """
+    found = [name for name in types if types[name] is ColumnType.SURVEY_WEIGHT]
+    if table.codebook.weight in found:
+        found, why = [str(table.codebook.weight)], "The file says to weight by it"
+    else:
+        found = [name for name in found if is_named_as_weight(stats[name])]
+        found = [name for name in found if np.mean(stats[name].numbers > 0) > 0.5]
+        why = "A survey weight" if len(found) == 1 else "One of several weights: choose which"
+    chosen = proposal.preparation
+    if len(found) == 1:
+        chosen = chosen.with_columns(found, role="weight")
+    reasons = {**proposal.reasons, **dict.fromkeys(found, why)}
+    return replace(proposal, preparation=chosen, reasons=reasons)
 
 
 def _for_survey(

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from clustering_core.arrays import Floats
+from clustering_core.numerics import with_copies
 from clustering_core.preparing.preparation import Scaling
 
 # Values this close, relative to their size, differ only by rounding: 0.3 and 0.1 + 0.2.
@@ -25,17 +26,19 @@ def median(numbers: Floats) -> float:
     return float(lower + parted[middle]) / 2
 
 
-def mean_and_deviation(numbers: Floats) -> tuple[float, float]:
+def mean_and_deviation(numbers: Floats, weights: Floats | None = None) -> tuple[float, float]:
     size = max(-float(numbers.min()), float(numbers.max()))
     if size and not 1e-100 < size < 1e100:  # the squares would leave the range of floats
-        mean, deviation = mean_and_deviation(numbers / size)
+        mean, deviation = mean_and_deviation(numbers / size, weights)
         return mean * size, deviation * size
-    mean = float(numbers.mean())
+    mean = float(np.average(numbers, weights=weights))
     squares = numbers - mean
-    return mean, math.sqrt(np.square(squares, out=squares).mean())
+    return mean, math.sqrt(np.average(np.square(squares, out=squares), weights=weights))
 
 
-def centre_and_spread(numbers: Floats, scaling: Scaling) -> tuple[float, float | None]:
+def centre_and_spread(
+    numbers: Floats, scaling: Scaling, weights: Floats | None = None
+) -> tuple[float, float | None]:
     """What to subtract and divide by. A column that does not vary has no spread."""
     low, high = float(numbers.min()), float(numbers.max())
     if is_flat(low, high):
@@ -45,10 +48,13 @@ def centre_and_spread(numbers: Floats, scaling: Scaling) -> tuple[float, float |
     if scaling == "minmax":
         return low, high - low
     if scaling == "standard":
-        return mean_and_deviation(numbers)
-    lower, middle, upper = map(float, np.quantile(np.sort(numbers), [0.25, 0.5, 0.75]))
+        return mean_and_deviation(numbers, weights)
+    ascending = np.sort(with_copies(numbers, weights))
+    lower, middle, upper = map(float, np.quantile(ascending, [0.25, 0.5, 0.75]))
     # When the middle half is one value, dividing by 1 would let the column's unit decide.
-    return middle, mean_and_deviation(numbers)[1] if is_flat(lower, upper) else upper - lower
+    return middle, mean_and_deviation(numbers, weights)[1] if is_flat(
+        lower, upper
+    ) else upper - lower
 
 
 def log_unit(numbers: Floats) -> float:

@@ -12,6 +12,7 @@ import pandas as pd
 from pydantic import Field
 
 from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.numerics import taken, with_copies
 from clustering_core.points import Points
 from clustering_core.preparing.gaps import FITTED_ROWS, Factors
 from clustering_core.preparing.preparation import (
@@ -187,8 +188,9 @@ class Fitted(Settings):
         """Learn from these rows, which are in a random order, what one answer says of another."""
         some = [column.take(np.arange(len(column.numbers))[:FITTED_ROWS]) for column in values]
         with_gaps = self.changed(by_shape=(), factors=None).encode(some)
+        weights = taken(values[0].weights, slice(FITTED_ROWS))
         with_gaps /= np.sqrt([column.weight for column in self.sources])
-        return self.changed(factors=Factors.of_rows(with_gaps))
+        return self.changed(factors=Factors.of_rows(with_gaps, weights))
 
     def encode(self, values: Sequence[Values]) -> Floats:
         """Shape (rows, len(sources)). The caller checks for values too large to use."""
@@ -243,10 +245,10 @@ def incomplete_rows(
     return _reasons(np.flatnonzero(gaps > len(values) // 2), "Over half of its features are empty")
 
 
-def fewest_answers(values: Sequence[Values]) -> int:
+def fewest_answers(values: Sequence[Values], weights: Floats | None = None) -> int:
     """Half of what is usual: a survey may put only some of its questions to each person."""
-    given = len(values) - _gaps(values)
-    return math.ceil(median(given[given > 0].astype(float)) / 2) if given.any() else 1
+    given = with_copies((len(values) - _gaps(values)).astype(float), weights)
+    return math.ceil(median(given[given > 0]) / 2) if given.any() else 1
 
 
 def _gaps(values: Sequence[Values]) -> Ints:
@@ -301,6 +303,7 @@ def fit_bounds(column: Column, values: Values, preparation: Preparation) -> Meas
     present = values.present
     if not column.is_amount or preparation.is_shaped(column.name) or not len(present):
         return Measure(column=column)
+    present = with_copies(present, values.present_weights)
     measure = Measure(column=column, log_unit=log_unit(present) if column.log else None)
     if preparation.extremes == "keep":
         return measure
@@ -318,33 +321,34 @@ def fit_scale(measure: Measure, values: Values, preparation: Preparation) -> Mea
         fill = 0.0
     if preparation.is_shaped(column.name):
         return measure.changed(fill=fill)
-    present = measure.unscaled(Values(values.present))
+    present, weights = measure.unscaled(Values(values.present)), values.present_weights
     if preparation.empty_cells == "estimate":
-        centre, spread = centre_and_spread(present, preparation.scaling)
+        centre, spread = centre_and_spread(present, preparation.scaling, weights)
         return measure.changed(centre=centre, spread=spread)
     if preparation.empty_cells == "mean":
-        fill = mean_and_deviation(present)[0]
+        fill = mean_and_deviation(present, weights)[0]
     elif fill is None:
-        fill = median(present)
+        fill = median(with_copies(present, weights))
     filled = measure.changed(fill=fill).unscaled(values) if values.empty else present
-    centre, spread = centre_and_spread(filled, preparation.scaling)
+    centre, spread = centre_and_spread(filled, preparation.scaling, values.weights)
     return measure.changed(fill=fill, centre=centre, spread=spread)
 
 
 def _categories(column: Column, values: Values, preparation: Preparation) -> Categories:
-    counts = np.bincount(values.present.astype(np.intp))
+    counts = np.bincount(values.present.astype(np.intp), values.present_weights)
     commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    rows = len(values.numbers)
+    rows = len(values.numbers) if values.weights is None else round(values.weights.sum())
     least = max(RARE_SHARE * rows, 2 if rows >= MOST_LEVELS else 1)
     kept = max(1, min(int(np.count_nonzero(counts >= least)), MOST_LEVELS))
     if kept == len(commonest) - 1:  # a pool of one level is that level
         kept += 1
     levels = tuple(values.levels[at] for at in commonest)
     fitted = Categories(column=column, levels=levels[:kept], pooled=levels[kept:])
-    places = fitted.places(values)
+    places, weights = fitted.places(values), values.weights
     if preparation.empty_cells == "estimate":
-        places = places[~np.isnan(values.numbers)]
-    shares = np.bincount(places) / len(places)
+        places, weights = places[~np.isnan(values.numbers)], values.present_weights
+    counts = np.bincount(places, weights)
+    shares = counts / counts.sum()
     if len(shares) == 1:
         return fitted.changed(spread=None)
     if preparation.scaling in ("minmax", "none"):  # two different levels are 1 apart

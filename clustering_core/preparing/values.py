@@ -44,9 +44,15 @@ class Values:
     infinite: int = 0
     unlisted: tuple[str, ...] = ()  # answers that have no place in the order
     levels: tuple[str, ...] = ()
+    weights: Floats | None = None  # of the rows
 
-    def take(self, rows: Ints) -> Self:
-        return replace(self, numbers=self.numbers.take(rows))
+    def take(self, rows: Ints, weights: Floats | None = None) -> Self:
+        """`weights` are those of the rows taken."""
+        return replace(self, numbers=self.numbers.take(rows), weights=weights)
+
+    @property
+    def present_weights(self) -> Floats | None:
+        return None if self.weights is None else self.weights[~np.isnan(self.numbers)]
 
     @property
     def present(self) -> Floats:
@@ -147,16 +153,20 @@ def without_codes(cells: "pd.Series[Any]", codes: tuple[float, ...]) -> "pd.Seri
     return cells.mask(unknown | cells.isin(codes) if codes else unknown)
 
 
-def value_order(columns: Sequence[Floats]) -> Ints:
-    """Row positions by a hash of their values, which puts equal rows side by side."""
+def value_order(columns: Sequence[Floats], weights: Floats | None = None) -> Ints:
+    """Row positions by a hash of their values, which puts equal rows side by side, by weight."""
+
+    def ordered(hashes: NDArray[np.uint64]) -> Ints:
+        return np.argsort(hashes) if weights is None else np.lexsort((weights, hashes))
+
     hashes = _hashes(columns, _NOISY_BITS)
-    order = np.argsort(hashes)
+    order = ordered(hashes)
     hashes = hashes[order]
     tied = np.flatnonzero(hashes[1:] == hashes[:-1])
     if len(tied):
         exact = _hashes(columns)
         if (exact[order[tied]] != exact[order[tied + 1]]).any():  # the last bits do matter here
-            return np.argsort(exact)
+            return ordered(exact)
     return order
 
 

@@ -43,9 +43,9 @@ class Shared(Settings):
     def describing(
         cls, run: Run, names: tuple[str, ...], view: Mapping[str, Plain], columns: Collection[str]
     ) -> Self:
-        """With no word of any column but `columns` and those clustered on, and their sources."""
+        """With no word of any column but `columns` and those that are needed, and their sources."""
         reading, preparation = run.analysis.reading, run.analysis.preparation
-        kept = {*columns, *preparation.clustered}
+        kept = {*columns, *preparation.needed}
         shaping = run.analysis.shaping.only_for(kept)
         lines, named = source_of(run.table), shaping.inputs(kept)
         analysis = run.analysis.changed(

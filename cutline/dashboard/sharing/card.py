@@ -110,12 +110,12 @@ def _sample() -> str | None:
 
 
 def _contents(run: Run) -> tuple[bool, list[str]]:
-    """Whether rows go, and which columns. Those clustered on always do."""
+    """Whether rows go, and which columns. Those clustered on always do, and any weight."""
     looks = {"options": list(HOLDS), "format_func": HOLDS.get, "required": True}
     with_rows = controls.field(st.segmented_control, "Holds", Sharing, "link_rows", **looks)
     preparation = run.analysis.preparation
     roles = {c.name: c.role for c in preparation.columns if c.name in run.table.kinds}
-    optional = [name for name, role in roles.items() if role != "cluster"]
+    optional = [name for name, role in roles.items() if role not in ("cluster", "weight")]
     chosen = state.document().sharing.link_columns
     going = [n for n in optional if chosen.get(roles[n], {}).get(n, roles[n] != "ignore")]
 
@@ -135,7 +135,7 @@ def _contents(run: Run) -> tuple[bool, list[str]]:
             options=optional,
             placeholder="None",
         )
-    kept = {*preparation.clustered, *going}
+    kept = {*preparation.needed, *going}
     return with_rows, [name for name in run.table.kinds if name in kept]
 
 

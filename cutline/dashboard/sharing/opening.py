@@ -90,7 +90,7 @@ def _open_sample(name: str | None, settings: str) -> None:
 
 
 def _ask_for_file(shared: Shared) -> None:
-    shaping, needed = shared.analysis.shaping, shared.analysis.preparation.clustered
+    shaping, needed = shared.analysis.shaping, shared.analysis.preparation.needed
     clustered = listing(map(quote, sorted(shaping.inputs(needed)) if shaping else needed), most=8)
     text.line(
         f"This link holds settings and no data. Open {quote(shared.file)}, or another file "

@@ -103,6 +103,45 @@ def test_the_order_of_tied_rows_changes_no_label(algorithm):
     assert first.equals(second.sort_index())
 
 
+def weighted_run(frame, algorithm, **settings):
+    return cc.cluster(frame, list("abc"), algorithm=algorithm.name, **settings)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_weight_of_two_is_two_copies_of_the_row(algorithm, seed):
+    frame = pd.DataFrame(blobs(120, 3, apart=4, seed=seed), columns=list("abc"))
+    frame["w"] = np.where(frame.a > frame.a.quantile(0.7), 5, 1 + frame.index % 2)
+    # k-means' own k rests on the verdict, to which a weight is not the evidence that a row is.
+    k = {"k": 3 + seed} if algorithm.name == "kmeans" or (seed and algorithm.tuned == "k") else {}
+    weighted = weighted_run(frame, algorithm, weights="w", **k)
+    copied = weighted_run(frame.loc[frame.index.repeat(frame.w)], algorithm, **k)
+    assert weighted.labels.repeat(frame.w).tolist() == copied.labels.tolist()
+    assert weighted.clustering.used == pytest.approx(copied.clustering.used)
+    assert weighted.clustering.measures == pytest.approx(copied.clustering.measures)
+    assert cc.scores(weighted) == pytest.approx(cc.scores(copied), rel=1e-5)
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_rescaling_the_weights_or_shuffling_the_rows_changes_no_label(algorithm, whole):
+    frame = pd.DataFrame(np.r_[blobs(100, 3, apart=4), ratings(60, 3)], columns=list("abc"))
+    weights = 1 + frame.index % 4 if whole else np.exp(normal(160, 1)[:, 0])
+    first = weighted_run(frame.assign(w=weights), algorithm, weights="w").labels
+    for factor in (1e-7, 0.37, 1e9):
+        rows = frame.assign(w=factor * weights).sample(frac=1, random_state=0)
+        assert weighted_run(rows, algorithm, weights="w").labels.sort_index().equals(first)
+
+
+def test_wildly_uneven_weights_give_clusters_numbered_by_weight(algorithm):
+    frame = pd.DataFrame(blobs(100, 3), columns=list("abc"))
+    for spread in (2, 30):
+        frame["w"] = np.exp(spread * normal(100, 1, seed=1))
+        run = weighted_run(frame, algorithm, weights="w")
+        shares = (frame.w.groupby(run.labels).sum() / frame.w.sum()).drop(0, errors="ignore")
+        assert run.shares == pytest.approx(shares.to_numpy(), abs=1e-6)
+        assert (np.diff(run.shares) <= 1e-12).all()
+        assert all(score is None or np.isfinite(score) for score in cc.scores(run).values())
+
+
 def test_a_swept_labeling_is_the_fit_at_that_value(algorithm):
     points = points_of(normal(60, 2))
     swept = sweep(points, algorithm)
