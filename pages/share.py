@@ -42,16 +42,28 @@ judgement = verdict.place()
 summary = Summary.of(run, called, amount=amount)
 text.line(f"{summary.headline} {summary.most_of_amount}")
 edits.status(run)
-rows, readers, again = st.columns(3)
+present, rows, scoring = st.columns(3)
 
-with rows, st.card("Labelled rows", height="stretch"):
+with present, st.card("Present", height="stretch"):
+    text.line("The finding, then each segment. The report opens in any browser.")
+    ticked = state.document().sharing.include_rows
+    with st.container(horizontal=True):
+        download("Download slides", ".pptx", include_rows=ticked, primary=True)
+        download("Download report", ".html", include_rows=ticked)
+    controls.field(st.checkbox, "Include row names and rows", Sharing, "include_rows")
     text.line(
-        "Every row with its cluster, or why it has none. Excel adds names, fits and profiles."
+        "Readers will see who is in which cluster, and their values."
+        if ticked
+        else f"No row is named, and every figure stands for at least {FEWEST} rows.",
+        quiet=True,
     )
+
+with rows, st.card("Use the rows", height="stretch"):
+    text.line("Every row with its cluster and name. Excel adds fits and profiles.")
     with st.container(horizontal=True):
         try:
             check_fits_excel(run.table)
-            download("Download Excel", ".xlsx", primary=True)
+            download("Download Excel", ".xlsx")
         except Problem as problem:
             text.problem(problem, key="excel")
         download("Download CSV", ".csv")
@@ -64,24 +76,7 @@ with rows, st.card("Labelled rows", height="stretch"):
                 f"{stem}, original lines.csv",
                 key="download-lines",
             )
-
-with readers, st.card("Report and slides", height="stretch"):
-    text.line("The verdict, each cluster, charts and the method. The report opens in any browser.")
-    buttons = st.container(horizontal=True)
-    ticked = controls.field(st.checkbox, "Include row names and rows", Sharing, "include_rows")
-    text.line(
-        "Readers will see who is in which cluster, and their values."
-        if ticked
-        else f"No row is named, and every figure stands for at least {FEWEST} rows.",
-        quiet=True,
-    )
-    with buttons:
-        download("Download report", ".html", include_rows=ticked)
-        download("Download slides", ".pptx", include_rows=ticked)
-
-with again, st.card("Use it again", height="stretch"):
-    text.line("The analysis and the Python script repeat this result. The model places new rows.")
-    with st.container(horizontal=True):
+    with st.expander("Repeat this result", type="compact"), st.container(horizontal=True):
         transfer.download_button(
             "Download analysis",
             lambda: run.analysis.to_json().encode(),
@@ -91,6 +86,8 @@ with again, st.card("Use it again", height="stretch"):
         # Pasted cells and a link's copy are no file that a script could read.
         no_file = isinstance(source, Copy) or not Path(source.name).suffix
         download("Download script" + " with rows" * no_file, ".py", include_rows=no_file)
+
+with scoring, st.card("Score new ones", height="stretch"):
     saved.model_button(run, stem)
 
 card.show(run)
