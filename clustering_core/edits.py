@@ -227,13 +227,10 @@ def _completed(points: Points, edited: Clustering, edits: Edits) -> Clustering:
 
 
 def _probabilities(matrix: Floats, rule: Rule, labels: Ints) -> Floats | None:
-    """Those of a cluster's Gaussians add up. The mixture knows nothing of the parts of a split."""
     if not isinstance(rule, MixtureRule):
         return None
-    chances = rule.model.memberships(matrix)[0]
-    own = np.sum(chances, axis=0, where=rule.clusters[:, None] == labels)
-    parts = [cluster for each in rule.divisions for cluster in each.clusters]
-    return np.where(np.isin(labels, parts), np.nan, own.clip(max=1)).astype(np.float32)
+    chances = rule.probabilities(matrix, int(labels.max()))
+    return np.asarray(chances[labels - 1, np.arange(len(labels))], np.float32)
 
 
 def _notice(edited: Clustering, edits: Edits) -> Notice:

@@ -13,12 +13,14 @@ from clustering_core.algorithms.clustering import (
 )
 from clustering_core.algorithms.density import DensityRule
 from clustering_core.algorithms.kmeans import KMeans
+from clustering_core.algorithms.latent_class import Classes
 from clustering_core.algorithms.mixture import Gaussians, MixtureRule
 
 __all__ = [
     "ALGORITHMS",
     "Algorithm",
     "AnyAlgorithm",
+    "Classes",
     "Clustering",
     "DensityRule",
     "Division",

@@ -12,6 +12,7 @@ from clustering_core.algorithms.divisive import Divisive
 from clustering_core.algorithms.hdbscan import Hdbscan
 from clustering_core.algorithms.kmeans import KMeans
 from clustering_core.algorithms.kmedoids import KMedoids
+from clustering_core.algorithms.latent_class import LatentClass
 from clustering_core.algorithms.mean_shift import MeanShift
 from clustering_core.algorithms.mixture import Mixture
 from clustering_core.algorithms.spectral import Spectral
@@ -25,6 +26,7 @@ AnyAlgorithm = Annotated[
     | Hdbscan
     | Dbscan
     | Mixture
+    | LatentClass
     | Spectral
     | KMedoids
     | Divisive,

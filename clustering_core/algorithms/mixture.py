@@ -35,6 +35,7 @@ ROWS_PER_PARAMETER, MOST_TILTED_COLUMNS = 4, 30
 TASK = "Fitting the mixture"
 MOST_STEPS = 200
 PATCHES, THINNEST = 10, 0.15
+LIKELIHOOD_CURVES = {"bic": "BIC (lower is better)", "log_likelihood": "Log-likelihood"}
 
 Covariance = Literal["full", "tied", "diag", "spherical"]
 
@@ -48,6 +49,10 @@ class Gaussians:
 
     def memberships(self, rows: Floats) -> tuple[Floats, Floats]:
         """The probabilities, shape (k, n), and the log of the mixture's density at each row."""
+        return normalised(self.logs(rows))
+
+    def logs(self, rows: Floats) -> Floats:
+        """Shape (k, n): of each one's density at each row, times its share."""
         logs = np.empty((len(self.means), len(rows)))
         for part in blocks(len(rows), self.means.size, least=64):
             gaps = np.ascontiguousarray(rows[part].T) - self.means[..., None]
@@ -56,13 +61,7 @@ class Gaussians:
             else:
                 gaps *= self.whitening[..., None]
             logs[:, part] = self.log_peaks[:, None] - np.einsum("kdn,kdn->kn", gaps, gaps) / 2
-        top = logs.max(axis=0)
-        logs -= top
-        # Not down to zero: denormal numbers are slow, and a Gaussian without rows has no mean.
-        chances = np.exp(np.maximum(logs, -200, out=logs), out=logs)
-        totals = chances.sum(axis=0)
-        chances /= totals
-        return chances, top + np.log(totals)
+        return logs
 
     def likeliest(self, rows: Floats, weights: Floats | None = None) -> tuple[Ints, Floats, float]:
         """Each row's Gaussian, its probability, and the log-likelihood of all the rows."""
@@ -74,15 +73,27 @@ class Gaussians:
             likelihood += logs.sum() if weights is None else logs @ weights[part]
         return groups, sureness, likelihood
 
-    def only(self, kept: Ints) -> "Gaussians":
-        return Gaussians(self.means[kept], self.whitening[kept], self.log_peaks[kept])
+    def only(self, kept: Ints) -> Self:
+        means, whitening, log_peaks = self.means[kept], self.whitening[kept], self.log_peaks[kept]
+        return replace(self, means=means, whitening=whitening, log_peaks=log_peaks)
+
+
+def normalised(logs: Floats) -> tuple[Floats, Floats]:
+    """In place, from shape (..., k, n) to probabilities. Also the log of each row's total."""
+    top = logs.max(axis=-2)
+    logs -= top[..., None, :]
+    # Not down to zero: denormal numbers are slow, and a Gaussian without rows has no mean.
+    chances = np.exp(np.maximum(logs, -200, out=logs), out=logs)
+    totals = chances.sum(axis=-2)
+    chances /= totals[..., None, :]
+    return chances, top + np.log(totals)
 
 
 class Mixture(Algorithm):
     title = "Gaussian mixture"
     summary = "Overlapping or stretched groups, with each row's probability of belonging."
     chosen_by = "BIC weighs fit against complexity. Up to ten clusters, it is lowest at k = {}."
-    curves: ClassVar[Mapping[str, str]] = {"bic": "BIC (lower is better)"}
+    curves: ClassVar[Mapping[str, str]] = LIKELIHOOD_CURVES
     labels: ClassVar[Mapping[str, str]] = {
         "full": "Any ellipse (full)",
         "tied": "All the same (tied)",
@@ -131,23 +142,9 @@ class Mixture(Algorithm):
             return self._on_components(points, self.components)
         self.check_cluster_count(self.k, points.distinct)
         model, sample = self._fit(points, self.k)
-        with progress.part(TASK, 2, 3):
-            groups, probabilities, likelihood = model.likeliest(points.matrix, points.weights)
         spent = parameters(self._shape(points), self.k, points.matrix.shape[1])
-        bic = spent * np.log(points.total) - 2 * likelihood
-        if len(kept := np.flatnonzero(np.bincount(groups))) < len(model.means):
-            model = model.only(kept)
-            groups, probabilities, _ = model.likeliest(points.matrix)
-        numbers = numbers_by_size(groups, points.sizes(groups))
-        return Clustering(
-            numbers.take(groups),
-            MixtureRule(model.means, numbers, model=model),
-            {"k": self.k},
-            model.means[np.argsort(numbers)],
-            notices=_notices(self.k - len(kept), sample, len(points)),
-            probabilities=probabilities,
-            measures={"bic": float(bic)},
-        )
+        with progress.part(TASK, 2, 3):
+            return clustering_of(points, model, self.k, spent, sample)
 
     def quick_labels(self, points: Points) -> Ints:
         return self.changed(starts=min(self.starts, QUICK_STARTS)).cluster(points).labels
@@ -200,6 +197,35 @@ class MixtureRule(Rule):
     def _anchors_of(self, rows: Floats) -> Ints:
         return self.model.likeliest(rows)[0]
 
+    def probabilities(self, rows: Floats, k: int) -> Floats:
+        """Shape (k, n). Those of merged clusters add up; the parts of a split have none."""
+        own = self.clusters == np.arange(1, k + 1)[:, None]
+        chances = (own @ self.model.memberships(rows)[0]).clip(max=1)
+        parts = [cluster for each in self.divisions for cluster in each.clusters]
+        chances[np.isin(np.arange(1, k + 1), parts)] = np.nan
+        return np.asarray(chances)
+
+
+def clustering_of(
+    points: Points, model: Gaussians, k: int, spent: int, sample: WeightedSample
+) -> Clustering:
+    """Each row in its likeliest part of a model that fitted `spent` numbers to `sample`."""
+    groups, probabilities, likelihood = model.likeliest(points.matrix, points.weights)
+    bic = spent * np.log(points.total) - 2 * likelihood
+    if len(kept := np.flatnonzero(np.bincount(groups))) < len(model.means):
+        model = model.only(kept)
+        groups, probabilities, _ = model.likeliest(points.matrix)
+    numbers = numbers_by_size(groups, points.sizes(groups))
+    return Clustering(
+        numbers.take(groups),
+        MixtureRule(model.means, numbers, model=model),
+        {"k": k},
+        model.means[np.argsort(numbers)],
+        notices=_notices(k - len(kept), sample, len(points)),
+        probabilities=probabilities,
+        measures={"bic": float(bic), "log_likelihood": float(points.unit * likelihood)},
+    )
+
 
 @cached
 def _components(points: Points, count: int, seed: int) -> tuple[Points, Floats, Floats]:
@@ -217,11 +243,11 @@ def _components(points: Points, count: int, seed: int) -> tuple[Points, Floats, 
 
 
 @cached
-def _fitter(points: Points, covariance: Covariance, rows: int, seed: int) -> "_Fitter":
+def _fitter(points: Points, covariance: Covariance, rows: int, seed: int) -> "GaussianFitter":
     sample, fullest = (weighted_sample(points, size, seed) for size in (rows, FINAL_ROWS))
     thinnest = thinnest_variances(weighted_sample(points, FIRST_ROWS, seed))
     floors = np.maximum(least_variances(sample.matrix, fullest.matrix), thinnest)
-    return _Fitter(covariance, sample, floors)
+    return GaussianFitter(covariance, sample, floors)
 
 
 def _notices(unused: int, sample: WeightedSample, rows: int) -> tuple[Notice, ...]:
@@ -275,7 +301,7 @@ def least_variances(rows: Floats, table: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class _Fitter:
+class GaussianFitter:
     """Expectation and maximisation on weighted rows."""
 
     covariance: Covariance
@@ -284,7 +310,7 @@ class _Fitter:
 
     def around(self, groups: Ints) -> Gaussians:
         """One Gaussian for each group."""
-        return self._maximise((groups == np.unique(groups)[:, None]).astype(float))
+        return self.maximise((groups == np.unique(groups)[:, None]).astype(float))
 
     def climb(self, model: Gaussians, tolerance: float) -> tuple[Gaussians, float]:
         """Until a step adds under `tolerance` to the mean log-likelihood, which is returned too."""
@@ -293,13 +319,13 @@ class _Fitter:
             progress.report(TASK, step / (step + 10))
             chances, logs = model.memberships(self.sample.matrix)
             likelihood = float(np.average(logs, weights=self.sample.weights))
-            model = self._maximise(chances)
+            model = self.maximise(chances)
             if likelihood - before < tolerance:
                 break
             before = likelihood
         return model, likelihood
 
-    def _maximise(self, chances: Floats) -> Gaussians:
+    def maximise(self, chances: Floats) -> Gaussians:
         sample = self.sample
         chances *= sample.weights
         sizes = chances.sum(axis=1)

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from clustering_core.algorithms import (
+    Classes,
     DensityRule,
     Division,
     Gaussians,
@@ -22,6 +23,7 @@ from clustering_core.algorithms import (
 )
 from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics import distances_to_own, middle, nearest
+from clustering_core.points import Answers
 from clustering_core.settings import Settings
 
 LARGEST = 1e120  # squares and their sums must stay within the range of floats
@@ -35,11 +37,21 @@ SAME = 1e-9  # of the rows' size: closer than this, two points differ by roundin
 FEW_ROWS = 5
 
 
+class Chances(Settings):
+    """Of each answer, in each latent class. The first three fields are those of `Answers`."""
+
+    columns: tuple[Natural, ...]
+    values: tuple[Number, ...]
+    counts: tuple[Natural, ...]
+    logs: Matrix  # a row for each anchor
+
+
 class Densities(Settings):
     """A Gaussian around each anchor."""
 
     whitening: Matrix | tuple[Matrix, ...]  # diagonals, or a row for each direction
     log_peaks: tuple[Number, ...]
+    chances: Chances | None = Field(default=None, exclude_if=lambda chances: chances is None)
 
 
 class StoredDivision(Settings):
@@ -87,6 +99,9 @@ class StoredRule(Settings):
         elif isinstance(rule, MixtureRule):
             whitening, log_peaks = rule.model.whitening, rule.model.log_peaks
             more["densities"] = {"whitening": whitening.tolist(), "log_peaks": log_peaks.tolist()}
+            if isinstance(rule.model, Classes):
+                arrays = vars(rule.model.answers) | {"logs": rule.model.log_chances}
+                more["densities"]["chances"] = {name: a.tolist() for name, a in arrays.items()}
         anchors, clusters = rule.anchors.tolist(), rule.clusters.tolist()
         return cls.of(
             anchors=anchors, clusters=clusters, metric=rule.metric, reach=rule.reach, **more
@@ -105,6 +120,11 @@ class StoredRule(Settings):
             right &= len(self.densities.log_peaks) == count
             shape = np.shape(self.densities.whitening)
             right &= (shape[0], shape[-1]) == (count, width) and shape[1] <= width
+            if chances := self.densities.chances:
+                answers = len(chances.values)
+                right &= len(chances.columns) == sum(chances.counts) == answers
+                right &= np.shape(chances.logs) == (count, answers)
+                right &= max(chances.columns, default=width) < width
         if not right:
             raise ValueError("the rule doesn't fit the columns")
 
@@ -132,6 +152,10 @@ class StoredRule(Settings):
             return GowerRule(anchors, clusters, self.metric, stretch=np.array(self.stretch))
         if given := self.densities:
             gaussians = Gaussians(anchors, np.array(given.whitening), np.array(given.log_peaks))
+            if chances := given.chances:
+                answers = Answers(*map(np.array, (chances.columns, chances.values, chances.counts)))
+                logs = np.array(chances.logs)
+                gaussians = Classes(**vars(gaussians), answers=answers, log_chances=logs)
             return MixtureRule(anchors, clusters, model=gaussians)
         return Rule(anchors, clusters, self.metric, self.reach)
 

@@ -9,6 +9,15 @@ from clustering_core.explaining.amounts import (
     summary_table,
 )
 from clustering_core.explaining.blocks import spans
+from clustering_core.explaining.crosstabs import (
+    SCALES,
+    SMALL_BASE,
+    Crosstab,
+    Scales,
+    Section,
+    crosstab,
+    has_crosstab,
+)
 from clustering_core.explaining.distributions import Curves, Spread, curves, spread
 from clustering_core.explaining.names import (
     NOISE,
@@ -55,7 +64,10 @@ __all__ = [
     "MOST_DESCRIBED",
     "NOISE",
     "SAME_GROUP",
+    "SCALES",
+    "SMALL_BASE",
     "Among",
+    "Crosstab",
     "Curves",
     "DecisionRule",
     "Given",
@@ -63,6 +75,8 @@ __all__ = [
     "Outline",
     "Portrait",
     "Profile",
+    "Scales",
+    "Section",
     "Separation",
     "Spread",
     "Trait",
@@ -72,9 +86,11 @@ __all__ = [
     "amounts",
     "centres",
     "cluster_names",
+    "crosstab",
     "curves",
     "fits",
     "full_contrast",
+    "has_crosstab",
     "in_units",
     "loners",
     "members",

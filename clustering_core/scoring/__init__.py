@@ -8,6 +8,7 @@ from clustering_core.scoring.internal import (
     scores_of_each,
     silhouette_notices,
 )
+from clustering_core.scoring.likelihood import likelihood_scores
 from clustering_core.scoring.score import Score
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "contingency",
     "external_scores",
     "internal_scores",
+    "likelihood_scores",
     "scores_of",
     "scores_of_each",
     "silhouette_notices",
