@@ -70,7 +70,7 @@ class Gaussians:
         for part in blocks(len(rows), 4 * len(self.means), "Labelling the rows"):
             chances, logs = self.memberships(rows[part])
             groups[part], sureness[part] = chances.argmax(axis=0), chances.max(axis=0)
-            likelihood += logs.sum() if weights is None else logs @ weights[part]
+            likelihood += float(logs.sum() if weights is None else logs @ weights[part])
         return groups, sureness, likelihood
 
     def only(self, kept: Ints) -> Self:

@@ -155,7 +155,7 @@ def crosstab(run: Run, names: Sequence[str] | None = None) -> Crosstab:
     labels, weights = run.clustering.labels, run.features.points.weights
     clusters = [*range(1, run.clustering.k + 1), *[0] * int(not labels.all())]
     stubs: list[Stub] = []
-    parts = [np.empty((7, 0, len(clusters)))]
+    parts: list[Floats] = [np.empty((7, 0, len(clusters)))]
     for own, measured, values in _tabulated(run.features, names):
         stubs += own
         if len(stubs) * len(clusters) > MOST_CELLS:
@@ -210,7 +210,8 @@ def _tabulated(
     tops: dict[str, float] = defaultdict(float)  # of each battery of ratings in bare numbers
     for variable in wanted:
         if (question := asked.get(variable.name)) and question.kind == "ratings":
-            tops[question.title] = max(tops[question.title], np.nanmax(measured[variable]))
+            highest = float(np.nanmax(measured[variable]))
+            tops[question.title] = max(tops[question.title], highest)
     for number, variable in enumerate(sorted(wanted, key=lambda variable: place[variable.name])):
         progress.report("Making the crosstab", number / len(wanted))
         values, name, question = measured[variable], variable.name, asked.get(variable.name)
