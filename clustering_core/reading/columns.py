@@ -362,7 +362,8 @@ def _has_worded_end(column: TypedColumn) -> bool:
     says_its_point = words.str.contains(
         rf"(?<!\d)(?:{min(points) - 1:.0f}|{max(points) + 1:.0f})\b"
     )
-    return words.nunique() > 1 or min(points) == 2 or lacks_top or bool(says_its_point.any())
+    lacks_bottom = min(points) == 2 and (len(words) > 1 or max(points) == len(points) + 1)
+    return words.nunique() > 1 or lacks_bottom or lacks_top or bool(says_its_point.any())
 
 
 def _lost_ends(columns: Mapping[str, TypedColumn]) -> list[str]:

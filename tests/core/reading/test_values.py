@@ -361,6 +361,7 @@ def test_a_postcode_with_a_gap_is_kept(column_of, name, odd):
 def test_an_end_chosen_once_is_kept_if_it_gives_its_number(column_of):
     assert values(column_of(*"12341234", "5 - Superb"))[-1] == "5 - Superb"
     assert column_of(*"12341234", "pending").kinds["value"] == "number"
+    assert column_of(*"34692", "ask Bob").kinds["value"] == "number"
 
 
 def test_an_end_chosen_once_is_kept_if_another_question_has_it(table_of):
