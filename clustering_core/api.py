@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from clustering_core import assigning, choosing, comparing, scoring, validating
+from clustering_core import assigning, choosing, comparing, explaining, scoring, validating
 from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
@@ -169,6 +169,7 @@ def scores(
         raise Problem("bad_setting", message)
     labels, only = run.clustering.labels, _listed(only)
     found = scoring.internal_scores(run.features.points, labels, only)
+    found += scoring.likelihood_scores(run.clustering, only)
     if truth is not None:
         found += scoring.external_scores(
             labels, run.features.column(truth), beta, only, run.features.points.weights
@@ -177,9 +178,34 @@ def scores(
     if missing := [name for name in only or () if name not in values]:
         raise Problem(
             "unknown_score",
-            f"{quote(missing[0])} is not a score, or is one that needs a column of known labels.",
+            f"{quote(missing[0])} is not a score, or is one that needs a column of known labels "
+            "or another method.",
         )
     return values
+
+
+def crosstab(
+    run: Run, columns: Columns = None, scales: explaining.Scales = "answers"
+) -> pd.DataFrame:
+    """A row for each level of each column in each cluster: its share, index, test and base.
+
+    `scales` is "answers", "mean" or "top_two". Without `columns`, it is the one on Explain.
+    """
+    if not isinstance(scales, str) or scales not in explaining.SCALES:
+        message = f"{quote(scales)} is no way to show a scale."
+        raise Problem("bad_setting", f"{message} Choose from: {', '.join(explaining.SCALES)}.")
+    known = list(as_run(run).table.kinds)
+    names = None if columns is None else named_columns(columns, known)
+    with keeping():
+        return explaining.crosstab(run, names).frame(scales)
+
+
+def probabilities(run: Run) -> pd.DataFrame:
+    """Each row's probability of being in each cluster, from latent classes or a mixture."""
+    if (found := as_run(run).probabilities()) is None:
+        message = f"{run.analysis.algorithm.title} gives no probability for each cluster."
+        raise Problem("no_probabilities", f"{message} Use latent classes or a Gaussian mixture.")
+    return found
 
 
 def verdict(run: Run) -> validating.Verdict:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from clustering_core.algorithms import Clustering
+from clustering_core.algorithms import Clustering, MixtureRule
 from clustering_core.analysis import Analysis
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import digest
@@ -64,6 +64,15 @@ class Run:
         """Of clusters 1 to k, by weight, among all rows that take part. The rest is noise."""
         points = self.features.points
         return points.sizes(self.clustering.labels)[1:] / points.total
+
+    def probabilities(self) -> pd.DataFrame | None:
+        """For each table row and each cluster, if the method has them. Empty for a row left out."""
+        rule, k = self.clustering.rule, self.clustering.k
+        if not isinstance(rule, MixtureRule):
+            return None
+        found = np.full((len(self.labels), k), np.nan)
+        found[self.features.rows] = rule.probabilities(self.features.points.matrix, k).T
+        return pd.DataFrame(found, self.labels.index, pd.RangeIndex(1, k + 1, name="cluster"))
 
     @property
     def notices(self) -> tuple[Notice, ...]:

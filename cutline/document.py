@@ -103,6 +103,10 @@ class View(Settings):
     lasso: Mapping[str, list[list[float]]] = Field(default_factory=dict)  # by what was plotted
     explain_view: str | None = None
     profile_line: int | None = None
+    crosstab_search: str = ""
+    crosstab_order: str | None = None
+    crosstab_figures: str | None = None
+    crosstab_scales: str | None = None
     distribution_column: str | None = None
     curves_block: str | None = None
     to_drop: str | None = None

@@ -6,7 +6,7 @@ import streamlit as st
 
 from clustering_core import explaining, validating
 from cutline.dashboard import controls, edits, explain, shell, state, text, verdict
-from cutline.dashboard.explain import cards, columns, listings, pictures, rows, shared
+from cutline.dashboard.explain import cards, columns, crosstab, listings, pictures, rows, shared
 
 shell.enter()
 run = state.run()
@@ -18,7 +18,8 @@ judgement.space(1)  # an empty container would keep no room
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
     curves = ["Curves"] * bool(explaining.spans(run.features))
     later = ["Summary", "Columns", "Rules", "Rows", "Evidence"]
-    view = controls.views("explain_view", ["Groups", "Profile", "Distributions", *curves, *later])
+    first = ["Groups", "Profile", *["Crosstab"] * explaining.has_crosstab(run), "Distributions"]
+    view = controls.views("explain_view", [*first, *curves, *later])
     picker = st.container(width=340)
 
 feet = []
@@ -29,6 +30,8 @@ with st.container(key=f"explain-{view}"):
         feet = cards.show(run, amount)
     elif view == "Profile":
         pictures.profile(run, picker)
+    elif view == "Crosstab":
+        crosstab.show(run, picker)
     elif view == "Distributions":
         pictures.distributions(run, picker)
     elif view == "Curves":

@@ -11,12 +11,12 @@ from clustering_core.explaining.amounts import (
 from clustering_core.explaining.blocks import spans
 from clustering_core.explaining.crosstabs import (
     SCALES,
-    SMALL_BASE,
     Crosstab,
     Scales,
     Section,
     crosstab,
     has_crosstab,
+    how_to_read_crosstab,
 )
 from clustering_core.explaining.distributions import Curves, Spread, curves, spread
 from clustering_core.explaining.names import (
@@ -65,7 +65,6 @@ __all__ = [
     "NOISE",
     "SAME_GROUP",
     "SCALES",
-    "SMALL_BASE",
     "Among",
     "Crosstab",
     "Curves",
@@ -91,6 +90,7 @@ __all__ = [
     "fits",
     "full_contrast",
     "has_crosstab",
+    "how_to_read_crosstab",
     "in_units",
     "loners",
     "members",

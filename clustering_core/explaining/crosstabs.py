@@ -146,6 +146,16 @@ def has_crosstab(run: Run) -> bool:
     return run.clustering.k > 1 and any(describing)
 
 
+def how_to_read_crosstab(run: Run) -> str:
+    words = (
+        "▲▼ Significantly higher or lower than the other rows, corrected for the number of tests; "
+        "not for columns clustered on. A base is the rows that answered; * marks one"
+    )
+    if run.features.points.weights is None:
+        return f"{words} under {SMALL_BASE}."
+    return f"{words} worth under {SMALL_BASE}. Figures are weighted, and tests use effective bases."
+
+
 @cached
 def crosstab(run: Run, names: Sequence[str] | None = None) -> Crosstab:
     """Of these columns; else of all that describe, and the answers that were clustered on.

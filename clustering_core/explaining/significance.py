@@ -48,9 +48,9 @@ def compared(
 
         whole_bases, groups = whole**2 / squares.sum(axis=1), np.count_nonzero(totals, axis=1)
         within = 1 - (totals * differences**2).sum(axis=1) / whole
-        explained = 1 - within * (whole_bases - 1) / (whole_bases - groups).clip(0)
+        explained = 1 - within * (whole_bases - 1) / (whole_bases - groups)
     p_values = np.where(shares[:, None], of_shares, of_means)
-    explained = np.nan_to_num(explained).clip(0).round(9)
+    explained = np.where(whole_bases > groups, explained.clip(0, 1), 0).round(9)
     return Tests(p_values, np.nan_to_num(bases), other_bases, whole_bases, explained)
 
 

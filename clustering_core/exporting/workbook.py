@@ -28,6 +28,8 @@ from clustering_core.figures import shade
 from clustering_core.preparing import decisions
 from clustering_core.wording import shortened
 
+MOST_PROBABILITIES = 12  # clusters, for each to get a column
+ARROWS = {1: '"▲ "', 0: "", -1: '"▼ "'}  # in a number's format, so that it stays a number
 NAMED_COLUMNS = 8  # in a sentence; the table under the method has them all
 GRADES = (
     "How clear the gaps between the clusters are: none, weak, fair or strong. Natural groups need "
@@ -85,7 +87,9 @@ class NoteSheet:
 
 def workbook_bytes(summary: Summary) -> bytes:
     summary = replace(summary, include_rows=True)
-    notes = (partial(add, summary=summary) for add in (_clusters, _profiles, _scores, _method))
+    crosstab = [_crosstab] * explaining.has_crosstab(summary.run)
+    sheets = (_clusters, _profiles, _scores, _method, *crosstab)
+    notes = (partial(add, summary=summary) for add in sheets)
     return rows_workbook(labelled_rows(summary.run, _name_and_fit(summary)), notes)
 
 
@@ -102,6 +106,10 @@ def _name_and_fit(summary: Summary) -> list[Field]:
             by_row = np.full(len(labels), np.nan)
             by_row[run.features.rows] = values.astype(float).round(3)
             fields.append(Field(title, "number", pd.Series(by_row)))
+    of_people = run.analysis.algorithm.reads_answers and run.clustering.k <= MOST_PROBABILITIES
+    chances = run.probabilities() if of_people else None
+    for cluster, own in () if chances is None else chances.round(3).items():
+        fields.append(Field(f"probability_{cluster}", "number", own.reset_index(drop=True)))
     return fields
 
 
@@ -146,6 +154,41 @@ def _profiles(book: Any, summary: Summary) -> None:
     sheet.add(["Orange is above all rows, and blue below."])
     if summary.run.clustering.k > MOST_DESCRIBED:
         sheet.add([f"Shown: the largest {MOST_DESCRIBED} clusters."])
+
+
+def _crosstab(book: Any, summary: Summary) -> None:
+    """Each line stands alone, so that Excel can sort and filter them."""
+    found = explaining.crosstab(summary.run)
+    places = [at for at, cluster in enumerate(found.clusters) if cluster <= MOST_DESCRIBED]
+    clusters = [found.clusters[at] for at in places]
+    widths = (46, 34, 14, *[18] * len(places), *[11] * (2 * len(places) + 2), 17, 18)
+    sheet = NoteSheet(book, "Crosstab", widths, "<<" + ">" * (len(widths) - 4) + "<<")
+    sheet.header(
+        *("Question", "Answer", "Difference"),
+        *(summary.groups[cluster].title for cluster in clusters),
+        "All rows",
+        *(f"{part} {cluster or NOISE}" for part in ("Index", "Base") for cluster in clusters),
+        *("Base of all", "Role", "Column"),
+    )
+    sheet.sheet.freeze_panes(1, 2)
+    indices, small = found.indices, found.small
+    for section in found.sections(None, by_difference=False):
+        for line, label in zip(section.lines, section.labels, strict=True):
+            stub, figures, bases = found.stubs[line], [], []
+            for at in (*places, -1):
+                value, mark = found.values[line, at], int(found.marks[line, at])
+                cell = _average(stub.variable, value) if stub.is_mean else Cell(value, "0.0%")
+                digits = ARROWS[mark] + cell.num_format
+                figures.append(Cell(cell.value, digits, shade(mark) if mark else None))
+                bases.append(Cell(found.bases[line, at], "#,##0" + '"*"' * bool(small[line, at])))
+            role = "Clustered on" if section.clustered else "Describes only"
+            start = section.title, label, Cell(found.explained[line], "0.0%")
+            relative = (Cell(indices[line, at], "0") for at in places)
+            sheet.add([*start, *figures, *relative, *bases, role, stub.variable.name])
+    sheet.sheet.autofilter(0, 0, sheet.row - 1, len(widths) - 1)
+    sheet.add([])
+    sheet.add([explaining.how_to_read_crosstab(summary.run)])
+    sheet.add(["Difference is the share of variance between clusters. Index 100 is all rows."])
 
 
 def _average(variable: Variable, value: float, colour: str | None = None) -> Cell:

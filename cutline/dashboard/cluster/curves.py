@@ -22,7 +22,7 @@ SCORES = {
 }
 # How far a mark's words are below its point, in pixels: usually, and near the top of the plot.
 RISES = {"elbow": (-24, -2), "best silhouette": (-46, -24), "proposed": (-70, 60)}
-FROM_LOWEST = {"bic"}  # only differences in it mean anything
+FROM_LOWEST = {"bic", "log_likelihood"}  # only differences in them mean anything
 
 
 def offered(algorithm: Algorithm) -> Mapping[str, str]:

@@ -9,7 +9,13 @@ import streamlit as st
 from clustering_core.cache import cached
 from clustering_core.figures import column_ticks, literal, named_axis
 from clustering_core.run import Run
-from clustering_core.scoring import Score, contingency, external_scores, scores_of
+from clustering_core.scoring import (
+    Score,
+    contingency,
+    external_scores,
+    likelihood_scores,
+    scores_of,
+)
 from clustering_core.wording import count, number, quote
 from cutline.dashboard import charts, controls, tables, text
 from cutline.document import Charts
@@ -19,7 +25,8 @@ MOST_IN_HEAT_MAP = 30
 
 def internal(run: Run) -> None:
     st.subheader("Scores", anchor=False)
-    _table("Scores", scores_of(run.features.points, run.clustering))
+    found = scores_of(run.features.points, run.clustering)
+    _table("Scores", found + likelihood_scores(run.clustering))
 
 
 def against_known_label(run: Run, name: str) -> None:

@@ -47,7 +47,7 @@ def test_each_row_has_its_name_and_fit_or_a_reason(shop):
 
 def test_the_workbook_sums_the_result_up(shop, opened):
     book = opened(shop, ".xlsx", names=NAMES)
-    assert book.sheetnames == ["Rows", "Clusters", "Profiles", "Scores", "Method"]
+    assert book.sheetnames == ["Rows", "Clusters", "Profiles", "Scores", "Method", "Crosstab"]
     assert book["Rows"].auto_filter.ref == book["Rows"].dimensions == "A1:I92"
     clusters, profiles, scores = (list(book[name].values) for name in book.sheetnames[1:4])
     assert [row[:3] for row in clusters[1:]] == list(
