@@ -11,7 +11,7 @@ import numpy as np
 
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
-from clustering_core.preparing import SERIES, Block, Features, blocks_of
+from clustering_core.preparing import SERIES, Block, Features, blocks_of, questions_of
 from clustering_core.reading import Table
 from clustering_core.shortening import LONGEST, labels
 from clustering_core.wording import listing, quote
@@ -40,6 +40,8 @@ class Span:
     rivals: tuple[str, ...]  # the first columns of the other blocks with the same noun
     clustered: bool = False
     by_shape: bool = False
+    titles: tuple[str, ...] = ()  # of its columns, for a person
+    question: str = ""  # which of a survey's several batteries it is
 
     @property
     def is_series(self) -> bool:
@@ -48,6 +50,8 @@ class Span:
     @cached_property
     def title(self) -> str:
         """Says exactly which columns: "Week 1–52", "Week 1–6, Week 8–52" or "30 ratings"."""
+        if self.question and self.names == self.block.names:
+            return f"the {len(self.names)} ratings in {quote(self.question)}"
         held = set(self.names)
         if self.alike:
             runs = [list(run) for inside, run in groupby(self.alike, held.__contains__) if inside]
@@ -122,7 +126,8 @@ def whole_blocks(table: Table) -> list[Span]:
         rivals = tuple(b.names[0] for b in blocks if b.noun == block.noun and b is not block)
         patterns = () if block.noun in _BY_NOUN else set(map(_pattern, block.names))
         alike = [columns[at] for at in sorted(at for own in patterns for at in places[own])]
-        found.append(Span(block.names, block, _in_order(alike), rivals))
+        asked = (q.title for q in questions_of(table) if q.names == block.names and rivals)
+        found.append(Span(block.names, block, _in_order(alike), rivals, question=next(asked, "")))
     return found
 
 
@@ -140,9 +145,9 @@ def spans(features: Features) -> list[Span]:
             if len(places) >= FEWEST:
                 own = tuple(names[places[0] : places[-1] + 1])
                 by_shape = not shaped.isdisjoint(own)
-                found.append(
-                    replace(whole, names=own, clustered=used is clustered, by_shape=by_shape)
-                )
+                titles = tuple(map(features.table.codebook.title, own))
+                span = replace(whole, names=own, titles=titles, by_shape=by_shape)
+                found.append(replace(span, clustered=used is clustered))
                 break
     return sorted(found, key=lambda span: not span.clustered)
 

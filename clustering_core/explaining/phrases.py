@@ -4,7 +4,7 @@ import re
 
 from clustering_core.explaining.customers import is_recency
 from clustering_core.explaining.profiles import Line
-from clustering_core.explaining.variables import Variable
+from clustering_core.explaining.variables import TICKS, Variable
 from clustering_core.preparing import order_of, words_of
 from clustering_core.shortening import NEGATION, clipped, statement
 
@@ -31,6 +31,7 @@ _COUNTED = re.compile(
     r"|trips|bookings|logins|tickets|invoices|employees)"
 )
 _AGREEMENT = re.compile(r"agree|stimme|trifft|accord|acuerdo|[ns]cordo|eens", re.IGNORECASE)
+_IMPORTANCE = re.compile(r"important|wichtig|belangrijk", re.IGNORECASE)
 _ASKING = (
     ("how important", "care less about {}", "care more about {}"),
     ("how satisfied", "less satisfied with {}", "more satisfied with {}"),
@@ -41,6 +42,11 @@ def phrase(line: Line, above: bool, mean: float, than_twins: bool = False) -> st
     """`above` is against the other rows or, if `than_twins`, against clusters of the same name."""
     variable = line.variable
     short = variable.short
+    if variable.kind == "yes_no" and variable.item:
+        often = ("often ", "")[mean > 0.5] if above else ("not ", "less often ")[mean > 0.2]
+        return often + _item(variable)
+    if variable.part == "average" and short == TICKS:
+        return f"{(('few', 'many'), ('fewer', 'more'))[than_twins][above]} boxes ticked"
     if variable.kind in ("categories", "yes_no"):
         return _share(line, above, mean)
     if variable.kind == "share":
@@ -58,8 +64,14 @@ def subject(variable: Variable) -> str:
     """What follows "high", "mid" or "low"."""
     if said := statement(variable.wording, LONGEST_STATEMENT):
         return f"on “{said}”"
+    if variable.item and variable.item != variable.name:
+        return f"on {_item(variable)}"
     over_series = variable.part == "average" and variable.block
     return f"across {variable.short}" if over_series else variable.short
+
+
+def _item(variable: Variable) -> str:
+    return f"“{clipped(variable.item, LONGEST_STATEMENT)}”"
 
 
 def _words(variable: Variable) -> str:
@@ -109,6 +121,8 @@ def _on_scale(variable: Variable, above: bool, mean: float, than_twins: bool) ->
         if variable.part == "average":
             return f"{verb} overall"
         return f"{verb}: “{statement(variable.wording, LONGEST_STATEMENT, certain=True)}”"
+    if upwards is not None and variable.item and _IMPORTANCE.search(first + last):
+        return f"care {'more' if above == upwards else 'less'} about {_item(variable)}"
     graded = re.search(r"(?i)\d|\b(?:low|high)\b", first + " " + last)  # such as "20 to 29"
     if upwards is not None and (graded or not takes_side or variable.part == "average"):
         return _amount(variable, above == upwards, than_twins)

@@ -1,15 +1,21 @@
 """How the clusters differ, column by column: their averages, and which columns separate them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.explaining.rows import MOST_DESCRIBED
-from clustering_core.explaining.variables import Measured, Variable, percent, variables
+from clustering_core.explaining.variables import (
+    Measured,
+    Variable,
+    all_variables,
+    percent,
+    variables,
+)
 from clustering_core.numerics import group_means
 from clustering_core.run import Run
 from clustering_core.shortening import abridged
@@ -32,13 +38,13 @@ class Line:
     @property
     def title(self) -> str:
         variable = self.variable
-        if variable.kind in ("categories", "yes_no"):
-            return f"{variable.name.strip()}: {variable.levels[self.place]}"
-        return variable.name.strip()
+        if variable.kind == "categories" or (variable.kind == "yes_no" and not variable.item):
+            return f"{variable.title}: {variable.levels[self.place]}"
+        return variable.title
 
     def shortened(self, longest: int) -> str:
         """The title. A long name gives way to its category, and alike on each of its lines."""
-        name = self.variable.name.strip()
+        name = self.variable.title
         level = self.title.removeprefix(name)
         label = abridged(name, self.variable.short, longest * 3 // 5 if level else longest)
         return label + shortened(level, longest - len(label))
@@ -169,6 +175,7 @@ class Profile:
     values: Floats  # means in the file's units (dates in days since 1970), or shares
     differences: Floats  # from `overall`, in standard deviations of all rows
     overall: Floats
+    bases: Mapping[Variable, Ints] = field(default_factory=dict)  # as `bases` gives them
 
     def figures(self, line: int, places: Sequence[int], brief: bool = False) -> list[str]:
         """One line's values as they are printed, at these places in `clusters`, then overall."""
@@ -196,7 +203,19 @@ def profile(run: Run) -> Profile:
         found.means[cells].T,
         found.differences[cells].T,
         found.overall[kept],
+        bases(run),
     )
+
+
+@cached
+def bases(run: Run) -> dict[Variable, Ints]:
+    """For a survey's questions that not everyone answered: how many did in each cluster, from 0."""
+    labels, groups = run.clustering.labels, run.clustering.k + 1
+    return {
+        variable: np.bincount(labels[~np.isnan(values)], minlength=groups)
+        for variable, values in all_variables(run.features).items()
+        if variable.base
+    }
 
 
 def _place(line: Line) -> tuple[bool, bool]:
@@ -216,7 +235,9 @@ def centres(run: Run) -> dict[str, list[str]]:
             if line.variable.part == part:
                 lines_of[line.variable].append(place)
     means = found.means[1 : MOST_DESCRIBED + 1]
-    return {v.name: list(_printed(v, means[:, places])) for v, places in lines_of.items()}
+    return {
+        v.heading or v.name: list(_printed(v, means[:, places])) for v, places in lines_of.items()
+    }
 
 
 def _printed(variable: Variable, means: Floats) -> Iterator[str]:
@@ -233,6 +254,7 @@ class Separation:
     column: str
     explained: float  # the share of its variance that lies between clusters, beyond chance
     marks_a_cluster: bool  # some cluster, however small, is over a standard deviation out
+    title: str = ""  # the column's, for a person
 
     @property
     def is_noise(self) -> bool:
@@ -268,5 +290,6 @@ def separating_columns(run: Run) -> tuple[Separation, ...]:
         explained = max(0.0, 1 - (1 - shares.sum()) * (rows - 1) / (rows - k))
         # A share times the rows is a cluster's squared z-score; chance rarely takes it past 16.
         marks = (shares * rows > np.maximum(sizes, 16)).any()
-        found.append(Separation(name, float(explained), bool(marks)))
+        title = run.table.codebook.title(name)
+        found.append(Separation(name, float(explained), bool(marks), title))
     return tuple(sorted(found, key=lambda separation: -round(separation.explained, 9)))

@@ -132,7 +132,7 @@ class DecisionRule:
 
     @property
     def words(self) -> str:
-        return ", and ".join(f"{c.variable.name.strip()} {c.words}" for c in self.conditions)
+        return ", and ".join(f"{c.variable.title} {c.words}" for c in self.conditions)
 
 
 @cached

@@ -1,13 +1,13 @@
 """What a cluster's card or slide says: what sets it apart, and its most typical rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clustering_core.arrays import Flags, Ints
+from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.explaining.profiles import Contrast, Line, full_contrast
+from clustering_core.explaining.profiles import Contrast, Line, bases, full_contrast
 from clustering_core.explaining.rows import MOST_DESCRIBED, members, row_names
 from clustering_core.explaining.variables import variables
 from clustering_core.numerics import group_means, squares_to_own
@@ -27,6 +27,7 @@ class Trait:
     value: float  # the cluster's mean, or the share of its rows in a category
     overall: float
     apart: float  # the standardised difference from the other rows, with its sign
+    base: int | None = None  # in a survey, how many of the cluster answered, if not everyone did
 
     @property
     def title(self) -> str:
@@ -48,8 +49,9 @@ class Trait:
     @property
     def words(self) -> str:
         """Such as "Income: 73,900, against 52,200 overall"."""
-        joint = ", " if self.title != self.line.variable.name.strip() else ": "
-        return f"{self.title}{joint}{self.figure}, against {self.overall_figure} overall"
+        joint = ", " if self.title != self.line.variable.title else ": "
+        base = f" (base {self.base:,})" if self.base else ""
+        return f"{self.title}{joint}{self.figure}{base}, against {self.overall_figure} overall"
 
 
 @cached
@@ -64,7 +66,16 @@ def traits(run: Run) -> tuple[tuple[Trait, ...], ...]:
     telling = contrast.telling()
     defining = ranked(contrast, telling & clustered, MOST_TRAITS)
     describing = ranked(contrast, telling & ~clustered & contrast.beyond_chance(), MOST_DESCRIBING)
-    return tuple(map(_strongest, defining, describing))
+    answered = bases(run)
+
+    def based(trait: Trait, cluster: int) -> Trait:
+        counts = answered.get(trait.line.variable)
+        if counts is None or counts[cluster] == run.clustering.sizes[cluster - 1]:
+            return trait
+        return replace(trait, base=int(counts[cluster]))
+
+    strongest = enumerate(map(_strongest, defining, describing), 1)
+    return tuple(tuple(based(trait, cluster) for trait in own) for cluster, own in strongest)
 
 
 def _strongest(defining: list[Trait], describing: list[Trait]) -> tuple[Trait, ...]:
@@ -86,6 +97,7 @@ def ranked(contrast: Contrast, usable: Flags, most: int) -> Iterator[list[Trait]
     # "Mostly North" says more than "seldom South".
     absent = (apart < 0) & np.array([line.level is not None for line in contrast.lines], bool)
     strength = np.abs(apart) * np.where(absent, 0.6, 1)
+    _weigh_answers(contrast, apart, strength)
     strength[~(usable & (contrast.counts > 0))] = -1
     for cluster in range(1, min(len(apart), MOST_DESCRIBED + 1)):
         found: dict[object, Trait] = {}
@@ -101,6 +113,18 @@ def ranked(contrast: Contrast, usable: Flags, most: int) -> Iterator[list[Trait]
             if found.setdefault(topic, trait) is not trait and variable.part == "stretch":
                 spare.append(trait)
         yield [*found.values(), *spare][: max(len(found), min(most, FEWEST_TRAITS))]
+
+
+def _weigh_answers(contrast: Contrast, apart: Floats, strength: Floats) -> None:
+    """In a survey, what people want says more than what they don't. An average over a question
+    differs surely, having little noise, but speaks for its items only if all go the same way."""
+    variables = [line.variable for line in contrast.lines]
+    items = np.array([bool(v.item) and v.clustered for v in variables], bool)
+    if items.any():
+        strength[:, items] *= np.where(apart[:, items] < 0, 0.8, 1)
+        up, down = ((apart[:, items] * side > MARKED / 4).mean(axis=1) for side in (1, -1))
+        averages = np.array([v.part == "average" for v in variables], bool)
+        strength[np.ix_(np.maximum(up, down) < 0.8, averages)] = -1
 
 
 @dataclass(frozen=True, eq=False)

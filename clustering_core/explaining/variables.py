@@ -14,7 +14,16 @@ import numpy as np
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.explaining.blocks import Span, row_averages, row_totals, spans
-from clustering_core.preparing import Column, Features, Values, treatments_for, values_of
+from clustering_core.preparing import (
+    Column,
+    Features,
+    Question,
+    Values,
+    questions_of,
+    treatments_for,
+    values_of,
+)
+from clustering_core.reading import Table
 from clustering_core.shortening import LONGEST, short_names
 from clustering_core.wording import number, shortened
 
@@ -24,6 +33,7 @@ Kind = Literal["number", "year", "share", "date", "ordered", "yes_no", "categori
 MOST_LEVELS = 40
 _PLAIN = re.compile(r"[A-Z][a-z]+")
 _YEAR = re.compile(r"year|yr|born|birth|jahr|ann[ée]e|año", re.IGNORECASE)
+TICKS = "ticks"
 MOST_OPTIONS = 12
 RECURRING = 0.8
 # The number of an answer such as "1 - Poor" or "Good (4)", but not of "1 - 5 years".
@@ -53,12 +63,20 @@ class Variable:
     part: Literal["column", "average", "stretch"] = "column"
     option: bool = False  # one of a question's several answers, named by the second of `levels`
     text: str = ""  # what a codebook calls it
+    heading: str = ""  # the same, told from every other column's
+    item: str = ""  # its own words among a survey question's items
+    base: int | None = None  # in a survey, how many answered, if not all
     scale: Scale = ()
     whole: bool = False  # the values are whole numbers, and none is negative
 
     @property
     def wording(self) -> str:
         return self.text or self.name
+
+    @property
+    def title(self) -> str:
+        """What a person reads. `name` is the column's."""
+        return self.heading or self.name.strip()
 
     @classmethod
     def of(cls, values: Floats, **fields: Any) -> Self:
@@ -85,6 +103,9 @@ class Variable:
         if self.kind == "date":
             return day(round(value))
         if self.kind == "ordered":
+            bare = [int(own) - at for at, own in enumerate(self.levels, 1) if own.isdecimal()]
+            if 2 * len(bare) > len(self.levels) and len(set(bare)) == 1:  # only its ends have words
+                return f"{value + bare[0]:.1f}"
             near = "≈ " if round(value, 9) % 1 else ""
             answer = near + self.levels[round(value) - 1]
             return f"{value:.1f}" if brief else f"{answer} ({value:.1f})"
@@ -142,6 +163,8 @@ def variables(features: Features, clustered: bool) -> Measured:
     span_of = {name: span for span in blocks for name in span.names}
     texts = {column.name: table.codebook.title(column.name) for column in columns}
     shorts = short_names(list(texts.values()))
+    questions = questions_of(table) if len(columns) > 2 or table.codebook else ()
+    items = {name: own for question in questions for name, own in _items(table, question)}
     found: dict[Variable, Floats] = {}
     for column in columns:
         cells = values_of(table, column).take(features.rows)
@@ -152,9 +175,13 @@ def variables(features: Features, clustered: bool) -> Measured:
                 "name": column.name,
                 "short": _uncapitalised(shorts[texts[column.name]]),
                 "text": table.codebook.entry(column.name).text,
+                "heading": texts[column.name].strip(),
+                "item": items.get(column.name, ""),
                 "clustered": clustered,
                 "scale": _scale(column),
             }
+            if questions and len(cells.present) < len(values):
+                fields["base"] = len(cells.present)
             fields["unit"] = table.units.get(column.name, "")
             block = span.title if span and span.is_series else None
             # Where the combinations were clustered on as categories, they are what to describe.
@@ -165,6 +192,12 @@ def variables(features: Features, clustered: bool) -> Measured:
                 found[Variable.of(ticked, **fields | own)] = ticked
             if not options:
                 found[Variable.of(values, block=block, **fields)] = values
+    for question in questions if clustered else ():
+        boxes = [v for own, v in found.items() if question.ticks and own.name in question.names]
+        if len(boxes) > 2:
+            name, total = f"Boxes ticked in {question.title}", row_totals(boxes)[0]
+            own = {"name": name, "short": TICKS, "kind": "number", "part": "average"}
+            found[Variable.of(total, clustered=True, whole=True, **own)] = total
     by_name = preparation.by_name
     for span in blocks:
         if span.clustered == clustered and span.block.noun != "counts":
@@ -174,6 +207,14 @@ def variables(features: Features, clustered: bool) -> Measured:
                 if not np.isnan(values).all():
                     found[Variable.of(values, scale=scale, **fields)] = values
     return found
+
+
+def _items(table: Table, question: Question) -> Iterator[tuple[str, str]]:
+    """Each column, and its text without the question's: "Pay" of "What matters? [Pay]"."""
+    for name in question.names:
+        text = table.codebook.text(name)
+        found = re.fullmatch(rf"{re.escape(question.title)}(?: \[(.+)\]|(?: [-–]|:) (.+))", text)
+        yield name, (found[1] or found[2]) if found else text
 
 
 def block_values(features: Features, span: Span) -> list[Floats]:

@@ -269,7 +269,7 @@ class Summary:
 
 def _conditions(rule: DecisionRule) -> str:
     """A name of several words is quoted, or a survey's questions would run together."""
-    names = (abridged(c.variable.name.strip(), c.variable.short, 56) for c in rule.conditions)
+    names = (abridged(c.variable.title, c.variable.short, 56) for c in rule.conditions)
     return ", and ".join(
         f"{quote(name) if ' ' in name else name} {condition.words}"
         for name, condition in zip(names, rule.conditions, strict=True)
@@ -318,7 +318,7 @@ def _columns(run: Run, most: int, include_rows: bool) -> Iterator[str]:
     clustered = set(preparation.clustered)
     for made in decisions(run.table, preparation, with_days=include_rows):
         if made.column in clustered:
-            alike[made.treatment].append(quote(made.column))
+            alike[made.treatment].append(quote(run.table.codebook.named(made.column)))
     parts = (f"{listing(names, most)} ({how[0].lower()}{how[1:]})" for how, names in alike.items())
     yield f"Clustered on {count(len(clustered), 'column')}: {'; '.join(parts)}."
     if described := preparation.described:

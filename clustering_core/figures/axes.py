@@ -69,7 +69,7 @@ def made_axis(name: AxisName) -> str:
 
 def _title(features: Features, name: AxisName) -> str:
     if isinstance(name, str):
-        return name
+        return features.table.codebook.title(name)
     if name == IN_ORDER:
         return made_axis(name)
     return f"{made_axis(name)} ({_components(features.points)[1][name - 1]:.0%} of variance)"

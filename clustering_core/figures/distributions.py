@@ -71,7 +71,7 @@ def _boxes(spread: Spread, clusters: list[int], legend: Legend) -> tuple[list[An
             ),
             trace("scatter", x=[ends[2]], y=[place], opacity=0, hovertext=words, hoverinfo="text"),
         ]
-    axis = {"title": literal(variable.name, 120), "type": "date" if scale == DAY else "linear"}
+    axis = {"title": literal(variable.title, 120), "type": "date" if scale == DAY else "linear"}
     if variable.kind == "share" or variable.unit == "%":
         axis["tickformat"] = "~%"
     return traces, {"xaxis": axis, "showlegend": False, "hovermode": "y", "dragmode": False}
@@ -105,7 +105,7 @@ def _stacks(spread: Spread, clusters: list[int]) -> tuple[list[Any], dict[str, A
     ]
     layout = {
         "xaxis": {
-            "title": literal(spread.variable.name, 120),
+            "title": literal(spread.variable.title, 120),
             "tickformat": ".0%",
             "range": [0, 1],
         },
@@ -123,7 +123,7 @@ def block_curves(curves: Curves, legend: Legend) -> Figure:
     clusters = legend.drawn(curves.mean.index)
     across = 2 if len(clusters) in (2, 4) else min(len(clusters), 3 if len(clusters) < 10 else 5)
     down = -(-len(clusters) // across)
-    names = curves.span.names
+    names = curves.span.titles or curves.span.names
     ticks = column_ticks(names, 18)
     every = -(-len(names) // (24 // across)) if curves.span.is_series else len(names) // 16 + 1
     below = 34 if curves.span.is_series else 84  # pixels for a panel's ticks
@@ -164,7 +164,9 @@ def _panel(curves: Curves, cluster: int, legend: Legend, panel: dict[str, str]) 
     words = [
         f"{literal(name, 90)}<br>Average {in_units(average, '', 3)}"
         + f"<br>8 in 10 rows: {in_units(least, '', 3)} to {in_units(most, '', 3)}" * (least <= most)
-        for name, least, average, most in zip(curves.span.names, low, mean, high, strict=True)
+        for name, least, average, most in zip(
+            curves.span.titles or curves.span.names, low, mean, high, strict=True
+        )
     ]
     quiet = {"hoverinfo": "skip", **panel}
     dashed = {"color": NOISE_COLOUR, "dash": "dot", "width": 1.5}

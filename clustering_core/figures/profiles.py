@@ -29,6 +29,10 @@ def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> Figur
     differences = profile.differences[np.ix_(lines, places)]
     figures = [[literal(text) for text in profile.figures(line, places)] for line in lines]
     titles = [profile.lines[line].title for line in lines]
+    for line, row in zip(lines, figures, strict=True):
+        if (counts := profile.bases.get(profile.lines[line].variable)) is not None:
+            bases = zip(row, [*counts[list(clusters)], counts.sum()], strict=True)
+            row[:] = [f"{text}<br>Base {base:,}" for text, base in bases]
     groups = [*(legend.label(cluster, 70) for cluster in clusters), "All rows"]
     few = len(clusters) <= MOST_NAMED
     room = 150 // len(groups)  # characters
@@ -67,7 +71,8 @@ def profile_map(profile: Profile, legend: Legend, lines: Sequence[int]) -> Figur
 
 def _side_label(line: Line, longest: int) -> str:
     label = literal(line.shortened(longest))
-    return label if line.variable.clustered else f"<i>{label}</i>"
+    base = f" (base {line.variable.base:,})" if line.variable.base else ""
+    return (label if line.variable.clustered else f"<i>{label}</i>") + base
 
 
 def _fitting(profile: Profile, line: int, places: list[int], room: int) -> list[str]:
@@ -85,7 +90,7 @@ def separation_bars(separations: Sequence[Separation]) -> Figure:
         text=[f"{found.explained:.0%}, {found.words}" for found in separations],
         textposition="outside",
         cliponaxis=False,
-        hovertext=[wrapped(found.column) for found in separations],
+        hovertext=[wrapped(found.title) for found in separations],
         hoverinfo="text",
     )
     layout = {
@@ -95,7 +100,7 @@ def separation_bars(separations: Sequence[Separation]) -> Figure:
             "range": [0, 1],
             "side": "top",
         },
-        "yaxis": named_axis(column_ticks([found.column for found in separations], 60))
+        "yaxis": named_axis(column_ticks([found.title for found in separations], 60))
         | {"range": [len(separations) - 0.5, -0.5]},
         "margin": {"r": 120},
         "height": 70 + (30 if len(separations) <= 15 else 22) * len(separations),

@@ -51,6 +51,11 @@ class Codebook:
         """Its text, with what it takes to tell it from every other column's."""
         return self._titles.get(name, name)
 
+    def named(self, name: str) -> str:
+        """For a list to pick from, where the name is searched for too."""
+        title = self.title(name)
+        return title if name.casefold() in title.casefold() else f"{name}: {title}"
+
     @cached_property
     def _titles(self) -> dict[str, str]:
         titles = {name: self.text(name) for name in self.entries}

@@ -9,8 +9,8 @@ import streamlit as st
 from clustering_core.algorithms import ALGORITHMS, Algorithm
 from clustering_core.cache import digest
 from clustering_core.settings import Settings
-from clustering_core.shortening import titles
 from cutline.dashboard import events, state
+from cutline.dashboard.names import of_columns
 from cutline.document import View
 
 T = TypeVar("T")
@@ -100,7 +100,7 @@ def known_label(**looks: Any) -> None:
             state.work().preparation.with_only([name] if name else [], "known_label")
         ),
         options=list(work.table.kinds),
-        format_func=titles(list(work.table.kinds)).get,
+        format_func=of_columns(list(work.table.kinds)).get,
         placeholder="None",
         help="An existing grouping to compare the clusters with. It is never clustered on.",
         **looks,

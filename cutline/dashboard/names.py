@@ -1,8 +1,11 @@
-"""What the clusters are called on every page."""
+"""What the clusters and the columns are called on every page."""
+
+from collections.abc import Sequence
 
 from clustering_core import explaining
 from clustering_core.figures import Legend
 from clustering_core.run import Run
+from clustering_core.shortening import titles
 from cutline.dashboard import state
 from cutline.document import Document
 
@@ -24,3 +27,9 @@ def numbered(run: Run) -> list[str]:
 def rename(run: Run, cluster: int, name: str) -> None:
     """An empty name brings back the proposed one."""
     state.edit(Document, names=explaining.with_name(state.document().names, run, cluster, name))
+
+
+def of_columns(names: Sequence[str]) -> dict[str, str]:
+    """For a list to pick from: with their question texts, where the file has them."""
+    codebook = state.work().table.codebook
+    return {name: codebook.named(name) for name in names} if codebook else titles(names)

@@ -13,9 +13,10 @@ from clustering_core.arrays import Ints
 from clustering_core.cache import cached, digest
 from clustering_core.preparing import Features
 from clustering_core.run import Run
-from clustering_core.shortening import labels, titles
+from clustering_core.shortening import labels
 from clustering_core.wording import count
 from cutline.dashboard import bridge, controls, edits, state, tables, text
+from cutline.dashboard.names import of_columns
 from cutline.document import Charts, View
 
 MOST_HOVER_COLUMNS = 8
@@ -63,7 +64,7 @@ def _choose_projection(run: Run) -> figures.ProjectionName | None:
 def _choose_names(run: Run) -> tuple[figures.AxisName, ...]:
     options = figures.axis_names(run.table, run.features)
     defaults = figures.default_axes(run.table, run.features, run.analysis.preparation.clustered)
-    columns = titles([name for name in options if isinstance(name, str)])
+    columns = of_columns([name for name in options if isinstance(name, str)])
     return tuple(
         controls.field(
             st.selectbox,

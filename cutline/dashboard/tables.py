@@ -60,6 +60,8 @@ def rows(
             shown[name] = shown[name].map({True: "Yes", False: "No"})
         elif table.units.get(name) == "%":
             formats[name] = st.column_config.NumberColumn(format="percent")
+        if table.codebook.entry(name).text:
+            formats[name] = {**formats.get(name, {}), "label": table.codebook.named(name)}
     grid(shown, alt, column_config=formats, **looks)
     if len(frame) > most:
         text.line(f"Only the first {most:,} rows are listed here.", quiet=True)

@@ -169,9 +169,15 @@ export default component((root, send) => {
       draw();
       const names = JSON.stringify(data.columns.map(({ name }) => name));
       if (names !== listed) {
-        // A survey's list starts where its question is in sight.
+        box.scrollTop = 0;
+        // A survey's list starts with its question in sight, once the style sheet has made it scroll.
         const chosen = /** @type {HTMLElement?} */ (body.querySelector('.cl-question[data-role="cluster"]'));
-        box.scrollTop = chosen ? chosen.offsetTop - box.clientHeight / 2 : 0;
+        const sized = new ResizeObserver(() => {
+          if (!chosen || box.scrollHeight <= box.clientHeight) return;
+          box.scrollTop = chosen.offsetTop - box.clientHeight / 2;
+          sized.disconnect();
+        });
+        if (chosen) sized.observe(box);
       }
       listed = names;
     },

@@ -89,9 +89,11 @@ def _body(portrait: Portrait, size: str, colour: str) -> str:
 def _trait(trait: Trait) -> str:
     arrow, side = ARROWS[trait.direction]
     style = "" if trait.line.variable.clustered else "cl-describes"
+    base = f'<div class="cl-quiet">base&nbsp;{trait.base:,}</div>' if trait.base else ""
     return (
         f'<tr title="{escape(trait.words)}"><td class="cl-arrow{trait.direction}" role="img" '
         f'aria-label="{side} the overall figure">{arrow}</td>'
         f'<th scope="row" class="{style}"><div>{escape(trait.line.shortened(72))}</div></th>'
-        f"<td><b>{escape(trait.figure)}</b></td><td>{escape(trait.overall_figure)}</td></tr>"
+        f"<td><b>{escape(trait.figure)}</b>{base}</td>"
+        f"<td>{escape(trait.overall_figure)}</td></tr>"
     )

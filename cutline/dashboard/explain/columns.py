@@ -7,10 +7,10 @@ import streamlit as st
 from clustering_core import explaining, figures
 from clustering_core.problems import Count, Names, Notice, Remedy
 from clustering_core.run import Run
-from clustering_core.shortening import titles
 from clustering_core.wording import listing, quote
 from cutline.dashboard import controls, state, text
 from cutline.dashboard.explain import shared
+from cutline.dashboard.names import of_columns
 from cutline.document import View
 
 MOST_BARS = 60
@@ -37,8 +37,9 @@ def show(run: Run) -> None:
 
 def _offer(worst_first: list[str], noise: list[str]) -> None:
     if noise:
+        title = state.work().table.codebook.title
         text.line(
-            f"The clusters hardly differ in {listing(map(quote, noise))}. "
+            f"The clusters hardly differ in {listing(quote(title(name)) for name in noise)}. "
             "Dropping such a column can sharpen them."
         )
     else:
@@ -51,7 +52,7 @@ def _offer(worst_first: list[str], noise: list[str]) -> None:
             "to_drop",
             worst_first[0],
             options=worst_first,
-            format_func=titles(worst_first).get,
+            format_func=of_columns(worst_first).get,
         )
 
         def drop_chosen() -> None:

@@ -66,7 +66,7 @@ def rules(run: Run) -> None:
 
 def _rule(rule: DecisionRule) -> list[str]:
     conditions = (
-        f"{escape(condition.variable.name)} <b>{escape(condition.words)}</b>"
+        f"{escape(condition.variable.title)} <b>{escape(condition.words)}</b>"
         for condition in rule.conditions
     )
     return [

@@ -10,10 +10,10 @@ from clustering_core import explaining, figures
 from clustering_core.explaining import Line
 from clustering_core.figures import MOST_DRAWN
 from clustering_core.run import Run
-from clustering_core.shortening import titles
 from clustering_core.wording import count
 from cutline.dashboard import controls, names, tables
 from cutline.dashboard.explain import shared
+from cutline.dashboard.names import of_columns
 from cutline.document import View
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ def distributions(run: Run, picker: DeltaGenerator) -> None:
             "Column",
             "distribution_column",
             list(variables),
-            titles(list(variables)).__getitem__,
+            of_columns(list(variables)).__getitem__,
             next((n for n in ranked if n in variables), None),
         )
     found = explaining.spread(run, variables[name])

@@ -7,8 +7,8 @@ import streamlit as st
 
 from clustering_core import explaining
 from clustering_core.run import Run
-from clustering_core.shortening import titles
 from cutline.dashboard import charts, controls, state, text
+from cutline.dashboard.names import of_columns
 from cutline.document import Charts
 
 
@@ -43,7 +43,7 @@ def choose_amount(run: Run, required: bool) -> str | None:
     offered = list(explaining.amounts(run.features))
     if not offered:
         return None
-    shown = titles(offered)
+    shown = of_columns(offered)
     chosen: str | None = controls.field(
         st.selectbox,
         "Amount",

@@ -8,10 +8,10 @@ import streamlit as st
 
 from clustering_core import preparing
 from clustering_core.preparing import TREATMENTS, Column, Features
-from clustering_core.shortening import titles
 from clustering_core.wording import count
 from cutline.dashboard import controls, state, text
 from cutline.dashboard.features import figures
+from cutline.dashboard.names import of_columns
 from cutline.document import View
 
 
@@ -28,7 +28,7 @@ def show(features: Features | None, found: Sequence[str]) -> str:
             "features_column",
             (work.preparation.clustered or names)[0],
             options=names,
-            format_func=titles(names).get,
+            format_func=of_columns(names).get,
         )
     column = work.preparation.by_name[name]
     with treatment:

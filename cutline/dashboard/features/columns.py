@@ -175,11 +175,12 @@ def table(found: Sequence[str], focused: str | None) -> None:
 
 @cached
 def _question(table: Table, question: Question) -> dict[str, Any]:
+    first = table.codebook.entry(question.names[0]).text
     base = int(table.frame[list(question.names)].notna().any(axis=1).sum())
     return {
         "title": question.title,
         "names": question.names,
-        "size": f"{len(question.names):,} {question.noun}",
+        "size": f"{len(question.names):,} {question.noun}" + (f": {first}, …" if first else ""),
         "base": f"Answered by {base:,}",
         "choosable": question.kind != "grid",
     }

@@ -31,7 +31,7 @@ def notices(features: Features) -> None:
 def scaling(features: Features | None) -> None:
     _setting("scaling", st.segmented_control, SCALINGS, required=True, width="stretch")
     if features:
-        figures.shares(preparing.distance_shares(features))
+        figures.shares(preparing.distance_shares(features).rename(features.table.codebook.title))
 
 
 def gaps(features: Features | None) -> None:
@@ -70,7 +70,8 @@ def correlation(features: Features | None) -> None:
     if len(matrix) < 2:
         text.line("A correlation map needs two columns that are not categories.", quiet=True)
         return
-    figures.correlation_map(matrix.iloc[:MOST_MAPPED, :MOST_MAPPED])
+    title = features.table.codebook.title
+    figures.correlation_map(matrix.iloc[:MOST_MAPPED, :MOST_MAPPED].rename(columns=title))
     if len(matrix) > MOST_MAPPED:
         text.line(f"The map shows the first {MOST_MAPPED} columns.", quiet=True)
     if rows < len(features.rows):
@@ -94,6 +95,7 @@ def curves(features: Features | None, blocks: Sequence[Block]) -> None:
     block = next((block for block in blocks if block.names == wanted), blocks[0])
     if features:
         lines = preparing.curves(features, block.names, CURVES)
+        lines = lines.rename(columns=features.table.codebook.title)
         shaped = features.preparation.is_shaped(*block.names)
         figures.curves(lines, "Each row on its own scale" if shaped else "Values in the file")
         meaning = (
