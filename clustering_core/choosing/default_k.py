@@ -19,7 +19,7 @@ from clustering_core.problems import Count, Notice
 from clustering_core.validating import (
     DEEP,
     HANDFUL,
-    LEAST_DIP,
+    STABLE,
     comes_back,
     gap_finder,
     independent_rows,
@@ -33,7 +33,7 @@ FEWEST_TESTED = 4 * HANDFUL
 
 USUAL_GROUPS, MOST_GROUPS = 10, 30
 FURTHER = 1.5  # where gaps part k clusters, up to this many times k are tried
-CONFIRMED = 2  # the most counts that get a full fit
+FAINT, PLAIN = 0.2, 0.75  # depths of a gap: too shallow to decide k, and deep enough unconfirmed
 SURVEYED_ROWS, ROUGH_STARTS = 1_000, 6
 MIXED_COMPONENTS = 5
 
@@ -69,7 +69,7 @@ def _notice(k: int, reason: Reason) -> Notice:
     because = {
         "natural": "that many natural groups stand out",
         "nearly natural": "more help little, and real gaps part nearly all of them",
-        "finest": f"the finest split, up to {FINEST}, that is reproducible with no tiny cluster",
+        "finest": f"the finest reproducible split, up to {FINEST}, with none under {SLIVER:.0%}",
         "coarse": "finer splits are arbitrary or leave a tiny cluster",
         "none sound": "only a start, as no split is both reproducible and free of tiny clusters",
         "untested": "they fit best, though there are too few rows to test that",
@@ -125,19 +125,26 @@ def _natural(
             break
 
     # One stretched group bends the curve just as two that overlap do.
-    cut = next((each for each in parted if min(parted[each], default=1) <= LEAST_DIP), None)
+    cut = next((each for each in parted if min(parted[each], default=1) <= FAINT), None)
     fewer = cut and any(each.k == cut.k - 1 for each in parted)
     if cut and fewer and _bic(features, cut.k) >= _bic(features, cut.k - 1):
         del parted[cut]
 
+    def plain(rough: _Rough) -> bool:
+        least = DEEP if rough.k == elbow else PLAIN
+        return rough.groups == rough.k and min(parted[rough], default=0) > least
+
+    # The finest is tried, and then the finest of those that are least likely to fail.
     ranked = sorted(parted, key=lambda each: -(each.k if each.k == elbow else each.groups))
-    for rough in ranked[:CONFIRMED]:
+    others = sorted(ranked[1:], key=lambda each: not (each.k == elbow or plain(each)))
+    for rough in ranked[:1] + others[:1]:
+        if plain(rough):
+            return rough.k, "natural"
         k, aimed = rough.k, algorithm.with_setting("k", rough.k)
-        result = features, aimed, fit(features.points, aimed)
-        if rough.groups == k and min(parted[rough], default=0) > DEEP:
-            return k, "natural"
-        verdict = verdict_on(*result)
-        if verdict.kind == "natural" and (k == elbow or len(verdict.groups) == len(verdict.judged)):
+        verdict = verdict_on(features, aimed, fit(features.points, aimed))
+        counted = k == elbow or len(verdict.groups) == len(verdict.judged)
+        halved = k == 2 and verdict.merged  # there are more groups than these
+        if verdict.kind == "natural" and counted and not halved and verdict.stability >= STABLE:
             return k, "natural" if len(verdict.groups) == k else "nearly natural"
     return None
 
@@ -159,7 +166,7 @@ def _if_parted(borders: Iterator[float], forgiven: bool) -> list[float] | None:
     depths, shallow = [], 0
     for depth in borders:
         depths.append(depth)
-        if (shallow := shallow + (depth <= LEAST_DIP)) > forgiven:
+        if (shallow := shallow + (depth <= FAINT)) > forgiven:
             return None
     return depths
 

@@ -1,10 +1,9 @@
 """Whether the clusters are real: one verdict, and the usual traps. See docs/verdict.md."""
 
-from clustering_core.validating.grading import DEEP, Grade, Kind, Standing, Verdict
+from clustering_core.validating.grading import DEEP, STABLE, Grade, Kind, Standing, Verdict
 from clustering_core.validating.samples import HANDFUL, encoded, independent_rows, jittered_view
 from clustering_core.validating.traps import traps
 from clustering_core.validating.verdicts import (
-    LEAST_DIP,
     comes_back,
     gap_finder,
     verdict,
@@ -14,7 +13,7 @@ from clustering_core.validating.verdicts import (
 __all__ = [
     "DEEP",
     "HANDFUL",
-    "LEAST_DIP",
+    "STABLE",
     "Grade",
     "Kind",
     "Standing",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.cache import remembered
 from clustering_core.numerics import by_differences, even_sample
 from clustering_core.preparing import Features, values_of
 
@@ -29,12 +30,18 @@ def independent_rows(features: Features) -> Ints:
     Where the columns allow few combinations, equal rows are different people who answered alike.
     So they are where one row is far more common than is usual in the table, such as all zeros.
     """
+    return remembered(("independent rows", features.points), lambda: _independent_rows(features))
+
+
+def _independent_rows(features: Features) -> Ints:
     points = features.points
     starts = np.flatnonzero(points.first_of_kind)
     if len(starts) == len(points):
         return starts
     some = encoded(features, starts[:_ROWS_FOR_LEVELS])
-    levels = [len(np.unique(some[:, span], axis=0)) for span in spans(features)]
+    blocks = (some[:, span] for span in spans(features))
+    # Along an axis is far slower, and a lone column has no need of it.
+    levels = [len(np.unique(b, axis=0 if b.shape[1] > 1 else None)) for b in blocks]
     if np.log(levels).sum() < np.log(_ROOMY * len(starts)):
         return np.arange(len(points))
     copies = np.diff(starts, append=len(points))

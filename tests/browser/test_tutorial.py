@@ -125,7 +125,7 @@ def test_the_cut_is_dragged_through_the_penguins(visitor, picture):
     mouse, (x, y) = visitor.page.mouse, centre(visitor.cut_line)
     mouse.move(x, y)
     mouse.down()
-    mouse.move(x, y + 110, steps=3)
+    mouse.move(x, y + 92, steps=3)
     mouse.up()
     expect(visitor.number("Clusters (k)")).to_have_value("3")
     visitor.expect_clusters(3)
