@@ -49,8 +49,8 @@ class KMeans(Algorithm):
         default=None,
         ge=1,
         title="Clusters (k)",
-        description="How many groups to make. Left empty, it is the elbow, or else the best "
-        "silhouette.",
+        description="How many groups to make. Left empty, it is the number of natural groups, "
+        "or else the most, up to 7, that come back when the rows are resampled.",
     )
     starts: int = Field(
         default=20,
