@@ -37,8 +37,15 @@ def link() -> None:
         pin = pins.kept().find(state.run().analysis)
         state.edit(View, compare_view=VIEW, compare_result=pin.id if pin else None)
 
-    looks = {"type": "tertiary", "icon": ":material/table_rows:", "size": "small"}
-    controls.button("Compare 2 to 8 clusters", aim, key="solutions", then="compare", **looks)
+    controls.button(
+        "Compare 2 to 8 clusters",
+        aim,
+        key="solutions",
+        then="compare",
+        type="tertiary",
+        icon=":material/table_rows:",
+        size="small",
+    )
 
 
 def show(result: Result) -> None:
