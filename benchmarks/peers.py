@@ -81,6 +81,21 @@ def faiss_sweep(frame: pd.DataFrame) -> list[float]:
     return inertias
 
 
+def answers(rows: int, questions: int = 20, classes: int = 4) -> pd.DataFrame:
+    """Ratings from 0 to 4, drawn from latent classes, with a twentieth of the cells empty."""
+    random = np.random.default_rng(0)
+    below = random.dirichlet(np.full(5, 2.0), (classes, questions)).cumsum(axis=2)
+    drawn = random.random((rows, questions, 1)) > below[random.integers(classes, size=rows)]
+    return pd.DataFrame(drawn.sum(axis=2)).mask(random.random((rows, questions)) < 0.05)
+
+
+def stepmix_likelihood(frame: pd.DataFrame, starts: int) -> float:
+    from stepmix.stepmix import StepMix
+
+    model = StepMix(4, measurement="categorical_nan", n_init=starts, random_state=0, progress_bar=0)
+    return float(model.fit(frame).score(frame) * len(frame))
+
+
 def values(frame: pd.DataFrame) -> np.ndarray:
     return frame.to_numpy(float)
 
@@ -132,6 +147,18 @@ def races() -> Iterator[Race]:
                 theirs,
                 sweep_excess,
             )
+    for rows, starts in ((1_000, 16), (10_000, 16), (10_000, 1)):
+        yield Race(
+            f"4 latent classes, {rows:,} rows of 20 ratings with gaps",
+            f"StepMix, {starts} start{'s' * (starts > 1)}",
+            2 if starts > 1 else 0,
+            partial(answers, rows),
+            lambda frame: cc.scores(
+                run_on(frame, algorithm="latent_class", k=4), only="log_likelihood"
+            )["log_likelihood"],
+            partial(stepmix_likelihood, starts=starts),
+            lambda ours, theirs: f"log-likelihood {ours - theirs:+.3f}",
+        )
     for linkage, shape in [
         *(("ward", shape) for shape in ("groups", "no_groups", "skewed")),
         *((linkage, "groups") for linkage in ("complete", "average", "single")),

@@ -33,10 +33,10 @@ class Answers:
         )
 
     @classmethod
-    def of_matrix(cls, matrix: Floats) -> Self:
+    def of_points(cls, points: "Points") -> Self:
         """Each column with few values is a question."""
-        found = enumerate(map(np.unique, matrix.T))
-        return cls.of([(np.full(len(v), at), v) for at, v in found if few_values(v, len(matrix))])
+        found = enumerate(map(np.unique, points.matrix.T))
+        return cls.of([(np.full(len(v), at), v) for at, v in found if few_values(v, points.total)])
 
     def __len__(self) -> int:
         return len(self.values)
@@ -47,9 +47,9 @@ class Answers:
         return (gaps <= 1e-12 * np.abs(self.values)).astype(float)
 
 
-def few_values(values: Floats, rows: int) -> bool:
+def few_values(values: Floats, rows: float) -> bool:
     """Whether a column's different values are few, and recur."""
-    return len(values) <= min(MOST_ANSWERS, max(rows // 2, 2))
+    return len(values) <= min(MOST_ANSWERS, max(round(rows) // 2, 2))
 
 
 @dataclass(frozen=True, eq=False)

@@ -126,7 +126,7 @@ class LatentClass(Algorithm):
 
 @cached
 def _answers(points: Points) -> Answers:
-    return Answers.of_matrix(points.matrix) if points.answers is None else points.answers
+    return Answers.of_points(points) if points.answers is None else points.answers
 
 
 @cached

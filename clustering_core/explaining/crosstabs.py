@@ -37,17 +37,22 @@ class Stub:
     variable: Variable
     figure: Figure
     level: str
-    item: str  # the column, as a person knows it
     question: str = ""  # the battery or multiple-response set that it is part of
+
+    @property
+    def item(self) -> str:
+        """Its words within that question."""
+        variable = self.variable
+        return variable.levels[1] if variable.option else variable.item or variable.title
 
     @property
     def is_mean(self) -> bool:
         return self.figure in ("mean", "amount")
 
     def printed(self, value: float) -> str:
-        if self.is_mean or np.isnan(value):
-            return self.variable.figure(value, brief=True)
-        return percent(value)
+        if self.figure == "amount" or np.isnan(value):
+            return self.variable.figure(value)
+        return f"{value:.2f}" if self.is_mean else percent(value)
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class Crosstab:
     effective_bases: Floats
     p_values: Floats  # against all other rows, before correction
     marks: Ints  # 1 higher and -1 lower than the other rows, after correction
-    explained: Floats  # (lines,): the share of variance between clusters, beyond chance
+    explained: Floats  # (lines,): variance between clusters, times the share that answered
 
     @property
     def small(self) -> Flags:
@@ -92,9 +97,9 @@ class Crosstab:
             if stub.figure != "no" and _is_shown(stub, scales):
                 brief = stub.variable.kind == "yes_no" or stub.figure == "amount"
                 brief |= stub.figure == scales != "answers"
-                title, label = stub.item, stub.level
+                title, label = stub.variable.title, stub.level
                 if stub.question and brief:
-                    title = stub.question + f" ({stub.level})" * (stub.figure == scales)
+                    title = stub.question + f" ({stub.level})" * (stub.figure != "share")
                     label = stub.item
                 grouped[title, stub.variable.clustered].append((at, label))
         found = []
@@ -193,7 +198,8 @@ def crosstab(run: Run, names: Sequence[str] | None = None) -> Crosstab:
         with_all(tests.bases, tests.whole_bases),
         with_all(p_values, np.nan),
         with_all(marks_of(tests, p_values, means, overall, shares), 0).astype(int),
-        tests.explained,
+        # Or a question put to a handful, whose figures swing most, would head the list.
+        tests.explained * rows.sum(axis=1) / len(labels),
     )
 
 
@@ -224,17 +230,16 @@ def _tabulated(
             tops[question.title] = max(tops[question.title], highest)
     for number, variable in enumerate(sorted(wanted, key=lambda variable: place[variable.name])):
         progress.report("Making the crosstab", number / len(wanted))
-        values, name, question = measured[variable], variable.name, asked.get(variable.name)
-        stub = Stub(variable, "share", "", table.codebook.title(name))
-        if question:
-            stub = replace(stub, question=question.title)
+        values, question = measured[variable], asked.get(variable.name)
+        stub = Stub(variable, "share", "", question.title if question else "")
         if variable.option:
-            stub = replace(stub, item=variable.levels[1], question=stub.item)
-            lines = [([replace(stub, level=stub.item)], variable, values)]
+            lines = [([Stub(variable, "share", stub.item, variable.title)], variable, values)]
         elif variable.kind == "categories":
             lines = [_categories(features, stub, every=names is not None)]
         else:
-            lines = list(_of_numbers(stub, values, tops.get(stub.question)))
+            # In a grid of counts, each item's mean says enough.
+            by_value = names is not None or not question
+            lines = list(_of_numbers(stub, values, tops.get(stub.question), by_value))
         stubs = [stub for own, *_ in lines for stub in own]
         if names is not None or not variable.clustered or stubs[0].figure != "amount":
             yield stubs, {variable: values for _, variable, values in lines}, values
@@ -266,19 +271,20 @@ def _levels(stubs: list[Stub], places: Floats) -> Lines:
     return stubs, replace(stubs[0].variable, kind="categories", levels=levels), places
 
 
-def _of_numbers(stub: Stub, values: Floats, top: float | None) -> Iterator[Lines]:
-    """`top` is that of the battery, if the column is in one."""
-    variable = stub.variable
+def _of_numbers(stub: Stub, values: Floats, top: float | None, by_value: bool) -> Iterator[Lines]:
+    """`top` is that of the column's battery. With `by_value`, few whole numbers are levels."""
+    variable, offset = stub.variable, 0
     if variable.kind == "yes_no":
         no, yes = variable.levels
         yield _levels([replace(stub, figure="no", level=no), replace(stub, level=yes)], values)
         return
     if variable.kind == "ordered":
         levels, places, top = variable.levels, values - 1, len(variable.levels)
-        mean, best = f"Mean, 1 = {levels[0]} to {top} = {levels[-1]}", " or ".join(levels[:-3:-1])
+        offset, best = variable.offset or 0, " or ".join(levels[:-3:-1])
+        mean = f"Mean, {1 + offset} = {levels[0]} to {top + offset} = {levels[-1]}"
     else:
         points = np.unique(values[~np.isnan(values)])
-        few = variable.kind != "date" and few_values(points, len(values))
+        few = by_value and variable.kind != "date" and few_values(points, len(values))
         if not (few or top) or (points % 1).any():
             yield [replace(stub, figure="amount", level="Mean")], variable, values
             return
@@ -290,7 +296,8 @@ def _of_numbers(stub: Stub, values: Floats, top: float | None) -> Iterator[Lines
     figure: Figure = "answers" if top else "share"
     yield _levels([replace(stub, figure=figure, level=level) for level in levels], places)
     if variable.kind != "ordered" or top:
-        yield [replace(stub, figure="mean", level=mean)], variable, values
+        numbered = replace(variable, mean=variable.mean + offset)
+        yield [replace(stub, figure="mean", level=mean)], numbered, values + offset
     if top:
         high = np.where(np.isnan(values), np.nan, values >= top - 1)
         yield _levels([replace(stub, figure="top_two", level=f"Top two: {best}")], 1 - high)

@@ -78,6 +78,12 @@ class Variable:
         """What a person reads. `name` is the column's."""
         return self.heading or self.name.strip()
 
+    @property
+    def offset(self) -> int | None:
+        """From an answer's place to its own number, on a scale where only the ends have words."""
+        bare = [int(own) - at for at, own in enumerate(self.levels, 1) if own.isdecimal()]
+        return bare[0] if 2 * len(bare) > len(self.levels) and len(set(bare)) == 1 else None
+
     @classmethod
     def of(cls, values: Floats, **fields: Any) -> Self:
         """`values` has at least one that is not empty."""
@@ -103,9 +109,8 @@ class Variable:
         if self.kind == "date":
             return day(round(value))
         if self.kind == "ordered":
-            bare = [int(own) - at for at, own in enumerate(self.levels, 1) if own.isdecimal()]
-            if 2 * len(bare) > len(self.levels) and len(set(bare)) == 1:  # only its ends have words
-                return f"{value + bare[0]:.1f}"
+            if self.offset is not None:
+                return f"{value + self.offset:.1f}"
             near = "≈ " if round(value, 9) % 1 else ""
             answer = near + self.levels[round(value) - 1]
             return f"{value:.1f}" if brief else f"{answer} ({value:.1f})"

@@ -223,6 +223,7 @@ class Summary:
         """Those against the known label last."""
         run, known = self.run, self.run.analysis.preparation.known_label
         scores = scoring.scores_of(run.features.points, run.clustering)
+        scores = scores + scoring.likelihood_scores(run.clustering)
         if known is None or known not in run.table.kinds:
             return scores
         return scores + scoring.external_scores(run.clustering.labels, run.features.column(known))
@@ -314,7 +315,7 @@ def _reshaping(summary: Summary) -> Iterator[str]:
 
 
 def _columns(run: Run, most: int, include_rows: bool) -> Iterator[str]:
-    preparation, alike = run.analysis.preparation, defaultdict(list)
+    preparation, alike = run.features.preparation, defaultdict(list)
     clustered = set(preparation.clustered)
     for made in decisions(run.table, preparation, with_days=include_rows):
         if made.column in clustered:
@@ -330,6 +331,8 @@ def _columns(run: Run, most: int, include_rows: bool) -> Iterator[str]:
 def _encoding(run: Run) -> Iterator[str]:
     fitted = run.features.fitted
     treatments = {own.column.treat_as for own in fitted.columns}
+    if run.features.points.answers:
+        yield "The method read the answers themselves. What follows is for the charts and scores."
     yield from (words for treatment, words in ENCODED.items() if treatment in treatments)
     for block in fitted.by_shape:
         yield (

@@ -177,7 +177,9 @@ def _crosstab(book: Any, summary: Summary) -> None:
             stub, figures, bases = found.stubs[line], [], []
             for at in (*places, -1):
                 value, mark = found.values[line, at], int(found.marks[line, at])
-                cell = _average(stub.variable, value) if stub.is_mean else Cell(value, "0.0%")
+                cell = Cell(value, "0.00" if stub.is_mean else "0.0%")
+                if stub.figure == "amount":
+                    cell = _average(stub.variable, value)
                 digits = ARROWS[mark] + cell.num_format
                 figures.append(Cell(cell.value, digits, shade(mark) if mark else None))
                 bases.append(Cell(found.bases[line, at], "#,##0" + '"*"' * bool(small[line, at])))
@@ -188,7 +190,10 @@ def _crosstab(book: Any, summary: Summary) -> None:
     sheet.sheet.autofilter(0, 0, sheet.row - 1, len(widths) - 1)
     sheet.add([])
     sheet.add([explaining.how_to_read_crosstab(summary.run)])
-    sheet.add(["Difference is the share of variance between clusters. Index 100 is all rows."])
+    sheet.add(["An index of 100 is the figure for all rows."])
+    sheet.add(
+        ["Difference: the share of variance between clusters, times the share that answered."]
+    )
 
 
 def _average(variable: Variable, value: float, colour: str | None = None) -> Cell:

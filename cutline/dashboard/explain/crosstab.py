@@ -15,7 +15,7 @@ from cutline.dashboard import controls, names, tables, text
 from cutline.dashboard.explain import shared
 from cutline.document import View
 
-MOST_LINES = 300
+MOST_CELLS = 4_000
 MOST_DIFFERENT, INDEX = "Most different first", "Index"
 ARROWS = {
     1: '<i class="cl-arrow1" role="img" aria-label="higher">▲</i> ',
@@ -45,7 +45,9 @@ def show(run: Run, picker: DeltaGenerator) -> None:
         text.line("No question or answer has those words.")
         return
     before = np.cumsum([0, *(len(section.lines) for section in sections)])[:-1]
-    shown = sections[: np.count_nonzero(before < MOST_LINES)]
+    shown = sections[
+        : np.count_nonzero(before * min(run.clustering.k + 2, MOST_DRAWN) < MOST_CELLS)
+    ]
     _table(run, found, shown, figure == INDEX)
     more = len(sections) - len(shown)
     shared.footnote(
