@@ -67,10 +67,10 @@ _RESPELLINGS = (
     # Excel's accounting format shows zero as a dash beside the currency.
     ("-", r"^([$€£¥]) *-$|^- *([$€£¥])$", r"\1\2 0"),
     # Beside a currency, a letter that could be a unit or a footnote is a million or more.
-    ("[mM]", rf"^(\W*(?:{_MONEY}) ?[-(]?\d[\d.,]*) ?(?i:mm?)\b", r"\1mn"),
-    ("[bB]", rf"^(\W*(?:{_MONEY}) ?[-(]?\d[\d.,]*)(?:b| ?B)\b", r"\1bn"),
-    ("[tT]", rf"^(\W*(?:{_MONEY}) ?[-(]?\d[\d.,]*)[tT]\b", r"\1tn"),
-    ("[mM]", rf"(\d) ?[mM] ?({_MONEY}|(?i:{CURRENCY_WORDS}))$", r"\1mn \2"),
+    (r"[\d.,] ?[mM]", rf"^(\W*(?:{_MONEY}) ?[-(]?\d[\d.,]*) ?(?i:mm?)\b", r"\1mn"),
+    (r"[\d.,] ?[bB]", rf"^(\W*(?:{_MONEY}) ?[-(]?\d[\d.,]*)(?:b| ?B)\b", r"\1bn"),
+    (r"[\d.,][tT]", rf"^(\W*(?:{_MONEY}) ?[-(]?\d[\d.,]*)[tT]\b", r"\1tn"),
+    (r"\d ?[mM]", rf"(\d) ?[mM] ?({_MONEY}|(?i:{CURRENCY_WORDS}))$", r"\1mn \2"),
     # A price of 12.- has no cents; it isn't negative.
     ("[.,]-", r"(\d[.,])--?(\D*)$", r"\100\2"),
 )
@@ -94,15 +94,19 @@ def parse_numbers(text: Texts) -> Numbers:
     """`text` has no empty cells."""
     # One word among a million plain numbers must not send them all through the patterns.
     plain = matches(text, _PLAIN)
-    bare, typed = text.filter(plain), _as_people_type(text.filter(~plain))
+    bare = text.filter(plain)
     values = np.asarray(pc.replace_substring(bare, ",", ".").cast(pa.float64()))
-    point, comma = np.empty((2, len(text)))
-    for parsed, other_mark, rest in ((point, ",", typed.point), (comma, ".", typed.comma)):
+    point, comma = np.full((2, len(text)), np.nan)
+    for parsed, other_mark in ((point, ","), (comma, ".")):
         parsed[plain] = np.where(mask(pc.match_substring(bare, other_mark)), np.nan, values)
-        parsed[~plain] = rest
-    flagged = np.zeros(len(text), bool)
-    flagged[~plain] = typed.flagged
-    unit = typed.unit.take(pa.array(np.cumsum(~plain) - 1, mask=plain)).fill_null("")
+    flagged, unit = np.zeros(len(text), bool), pa.repeat("", len(text))
+    # Arrow compiles the long patterns on every call, which costs more than a small file does.
+    rest = ~plain
+    rest[rest] = matches(text.filter(rest), r"\pN|[$€£¥]")
+    if rest.any():
+        typed = _as_people_type(text.filter(rest))
+        point[rest], comma[rest], flagged[rest] = typed.point, typed.comma, typed.flagged
+        unit = typed.unit.take(pa.array(np.cumsum(rest) - 1, mask=~rest)).fill_null("")
     return Numbers(point, comma, unit, flagged)
 
 
