@@ -71,7 +71,14 @@ def inspect(options: Namespace) -> None:
         [
             ("Column", "Type", "Empty", "Role", "Why", "Treatment"),
             *(
-                (made.column, kind, f"{empty:,}", made.role, made.reason, made.treatment)
+                (
+                    table.codebook.named(made.column),
+                    kind,
+                    f"{empty:,}",
+                    made.role,
+                    made.reason,
+                    made.treatment,
+                )
                 for made, kind, empty in zip(
                     decisions(table, preparation), facts["Type"], facts["Empty"], strict=True
                 )

@@ -1,13 +1,14 @@
 """How each clustered column was spread, in a few counts that are no row's value."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import timedelta
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.assigning.rules import Length, Natural
@@ -31,6 +32,9 @@ class Baseline(Settings):
     magnitude: Length = 0  # of a usual value, to one digit: tells 1.234 from 1,234
     edges: tuple[float, ...] = ()
     counts: tuple[Natural, ...]
+    # From a statistics file's codebook:
+    title: str = Field(default="", exclude_if=lambda title: not title)
+    labels: Mapping[str, str] = Field(default_factory=dict, exclude_if=lambda labels: not labels)
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:

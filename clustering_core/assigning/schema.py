@@ -17,6 +17,7 @@ import pandas as pd
 from clustering_core.aligning import locate, required_columns
 from clustering_core.assigning.baselines import Baseline, known_answers, magnitude
 from clustering_core.assigning.model import Model
+from clustering_core.preparing import spelled
 from clustering_core.problems import Names, Notice, Problem, Remedy
 from clustering_core.reading import (
     DATE_ORDERS,
@@ -51,7 +52,7 @@ def read_for(model: Model, rows: Source | Table, chosen: Reading) -> Table:
         table, reread = locate(rows, model.analysis, chosen, levels), partial(read, rows)
     names = required_columns(model.columns, table)
     baselines = dict(zip(names.values(), model.baselines, strict=True))
-    kinds = {name: baseline.kind for name, baseline in baselines.items()}
+    kinds = {n: b.kind for n, b in baselines.items() if not _holds_codes(table, n, b)}
     if any(table.kinds.get(name) != kind for name, kind in kinds.items()):
         table = reread(table.reading.changed(types={**table.reading.types, **kinds}))
     stored = model.analysis.reading
@@ -67,6 +68,27 @@ def read_for(model: Model, rows: Source | Table, chosen: Reading) -> Table:
         if baseline.counts[-1] < MOST_UNREADABLE * sum(baseline.counts):  # else gaps are usual
             _check_readable(table, name)
     return table
+
+
+def _holds_codes(table: Table, name: str, baseline: Baseline) -> bool:
+    """As a survey saved without its labels does. Labels such as "2" can be numbers too."""
+    if not baseline.labels or table.kinds.get(name) != "number":
+        return False
+    found = set(map(spelled, table.frame[name].dropna().unique().tolist()))
+    worded = table.written[name].isin(baseline.labels.values()).any()
+    return not worded and not found <= set(baseline.labels.values())
+
+
+def _labelled(table: Table, baselines: Mapping[str, Baseline]) -> Table:
+    """With the original's labels in place of bare codes."""
+    coded = {name: b for name, b in baselines.items() if _holds_codes(table, name, b)}
+    written = dict(table.written)
+    for name, baseline in coded.items():
+        codes = table.frame[name].reset_index(drop=True).dropna().map(spelled)
+        written[name] = codes.map(baseline.labels).fillna(codes).astype("str")
+    kinds = {**table.kinds, **{name: baseline.kind for name, baseline in coded.items()}}
+    reading = table.reading.changed(types=kinds)
+    return retype(replace(table, written=written), reading) if coded else table
 
 
 def _misfit(numbers: Any, baseline: Baseline) -> float:
@@ -167,6 +189,7 @@ def conformed(model: Model, table: Table) -> Table:
     Its notices are only those of this step.
     """
     found = required_columns(model.columns, table)
+    table = _labelled(table, dict(zip(found.values(), model.baselines, strict=True)))
     columns, notices = {}, []
     for fitted, baseline, (name, own) in zip(
         model.fitted.columns, model.baselines, found.items(), strict=True

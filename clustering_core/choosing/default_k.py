@@ -14,7 +14,7 @@ from clustering_core.cache import digest, keeping, remembered
 from clustering_core.choosing.sweeps import FEWEST_ROWS, SMALLEST_SHARE, elbow_of, settle
 from clustering_core.numerics import even_sample, lloyd, nearest, weighted_sample
 from clustering_core.points import Points
-from clustering_core.preparing import Features
+from clustering_core.preparing import Features, questions_of
 from clustering_core.problems import Count, Notice
 from clustering_core.validating import (
     DEEP,
@@ -35,6 +35,9 @@ USUAL_GROUPS, MOST_GROUPS = 10, 30
 FURTHER = 1.5  # where gaps part k clusters, up to this many times k are tried
 FAINT, PLAIN = 0.2, 0.75  # depths of a gap: too shallow to decide k, and deep enough unconfirmed
 SURVEYED_ROWS, ROUGH_STARTS = 1_000, 6
+STARTS_ON_TICKS = (
+    200  # many splits of tick boxes fit almost as well as the best, but are less stable
+)
 MIXED_COMPONENTS = 5
 
 Reason = Literal["natural", "nearly natural", "finest", "coarse", "none sound", "untested"]
@@ -60,9 +63,18 @@ def choose(features: Features, algorithm: Algorithm) -> tuple[Algorithm, Notice 
     points = features.points
     if not isinstance(algorithm, KMeans) or not algorithm.is_open or points.distinct < 2:
         return settle(points, algorithm), None
+    if _are_ticks(features) and algorithm.starts == KMeans().starts:
+        algorithm = algorithm.changed(starts=STARTS_ON_TICKS)
     with keeping():
         k, reason = remembered(("default k", points, algorithm), lambda: _k(features, algorithm))
     return algorithm.with_setting("k", k), _notice(k, reason)
+
+
+def _are_ticks(features: Features) -> bool:
+    if not features.fitted.factors:
+        return False
+    ticks = (question.names for question in questions_of(features.table) if question.ticks)
+    return set(chain(*ticks)).issuperset(features.preparation.clustered)
 
 
 def _notice(k: int, reason: Reason) -> Notice:

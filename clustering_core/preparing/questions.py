@@ -112,8 +112,13 @@ def _alike(table: Table, forms: Mapping[str, Hashable]) -> Iterator[list[str]]:
             yield names
         else:
             loose += names
+    usual = dict(forms)
+    for numbered, run in groupby(loose, lambda name: isinstance(forms[name], int)):
+        ((top, times),) = Counter(map(forms.__getitem__, names := list(run))).most_common(1)
+        if numbered and len(names) - times <= max(2, len(names) / 5):
+            usual |= dict.fromkeys(names, top)
     by_form = defaultdict(list)
-    for form, run in groupby(loose, forms.__getitem__):
+    for form, run in groupby(loose, usual.__getitem__):
         if form == _TICKS or _is_scale(form):
             by_form[form].append(list(run))
     for form, runs in by_form.items():
@@ -196,10 +201,12 @@ def _was_asked(
         return False
     if other_signs or all(map(_NUMBERED.match, question.names)):
         return True
-    ends = Counter((item.low, item.high) if item.kind == "number" else () for item in items)
-    worded = () in ends or np.median([name.count(" ") for name in question.names]) >= 3
-    shared = max(ends.values()) >= 0.6 * len(items)
-    return not question.ticks and bool(worded or (alone and shared))
+    if items[0].kind != "number" or np.median([n.count(" ") for n in question.names]) >= 3:
+        return not question.ticks
+    # An end of the scale that nobody chose for some item is still the others'.
+    ends = np.array([(item.low, item.high) for item in items if item.kind == "number"])
+    shared = (np.abs(ends - np.median(ends, axis=0)) <= 1).all(axis=1).mean() >= 0.6
+    return not question.ticks and bool(alone and shared)
 
 
 def best_question(

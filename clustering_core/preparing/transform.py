@@ -24,6 +24,7 @@ from clustering_core.preparing.preparation import (
     counted_from,
     counting_day,
 )
+from clustering_core.preparing.scales import is_no_answer
 from clustering_core.preparing.scaling import (
     centre_and_spread,
     limits,
@@ -178,7 +179,7 @@ class Fitted(Settings):
         unseen = {
             fitted.column.name: levels
             for fitted, v in zip(self.columns, values, strict=True)
-            if (levels := fitted.unseen(v) if isinstance(fitted, Categories) else v.unlisted)
+            if (levels := fitted.unseen(v) if isinstance(fitted, Categories) else _strays(v))
         }
         if self.projection:
             matrix = self.projection.apply(matrix)
@@ -230,6 +231,11 @@ class Fitted(Settings):
             chunk *= weights
             matrix[rows] = chunk.T
         return matrix
+
+
+def _strays(values: Values) -> tuple[str, ...]:
+    """Off the scale, as "Don't know" is, but unexpected."""
+    return tuple(answer for answer in values.unlisted if not is_no_answer(answer))
 
 
 def incomplete_rows(

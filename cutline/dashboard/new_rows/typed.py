@@ -46,7 +46,7 @@ def _field(model: Model, at: int) -> str:
     name = fitted.column.name
     typed = state.document().new_rows.typed.get(name, "")
     with st.container(gap="xxsmall", vertical_alignment="bottom", height="stretch"):
-        text.line(name)
+        text.line(baseline.title or name)
         value = controls.bound(
             widget,
             " ".join(re.findall(r"[^\W_]+", name)) or f"Value {at + 1}",
