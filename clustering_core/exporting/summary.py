@@ -285,7 +285,11 @@ def method(summary: Summary, most: int) -> dict[str, list[str]]:
         "Reshaping": list(_reshaping(summary)),
         "Columns": list(_columns(run, most, summary.include_rows)),
         "Preparation": [*summary.told(run.features.notices), *_encoding(run)],
-        "Clustering": [_settings(run), *summary.told(run.clustering.notices), *_edits(run)],
+        "Clustering": [
+            _settings(run),
+            *summary.told([*filter(None, [run.why_k]), *run.clustering.notices]),
+            *_edits(run),
+        ],
         "Checks": list(dict.fromkeys(_checks(summary))),
         "Software": [f"{versions()}."],
     }
