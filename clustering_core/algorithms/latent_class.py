@@ -34,9 +34,10 @@ from clustering_core.problems import Count, Notice
 TASK = "Fitting the latent classes"
 RACED_ROWS = 5_000
 # Left open, the starts together take about this many products a step, for each class.
-RACED_CELLS, FEWEST_STARTS, MOST_STARTS = 400_000, 16, 128
+RACED_CELLS, FEWEST_STARTS, MOST_STARTS = 3_000_000, 16, 128
 QUICK_STARTS = 8
-HEAT, MOST_CYCLES = 4, 500  # cycles of three steps: between cuts of the field, and at the end
+HELD_CHANCES = 2_000_000  # in one race, for the sake of memory; more starts make more races
+HEAT, MOST_CYCLES = 8, 500  # cycles of three steps: between cuts of the field, and at the end
 TIGHT, LOOSE = 1e-9, 1e-5  # gains in a row's log-likelihood at which a climb stops
 LONGEST_LEAP = 50.0
 RAREST = 1e-12  # no answer is impossible in a class, so every new row has a likeliest one
@@ -108,16 +109,18 @@ class LatentClass(Algorithm):
         return Mixture(k=self.k, covariance="diag", seed=self.seed)
 
     def _fit(self, points: Points, k: int, tolerance: float) -> tuple[Classes, "_Fitter"]:
-        """The starts climb side by side, and the lower half drops out after each heat."""
+        """The starts race on a small sample, and the best goes on to a large one."""
         first, final = (_fitter(points, rows, self.seed) for rows in (RACED_ROWS, FINAL_ROWS))
         afforded = np.clip(RACED_CELLS // first.given.size, FEWEST_STARTS, MOST_STARTS)
         starts = 1 if k == 1 else self.starts or int(afforded)
+        random, field = np.random.default_rng(self.seed), HELD_CHANCES // (k * len(first.sample))
         with progress.part(TASK, 0, 3):
-            chances = first.starts(starts, k, np.random.default_rng(self.seed))
-            while len(chances) > 1:
-                chances, likelihoods = first.climb(chances, HEAT, tolerance)
-                order = np.argsort(-likelihoods.round(9), kind="stable")
-                chances = chances[order[: len(order) // 2]]
+            fields = (
+                first.starts(min(field, starts - at), k, random) for at in range(0, starts, field)
+            )
+            chances = max((first.race(each, tolerance) for each in fields), key=lambda won: won[1])[
+                0
+            ]
         with progress.part(TASK, 1, 3):
             if not first.sample.whole:
                 chances = first.model(chances[0]).memberships(final.sample.matrix)[0][None]
@@ -182,6 +185,15 @@ class _Fitter:
                 own = nearest(self.sample.distances.rows, centres) == np.arange(k)[:, None]
                 logs[at] = own * math.log(10 * k)
         return normalised(logs)[0]
+
+    def race(self, chances: Floats, tolerance: float) -> tuple[Floats, float]:
+        """The best start and its mean log-likelihood. The lower half drops out after each heat."""
+        while True:
+            chances, likelihoods = self.climb(chances, HEAT, tolerance)
+            order = np.argsort(-likelihoods.round(9), kind="stable")
+            chances = chances[order[: max(len(order) // 2, 1)]]
+            if len(chances) == 1:
+                return chances, round(likelihoods.max(), 9)
 
     def climb(self, chances: Floats, cycles: int, tolerance: float) -> tuple[Floats, Floats]:
         """Also each start's mean log-likelihood. Two steps show the way for a leap (SQUAREM)."""
