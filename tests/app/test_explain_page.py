@@ -108,3 +108,14 @@ def test_a_given_name_follows_its_group_and_waits_while_it_is_split(dashboard):
     page = dashboard("explain", "penguins").set("cl-name-2", "Gentoo").go_to("cluster")
     assert "Gentoo" not in page.set("kmeans-k", 4).go_to("explain").fields
     assert page.go_to("cluster").set("kmeans-k", 2).go_to("explain").fields[1] == "Gentoo"
+
+
+def test_the_crosstab_marks_describing_columns_and_can_be_searched(dashboard):
+    page = view(dashboard("explain", "penguins"), "Crosstab")
+    assert 'aria-label="higher"' in page.words
+    assert page.words.index(">species<") < page.words.index(">island<")
+    page.set("crosstab-search", "BISC")
+    assert ">Biscoe<" in page.words
+    assert ">species<" not in page.words
+    assert ">100%<" in page.words.replace("</i> ", ">")
+    assert ">100%<" not in page.set("crosstab-figures", "Index").words.replace("</i> ", ">")
