@@ -84,6 +84,9 @@ def _parser() -> argparse.ArgumentParser:
         "--solutions", action="store_true", help="print a table of 2 to 8 clusters, not the rows"
     )
     run.add_argument(
+        "--crosstab", metavar="COLUMNS", help="print these columns by cluster, not the rows"
+    )
+    run.add_argument(
         "--include-rows", action="store_true", help="name and list rows in a report or slides"
     )
     run.add_argument(

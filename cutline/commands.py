@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from clustering_core.analysis import Analysis
 from clustering_core.api import analysis_for, preparation_for, reshape
 from clustering_core.cache import keeping
 from clustering_core.comparing import row_numbers, solution_frame, solutions
-from clustering_core.explaining import percent
+from clustering_core.explaining import NOISE, crosstab, percent
 from clustering_core.exporting import (
     assigned_bytes,
     export_bytes,
@@ -31,6 +32,7 @@ from clustering_core.exporting import (
 from clustering_core.pipeline import apply
 from clustering_core.preparing import (
     decisions,
+    named_columns,
     prepare,
     propose,
     split_options,
@@ -112,9 +114,10 @@ def run(options: Namespace) -> None:
             if path.suffix.lower() == ".json":
                 model = assigning.load_model(Source(path.name, data))
                 terminal.notices([assigning.disclosure(model)])
-        printed = not options.out and not options.solutions
+        printed = not (options.out or options.solutions or options.crosstab)
         rows = export_bytes(result, ".csv", names, lines=options.lines) if printed else b""
         choices = solution_frame(solutions(result)) if options.solutions else None
+        crossed = [*_crosstab(result, options.crosstab)] if options.crosstab else None
 
     terminal.notices(result.notices)
     algorithm, preparation = result.analysis.algorithm, result.analysis.preparation
@@ -129,9 +132,28 @@ def run(options: Namespace) -> None:
         terminal.rows(rows)
         if choices is not None:
             terminal.table(_solutions(choices))
+        if crossed:
+            terminal.table(crossed)
+            terminal.say("In brackets, the base; * if small. + and - mark significant differences.")
     if result.why_k:  # after the rows, which never wait for it
         judged = verdict(result)
         terminal.say(f"{judged.title}. {judged.sentence}")
+
+
+def _crosstab(result: Run, columns: str) -> Iterator[tuple[str, ...]]:
+    found = crosstab(result, named_columns(columns, list(result.table.kinds)))
+    yield "Question", "Answer", *(str(cluster or NOISE) for cluster in found.clusters), "All rows"
+    small = found.small
+    for section in found.sections(None, by_difference=False):
+        for line, label in zip(section.lines, section.labels, strict=True):
+            cells = zip(
+                found.values[line], found.marks[line], found.bases[line], small[line], strict=True
+            )
+            figures = (
+                f"{found.stubs[line].printed(value)}{' +-'[mark]} ({base:,}{'*' * bool(few)})"
+                for value, mark, base, few in cells
+            )
+            yield section.title, label, *figures
 
 
 def _solutions(frame: pd.DataFrame) -> list[tuple[str, ...]]:

@@ -260,3 +260,14 @@ def test_dates_count_back_from_the_day_given(cutline, tmp_path):
     for start in ("--columns=seen", f"--analysis={model}"):
         cutline("run", file, start, "--as-of", "2025-12-29", "--out", later)
         assert str(load(later).analysis.preparation.day) == "2025-12-29"
+
+
+def test_a_crosstab_is_printed_with_its_marks_and_bases(cutline):
+    words = "run", PENGUINS, "--columns", "body_mass_g", "--set", "k=2", "--crosstab"
+    line = next(line for line in cutline(*words, "island").out.splitlines() if "Dream" in line)
+    run = cc.cluster(PENGUINS, "body_mass_g", k=2)
+    shares = (run.table.frame["island"] == "Dream").groupby(run.labels).mean()
+    first, second = run.clustering.sizes
+    expected = f"island Dream {shares[1]:.0%}+ ({first}) {shares[2]:.0%}- ({second}) 36% (342)"
+    assert line.split() == expected.split()
+    assert "Did you mean" in cutline(*words, "islnd", status=2).err
