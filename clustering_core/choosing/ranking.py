@@ -26,7 +26,7 @@ from clustering_core.numerics import (
 )
 from clustering_core.points import Points
 from clustering_core.preparing import Features
-from clustering_core.validating import HANDFUL, independent_rows, jittered_view
+from clustering_core.validating import HANDFUL, evidence, independent_rows, jittered_view
 
 SAMPLED_ROWS = 1_500
 LINKS = 7
@@ -81,7 +81,7 @@ class Subsample:
     def of(cls, features: Features) -> Self:
         rows, whole = independent_rows(features), features.points
         rows = rows[even_sample(len(rows), SAMPLED_ROWS)]
-        points = Points(digest(whole, "sample"), whole.matrix[rows], whole.shares)
+        points = evidence(whole, rows, digest(whole, "sample"))
         view = jittered_view(features, rows, np.random.default_rng(0))
         count = _fitting(LINKS, len(rows))
         near = nearest_neighbours(view, min(count + 1, len(rows)))[:, 1:]

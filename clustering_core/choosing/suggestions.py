@@ -176,7 +176,7 @@ def _search(points: Points, sample: Subsample) -> tuple[list[_Ranked], int]:
     fits = _SampleFits(sample)
     with keeping(Cache()):  # what is learnt on the sample must not crowd out the analyst's results
         with progress.listening(None):
-            candidates = _first_candidates(sample.points, len(points))
+            candidates = _first_candidates(sample.points, points.total)
         with progress.part(TASK, 0, 2):
             fits.run(candidates)
         if not fits.found:
@@ -263,7 +263,7 @@ def _best_first(entries: Sequence[_Ranked]) -> list[_Ranked]:
     return sorted(entries, key=standing, reverse=True)
 
 
-def _first_candidates(sampled: Points, rows: int) -> list[_Candidate]:
+def _first_candidates(sampled: Points, rows: float) -> list[_Candidate]:
     """`sampled` are some of a table's `rows`."""
     ks = range(2, min(USUAL_CLUSTERS, len(sampled) // 2, sampled.distinct) + 1) or [2]
     fine = [k for k in FINE_CUTS if k * ROWS_PER_FINE_CLUSTER < len(sampled)]

@@ -115,6 +115,7 @@ def _preparation(preparation: Preparation, shared: set[str]) -> Facts:
     }
     return {
         "Clustered on": f"{columns}, with {listing(own)}" if own else columns,
+        "Weighted by": quote(preparation.weights) if preparation.weights else "Nothing",
         **{str(Preparation.model_fields[name].title): words for name, words in settings.items()},
     }
 
@@ -203,7 +204,8 @@ def _against(run: Run, known: str, beta: float) -> list[Score]:
     labels = run.clustering.labels
     if known not in run.table.kinds:  # the result is of another sheet
         return external_scores(labels, pd.Series(index=range(len(labels)), dtype=float), beta)
-    return external_scores(labels, run.features.column(known), beta)
+    weights = run.features.points.weights
+    return external_scores(labels, run.features.column(known), beta, weights=weights)
 
 
 def _tracking(scores: Mapping[str, Sequence[Score]], known: str) -> str:

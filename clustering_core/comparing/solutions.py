@@ -41,7 +41,7 @@ class Solution:
     @property
     def smallest(self) -> float:
         """The smallest cluster's share of the rows."""
-        return float(self.run.clustering.sizes.min() / len(self.run.features.points))
+        return float(self.run.shares.min())
 
     @property
     def explained(self) -> float:

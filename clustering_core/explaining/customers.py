@@ -10,7 +10,7 @@ import numpy as np
 from clustering_core.arrays import Floats, Ints
 from clustering_core.explaining.rows import members
 from clustering_core.explaining.variables import Measured, Variable, variables
-from clustering_core.numerics import even_sample
+from clustering_core.numerics import even_sample, repeated
 from clustering_core.preparing import words_of
 from clustering_core.run import Run
 
@@ -146,9 +146,13 @@ def segment_names(run: Run, leading: Iterable[Variable | None]) -> dict[int, str
     helps = any(pattern.search(described) for pattern in _HINTS)
     found = (_by_measure(variables(run.features, False)) if helps else {}) | clustered
     values = {measure: _values(measure, columns) for measure, columns in found.items()}
-    labels = run.clustering.labels
+    labels, groups = run.clustering.labels, members(run)
+    if (weights := run.features.points.weights) is not None:  # from here on, each row has copies
+        counted = repeated(weights)
+        labels, values = labels[counted], {name: each[counted] for name, each in values.items()}
+        groups = {cluster: np.flatnonzero(labels == cluster) for cluster in groups}
     sample, names, spends, absences = even_sample(len(labels), SAMPLED_ROWS), {}, {}, {}
-    for (cluster, rows), lead in zip(members(run).items(), leading, strict=False):
+    for (cluster, rows), lead in zip(groups.items(), leading, strict=False):
         own, other = rows[even_sample(len(rows), SAMPLED_ROWS)], sample[labels[sample] != cluster]
         levels = {measure: _Level.of(each, own, other) for measure, each in values.items()}
         recency, orders, spend, tenure = (

@@ -10,6 +10,7 @@ from clustering_core.cache import cached
 from clustering_core.explaining.blocks import Span
 from clustering_core.explaining.rows import members, quantiles
 from clustering_core.explaining.variables import Variable, all_variables, block_values
+from clustering_core.numerics import taken
 from clustering_core.preparing import shapes, spelled
 from clustering_core.run import Run
 
@@ -26,6 +27,7 @@ class Spread:
     table: pd.DataFrame
     counted: bool
     empty: int
+    sizes: pd.DataFrame  # the same table, with rows counted by their weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,24 +40,30 @@ class Curves:
     high: pd.DataFrame
     overall: Floats
     filled: pd.DataFrame  # how many cells stand behind each figure
+    sizes: pd.DataFrame  # and how many they count as, by weight
 
 
 @cached
 def spread(run: Run, variable: Variable) -> Spread:
     values = all_variables(run.features)[variable]
     empty = np.isnan(values)
-    groups = {cluster: values[rows[~empty[rows]]] for cluster, rows in members(run).items()}
-    levels = _levels(variable, values[~empty])
+    groups = {cluster: rows[~empty[rows]] for cluster, rows in members(run).items()}
+    levels, weights = _levels(variable, values[~empty]), run.features.points.weights
     if levels is None:
-        found = [quantiles(own, QUANTILES) for own in groups.values()]
+        found = [quantiles(values[own], QUANTILES, taken(weights, own)) for own in groups.values()]
         table = pd.DataFrame(found, list(groups), list(QUANTILES))
-    else:
-        counts = [[*(np.sum(own == at) for at in levels), len(own)] for own in groups.values()]
+        return Spread(variable, table, False, int(empty.sum()), table)
+    places = np.select([values == at for at in levels], range(len(levels)), len(levels))
+
+    def tally(weights: Floats | None) -> pd.DataFrame:
+        width = len(levels) + 1
+        counts = [np.bincount(places[own], taken(weights, own), width) for own in groups.values()]
         table = pd.DataFrame(counts, list(groups), [*levels.values(), "Other"])
-        others = table.iloc[:, -1] - table.iloc[:, :-1].sum(axis=1)
-        table.iloc[:, -1] = others
-        table = table if others.any() else table.iloc[:, :-1]
-    return Spread(variable, table, levels is not None, int(empty.sum()))
+        return table if table.iloc[:, -1].any() else table.iloc[:, :-1]
+
+    table = tally(None)
+    sizes = table if weights is None else tally(weights)
+    return Spread(variable, table, True, int(empty.sum()), sizes)
 
 
 def _levels(variable: Variable, present: Floats) -> dict[float, str] | None:
@@ -77,19 +85,29 @@ def curves(run: Run, span: Span) -> Curves:
     columns = block_values(run.features, span)
     if span.by_shape:
         columns = list(shapes(np.array(columns), run.analysis.preparation.scaling))
-    groups = members(run)
-    found = np.array([[_band(values[rows]) for values in columns] for rows in groups.values()])
-    mean, low, high, filled = (
+    groups, weights = members(run), run.features.points.weights
+    found = np.array(
+        [
+            [_band(values[rows], taken(weights, rows)) for values in columns]
+            for rows in groups.values()
+        ]
+    )
+    mean, low, high, filled, sizes = (
         pd.DataFrame(part, list(groups), list(span.names)) for part in found.transpose(2, 0, 1)
     )
-    overall = pd.DataFrame(dict(enumerate(columns))).mean().to_numpy()
-    return Curves(span, mean, low, high, overall, filled)
+    overall = np.array([_mean(values, weights) for values in columns])
+    return Curves(span, mean, low, high, overall, filled, sizes)
 
 
-def _band(values: Floats) -> list[float]:
-    present = values[~np.isnan(values)]
-    return [
-        present.mean() if len(present) else np.nan,
-        *quantiles(present, (0.1, 0.9)),
-        len(present),
-    ]
+def _mean(values: Floats, weights: Floats | None) -> float:
+    filled = ~np.isnan(values)
+    return (
+        float(np.average(values[filled], None, taken(weights, filled))) if filled.any() else np.nan
+    )
+
+
+def _band(values: Floats, weights: Floats | None) -> list[float]:
+    filled = ~np.isnan(values)
+    rows = float(filled.sum())
+    size = rows if weights is None else float(weights @ filled)
+    return [_mean(values, weights), *quantiles(values, (0.1, 0.9), weights), rows, size]

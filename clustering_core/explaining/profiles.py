@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from clustering_core.explaining.variables import (
     percent,
     variables,
 )
-from clustering_core.numerics import group_means
+from clustering_core.numerics import group_means, taken, weighed
+from clustering_core.points import effective_size
 from clustering_core.run import Run
 from clustering_core.shortening import abridged
 from clustering_core.validating import encoded
@@ -60,41 +61,43 @@ class Contrast:
     """Arrays are (k + 1, lines), with noise in row 0. Empty cells take no part."""
 
     lines: tuple[Line, ...]
-    counts: Floats
+    counts: Floats  # real rows with a value
+    sizes: Floats  # how many rows those count as, by weight
+    squared_weights: Floats  # their sum
     means: Floats  # NaN for a cluster with no value
     differences: Floats  # from the overall mean, in overall standard deviations
     variances: Floats  # as shares of the overall variance
     overall: Floats  # (lines,)
+    holders: Floats  # (lines,): real rows with a value or, for a category, in it
 
     def apart(self) -> Floats:
         """The standardised mean difference between each cluster and all the other rows.
 
         It counts the cluster's own spread, so a mean that one giant drags along scores little.
         """
-        total = self.counts.sum(axis=0)
-        others = np.maximum(total - self.counts, 1)
-        their_mean = -self.differences * self.counts / others
-        own_squares = self.counts * (self.variances + self.differences**2)
+        total = self.sizes.sum(axis=0)
+        others = np.where(self.counts < self.counts.sum(axis=0), total - self.sizes, 1).clip(1e-12)
+        their_mean = -self.differences * self.sizes / others
+        own_squares = self.sizes * (self.variances + self.differences**2)
         their_variance = np.maximum((total - own_squares) / others - their_mean**2, 0)
         spread = np.sqrt((self.variances + their_variance) / 2 + 0.01)
         # Rounded, so that the last bits of a sum never choose between equal traits.
         return np.asarray(np.round((self.differences - their_mean) / spread, 9))
 
     def beyond_chance(self) -> Flags:
-        """Whether a random group of the same size would rarely differ as much."""
-        total = self.counts.sum(axis=0)
-        return np.asarray(self.differences**2 * self.counts * total > 9 * (total - self.counts))
+        """Whether a random group of the same effective size would rarely differ as much."""
+        total, effective = self.sizes.sum(axis=0), self.sizes**2 / self.squared_weights.clip(1e-300)
+        return np.asarray(self.differences**2 * effective * total > 9 * (total - self.sizes))
 
     def shared_by(self, fewest: int) -> Flags:
         """Lines with this many values or, for a category, this many rows in it."""
-        shares = np.where([line.level is None for line in self.lines], 1, self.overall)
-        return np.asarray(np.round(self.counts.sum(axis=0) * shares) >= fewest)
+        return self.holders >= fewest
 
     def telling(self) -> Flags:
         """Lines to speak of. A series' average and stretches stand for its columns if neighbours
         say much the same about the clusters, as weeks do and x1, x2, x3 may not.
         """
-        scores = np.sqrt(self.counts / self.counts.sum(axis=0)) * self.differences
+        scores = np.sqrt(self.sizes / self.sizes.sum(axis=0)) * self.differences
         blocks = np.array([line.variable.block or "" for line in self.lines], object)
         single = np.array([line.variable.part == "column" for line in self.lines], bool)
         telling = (scores**2).sum(axis=0) > 1e-12
@@ -109,7 +112,7 @@ class Contrast:
 def full_contrast(run: Run) -> Contrast:
     """The variables clustered on, then those that only describe."""
     first, second = contrast(run, True), contrast(run, False)
-    names = ("counts", "means", "differences", "variances", "overall")
+    names = [each.name for each in fields(Contrast)[1:]]
     arrays = (np.hstack([getattr(first, name), getattr(second, name)]) for name in names)
     return Contrast(first.lines + second.lines, *arrays)
 
@@ -123,47 +126,65 @@ def contrast(run: Run, clustered: bool) -> Contrast:
 
 def contrast_of(run: Run, measured: Measured, rarest: float = 0) -> Contrast:
     """One pass over every value. A category with under `rarest` of the rows gets no line."""
-    labels = run.clustering.labels.astype(np.intp)
-    sizes = np.bincount(labels)
+    labels, weights = run.clustering.labels.astype(np.intp), run.features.points.weights
+    whole = _bases(labels, weights, labels.max() + 1)
     found = [
         moments
         for variable, values in measured.items()
-        for moments in _moments(variable, values, labels, sizes, rarest)
+        for moments in _moments(variable, values, labels, weights, whole, rarest)
     ]
     lines = tuple(line for line, *_ in found)
-    table = np.array([arrays for *_, arrays in found], float).reshape(len(lines), 3, len(sizes))
-    counts, sums, squares = table.transpose(1, 2, 0)
-    overall, spread = np.array([scale for _, scale, _ in found]).reshape(-1, 2).T
-    means = sums / np.where(counts > 0, counts, np.nan)
+    table = np.array([arrays for *_, arrays in found], float).reshape(-1, 5, len(whole[0]))
+    counts, sizes, squared_weights, sums, squares = table.transpose(1, 2, 0)
+    overall, spread, holders = np.array([totals for _, totals, _ in found]).reshape(-1, 3).T
+    means = sums / np.where(counts > 0, sizes, np.nan)
     differences = np.nan_to_num((means - overall) / np.where(spread > 0, spread, np.inf), posinf=0)
-    variances = np.maximum(squares / np.maximum(counts, 1) - differences**2, 0)
-    return Contrast(lines, counts, means, differences, variances, overall)
+    variances = np.maximum(squares / np.where(counts > 0, sizes, 1) - differences**2, 0)
+    return Contrast(
+        lines, counts, sizes, squared_weights, means, differences, variances, overall, holders
+    )
+
+
+def _bases(labels: Ints, weights: Floats | None, groups: int) -> list[Floats | Ints]:
+    """By cluster: the rows, their weights added up, and the same of the weights' squares."""
+    counts = np.bincount(labels, minlength=groups)
+    if weights is None:
+        return [counts] * 3
+    return [counts, *(np.bincount(labels, each, groups) for each in (weights, weights**2))]
 
 
 def _moments(
-    variable: Variable, values: Floats, labels: Ints, counts: Ints, rarest: float
-) -> Iterator[tuple[Line, tuple[float, float], tuple[Floats | Ints, ...]]]:
-    """A line, its overall mean and spread, and by cluster: count, sum, sum of squared z-scores."""
-    groups = len(counts)
+    variable: Variable,
+    values: Floats,
+    labels: Ints,
+    weights: Floats | None,
+    base: list[Floats | Ints],
+    rarest: float,
+) -> Iterator[tuple[Line, tuple[float, float, int], tuple[Floats | Ints, ...]]]:
+    """A line; its overall mean, spread and rows; and by cluster, its `_bases`, its sum and its sum
+    of squared z-scores.
+    """
+    groups = len(base[0])
     if (empty := np.isnan(values)).any():
-        values, labels = values[~empty], labels[~empty]
-        counts = np.bincount(labels, minlength=groups)
+        values, labels, weights = values[~empty], labels[~empty], taken(weights, ~empty)
+        base = _bases(labels, weights, groups)
     if variable.kind != "categories":
         scores = values - variable.mean
         scores /= variable.spread or np.inf
-        squares = np.bincount(labels, np.square(scores, out=scores), groups)
-        sums = np.bincount(labels, values, groups)
-        yield Line(variable), (variable.mean, variable.spread), (counts, sums, squares)
+        squares = np.bincount(labels, weighed(np.square(scores, out=scores), weights), groups)
+        sums = np.bincount(labels, weighed(values, weights), groups)
+        yield Line(variable), (variable.mean, variable.spread, len(values)), (*base, sums, squares)
         return
     places = len(variable.levels) + 1
     pairs = labels * places + values.astype(np.intp)
-    table = np.bincount(pairs, minlength=groups * places).reshape(groups, places)
+    table, sizes = np.bincount(pairs, weights, groups * places).reshape(groups, places), base[1]
+    rows = table.sum(axis=0) if weights is None else np.bincount(pairs % places, minlength=places)
     for level, hits in enumerate(table.T[:-1]):
-        share = hits.sum() / len(values)
+        share = min(hits.sum() / sizes.sum(), 1)
         if share >= rarest:
             variance = share * (1 - share)
-            squares = (hits * (1 - share) ** 2 + (counts - hits) * share**2) / (variance or np.inf)
-            yield Line(variable, level), (share, variance**0.5), (counts, hits, squares)
+            squares = (hits * (1 - share) ** 2 + (sizes - hits) * share**2) / (variance or np.inf)
+            yield Line(variable, level), (share, variance**0.5, rows[level]), (*base, hits, squares)
 
 
 @dataclass(frozen=True, eq=False)
@@ -273,15 +294,16 @@ def separating_columns(run: Run) -> tuple[Separation, ...]:
 
     Empty unless there are two clusters, and a cluster with two rows.
     """
-    sizes, labels = run.clustering.sizes, run.clustering.labels
-    rows, k = int(sizes.sum()), len(sizes)
+    points, labels, k = run.features.points, run.clustering.labels, run.clustering.k
+    sizes, weights = points.sizes(labels)[1:], taken(points.weights, labels > 0)
+    rows = sizes.sum() if weights is None else effective_size(weights)
     if not 1 < k < rows:
         return ()
     matrix = encoded(run.features, np.flatnonzero(labels))
     matrix -= matrix[0].copy()  # so that a constant column is exactly zero
-    matrix -= matrix.mean(axis=0)
-    total = np.einsum("ij,ij->j", matrix, matrix)
-    between = sizes[:, None] * group_means(matrix, labels[labels > 0] - 1, k) ** 2
+    matrix -= np.average(matrix, 0, weights)
+    total = np.einsum("ij,ij->j", matrix, matrix) if weights is None else weights @ matrix**2
+    between = sizes[:, None] * group_means(matrix, labels[labels > 0] - 1, k, weights) ** 2
     sources = np.array([column.name for column in run.features.fitted.sources], object)
     found = []
     for name in run.analysis.preparation.clustered:
@@ -289,7 +311,7 @@ def separating_columns(run: Run) -> tuple[Separation, ...]:
         shares = between[:, own].sum(axis=1) / (total[own].sum() or np.inf)
         explained = max(0.0, 1 - (1 - shares.sum()) * (rows - 1) / (rows - k))
         # A share times the rows is a cluster's squared z-score; chance rarely takes it past 16.
-        marks = (shares * rows > np.maximum(sizes, 16)).any()
+        marks = (shares * rows > np.maximum(sizes * rows / sizes.sum(), 16)).any()
         title = run.table.codebook.title(name)
         found.append(Separation(name, float(explained), bool(marks), title))
     return tuple(sorted(found, key=lambda separation: -round(separation.explained, 9)))

@@ -8,7 +8,13 @@ import pandas as pd
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics import group_rows, sampled_silhouettes, silhouettes
+from clustering_core.numerics import (
+    group_rows,
+    sampled_silhouettes,
+    silhouettes,
+    taken,
+    with_copies,
+)
 from clustering_core.preparing import outliers, spelled
 from clustering_core.reading import Table, distinct
 from clustering_core.run import Run
@@ -26,9 +32,12 @@ def members(run: Run) -> dict[int, Ints]:
     return dict(enumerate(clusters[:MOST_DESCRIBED], 1)) | ({0: noise} if len(noise) else {})
 
 
-def quantiles(values: Floats, shares: tuple[float, ...]) -> Floats:
+def quantiles(values: Floats, shares: tuple[float, ...], weights: Floats | None = None) -> Floats:
     """Of the cells that are filled in; NaN if there are none."""
-    present = np.sort(values[~np.isnan(values)])
+    filled = ~np.isnan(values)
+    present = np.sort(with_copies(values[filled], taken(weights, filled)))
+    if weights is not None and len(present):  # the least and the greatest, however light
+        present[[0, -1]] = np.nanmin(values), np.nanmax(values)
     if not len(present):
         return np.full(len(shares), np.nan)
     places = np.array(shares) * (len(present) - 1)
@@ -43,7 +52,8 @@ def row_names(run: Run, rows: Ints) -> list[str]:
     numbered = [f"Row {number}" for number in in_file.tolist()]
     if (name := run.analysis.preparation.row_name) is None:
         return numbered
-    cells = run.table.frame[name].iloc[places].astype("str")
+    cells = run.table.frame[name].iloc[places]
+    cells = (cells.map(spelled, "ignore") if cells.dtype.kind == "f" else cells).astype("str")
     return [
         cell if isinstance(cell, str) else number
         for cell, number in zip(cells.tolist(), numbered, strict=True)
@@ -93,10 +103,10 @@ def fits(run: Run) -> Fits:
     if k < 2:
         return Fits(np.full(len(labels), np.nan), np.zeros_like(labels))
     if len(labels) <= EXACT_ROWS:
-        (found,), note = silhouettes(matrix, [labels]), ""
+        (found,), note = silhouettes(matrix, [labels], run.features.points.weights), ""
     else:
         each = int(np.clip(REFERENCE_ROWS // k, 2 if k >= 100 else 30, 200))
-        found = sampled_silhouettes(matrix, labels, each)
+        found = sampled_silhouettes(matrix, labels, each, run.features.points.weights)
         note = (
             f"Silhouettes and runners-up are estimated against a sample of up to {each} rows of "
             "each cluster."
@@ -110,10 +120,12 @@ def outlines(run: Run) -> tuple[Outline, ...]:
     found = []
     for cluster, rows in members(run).items():
         if cluster and run.clustering.k > 1:
-            values = fits(run).silhouette[rows]
-            heights = quantiles(values, tuple(np.linspace(1, 0, min(len(rows), OUTLINE_STEPS))))
-            misfits = int(np.sum(values < 0))
-            found.append(Outline(cluster, len(rows), float(values.mean()), misfits, heights))
+            values, weights = fits(run).silhouette[rows], taken(run.features.points.weights, rows)
+            heights = quantiles(
+                values, tuple(np.linspace(1, 0, min(len(rows), OUTLINE_STEPS))), weights
+            )
+            misfits, mean = int(np.sum(values < 0)), float(np.average(values, weights=weights))
+            found.append(Outline(cluster, len(rows), mean, misfits, heights))
     return tuple(found)
 
 

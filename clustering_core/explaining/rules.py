@@ -16,7 +16,7 @@ from clustering_core.cache import cached
 from clustering_core.explaining.profiles import Line, contrast
 from clustering_core.explaining.rows import members
 from clustering_core.explaining.variables import Measured, Variable, day, variables, with_unit
-from clustering_core.numerics import even_sample
+from clustering_core.numerics import even_sample, repeated
 from clustering_core.run import Run
 from clustering_core.wording import listing, quote
 
@@ -121,14 +121,8 @@ class DecisionRule:
     matched: int  # rows that meet all the conditions
     right: int  # those of them that are in the cluster
     size: int  # of the cluster
-
-    @property
-    def precision(self) -> float:
-        return self.right / self.matched
-
-    @property
-    def coverage(self) -> float:
-        return self.right / self.size
+    precision: float  # `right` as a share of `matched`, by weight
+    coverage: float  # and of `size`
 
     @property
     def words(self) -> str:
@@ -152,22 +146,29 @@ def rules(run: Run) -> tuple[tuple[DecisionRule, ...], ...]:
         progress.report("Writing the rules", (cluster - 1) / len(clusters))
         best = np.argsort(-promise[cluster].round(9), kind="stable")
         lines = [found.lines[at] for at in np.sort(best[usable[best]][:MOST_CANDIDATES])]
-        written.append(tuple(_rules_for(run.clustering.labels == cluster, lines, measured)))
+        inside, weights = run.clustering.labels == cluster, run.features.points.weights
+        written.append(tuple(_rules_for(inside, weights, lines, measured)))
     return tuple(written)
 
 
-def _rules_for(inside: Flags, lines: list[Line], measured: Measured) -> Iterator[DecisionRule]:
-    size, unmatched = int(inside.sum()), np.ones(len(inside), bool)
+def _rules_for(
+    inside: Flags, weights: Floats | None, lines: list[Line], measured: Measured
+) -> Iterator[DecisionRule]:
+    def total(rows: Flags) -> float:
+        return float(rows.sum() if weights is None else weights @ rows)
+
+    size, unmatched = total(inside), np.ones(len(inside), bool)
     for is_first in (True, False):
         if not lines or inside[unmatched].all():
             return
-        conditions = _Sample.of(inside, unmatched, lines, measured).best_conditions()
+        conditions = _Sample.of(inside, unmatched, weights, lines, measured).best_conditions()
         meets = _meets(conditions, measured, len(inside))
-        right, new = int(np.sum(meets & inside)), meets & unmatched
-        adds = np.sum(new & inside)
-        if not conditions or adds < (1 if is_first else max(0.15 * size, 0.7 * new.sum(), 2)):
+        right, new = total(meets & inside), meets & unmatched
+        least = 0 if is_first else max(0.15 * size, 0.7 * total(new), 2)
+        if not conditions or not right or total(new & inside) < least:
             return
-        yield DecisionRule(conditions, int(meets.sum()), right, size)
+        matched, both, own = (int(rows.sum()) for rows in (meets, meets & inside, inside))
+        yield DecisionRule(conditions, matched, both, own, right / total(meets), right / size)
         if right >= WELL_COVERED * size:
             return
         unmatched = ~meets
@@ -190,13 +191,22 @@ class _Sample:
     weights: Floats
 
     @classmethod
-    def of(cls, inside: Flags, among: Flags, lines: list[Line], measured: Measured) -> "_Sample":
+    def of(
+        cls,
+        inside: Flags,
+        among: Flags,
+        given: Floats | None,
+        lines: list[Line],
+        measured: Measured,
+    ) -> "_Sample":
         drawn: list[Ints] = []
         weights: list[Floats] = []
         for side, most in ((inside, SAMPLE_INSIDE), (~inside, SAMPLE_OUTSIDE)):
             rows = np.flatnonzero(side & among)
+            total = len(rows) if given is None else given[rows].sum()
+            rows = rows if given is None else rows[repeated(given[rows])]
             drawn.append(rows[even_sample(len(rows), most)])
-            weights.append(np.full(len(drawn[-1]), len(rows) / len(drawn[-1])))
+            weights.append(np.full(len(drawn[-1]), total / len(drawn[-1])))
         rows = np.concatenate(drawn)
         values = {line.variable: measured[line.variable][rows] for line in lines}
         return cls(lines, values, inside[rows], np.concatenate(weights))

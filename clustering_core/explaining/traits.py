@@ -131,7 +131,7 @@ def _weigh_answers(contrast: Contrast, apart: Floats, strength: Floats) -> None:
 class Portrait:
     cluster: int
     size: int
-    share: float  # of the rows that were clustered, noise included
+    share: float  # of the rows that were clustered, noise included, by weight
     traits: tuple[Trait, ...]
     typical: Ints  # matrix rows, the most typical first
     typical_names: tuple[str, ...]
@@ -145,7 +145,8 @@ def portraits(run: Run) -> tuple[Portrait, ...]:
     row look more typical than it is, so rows with empty cells come last.
     """
     matrix, labels = run.features.points.matrix, run.clustering.labels
-    squares = squares_to_own(matrix, group_means(matrix, labels, run.clustering.k + 1), labels)
+    means = group_means(matrix, labels, run.clustering.k + 1, run.features.points.weights)
+    squares = squares_to_own(matrix, means, labels)
     gappy = np.zeros(len(labels), bool)
     for variable, values in variables(run.features, True).items():
         if variable.part == "column":
@@ -157,7 +158,9 @@ def portraits(run: Run) -> tuple[Portrait, ...]:
         near = rows[squares[rows] <= np.partition(squares[rows], last)[last]]
         typical = near[np.lexsort((run.features.rows[near], squares[near]))[:TYPICAL]]
         names = tuple(row_names(run, typical))
-        found.append(Portrait(cluster, len(rows), len(rows) / len(labels), own, typical, names))
+        found.append(
+            Portrait(cluster, len(rows), float(run.shares[cluster - 1]), own, typical, names)
+        )
     return tuple(found)
 
 

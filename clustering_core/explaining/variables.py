@@ -19,6 +19,7 @@ from clustering_core.preparing import (
     Features,
     Question,
     Values,
+    mean_and_deviation,
     questions_of,
     treatments_for,
     values_of,
@@ -85,7 +86,7 @@ class Variable:
         return bare[0] if 2 * len(bare) > len(self.levels) and len(set(bare)) == 1 else None
 
     @classmethod
-    def of(cls, values: Floats, **fields: Any) -> Self:
+    def of(cls, values: Floats, weights: Floats | None = None, **fields: Any) -> Self:
         """`values` has at least one that is not empty."""
         present = values[~np.isnan(values)] if np.isnan(values.min()) else values
         low, high = float(present.min()), float(present.max())
@@ -94,8 +95,9 @@ class Variable:
         if low == high:
             return cls(mean=low, spread=0.0, **fields)
         unit = (present - low) / (high - low)  # squares of the values themselves could overflow
-        mean, spread = low + (high - low) * unit.mean(), (high - low) * unit.std()
-        return cls(mean=float(mean), spread=float(spread), **fields)
+        weights = None if weights is None else weights[~np.isnan(values)]
+        mean, spread = mean_and_deviation(unit, weights)
+        return cls(mean=low + (high - low) * mean, spread=(high - low) * spread, **fields)
 
     def figure(self, value: float, brief: bool = False) -> str:
         """An average, with enough digits to tell clusters apart. Of categories, a share.
@@ -154,7 +156,7 @@ def all_variables(features: Features) -> Measured:
 @cached
 def variables(features: Features, clustered: bool) -> Measured:
     """Those clustered on, or else those that only describe. Empty columns are passed over."""
-    preparation, table = features.preparation, features.table
+    preparation, table, weights = features.preparation, features.table, features.points.weights
     roles = ("cluster",) if clustered else ("describe", "known_label")
     # A saved analysis can describe with a column that this file lacks, or holds as another kind.
     columns = [
@@ -172,7 +174,7 @@ def variables(features: Features, clustered: bool) -> Measured:
     items = {name: own for question in questions for name, own in _items(table, question)}
     found: dict[Variable, Floats] = {}
     for column in columns:
-        cells = values_of(table, column).take(features.rows)
+        cells = values_of(table, column).take(features.rows, weights)
         if len(cells.present):
             span = span_of.get(column.name)
             values, fields = _interpreted(column, cells, alone=span is None)
@@ -194,15 +196,15 @@ def variables(features: Features, clustered: bool) -> Measured:
             options = _ticked_options(cells) if several else {}
             for option, ticked in options.items():
                 own = {"kind": "yes_no", "levels": ("Not ticked", option), "option": True}
-                found[Variable.of(ticked, **fields | own)] = ticked
+                found[Variable.of(ticked, weights, **fields | own)] = ticked
             if not options:
-                found[Variable.of(values, block=block, **fields)] = values
+                found[Variable.of(values, weights, block=block, **fields)] = values
     for question in questions if clustered else ():
         boxes = [v for own, v in found.items() if question.ticks and own.name in question.names]
         if len(boxes) > 2:
             name, total = f"Boxes ticked in {question.title}", row_totals(boxes)[0]
             own = {"name": name, "short": TICKS, "kind": "number", "part": "average"}
-            found[Variable.of(total, clustered=True, whole=True, **own)] = total
+            found[Variable.of(total, weights, clustered=True, whole=True, **own)] = total
     by_name = preparation.by_name
     for span in blocks:
         if span.clustered == clustered and span.block.noun != "counts":
@@ -210,7 +212,7 @@ def variables(features: Features, clustered: bool) -> Measured:
             scale = scales.pop() if len(scales) == 1 else ()
             for values, fields in _made_from(span, block_values(features, span)):
                 if not np.isnan(values).all():
-                    found[Variable.of(values, scale=scale, **fields)] = values
+                    found[Variable.of(values, weights, scale=scale, **fields)] = values
     return found
 
 
@@ -262,7 +264,7 @@ def _uncapitalised(words: str) -> str:
 
 
 def _commonest_first(cells: Values) -> tuple[Floats, dict[str, Any]]:
-    counts = np.bincount(cells.present.astype(np.intp), minlength=len(cells.levels))
+    counts = np.bincount(cells.present.astype(np.intp), cells.present_weights, len(cells.levels))
     kept = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(counts))]
     places = np.append(np.full(len(counts), float(len(kept))), np.nan)
     places[kept] = np.arange(len(kept))

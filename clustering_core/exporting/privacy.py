@@ -34,7 +34,7 @@ class Screen:
         found = full_contrast(run)
         shared = found.shared_by(fewest)
         means = np.where(found.counts >= fewest, found.means, np.nan)
-        overall = _overall(found.means, found.counts, found.overall, fewest)
+        overall = _overall(found.means, found.counts, found.sizes, found.overall, fewest)
         kept = [(at, line) for at, line in enumerate(found.lines) if shared[at]]
         return cls(
             {line: means[:, at] for at, line in kept}, {line: overall[at] for at, line in kept}
@@ -69,10 +69,10 @@ class Screen:
         )
 
 
-def _overall(means: Floats, counts: Floats, overall: Floats, fewest: int) -> Floats:
+def _overall(means: Floats, counts: Floats, sizes: Floats, overall: Floats, fewest: int) -> Floats:
     """Without one or two withheld values, which would follow from it and the clusters' averages."""
-    shown = np.where(counts >= fewest, counts, 0)
-    hidden = (counts - shown).sum(axis=0)
+    shown = np.where(counts >= fewest, sizes, 0)
+    hidden = np.where(counts < fewest, counts, 0).sum(axis=0)
     weights = shown / np.where(shown.any(axis=0), shown.sum(axis=0), np.nan)
     rest = (np.nan_to_num(means) * weights).sum(axis=0)
     return np.where((hidden > 0) & (hidden < fewest), rest, overall)
@@ -81,7 +81,9 @@ def _overall(means: Floats, counts: Floats, overall: Floats, fewest: int) -> Flo
 def without_few(curves: Curves) -> Curves:
     """A band's edges lie among its outer tenths, so each of those must have enough rows too."""
     filled = curves.filled
-    overall = _overall(curves.mean.to_numpy(), filled.to_numpy(), curves.overall, FEWEST)
+    overall = _overall(
+        curves.mean.to_numpy(), filled.to_numpy(), curves.sizes.to_numpy(), curves.overall, FEWEST
+    )
     return replace(
         curves,
         mean=curves.mean.where(filled >= FEWEST).dropna(how="all"),

@@ -149,9 +149,9 @@ def hidden_variance(run: Run, axes: tuple[AxisName, ...]) -> tuple[Notice, ...]:
     return (Notice("view_shows_little", template, share=float(shown / total), other=other),)
 
 
-def cluster_means(values: Floats, labels: Ints) -> Floats:
+def cluster_means(values: Floats, labels: Ints, weights: Floats | None = None) -> Floats:
     """Where clusters 1 to k lie along an axis, by the cells that are filled in; else NaN."""
     filled = np.isfinite(values)
     groups = np.where(filled, labels, 0)
-    means = group_means(values[:, None], groups, labels.max() + 1)[1:, 0]
+    means = group_means(values[:, None], groups, labels.max() + 1, weights)[1:, 0]
     return np.where(np.bincount(groups, minlength=len(means) + 1)[1:], means, np.nan)

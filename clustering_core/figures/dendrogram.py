@@ -115,8 +115,8 @@ def _top(run: Run) -> Branch:
     leaves = len(tree.leaf_sizes)
     ends = leaves if leaves <= MOST_ENDS else min(max(USUAL_ENDS, k + MOST_DRAWN), MOST_ENDS)
     end_of_leaf = tree.cut_leaves(ends) - 1
-    sizes = np.bincount(end_of_leaf, tree.leaf_sizes)
     end_of_row = end_of_leaf[tree.leaf_of_row]
+    sizes = np.bincount(end_of_row)
     firsts = first_rows(end_of_row, ends)
     clusters = labels[firsts]
     clusters[end_of_row[labels != clusters[end_of_row]]] = 0

@@ -81,7 +81,8 @@ def _stacks(spread: Spread, clusters: list[int]) -> tuple[list[Any], dict[str, A
     from plotly.colors import sample_colorscale
 
     counts = spread.table.loc[clusters].to_numpy(float)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    sizes = spread.sizes.loc[clusters].to_numpy(float)
+    shares = sizes / sizes.sum(axis=1, keepdims=True).clip(1e-300)
     levels = list(spread.table.columns)
     colours = list(LEVELS)
     if spread.variable.kind != "categories":

@@ -63,13 +63,12 @@ def weight_notices(
     yield Notice(
         "weighted",
         "Weighted by {column}: the {rows} are worth {effective:,.0f} of equal weight."
-        + " The heaviest tenth hold {share:.0%} of the weight." * uneven,
+        + " So the heaviest decide most of the result." * uneven,
         "warning" if uneven else "info",
         _unweighted(preparation),
         column=Names([name]),
         rows=Count(len(points), "row"),
         effective=points.effective_size,
-        share=_heaviest_tenth(points) if uneven else 0,
     )
     for reason, what in ((NEGATIVE, "negative"), (EMPTY, "empty"), (ZERO, "zero")):
         if rows := int((left_out == reason).sum()):
@@ -82,11 +81,6 @@ def weight_notices(
                 column=Names([name]),
                 what=what,
             )
-
-
-def _heaviest_tenth(points: Points) -> float:
-    assert points.weights is not None
-    return float(np.sort(points.weights)[len(points) * 9 // 10 :].sum() / points.total)
 
 
 def _unweighted(preparation: Preparation) -> tuple[Remedy, ...]:

@@ -1,7 +1,13 @@
 """Whether the clusters are real: one verdict, and the usual traps. See docs/verdict.md."""
 
 from clustering_core.validating.grading import DEEP, STABLE, Grade, Kind, Standing, Verdict
-from clustering_core.validating.samples import HANDFUL, encoded, independent_rows, jittered_view
+from clustering_core.validating.samples import (
+    HANDFUL,
+    encoded,
+    evidence,
+    independent_rows,
+    jittered_view,
+)
 from clustering_core.validating.traps import traps
 from clustering_core.validating.verdicts import (
     comes_back,
@@ -20,6 +26,7 @@ __all__ = [
     "Verdict",
     "comes_back",
     "encoded",
+    "evidence",
     "gap_finder",
     "independent_rows",
     "jittered_view",

@@ -10,7 +10,8 @@ import numpy as np
 from clustering_core.algorithms import Clustering, KMeans
 from clustering_core.arrays import Floats, Ints
 from clustering_core.edits import Edits, Split
-from clustering_core.numerics import counterparts, overlap
+from clustering_core.numerics import counterparts, overlap, taken
+from clustering_core.points import Points
 from clustering_core.validating.stability import jaccard_indices, refit
 
 EDITED_NOTE = (
@@ -21,9 +22,9 @@ EDITED_NOTE = (
 
 
 def edited_overlaps(
-    clustering: Clustering, edits: Edits, rows: Ints, matrix: Floats, again: Ints
+    clustering: Clustering, edits: Edits, rows: Ints, some: Points, again: Ints
 ) -> Floats:
-    """As `jaccard_indices`. `again` is the method's refit of these matrix rows, `matrix`."""
+    """As `jaccard_indices`. `again` is the method's refit of these matrix rows, `some`."""
     stages = [clustering]
     while before := stages[0].before:
         stages.insert(0, before)
@@ -36,7 +37,9 @@ def edited_overlaps(
         again = _heirs(before, after)[again]
         if isinstance(step, Split) and inside is not None:
             if inside.sum() > step.k:
-                parts = refit(clustering.rule.placed(matrix[inside]), KMeans(k=step.k))
+                placed = clustering.rule.placed(some.matrix[inside])
+                cut_up = Points("refit", placed, weights=taken(some.weights, inside))
+                parts = refit(cut_up, KMeans(k=step.k))
                 if parts is not None:
                     known = np.where(old[inside] == step.cluster, own[inside], 0)
                     again[inside] = counterparts(parts, known).clip(0)[parts]

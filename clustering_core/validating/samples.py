@@ -1,12 +1,14 @@
 """The rows that the checks look at, and the coordinates that they see them in."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import remembered
-from clustering_core.numerics import by_differences, even_sample
+from clustering_core.numerics import by_differences, effective_sample, even_sample, taken
+from clustering_core.points import Points
 from clustering_core.preparing import Features, values_of
 
 HANDFUL = 8  # fewer rows than this can't show whether they are a group
@@ -29,8 +31,19 @@ def independent_rows(features: Features) -> Ints:
 
     Where the columns allow few combinations, equal rows are different people who answered alike.
     So they are where one row is far more common than is usual in the table, such as all zeros.
+    Weighted rows are drawn down to their effective size, the heavier being the likelier to stay.
     """
-    return remembered(("independent rows", features.points), lambda: _independent_rows(features))
+    points = features.points
+    rows = remembered(("independent rows", points), lambda: _independent_rows(features))
+    return rows if points.weights is None else rows[np.isin(rows, effective_sample(points)[0])]
+
+
+def evidence(points: Points, rows: Ints, key: str) -> Points:
+    """Some of the `independent_rows`, to be clustered. They count as one row each on average."""
+    weights = None if points.weights is None else taken(effective_sample(points)[1], rows)
+    if weights is not None:
+        weights = weights / weights.mean()
+    return replace(points, key=key, matrix=points.matrix[rows], weights=weights)
 
 
 def _independent_rows(features: Features) -> Ints:

@@ -71,11 +71,11 @@ def _growth(matrix: Floats) -> float:
     return min(float(np.log(far / near) / np.log(4**2)), 1.0) if near else 0.0
 
 
-def refit(matrix: Floats, algorithm: Algorithm, shares: Floats | None = None) -> Ints | None:
+def refit(points: Points, algorithm: Algorithm) -> Ints | None:
     """The labels, or None if the method can't cluster these rows."""
     with keeping(Cache()):  # what is learnt here must not crowd out the analyst's results
         try:
-            return algorithm.quick_labels(Points("refit", matrix, shares))
+            return algorithm.quick_labels(points)
         except Problem:
             return None
 

@@ -9,7 +9,7 @@ import pandas as pd
 from clustering_core.algorithms import ALGORITHMS
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.numerics import group_means, squared_lengths
+from clustering_core.numerics import group_means, squared_lengths, taken
 from clustering_core.preparing import blocks_of, rows_lost
 from clustering_core.problems import Count, Names, Notice, Remedy
 from clustering_core.run import Run
@@ -27,7 +27,7 @@ class _Differences:
     """How the clusters differ, in the prepared columns ahead of any PCA."""
 
     centres: Floats  # (k, d), from the mean of the clustered rows
-    sizes: Ints
+    sizes: Floats | Ints
     spreads: Floats  # each column's standard deviation
 
 
@@ -39,8 +39,11 @@ def traps(run: Run) -> tuple[Notice, ...]:
     labels = run.clustering.labels[rows] - 1
     if len(np.unique(labels)) > 1:
         matrix = encoded(run.features, rows)
-        centres = group_means(matrix - matrix.mean(axis=0), labels, labels.max() + 1)
-        differences = _Differences(centres, np.bincount(labels), matrix.std(axis=0))
+        weights = taken(run.features.points.weights, rows)
+        centred = matrix - np.average(matrix, 0, weights)
+        centres = group_means(centred, labels, labels.max() + 1, weights)
+        spreads = np.sqrt(np.average(np.square(centred, out=centred), 0, weights))
+        differences = _Differences(centres, np.bincount(labels, weights), spreads)
         found += [*_one_column(run, differences)] or _size_tiers(run, differences)
     return tuple(found)
 
@@ -49,7 +52,7 @@ def _one_holds_all(run: Run) -> Iterator[Notice]:
     sizes, total = run.clustering.sizes, len(run.features.points)
     algorithm = run.analysis.algorithm
     asked_for_one = getattr(algorithm, "k", None) == len(sizes) == 1
-    if asked_for_one or sizes.max(initial=0) < NEARLY_ALL * total:
+    if asked_for_one or run.shares.max(initial=0) < NEARLY_ALL:
         return
     usual = next(iter(ALGORITHMS.values()))
     other = not isinstance(algorithm, usual)
@@ -60,13 +63,13 @@ def _one_holds_all(run: Run) -> Iterator[Notice]:
     )
     yield Notice(
         "one_cluster_holds_all",
-        "Cluster {cluster} holds {size:,} of the {rows}, so the result says little about most of "
-        "them, however good its scores. {advice}",
+        "Cluster 1 holds {size:,} of the {rows}{by_weight}, so the result says little about most "
+        "of them, however good its scores. {advice}",
         "warning",
         (Remedy(f"Use {usual.title}", usual.of()),) if other else _setting_aside(run),
-        cluster=int(sizes.argmax()) + 1,
-        size=int(sizes.max()),
+        size=int(sizes[0]),
         rows=Count(total, "row"),
+        by_weight="" if run.weights is None else f" and {run.shares[0]:.0%} of their weight",
         advice=advice,
     )
 

@@ -14,6 +14,7 @@ from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import remembered
 from clustering_core.edits import Edits
 from clustering_core.numerics import group_rows
+from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.run import Run
 from clustering_core.validating.edited import EDITED_NOTE, edited_overlaps
@@ -29,6 +30,7 @@ from clustering_core.validating.samples import (
     HANDFUL,
     around,
     codes,
+    evidence,
     independent_rows,
     jittered_view,
     reduced,
@@ -88,7 +90,10 @@ class _Check:
 
     @property
     def needed(self) -> float:
-        return stability_needed(self.features.points.matrix)
+        points = self.features.points
+        return stability_needed(
+            points.matrix if points.weights is None else points.matrix[self.rows]
+        )
 
     def random(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.algorithm.seed, purpose])
@@ -103,11 +108,17 @@ class _Check:
     def view(self, rows: Ints) -> Floats:
         return jittered_view(self.features, rows, self.random(1))
 
-    def refit(self, matrix: Floats) -> Ints | None:
+    def resample(self, rows: Ints) -> Points:
+        return evidence(self.features.points, rows, "refit")
+
+    def made_up(self, matrix: Floats) -> Points:
         points = self.features.points
-        algorithm = scaled(self.algorithm, len(matrix) / len(points), matrix)
         same_columns = matrix.shape[1] == points.matrix.shape[1]
-        return refit(matrix, algorithm, points.shares if same_columns else None)
+        return Points("refit", matrix, points.shares if same_columns else None)
+
+    def refit(self, some: Points) -> Ints | None:
+        share = len(some) / self.features.points.total
+        return refit(some, scaled(self.algorithm, share, some.matrix))
 
 
 def verdict(run: Run) -> Verdict:
@@ -246,7 +257,7 @@ def _holds_groups(rows: Floats) -> bool:
         return False
     own = reduced(rows)
     methods = [KMeans(k=pieces, starts=3) for pieces in (2, 3) if len(rows) >= pieces * RARE]
-    cuts = (refit(own, method) for method in methods)
+    cuts = (refit(Points("refit", own), method) for method in methods)
     return any(labels is not None and deepest_dip(own, labels) > DEEP for labels in cuts)
 
 
@@ -257,7 +268,7 @@ def _by_chance(check: _Check, sample: Floats) -> tuple[float, ...]:
     dips = []
     for number, table in enumerate(islice(tables, rounds)):
         with progress.part(TASK, 2 * number, 2 * rounds):
-            labels = check.refit(table)
+            labels = check.refit(check.made_up(table))
         with progress.part(TASK, 2 * number + 1, 2 * rounds):
             if labels is not None:
                 dips.append(deepest_dip(table, labels))
@@ -273,7 +284,7 @@ def _overlaps(check: _Check) -> Iterator[Floats]:
 def _overlaps_as_edited(check: _Check, clustering: Clustering, edits: Edits) -> Iterator[Floats]:
     method = _Check.of(check.features, check.algorithm, clustering.unedited).algorithm
     for rows, again in _refits(replace(check, algorithm=method)):
-        yield edited_overlaps(clustering, edits, rows, check.features.points.matrix[rows], again)
+        yield edited_overlaps(clustering, edits, rows, check.resample(rows), again)
 
 
 def _refits(check: _Check) -> Iterator[tuple[Ints, Ints]]:
@@ -282,7 +293,7 @@ def _refits(check: _Check) -> Iterator[tuple[Ints, Ints]]:
     draws = resamples(check.groups, check.rows_for(REFITTED_ROWS, 8), check.random(3))
     for number, rows in enumerate(islice(draws, rounds)):
         with progress.part(TASK, number, rounds):
-            again = check.refit(check.features.points.matrix[rows]) if len(rows) > 1 else None
+            again = check.refit(check.resample(rows)) if len(rows) > 1 else None
         if again is not None:
             yield rows, again
 
@@ -306,7 +317,12 @@ def _by_codes(check: _Check, sampled: Ints, groups: int, bar: float) -> bool:
 def _notes(check: _Check, sample: Floats) -> tuple[str, ...]:
     notes = []
     total, columns = check.features.points.matrix.shape
-    if copies := total - len(check.rows):
+    if check.features.points.weights is not None:
+        notes.append(
+            f"With their weights, the {count(total, 'row')} count as {len(check.rows):,} "
+            "in these checks."
+        )
+    elif copies := total - len(check.rows):
         notes.append(f"{count(copies, 'repeated row')} did not count as further evidence.")
     if (refitted := check.rows_for(REFITTED_ROWS, 8)) < RESAMPLED * len(check.rows):
         notes.append(

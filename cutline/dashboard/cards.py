@@ -15,12 +15,12 @@ MOST_SIZES = 7
 
 def picture(run: Run, figure: go.Figure, slots: Sequence[int], *, key: str, height: int) -> None:
     """Its scatter plot, over its clusters' sizes."""
-    clustering = run.clustering
+    clustering, weighted = run.clustering, run.weights is not None
     clusters = count(clustering.k, "cluster")
     charts.plot(figure, key=key, height=height, label=f"Scatter plot of {clusters}")
     tags = [
-        tables.cluster_tag(f"{size:,}", figures.colour(slot))
-        for size, slot in zip(clustering.sizes[:MOST_SIZES], slots, strict=False)
+        tables.cluster_tag(f"{size:,}" + f" · {share:.0%}" * weighted, figures.colour(slot))
+        for size, share, slot in zip(clustering.sizes[:MOST_SIZES], run.shares, slots, strict=False)
     ]
     if clustering.k > MOST_SIZES:
         tags.append(f"and {clustering.k - MOST_SIZES:,} more")

@@ -115,7 +115,8 @@ def _bulk(scatter: Scatter, uncut: Algorithm) -> bridge.Bulk:
         "first": tree.merges[:, 0].astype(int),
         "second": tree.merges[:, 1].astype(int),
         "heights": tree.merges[:, 2],
-        "leafSizes": tree.leaf_sizes,
+        "leafSizes": np.bincount(tree.leaf_of_row),
+        "leafWeights": None if run.weights is None else tree.leaf_sizes,
         "leafNames": explaining.row_names(run, row_of_leaf),
         "founders": figures.founders(tree),
         "profiles": [

@@ -59,7 +59,8 @@ def against_known_label(run: Run, name: str) -> None:
 
 @cached
 def _external(run: Run, name: str, beta: float) -> list[Score]:
-    return external_scores(run.clustering.labels, run.features.column(name), beta)
+    labels, weights = run.clustering.labels, run.features.points.weights
+    return external_scores(labels, run.features.column(name), beta, weights=weights)
 
 
 @cached

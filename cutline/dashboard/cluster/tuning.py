@@ -120,21 +120,22 @@ def _swept_grouping(scatter: Scatter, algorithm: Algorithm) -> dict[str, Any]:
 
 
 def _grouping(scatter: Scatter, clustering: Clustering, slots: Ints) -> dict[str, Any]:
-    labels = clustering.labels
+    labels, points = clustering.labels, scatter.run.features.points
     return {
         "rows": scatter.key,
         "labels": labels[scatter.rows].astype(np.min_scalar_type(clustering.k)),
         "slots": slots,
         "sizes": clustering.sizes,
+        "shares": None if points.weights is None else points.sizes(labels)[1:] / points.total,
         "noise": len(labels) - clustering.sizes.sum(),
         "centres": {
-            "x": _centres(scatter.x.values, clustering),
-            "y": _centres(scatter.y.values, clustering),
+            "x": _centres(scatter.x.values, clustering, points.weights),
+            "y": _centres(scatter.y.values, clustering, points.weights),
         },
     }
 
 
-def _centres(values: Floats, clustering: Clustering) -> Floats:
+def _centres(values: Floats, clustering: Clustering, weights: Floats | None) -> Floats:
     if clustering.medoids is None:
-        return figures.cluster_means(values, clustering.labels)
+        return figures.cluster_means(values, clustering.labels, weights)
     return values[clustering.medoids]

@@ -67,7 +67,8 @@ export default component((root, send) => {
     if (k === cut?.k && !names) return placeHandle();
     cut = tree.cut(k);
     const labels = data.leafOfRow.map((leaf) => cut.labelOf[leaf]);
-    grouping.publish({ rows: data.rows, labels, slots: cut.slots, sizes: cut.sizes, noise: 0, names });
+    const { slots, sizes, shares } = cut;
+    grouping.publish({ rows: data.rows, labels, slots, sizes, shares, noise: 0, names });
     draw();
   }
 

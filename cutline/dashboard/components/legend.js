@@ -14,13 +14,17 @@ export const nameOf = ({ names, noiseName }, label) =>
 
 /** @param {HTMLElement} list @param {Colours} colours @param {Grouping} grouping */
 export function drawLegend(list, colours, grouping) {
-  const { sizes, noise } = grouping;
+  const { sizes, shares, noise } = grouping;
   /** @param {number} label @param {number} size */
   const entry = (label, size) => {
     const [item, name] = [element("li"), nameOf(grouping, label)];
     element("i", {}, item).style.background = colourOf(colours, grouping, label);
     element("b", { textContent: name, title: name }, item);
-    element("span", { textContent: size.toLocaleString("en") }, item);
+    const figures = element("span", { textContent: size.toLocaleString("en") }, item);
+    if (shares && label) {
+      figures.append(` · ${Math.round(100 * shares[label - 1])}%`);
+      figures.title = "Rows, and share by weight";
+    }
     return item;
   };
   const items = Array.from(sizes)

@@ -24,6 +24,7 @@ class Channel {
  * @property {Int32Array} labels one for each plotted row, 0 for noise
  * @property {ArrayLike<number>} slots places in the palette
  * @property {ArrayLike<number>} sizes
+ * @property {ArrayLike<number> | null} [shares] by weight, if the rows are weighted
  * @property {number} noise
  * @property {{x: Float64Array, y: Float64Array}} [centres]
  * @property {string[]} [names]

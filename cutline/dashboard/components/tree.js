@@ -7,6 +7,7 @@
  * @property {Int32Array} second
  * @property {Float64Array} heights
  * @property {Int32Array} leafSizes
+ * @property {Float64Array | null} [leafWeights] if the rows are weighted
  * @property {Int32Array} founders a leaf for each place in the palette
  */
 /** @typedef {ReturnType<Tree["cut"]>} Cut */
@@ -15,7 +16,7 @@ export const HEADROOM = 1.1; // times the top merge: where the heights end, as i
 
 export class Tree {
   /** @param {Merges} merges */
-  constructor({ first, second, heights, leafSizes, founders }) {
+  constructor({ first, second, heights, leafSizes, leafWeights, founders }) {
     const leaves = leafSizes.length;
     const nodes = 2 * leaves - 1;
     this.leaves = leaves;
@@ -28,10 +29,14 @@ export class Tree {
     this.left = new Int32Array(nodes);
     this.right = new Int32Array(nodes);
     this.rows.set(leafSizes);
+    this.weighted = Boolean(leafWeights);
+    this.size = new Float64Array(nodes); // how many rows they count as
+    this.size.set(leafWeights ?? leafSizes);
     for (let node = leaves; node < nodes; node++) {
       const [a, b] = [first[node - leaves], second[node - leaves]];
-      [this.left[node], this.right[node]] = this.rows[a] >= this.rows[b] ? [a, b] : [b, a];
+      [this.left[node], this.right[node]] = this.size[a] >= this.size[b] ? [a, b] : [b, a];
       this.rows[node] = this.rows[a] + this.rows[b];
+      this.size[node] = this.size[a] + this.size[b];
       this.span[node] = this.span[a] + this.span[b];
       this.firstLeaf[node] = Math.min(this.firstLeaf[a], this.firstLeaf[b]);
     }
@@ -86,7 +91,7 @@ export class Tree {
     for (let node = this.root; node >= lowestUndone; node--) {
       tops.push(...[this.left[node], this.right[node]].filter((child) => child < lowestUndone));
     }
-    tops.sort((a, b) => this.rows[b] - this.rows[a] || this.firstLeaf[a] - this.firstLeaf[b]);
+    tops.sort((a, b) => this.size[b] - this.size[a] || this.firstLeaf[a] - this.firstLeaf[b]);
 
     const labelOf = new Int32Array(this.root + 1);
     tops.forEach((top, i) => {
@@ -97,6 +102,7 @@ export class Tree {
     }
     const slots = new Int32Array(k);
     for (let slot = 0; slot < k; slot++) slots[labelOf[this.founders[slot]] - 1] = slot;
-    return { k, tops, labelOf, slots, sizes: tops.map((top) => this.rows[top]) };
+    const shares = this.weighted ? tops.map((top) => this.size[top] / this.size[this.root]) : null;
+    return { k, tops, labelOf, slots, sizes: tops.map((top) => this.rows[top]), shares };
   }
 }

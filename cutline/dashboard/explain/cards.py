@@ -23,8 +23,9 @@ def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
     shares = explaining.summary_table(run, amount)["share"].dropna().to_dict() if amount else {}
 
     def shares_of(cluster: int, size: int) -> str:
-        share = size / len(run.features.points)
-        return explaining.size_words(size, share, amount, shares.get(cluster))
+        share = run.shares[cluster - 1] if cluster else 1 - run.shares.sum()
+        weighted = run.weights is not None
+        return explaining.size_words(size, share, amount, shares.get(cluster), weighted)
 
     if amount and (most := explaining.most_of(run, amount, legend.names)):
         text.line(most, strong=True)

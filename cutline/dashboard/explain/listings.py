@@ -19,24 +19,29 @@ def summary(run: Run, amount: str | None) -> None:
         return
     table, legend = explaining.summary_table(run, amount), names.legend(run)
     unit = explaining.amount_unit(run.features, amount)
+    sizes = run.features.points.sizes(run.clustering.labels)
     has_gaps = bool((table["count"] < table["rows"]).any())
 
-    def cells(row: Mapping[str, float]) -> list[str]:
+    def cells(row: Mapping[str, float], share: float) -> list[str]:
         return [
             f"{row['rows']:,.0f}",
-            percent(row["rows"] / len(run.features.points)),
+            percent(share),
             *[f"{row['count']:,.0f}"] * has_gaps,
             *(escape(in_units(row[name], unit)) for name in ("mean", "median", "sum")),
             percent(row["share"]) if pd.notna(row["share"]) else "–",
         ]
 
     body = [
-        [tables.tag(legend, cluster), *cells(table.loc[cluster].to_dict())]
+        [
+            tables.tag(legend, cluster),
+            *cells(table.loc[cluster].to_dict(), sizes[cluster] / sizes.sum()),
+        ]
         for cluster in table.index[table.index <= MOST_DESCRIBED]
     ]
-    body.append(["All rows", *cells(explaining.overall_summary(run.features, amount))])
+    body.append(["All rows", *cells(explaining.overall_summary(run.features, amount), 1)])
     text.line(explaining.most_of(run, amount, names.of(run)) or amount, strong=True)
-    header = ["Cluster", "Rows", "Share of rows", *["With a value"] * has_gaps]
+    share = "Share of rows" if run.weights is None else "Share by weight"
+    header = ["Cluster", "Rows", share, *["With a value"] * has_gaps]
     header += ["Mean", "Median", "Sum", "Share of sum"]
     tables.html_table("Summary of the amount", header, body, "cl-totalled")
     shared.footnote(

@@ -7,6 +7,7 @@ import streamlit as st
 
 from clustering_core import explaining
 from clustering_core.run import Run
+from clustering_core.wording import quote
 from cutline.dashboard import charts, controls, state, text
 from cutline.dashboard.names import of_columns
 from cutline.document import Charts
@@ -20,6 +21,8 @@ def footnote(run: Run, most: int, *sentences: str) -> None:
     """How to read a view, and that it leaves out the smallest clusters if it does."""
     if run.clustering.k > most:
         sentences += (f"Shown: the largest {most} of {run.clustering.k:,} clusters.",)
+    if (name := run.analysis.preparation.weights) is not None:
+        sentences += (f"Weighted by {quote(name)}; counts are of real rows.",)
     if words := " ".join(filter(None, sentences)):
         text.line(words, quiet=True)
 
