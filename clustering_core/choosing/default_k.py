@@ -12,7 +12,7 @@ from clustering_core.algorithms import Algorithm, Clustering, KMeans, algorithm_
 from clustering_core.arrays import Ints
 from clustering_core.cache import digest, keeping, remembered
 from clustering_core.choosing.sweeps import FEWEST_ROWS, SMALLEST_SHARE, elbow_of, settle
-from clustering_core.numerics import even_sample, lloyd, nearest, weighted_sample
+from clustering_core.numerics import even_sample, fair_sample, lloyd, nearest, weighted_sample
 from clustering_core.points import Points
 from clustering_core.preparing import Features, questions_of
 from clustering_core.problems import Count, Notice
@@ -164,9 +164,7 @@ def _natural(
 def _bic(features: Features, k: int) -> float:
     """Of k bell-shaped groups, on a sample: lower is better."""
     points = features.points
-    some = Points(
-        digest(points, "surveyed"), points.matrix[even_sample(len(points), SURVEYED_ROWS)]
-    )
+    some = Points(digest(points, "surveyed"), points.matrix[fair_sample(points, SURVEYED_ROWS)])
     mixture = algorithm_named(
         "mixture", k=min(k, some.distinct), starts=1, components=MIXED_COMPONENTS
     )
@@ -189,13 +187,16 @@ def _segments(features: Features, algorithm: KMeans, fits: list[_Rough]) -> tupl
     def fitted(k: int) -> Clustering:
         return fit(points, algorithm.with_setting("k", k))
 
+    def smallest(k: int) -> float:
+        return float(points.sizes(fitted(k).labels)[1:].min() / points.total)
+
     def roomy(k: int, share: float, rows: int) -> bool:
-        if k > min(len(fits), len(points) / rows):
+        if k > min(len(fits), points.effective_size / rows):
             return False
-        least, rough = max(share, rows / len(points)), fits[k - 1].labels
+        least, rough = max(share, rows / points.effective_size), fits[k - 1].labels
         # A plain sliver in the rough fit saves making the full one.
         plain = np.bincount(rough, minlength=k + 1)[1:].min() < least / 2 * len(rough)
-        return not plain and bool(fitted(k).sizes.min() / len(points) >= least)
+        return not plain and bool(smallest(k) >= least)
 
     tries: list[tuple[int, float, Reason]] = [
         (k, SLIVER, "finest") for k in range(FINEST, COARSEST - 1, -1)

@@ -205,7 +205,7 @@ def crosstab(run: Run, names: Sequence[str] | None = None) -> Crosstab:
 
 def _moments(found: Contrast, rows: Floats | Ints, squares: Floats | Ints) -> Floats:
     """Shape (7, lines, k + 1)."""
-    arrays = found.means, found.overall, found.differences, found.variances, found.counts
+    arrays = found.means, found.overall, found.differences, found.variances, found.sizes
     return np.array(np.broadcast_arrays(*arrays, rows[:, None], squares[:, None])).mT
 
 

@@ -53,7 +53,7 @@ class Group:
     cluster: int
     name: str
     size: int
-    share: float  # of the rows that were clustered, noise included
+    share: float  # of the rows that were clustered, noise included, by weight
     traits: tuple[Trait, ...] = ()
     typical: tuple[str, ...] = ()  # row names
     standing: validating.Standing | None = None
@@ -127,6 +127,8 @@ class Summary:
             words += f" Noise, in no cluster: {count(self.noise, 'row')}."
         if left_out := len(run.features.left_out):
             words += f" Left out: {count(left_out, 'row')}."
+        if name := run.analysis.preparation.weights:
+            words += f" Shares and averages are weighted by {quote(printable(name))}."
         return words
 
     @property
@@ -141,7 +143,8 @@ class Summary:
     @cached_property
     def groups(self) -> dict[int, Group]:
         """Clusters 1 to k, then any noise as 0."""
-        total, groups = len(self.run.features.points), {}
+        points, groups = self.run.features.points, {}
+        shares = (points.sizes(self.run.clustering.labels) / points.total).tolist()
         parts = zip_longest(self.verdict.clusters, self.names, self._portraits)
         for standing, name, portrait in parts:
             cluster, size = standing.cluster, standing.size
@@ -152,10 +155,10 @@ class Summary:
             traits = self._screen.traits(traits, cluster)
             typical = portrait.typical_names if portrait and self.include_rows else ()
             groups[cluster] = Group(
-                cluster, name, size, size / total, traits, typical, standing, withheld
+                cluster, name, size, shares[cluster], traits, typical, standing, withheld
             )
         if noise := self.noise:
-            groups[0] = Group(0, NOISE, noise, noise / total, withheld=noise < self.fewest)
+            groups[0] = Group(0, NOISE, noise, shares[0], withheld=noise < self.fewest)
         return {at: replace(group, part=self._parts.get(at)) for at, group in groups.items()}
 
     @cached_property
@@ -178,7 +181,8 @@ class Summary:
 
     def size_words(self, group: Group) -> str:
         amount = printable(self.amount or "")
-        return explaining.size_words(group.size, group.share, amount, group.part)
+        weighted = self.run.weights is not None
+        return explaining.size_words(group.size, group.share, amount, group.part, weighted)
 
     def clusters(self, most: int) -> list[Group]:
         """The largest, without the noise."""
@@ -226,7 +230,8 @@ class Summary:
         scores = scores + scoring.likelihood_scores(run.clustering)
         if known is None or known not in run.table.kinds:
             return scores
-        return scores + scoring.external_scores(run.clustering.labels, run.features.column(known))
+        truth, weights = run.features.column(known), run.features.points.weights
+        return scores + scoring.external_scores(run.clustering.labels, truth, weights=weights)
 
     @cached_property
     def profile(self) -> Profile:

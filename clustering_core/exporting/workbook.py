@@ -25,6 +25,7 @@ from clustering_core.exporting.sheets import (
 from clustering_core.exporting.summary import Summary, method
 from clustering_core.exporting.text import average_format
 from clustering_core.figures import shade
+from clustering_core.numerics import group_means
 from clustering_core.preparing import decisions
 from clustering_core.wording import shortened
 
@@ -115,15 +116,17 @@ def _name_and_fit(summary: Summary) -> list[Field]:
 
 def _clusters(book: Any, summary: Summary) -> None:
     sheet = NoteSheet(book, "Clusters", (10, 38, 12, 10, 14, 26, 70), "<<>>><<")
+    points = summary.run.features.points
+    share_of = "Share" if points.weights is None else "Share by weight"
     sheet.header(
-        "Cluster", "Name", "Rows", "Share", "Average fit", "Stability", "What sets it apart"
+        "Cluster", "Name", "Rows", share_of, "Average fit", "Stability", "What sets it apart"
     )
     sheet.sheet.freeze_panes(1, 0)
     labels, fits = summary.run.clustering.labels, explaining.fits(summary.run)
-    totals = np.bincount(labels, fits.silhouette)
+    means = group_means(fits.silhouette[:, None], labels, labels.max() + 1, points.weights)
     for cluster, group in summary.groups.items():
         size, share = Cell(group.size, "#,##0"), Cell(group.share, "0.0%")
-        fit = Cell(totals[cluster] / group.size, "0.00")
+        fit = Cell(means[cluster, 0], "0.00")
         traits = "\n".join(trait.words for trait in group.traits)
         sheet.add([cluster, group.name, size, share, fit, group.stability or None, traits or None])
 
@@ -139,6 +142,9 @@ def _profiles(book: Any, summary: Summary) -> None:
     sheet.sheet.freeze_panes(1, 1)
     sizes = [*(group.size for group in groups), len(summary.run.features.points)]
     sheet.add(["Rows", None, *(Cell(size, "#,##0") for size in sizes)])
+    if summary.run.weights is not None:
+        shares = [*(group.share for group in groups), 1]
+        sheet.add(["Share by weight", None, *(Cell(share, "0.0%") for share in shares)])
     for at, line in enumerate(profile.lines):
         variable = line.variable
         cells = [
