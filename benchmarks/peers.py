@@ -1,14 +1,17 @@
 """Cutline's public API beside the fastest peers. Both sides start from the same raw table."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 import fastcluster
 import numpy as np
 import pandas as pd
+import pyreadstat
 from scipy.cluster.hierarchy import fcluster
 from sklearn.cluster import KMeans, MeanShift
 from sklearn.metrics import adjusted_rand_score, silhouette_score
@@ -195,6 +198,16 @@ def races() -> Iterator[Race]:
             partial(apart, make_file),
             lambda path: values(cc.read_table(path).frame),
             lambda path, theirs=theirs: values(theirs(path)),
+            same_values,
+        )
+    if (survey := Path(os.environ.get("CUTLINE_TEST_DATA", ""), "jobs", "burgers.sav")).is_file():
+        yield Race(
+            "read burgers.sav, 4,853 × 523",
+            "pyreadstat, codes alone",
+            0.67,
+            lambda: survey,
+            lambda path: cc.read_table(path).frame["wgt"].to_numpy(),
+            lambda path: pyreadstat.read_sav(path)[0]["wgt"].to_numpy(),
             same_values,
         )
     for rows in (1_000, 100_000):

@@ -14,11 +14,14 @@ from clustering_core.explaining import proposed_names
 from clustering_core.pipeline import apply, features_for
 from clustering_core.preparing import (
     Preparation,
+    Question,
     named_columns,
     prepare,
     propose,
+    questions_of,
     split_options,
     with_options,
+    with_question,
 )
 from clustering_core.problems import Problem
 from clustering_core.reading import Source, Table, from_frame, read
@@ -280,7 +283,12 @@ def as_table(table: Rows) -> Table:
 
 
 def preparation_for(table: Table, columns: Columns, options: Mapping[str, Any]) -> Preparation:
-    names = None if columns is None else named_columns(columns, list(table.kinds))
+    try:
+        names = None if columns is None else named_columns(columns, list(table.kinds))
+    except Problem:
+        if not (question := _question(table, columns)):
+            raise
+        return with_options(with_question(table, propose(table), question), options)
     weights = options.get("weights")
     if isinstance(weights, str) and weights in (names or ()):
         raise Problem(
@@ -289,6 +297,19 @@ def preparation_for(table: Table, columns: Columns, options: Mapping[str, Any]) 
             "columns, or add a copy of it to the table and weight by that.",
         )
     return with_options(propose(table, names), options)
+
+
+def _question(table: Table, typed: Columns) -> Question | None:
+    """A survey's, by its title or by the number that its columns' names start with."""
+    if not isinstance(typed, str):
+        return None
+    wanted = typed.strip().casefold()
+    found = [
+        question
+        for question in questions_of(table)
+        if wanted in (question.title.casefold(), question.names[0].casefold().partition("_")[0])
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def _listed(values: Any) -> list[Any] | None:

@@ -227,8 +227,8 @@ def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[
         values, name = values_of(table, fitted.column).take(rows), fitted.column.name
         found = baseline(fitted, values, table.kinds[name], table.units.get(name, ""))
         if entry := table.codebook.entries.get(name):
-            labels = entry.labels if table.kinds[name] in ("text", "yes_no") else {}
-            found = found.changed(title=entry.text and table.codebook.title(name), labels=labels)
+            answers = entry.labels if table.kinds[name] in ("text", "yes_no") else {}
+            found = found.changed(title=entry.text and table.codebook.title(name), labels=answers)
         baselines.append(found)
     facts = zip(names, colours, clustering.sizes.tolist(), radii, limits, strict=True)
     day, latest = features.fitted.day, latest_day(analysis.preparation, table)

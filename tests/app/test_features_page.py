@@ -136,3 +136,15 @@ def test_markup_in_names_stays_text(page_on):
     page = page_on({name: [1, 4, None, 9, 3], "y": [2, 7, 1, 8, 2]})
     assert "&lt;b&gt;**x**" in page.words
     assert name not in page.words
+
+
+def test_a_survey_lists_its_questions_and_other_files_have_no_survey_controls():
+    page = page_of("survey")
+    questions = page.drawn("columns")["questions"]
+    assert [len(question["names"]) for question in questions] == [12, 9, 5]
+    assert page.set("response-style", True).work.preparation.is_shaped(*questions[0]["names"])
+    assert page.set("straight-liners", True).work.preparation.no_straight_liners
+    page.set("find-columns", "benefits")
+    assert (len(page.listed), page.drawn("columns")["questions"]) == (5, [])
+    other = page_of("weekly-sales")
+    assert (other.drawn("columns")["questions"], "straight" in other.words) == ([], False)

@@ -119,6 +119,21 @@ def test_a_survey_is_grouped_by_its_ratings_and_described_by_the_rest(visitor, p
     expect(profile).to_contain_text("Team: Sales")
     picture("profile")
 
+    visitor.go_to("Features")
+    expect(page.locator(".cl-question")).to_have_count(3)
+    visitor.click("Cluster on this instead: What matters in a job?")
+    expect(page.locator(".cl-heading")).to_contain_text("clustering on 9 columns")
+    expect(page.get_by_label("Remove response style").first).to_be_checked()
+    page.get_by_text("Set aside straight-liners").click()
+    expect(page.get_by_text("who gave every rating the same answer")).to_contain_text("Set aside")
+    page.get_by_role("button", name="What matters in a job?", exact=True).click()
+    expect(page.locator(".cl-item")).to_have_count(9)
+    picture("questions")
+    visitor.go_to("Explain")
+    visitor.show("Groups")
+    expect(page.locator(".cl-card")).to_have_count(3)
+    expect(page.locator(".cl-card").first).to_contain_text("base")
+
 
 def test_the_cut_is_dragged_through_the_penguins(visitor, picture):
     visitor.open("/dendrogram?sample=penguins")

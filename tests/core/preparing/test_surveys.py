@@ -104,6 +104,7 @@ def test_tick_boxes_are_one_step_away_and_their_codes_place_new_rows(survey, tmp
     boxes = preparing.questions_of(table)[1]
     chosen = preparing.with_question(table, preparing.propose(table), boxes)
     assert (chosen.clustered, chosen.scaling) == (list(boxes.names), "minmax")
+    assert cc.cluster(table, "q3", k=3).analysis.preparation == chosen
     cc.export(run := cc.cluster(table, boxes.names, k=3), model := tmp_path / "model.json")
     assert cc.assign(model, frame)["cluster"].equals(run.labels)
 
