@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from clustering_core.wording import count
+from clustering_core.wording import count, shortened
 from cutline.dashboard import controls, state, text
 from cutline.server import tab, workspaces
 
@@ -47,4 +47,6 @@ def _file() -> str:
         count(len(work.table.frame), "row"),
         f"clustering on {count(len(work.preparation.clustered), 'column')}",
     ]
+    if name := work.preparation.weights:
+        facts.append(f"weighted by {escape(shortened(name, 24))}")
     return f"<p><b>{escape(work.source.name)}</b> · {' · '.join(facts)}</p>"

@@ -35,7 +35,10 @@ def toolbar() -> list[str]:
         @events.later
         def change_all(how: str) -> None:
             sought = _sought(state.view().find_columns)
-            state.change(_FOR_ALL[how](state.work().preparation, sought))
+            preparation = state.work().preparation
+            # Clearing the list to pick columns afresh must not drop the weight.
+            others = [name for name in sought if name != preparation.weights]
+            state.change(_FOR_ALL[how](preparation, others or sought))
 
         st.menu_button(
             f"Change {'these' if query else 'all'} {len(found):,}",
