@@ -269,16 +269,16 @@ def _first_candidates(sampled: Points, rows: float) -> list[_Candidate]:
     fine = [k for k in FINE_CUTS if k * ROWS_PER_FINE_CLUSTER < len(sampled)]
     columns = sampled.matrix.shape[1]
     components = COMPONENTS if columns > COMPONENTS else None
-    tied = _each_k(ks[:9], "mixture", covariance="tied", components=components)
+    wide = ks if columns > FEW_COLUMNS else ()  # with fewer, the other methods find as much
     return [
         *_compact_candidates(ks),
         *_each_k(fine, "agglomerative", linkage="ward"),
         *_each_k(ks[:7], "mixture"),
-        *(tied if columns > FEW_COLUMNS else ()),
+        *_each_k(wide[:9], "mixture", covariance="tied", components=components),
         *_dense(sampled, rows / len(sampled)),
         *_each_k(ks, "agglomerative", linkage="average"),
         *_each_k(ks, "agglomerative", linkage="single"),
-        *_each_k(ks, "spectral"),
+        *_each_k(wide, "spectral"),
     ]
 
 
