@@ -12,8 +12,9 @@ from clustering_core import progress
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.explaining.profiles import Contrast, contrast_of
+from clustering_core.explaining.rows import MOST_DESCRIBED
 from clustering_core.explaining.significance import compared, marks_of
-from clustering_core.explaining.variables import Variable, all_variables, percent
+from clustering_core.explaining.variables import Measured, Variable, all_variables, percent
 from clustering_core.points import few_values
 from clustering_core.preparing import Features, places_in, questions_of, values_of
 from clustering_core.problems import Problem
@@ -148,7 +149,7 @@ def _is_shown(stub: Stub, scales: Scales | None) -> bool:
 def has_crosstab(run: Run) -> bool:
     """Whether there are clusters to compare, and some column that only describes them."""
     describing = (not v.clustered and v.part == "column" for v in all_variables(run.features))
-    return run.clustering.k > 1 and any(describing)
+    return 1 < run.clustering.k <= MOST_DESCRIBED and any(describing)
 
 
 def how_to_read_crosstab(run: Run) -> str:
@@ -167,24 +168,21 @@ def crosstab(run: Run, names: Sequence[str] | None = None) -> Crosstab:
 
     The marks are corrected for every test in it. One pass over the values for each figure.
     """
-    labels, weights = run.clustering.labels, run.features.points.weights
+    labels = run.clustering.labels
     clusters = [*range(1, run.clustering.k + 1), *[0] * int(not labels.all())]
     stubs: list[Stub] = []
     parts: list[Floats] = [np.empty((7, 0, len(clusters)))]
-    for own, measured, values in _tabulated(run.features, names):
+    for own, measured in _tabulated(run.features, names):
         stubs += own
-        if len(stubs) * len(clusters) > MOST_CELLS:
+        if len(clusters) > MOST_DESCRIBED + 1 and len(stubs) * len(clusters) > MOST_CELLS:
             message = f"With {count(len(clusters), 'cluster')}, the crosstab would be too large."
             raise Problem("too_big", f"{message} Use fewer clusters, or fewer columns.")
-        found, answered = contrast_of(run, measured), ~np.isnan(values)
-        rows = np.bincount(labels, answered)
-        squares = rows if weights is None else np.bincount(labels, answered * weights**2)
-        parts.append(_moments(found, rows, squares)[..., clusters])
-    means, overall, differences, variances, totals, rows, squares = np.hstack(parts)
+        parts.append(_moments(contrast_of(run, measured))[..., clusters])
+    means, overall, differences, variances, rows, sizes, squares = np.hstack(parts)
 
     tested = np.array([not stub.variable.clustered for stub in stubs], bool)
     shares = np.array([not stub.is_mean for stub in stubs], bool)
-    tests = compared(differences, variances, totals, squares, shares)
+    tests = compared(differences, variances, sizes, squares, shares)
     p_values = np.where(tested[:, None], tests.p_values, np.nan)
 
     def with_all(cells: Floats, last: Floats | float) -> Floats:
@@ -203,16 +201,16 @@ def crosstab(run: Run, names: Sequence[str] | None = None) -> Crosstab:
     )
 
 
-def _moments(found: Contrast, rows: Floats | Ints, squares: Floats | Ints) -> Floats:
+def _moments(found: Contrast) -> Floats:
     """Shape (7, lines, k + 1)."""
-    arrays = found.means, found.overall, found.differences, found.variances, found.sizes
-    return np.array(np.broadcast_arrays(*arrays, rows[:, None], squares[:, None])).mT
+    figures = found.means, found.overall, found.differences, found.variances
+    return np.array(np.broadcast_arrays(*figures, found.counts, found.sizes, found.squared_weights)).mT
 
 
 def _tabulated(
     features: Features, names: Sequence[str] | None
-) -> Iterator[tuple[list[Stub], dict[Variable, Floats], Floats]]:
-    """For each column: its lines, the variables that give them in that order, and its values."""
+) -> Iterator[tuple[list[Stub], Measured]]:
+    """For each column: its lines, and the variables that give them in that order."""
     table, preparation = features.table, features.preparation
     if names is not None:
         others = [name for name in preparation.by_name if name not in preparation.clustered]
@@ -242,7 +240,7 @@ def _tabulated(
             lines = list(_of_numbers(stub, values, tops.get(stub.question), by_value))
         stubs = [stub for own, *_ in lines for stub in own]
         if names is not None or not variable.clustered or stubs[0].figure != "amount":
-            yield stubs, {variable: values for _, variable, values in lines}, values
+            yield stubs, {variable: values for _, variable, values in lines}
 
 
 Lines = tuple[list[Stub], Variable, Floats]
