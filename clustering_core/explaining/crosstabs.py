@@ -204,7 +204,9 @@ def crosstab(run: Run, names: Sequence[str] | None = None) -> Crosstab:
 def _moments(found: Contrast) -> Floats:
     """Shape (7, lines, k + 1)."""
     figures = found.means, found.overall, found.differences, found.variances
-    return np.array(np.broadcast_arrays(*figures, found.counts, found.sizes, found.squared_weights)).mT
+    return np.array(
+        np.broadcast_arrays(*figures, found.counts, found.sizes, found.squared_weights)
+    ).mT
 
 
 def _tabulated(
