@@ -8,7 +8,9 @@ from clustering_core import figures
 from cutline.dashboard import controls, pins, scatter, shell, state, tables, text, tree, verdict
 
 shell.enter()
-run = tree.run_with_tree()
+# Its notes come and go. Loose on the page they would shift the charts, which then start afresh.
+with st.container():
+    run = tree.run_with_tree()
 
 judgement = verdict.place()
 left, right = st.columns([3, 2], gap="medium")

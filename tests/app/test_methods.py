@@ -108,3 +108,22 @@ def test_long_questions_stay_readable(dashboard, outside_data):
     ticks = bars["figure"]["layout"]["yaxis"]["ticktext"]
     assert {"Quality", "Price range", "Ambiance", "Service"} < set(ticks)
     assert not any("…" in tick for tick in ticks)
+
+
+def places_of_charts(block, path=()):
+    for at, child in block.children.items():
+        if child.type == "bidi_component":
+            yield (*path, at)
+        elif hasattr(child, "children"):
+            yield from places_of_charts(child, (*path, at))
+
+
+@pytest.mark.parametrize(
+    ("page", "k"), [("dendrogram", "agglomerative-k"), ("cluster", "kmeans-k")]
+)
+def test_a_change_moves_no_chart(dashboard, page, k):
+    """Streamlit mounts a chart afresh in a new place, without its zoom or the keys just pressed."""
+    board = dashboard(page, "penguins")
+    before = list(places_of_charts(board.app.main))
+    assert before
+    assert list(places_of_charts(board.set(k, 5).app.main)) == before
