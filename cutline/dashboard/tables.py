@@ -23,15 +23,20 @@ LONG_HEADER = 24  # characters, past which a column is widened for its name
 def centres(run: Run) -> None:
     """Each cluster's size and centre."""
     table, total, legend = explaining.centres(run), len(run.features.points), names.legend(run)
-    columns = list(table)[:MOST_COLUMNS]
+    columns, shares = list(table)[:MOST_COLUMNS], run.shares
     body = [
-        [tag(legend, at + 1), *_size(size, total), *(escape(table[name][at]) for name in columns)]
+        [
+            tag(legend, at + 1),
+            *_size(size, shares[at]),
+            *(escape(table[name][at]) for name in columns),
+        ]
         for at, size in enumerate(run.clustering.sizes[:MOST_CLUSTERS])
     ]
     if noise := total - run.clustering.sizes.sum():
-        body.append([tag(legend, 0), *_size(noise, total)])
+        body.append([tag(legend, 0), *_size(noise, 1 - shares.sum())])
     st.subheader("Sizes and centres", anchor=False)
-    html_table("Sizes and centres", ["Cluster", "Rows", "Share", *columns], body)
+    share = "Share" if run.weights is None else "Share by weight"
+    html_table("Sizes and centres", ["Cluster", "Rows", share, *columns], body)
     words = "A centre is the average of the cluster's rows, or its commonest category."
     if run.clustering.k > MOST_CLUSTERS:
         words += f" The largest {MOST_CLUSTERS} clusters are listed."
@@ -99,5 +104,5 @@ def cluster_tag(name: str, colour: str) -> str:
     return f'<i class="cl-dot" style="background:{colour}"></i>{escape(name)}'
 
 
-def _size(size: int, total: int) -> list[str]:
-    return [f"{size:,}", escape(explaining.percent(size / total))]
+def _size(size: int, share: float) -> list[str]:
+    return [f"{size:,}", escape(explaining.percent(share))]
