@@ -145,7 +145,7 @@ export default component((root, send) => {
     const drawn = shown.columns.flatMap((column) => {
       const question = starting.get(column.name);
       if (!question) return asked.has(column.name) ? [] : [columnLine(column, false)];
-      const items = question.names.flatMap((name) => byName.get(name) ?? []);
+      const items = question.names.map((name) => byName.get(name)).filter((item) => item !== undefined);
       const inside = opened.has(column.name) ? items : [];
       return [questionLine(question, items), ...inside.map((item) => columnLine(item, true))];
     });
