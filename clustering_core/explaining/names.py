@@ -7,6 +7,7 @@ from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
+import pandas as pd
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached, digest
@@ -18,6 +19,7 @@ from clustering_core.explaining.variables import FEWEST, Variable
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
 from clustering_core.run import Run
+from clustering_core.shaping import shaping_of, source_of
 from clustering_core.shortening import capitalised
 from clustering_core.wording import quote
 
@@ -39,8 +41,8 @@ class GivenName:
 
     name: str
     sheet: str  # a key of the rows that `members` counts along
-    # The group's rows each time that it was named. One bit for each row of the file, so that
-    # reading the file otherwise moves no name.
+    # The group's rows each time that it was named. One bit for each row or key of the file, so
+    # that reading or reshaping the file otherwise moves no name.
     members: tuple[bytes, ...]
 
     @cached_property
@@ -75,8 +77,9 @@ def with_name(given: Given, run: Run, cluster: int, name: str) -> Given:
     earlier = [old for old in given if _cluster_of(run, old) == cluster]
     others = tuple(old for old in given if old not in earlier)
     now = np.packbits(np.bincount(_file_rows(run)[run.clustering.labels == cluster]) > 0).tobytes()
+    sheet, _ = _numbering(run.table)
     members = dict.fromkeys([*(rows for old in earlier for rows in old.members), now])
-    return (*others, GivenName(name, _sheet(run.table), tuple(members))) if name else others
+    return (*others, GivenName(name, sheet, tuple(members))) if name else others
 
 
 def _landed(run: Run, given: Given) -> dict[int, str]:
@@ -92,7 +95,7 @@ def _landed(run: Run, given: Given) -> dict[int, str]:
 @cached
 def _cluster_of(run: Run, given: GivenName) -> int | None:
     """The cluster that is the same group, by Jaccard overlap. The rows named last go first."""
-    if given.sheet != _sheet(run.table):
+    if given.sheet != _numbering(run.table)[0]:
         return None
     rows, sizes = _file_rows(run), run.clustering.sizes
     for packed in reversed(given.members):
@@ -106,12 +109,23 @@ def _cluster_of(run: Run, given: GivenName) -> int | None:
 
 
 def _file_rows(run: Run) -> Ints:
-    numbers = run.table.row_numbers
+    _, numbers = _numbering(run.table)
     return run.features.rows if numbers is None else numbers[run.features.rows]
 
 
-def _sheet(table: Table) -> str:
-    return table.key if table.row_numbers is None else digest(table.name, table.in_effect.sheet)
+@cached
+def _numbering(table: Table) -> tuple[str, Ints | None]:
+    """What the rows are counted along, and each one's number there; None if that is its place."""
+    keys, lines = [*shaping_of(table).key_columns], source_of(table)
+    if keys and table.kinds.keys() >= {*keys}:
+        found = (lines if lines.kinds.keys() >= {*keys} else table).frame[keys].drop_duplicates()
+        known, own = (
+            pd.util.hash_pandas_object(f, index=False) for f in (found, table.frame[keys])
+        )
+        return digest(known.to_numpy().tobytes()), pd.Index(known).get_indexer(pd.Index(own))
+    if table.row_numbers is None:
+        return table.key, None
+    return digest(table.name, table.in_effect.sheet), table.row_numbers
 
 
 @cached
