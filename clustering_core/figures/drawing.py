@@ -51,4 +51,5 @@ def named_axis(ticks: Sequence[str], every: int = 1) -> dict[str, Any]:
         "showgrid": False,
         "ticks": "",
         "ticklabelstandoff": 4,
+        "ticklabeloverflow": "allow",  # or a slanted last name would be hidden
     }

@@ -126,5 +126,4 @@ def curves(lines: pd.DataFrame, title: str) -> None:
 
 
 def _named_axis(names: Sequence[str], longest: int, most: int) -> dict[str, Any]:
-    axis = named_axis(column_ticks(names, longest), every=-(-len(names) // most) or 1)
-    return axis | {"ticklabeloverflow": "allow"}  # or a slanted last name would be hidden
+    return named_axis(column_ticks(names, longest), every=-(-len(names) // most) or 1)
