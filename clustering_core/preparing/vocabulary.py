@@ -59,7 +59,7 @@ AREAS = words(
 )
 _RUN_TOGETHER = re.compile(
     rf"(.*(?:{'|'.join(sorted(THINGS | NUMBERED | LOCATED))}))(id|no|num|key|ref|cd)"
-    r"|(.{3,}?)(number|numm?ero?|nbr|nr|[ck]ode?|koodi|schlue?ssel|kennziffer|kennzahl|szam)"
+    r"|(.{3,}?)(number|numm?ero?|nbr|nro?|[ck]ode?|koodi|schlue?ssel|kennziffer|kennzahl|szam)"
     r"|(codigo|codice|code|numero|num|nro)(.{4,})|(cod)(.{3,})"
 )
 # "ARTIKELID", but not "paid" or "lipid".

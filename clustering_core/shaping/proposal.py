@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,6 @@ from clustering_core.preparing import vocabulary as general
 from clustering_core.reading import Table, distinct
 from clustering_core.shaping import vocabulary as said
 from clustering_core.shaping.aggregates import MOST_LEVELS, Aggregate
-from clustering_core.shaping.conditions import Condition
 from clustering_core.shaping.evaluation import as_dates
 from clustering_core.shaping.formula import reference
 from clustering_core.shaping.grouping import Groups, codes_of
@@ -179,6 +177,8 @@ class _Columns:
         in_money = hints(name, said.AMOUNT) or bool(self.table.units.get(name))
         if name == self.price or hints(name, said.EACH) or hints(name, said.PRICE):
             return not hints(name, general.words("total extended gesamt"))
+        if not (in_money or hints(name, said.SIDE_AMOUNT | said.QUANTITY | said.RATE)):
+            return bool(cells.std() < cells.mean() / 4)  # a level, such as a year or a pulse
         return hints(name, said.RATE) and not (in_money and hints(name, said.SIDE_AMOUNT))
 
 
@@ -251,7 +251,8 @@ def roll_up_steps(table: Table, keys: Sequence[str]) -> tuple[Step, ...]:
             if main and not columns.is_rate(name):
                 measure = measure.changed(how="sum", once_per=once_per(name))
             measures.append(measure)
-    if not main and columns.numbers:  # how often something was measured says little about it
+    # How often something was measured says little about it, unlike how often it was visited.
+    if not (main or order) and any(measure.how == "mean" for measure in measures):
         measures = [m.changed(describes=m.how != "mean") for m in measures]
     for name in columns.of_kind("yes_no"):
         if name not in fixed:
@@ -369,7 +370,7 @@ def _lines(columns: _Columns) -> Offer | None:
             return None  # one row for each already
         if FEWEST_THINGS <= size <= table.frame[name].count() / (1.1 if sold else 3):
             options[noun] = Option(f"{size:,} {noun}", (RollUp(by=(name,)),))
-    what = "order lines" if sold else "a log of events"
+    what = "order lines" if columns.quantity else "transactions" if sold else "a log of events"
     question = f"{count(rows, 'row')} look like {what}. Group:"
     return Offer(question, (*options.values(),), "the lines") if options else None
 
@@ -391,11 +392,9 @@ def _panel(columns: _Columns) -> Offer | None:
         noun = next((n for n, words in said.THINGS.items() if only_names(key, words)), "rows")
         options = []
         if len(values) > 1 and table.kinds[period] in ("number", "date"):
-            last: Any = table.frame[period].iloc[[int(times.argmax())]].tolist()[0]
-            kept = Condition(period, "is", (last,))
-            shown = str(last).removesuffix(".0").removesuffix(" 00:00:00")
+            shown = str(table.frame[period].max()).removesuffix(".0").removesuffix(" 00:00:00")
             label = f"the {np.count_nonzero(times == steps - 1):,} {noun} of {shown}"
-            options.append(Option(label, (Filter(formula=kept.formula),)))
+            options.append(Option(label, (Filter.of_latest(period, table),)))
         if 2 < steps <= MOST_LEVELS:
             value = columns.amount if columns.amount in values else values[0]
             sales = hints(value, (said.AMOUNT | said.QUANTITY) - {"value", "valor", "wert"})

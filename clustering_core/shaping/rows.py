@@ -5,12 +5,12 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from clustering_core.preparing import require, spelled
 from clustering_core.problems import Count, Names, Notice, Problem, Quotation
 from clustering_core.reading import Kind, Table, distinct
-from clustering_core.shaping.conditions import condition_of
+from clustering_core.shaping.conditions import Condition, condition_of
 from clustering_core.shaping.evaluation import evaluate
 from clustering_core.shaping.formula import Constant, columns_in, mistake, parse, walk
 from clustering_core.shaping.step import (
@@ -33,14 +33,24 @@ class Filter(Step):
 
     step: Literal["filter"] = "filter"
     formula: str
+    latest: bool = False  # the formula names one period, which moves to the rows' last
 
-    @field_validator("formula")
+    @model_validator(mode="after")
+    def _parses(self) -> Self:
+        if len(columns_in(self.formula)) != 1 and self.latest:
+            raise ValueError("The latest period takes a formula on one column")
+        return self
+
     @classmethod
-    def _parses(cls, formula: str) -> str:
-        parse(formula)
-        return formula
+    def of_latest(cls, column: str, table: Table) -> Self:
+        """The last year or day in this column."""
+        require([column], table.kinds)
+        last = table.frame[column].dropna().drop_duplicates().sort_values().tolist()[-1:] or [""]
+        return cls(formula=Condition(column, "is", (*last,)).formula, latest=True)
 
     def apply(self, table: Table, files: Files) -> Applied:
+        if self.latest and (moved := self.of_latest(columns_in(self.formula)[0], table)) != self:
+            return moved.apply(table, files)
         result, _ = evaluate(self.formula, table)
         if result.kind != "yes_no":
             advice = "A filter needs a condition, such as [Sales] > 100."
@@ -59,7 +69,8 @@ class Filter(Step):
     def sentence(self, before: Table | None = None) -> Notice:
         vague = f"a condition on {listing(map(quote, columns_in(self.formula)))} holds"
         words = _quoted(self.formula, self.words, vague, before)
-        return Notice("filter", "Keep the rows where {condition}", condition=words)
+        template = "Keep the rows where {condition}" + ", the latest there is" * self.latest
+        return Notice("filter", template, condition=words)
 
     def inputs(self, wanted: Set[str]) -> set[str]:
         return {*wanted, *columns_in(self.formula)}

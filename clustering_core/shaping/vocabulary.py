@@ -19,7 +19,9 @@ THINGS = {
     "users": words("user visitor player nutzer usuario utilisateur ユーザー 用户"),
     "accounts": words("account acct konto compte cuenta"),
     "cards": words("card cc cardholder"),
-    **{f"{noun}s": words(noun) for noun in ("donor", "patient", "household", "guest")},
+    **{f"{noun}s": words(noun) for noun in ("household", "guest")},
+    "donors": words("donor constituent supporter"),
+    "patients": words("patient mrn"),
     **{f"{noun}s": words(noun) for noun in ("subscriber", "passenger", "student")},
     "email addresses": words("email mail"),
     "products": words(
@@ -39,7 +41,7 @@ ORDER = words(
     "order invoice inv transaction trans txn tx receipt basket ticket bill booking purchase sale",
     "document doc visit session auftrag auftrags bestellung bestell rechnung rechnungs beleg bon",
     "commande facture pedido factura ordine fattura factuur bestelling faktura заказ чек",
-    "注文 伝票 订单 주문",
+    "encounter tilaus lasku zamówienie zamówienia 注文 伝票 订单 주문",
 )
 DATE = vocabulary.MOMENT | words("dt data dato day tag 日付 日期")
 OTHER_DATE = words(
@@ -50,7 +52,7 @@ AMOUNT = words(
     "sales revenue amount amt total subtotal value spend spent turnover paid payment net gross gmv",
     "extended ext umsatz betrag summe gesamt netto brutto wert erlös montant ventes importe monto",
     "ventas valor totale importo bedrag omzet belopp kwota wartość сумма выручка",
-    "金額 売上 金额 금액",
+    "charges debit withdrawal mrr 金額 売上 金额 금액",
 )
 QUANTITY = words(
     "quantity qty units pieces pcs menge anzahl stück quantité qté cantidad unidades quantidade",

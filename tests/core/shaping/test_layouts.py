@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
+from clustering_core.api import as_table
 from clustering_core.shaping import Shaping, offer, shape
 
 
@@ -156,3 +157,29 @@ def test_the_first_option_gives_recency_orders_and_amount(layout, sales, tmp_pat
     expected = np.c_[idle, groups["order"].nunique(), groups["paid"].sum()]
     np.testing.assert_allclose(run.table.frame[run.analysis.preparation.clustered], expected)
     assert cc.assign(run, file)["cluster"].equals(run.labels)
+
+
+def rolled(columns):
+    table = as_table(pd.DataFrame(columns))
+    return cc.cluster(shape(table, Shaping(steps=offer(table).options[0].steps)), k=2)
+
+
+def test_a_log_whose_numbers_never_change_is_clustered_on_recency_and_frequency(sales):
+    plans = {"seats": sales.who % 5 + 1, "storage": sales.who % 9 * 10}
+    run = rolled({"subscriber": sales.who, "billed": sales.when} | plans)
+    assert run.analysis.preparation.clustered == ["Days since last date", "Orders"]
+
+
+def test_sessions_count_beside_their_averages(sales):
+    log = {"session": text("s", sales.order), "user": sales.who, "ts": sales.when}
+    run = rolled(log | {"pages": sales.units, "seconds": sales.paid})
+    expected = ["Days since last order", "Orders", "Average pages", "Average seconds"]
+    assert run.analysis.preparation.clustered == expected
+
+
+def test_levels_are_averaged_and_other_figures_added(sales):
+    levels = {"Pulse": 60 + sales["item"] / 2, "Minutes": sales.units}
+    visits = {"MRN": text("M", sales.who), "Date": sales.when, "Charges": sales.paid}
+    assert {"Total Charges", "Average Pulse", "Total Minutes"} <= {
+        *rolled(visits | levels).table.kinds
+    }

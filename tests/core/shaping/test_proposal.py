@@ -83,3 +83,19 @@ def test_a_long_table_is_offered_as_a_wide_one():
     long = long.melt("SKU", var_name="Week", value_name="Units").astype({"Week": int})
     table = chosen(as_table(long[long["Units"] != 3]))
     np.testing.assert_array_equal(table.frame.iloc[:, 1:], wide.replace(3, 0))
+
+
+@pytest.mark.parametrize("years", [[2001, 2002, 2003], [2003], [1999, 2000]])
+def test_the_latest_year_moves_with_the_file(years):
+    def panel(years):
+        rows = pd.MultiIndex.from_product([[f"Land {n}" for n in range(30)], years])
+        values = np.random.default_rng(0).normal(size=(len(rows), 2))
+        return pd.DataFrame(values, rows.set_names(["country", "year"]), [*"ab"]).reset_index()
+
+    run = cc.cluster(chosen(as_table(panel([2001, 2002]))), k=2)
+    assert run.table.frame["year"].tolist() == [2002] * 30
+    later = panel(years)
+    assert later["year"][cc.assign(run, later).index].tolist() == [years[-1]] * 30
+    by_hand = cc.cluster(panel([2001, 2002]), where={"year": 2002}, k=2)
+    later = panel([2002, 2003])
+    assert later["year"][cc.assign(by_hand, later).index].tolist() == [2002] * 30
