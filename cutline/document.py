@@ -89,6 +89,7 @@ class StepForm(Settings):
     id: str  # keeps its widgets apart from those of earlier forms
     kind: str
     at: int | None = None  # the step that it edits
+    digest: str = ""  # of that step, as Undo can put another in its place
 
 
 class View(Settings):

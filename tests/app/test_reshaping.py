@@ -128,3 +128,33 @@ def test_a_link_opens_the_customers_without_their_lines(board):
 def test_every_page_shows_the_customers(board, page):
     assert "600 rows" in board.go_to(page).words
     assert "went wrong" not in board.words
+
+
+def add_filter(board, formula):
+    fill(reshape(board, "Filter the rows"), "toggle", "Write a formula", True)
+    return fill(board, "text_input", "Formula", formula).click("Apply")
+
+
+def test_a_name_stays_with_its_customers_when_the_steps_change(board):
+    fill(board.go_to("explain"), "text_input", "Name of cluster 1", "Gold")
+    add_filter(board.go_to("data"), f'[{KEY}] <> "{LINES[KEY].min()}"')
+    assert rows(board) == 599
+    assert "Gold" in [each.value for each in board.go_to("explain").app.text_input]
+
+
+def test_a_step_that_a_later_one_needs_stays_and_says_which(board):
+    add_filter(board, "[Total Sales] > 50")
+    board.app.button(key=next(b.key for b in board.app.button if b.label == "Remove")).click()
+    assert "Step 2 would no longer work" in board.run().words
+    assert len(board.work.analysis.shaping.steps) == 2
+
+
+def test_a_form_closes_when_undo_changes_its_step(board):
+    def edit_filter():
+        [each for each in board.app.button if each.label == "Edit"][-1].click()
+        return board.run()
+
+    add_filter(board, "[Total Sales] > 50")
+    fill(edit_filter(), "number_input", "Value", 80.0).click("Apply")
+    assert "After this step" in edit_filter().words
+    assert "After this step" not in board.click("Undo").words

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from clustering_core.cache import digest
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Table, file_format, read, sheet_names
 from clustering_core.shaping import (
@@ -49,6 +50,7 @@ TITLES = {
 }
 MOST_VALUES = 2_000
 PREVIEWED = 100
+_LATEST = "is the latest"
 _RANGES = ("is between", "is at least", "is at most", "is above", "is below")
 
 
@@ -74,8 +76,23 @@ def _select(label: str, options: list[Any], value: Any, key: str, **looks: Any) 
     return st.selectbox(label, options, place, key=key, **looks)
 
 
-def open_form(kind: str, at: int | None = None) -> None:
-    state.edit(View, step_form=StepForm(id=secrets.token_hex(4), kind=kind, at=at))
+def open_form(kind: str, at: int | None = None, step: Step | None = None) -> None:
+    form = StepForm(id=secrets.token_hex(4), kind=kind, at=at, digest=digest(step))
+    state.edit(View, step_form=form)
+
+
+def replace_steps(at: int, old: int, *new: Step) -> None:
+    """Put these in place of so many, and close the form, unless a later step would then fail."""
+    shaping = state.work().analysis.shaping.replacing(at, *new, count=old)
+    for end in range(at + len(new), len(shaping.steps)):
+        try:
+            files.shaped(Shaping(steps=shaping.steps[: end + 1]))
+        except Problem as problem:
+            number = end - len(new) + old + 1
+            message = f"Step {number} would no longer work, so edit or remove that one first."
+            raise Problem(problem.code, f"{message} {problem.message}") from None
+    files.reshape(shaping)
+    state.edit(View, step_form=None)
 
 
 def show(work: Work) -> bool:
@@ -85,7 +102,7 @@ def show(work: Work) -> bool:
         return False
     steps, is_new = shaping.steps, opened.at is None
     at = len(steps) if opened.at is None else opened.at
-    if not is_new and [step.step for step in steps[at : at + 1]] != [opened.kind]:  # undone since
+    if not is_new and [*map(digest, steps[at : at + 1])] != [opened.digest]:  # undone since
         return False
     left, right = st.columns(2)
     with left.card(TITLES[opened.kind], height="content"), st.container(gap="xsmall"):
@@ -108,11 +125,10 @@ def show(work: Work) -> bool:
             controls.button("Cancel", partial(state.edit, View, step_form=None), key="step-cancel")
         if applied and made:
             try:
-                files.reshape(shaping.replacing(at, *drafted, count=0 if is_new else 1))
+                replace_steps(at, 0 if is_new else 1, *drafted)
             except Problem as problem:  # with a later step
                 text.problem(problem, key="step-later", remedies=False)
             else:
-                state.edit(View, step_form=None)
                 st.rerun()
     with right.container(gap="xsmall"):
         _preview(before, made, len(stages_of(before)))
@@ -159,7 +175,12 @@ def _filter(form: _Form) -> list[Step]:
     tests = [test for test in TESTS if test not in unsuited]
     # An end that nobody chose would cut off next month's rows.
     usual = "is at least" if kind == "date" or cells.dtype.kind == "f" else "is"
-    test = _select("Test", tests, was.test if was else usual, form.key("test", name)) or usual
+    if was:
+        usual = _LATEST if form.step.latest else was.test
+    tests += [_LATEST] * (kind in ("number", "date"))
+    test = _select("Test", tests, usual, form.key("test", name)) or usual
+    if test == _LATEST:
+        return [Filter.of_latest(name, form.table)]
     given = list(was.values) if was and was.test == test else []
     if kind == "date":
         given = [pd.Timestamp(day) for day in given if day]

@@ -8,7 +8,7 @@ from clustering_core.shaping import Within, offer, shaping_of, source_of, stages
 from clustering_core.wording import count
 from cutline.dashboard import controls, events, files, state, text
 from cutline.dashboard.data import step_forms
-from cutline.document import Document, View
+from cutline.document import Document
 from cutline.links.rows import Copy
 from cutline.server.workspace import Work
 
@@ -57,11 +57,12 @@ def listed(work: Work) -> None:
             with row:
                 button = partial(controls.button, about=step, size="small")
                 if not isinstance(step, Within):
-                    button("Edit", partial(step_forms.open_form, step.step, at), key=f"edit-{at}")
+                    button(
+                        "Edit", partial(step_forms.open_form, step.step, at, step), key=f"edit-{at}"
+                    )
                 button("Remove", partial(_remove, at, step), key=f"remove-{at}")
 
 
 def _remove(at: int, step: object) -> None:
-    if (shaping := state.work().analysis.shaping).steps[at : at + 1] == (step,):
-        files.reshape(shaping.replacing(at))
-        state.edit(View, step_form=None)
+    if state.work().analysis.shaping.steps[at : at + 1] == (step,):
+        step_forms.replace_steps(at, 1)
