@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering_core import explaining
-from clustering_core.algorithms import DensityRule, GowerRule, MixtureRule, Rule
+from clustering_core.algorithms import Classes, DensityRule, GowerRule, MixtureRule, Rule
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.explaining import Among, DecisionRule, Variable
@@ -39,7 +39,8 @@ def by_rule(work: Working, rule: Rule, point: Sequence[Term]) -> Term:
     point, clusters = _placed(work, rule, point), rule.clusters.tolist()
     if isinstance(rule, MixtureRule):
         work.section = "Measure how unlikely the row is in each group. The lowest wins."
-        costs = [_surprise(work, rule, point, at) for at in range(len(clusters))]
+        given = _answers_given(work, rule.model, point) if isinstance(rule.model, Classes) else []
+        costs = [_surprise(work, rule, point, given, at) for at in range(len(clusters))]
     else:
         work.section = "Measure how far the row is from each centre. The nearest wins."
         costs = distances(work, "Distance", point, rule.anchors, rule.metric == "manhattan")
@@ -91,8 +92,19 @@ def _placed(work: Working, rule: Rule, point: Sequence[Term]) -> Sequence[Term]:
     return [work.let(f"Direction {n}", term) for n, term in enumerate(directions, 1)]
 
 
-def _surprise(work: Working, rule: MixtureRule, point: Sequence[Term], at: int) -> Term:
-    """Minus the log of one Gaussian's density, times its share."""
+def _answers_given(work: Working, model: Classes, point: Sequence[Term]) -> list[Term]:
+    """1 or 0 for each answer that latent classes know."""
+    pairs = zip(model.answers.columns.tolist(), model.answers.values.tolist(), strict=True)
+    return [
+        work.let(f"Gave answer {n}", when(call("ABS", point[at] - value) <= 1e-12, 1, 0))
+        for n, (at, value) in enumerate(pairs, 1)
+    ]
+
+
+def _surprise(
+    work: Working, rule: MixtureRule, point: Sequence[Term], given: Sequence[Term], at: int
+) -> Term:
+    """Minus the log of one group's density, times its share."""
     model, name = rule.model, f"Group {at + 1}"
     gaps = [term - mean for term, mean in zip(point, model.means[at].tolist(), strict=True)]
     whitening = model.whitening[at].tolist()
@@ -100,9 +112,12 @@ def _surprise(work: Working, rule: MixtureRule, point: Sequence[Term], at: int) 
         axes = enumerate(whitening, 1)
         gaps = [weighted_sum(work, f"{name}, axis {n}", gaps, axis) for n, axis in axes]
     else:
-        gaps = [gap * by for gap, by in zip(gaps, whitening, strict=True)]
+        gaps = [gap * by for gap, by in zip(gaps, whitening, strict=True) if by]
     squares = work.total(f"{name}, distance", map(squared, gaps))
-    return work.let(f"{name}, cost", squares / 2.0 - float(model.log_peaks[at]))
+    cost = squares / 2.0 - float(model.log_peaks[at])
+    if isinstance(model, Classes):
+        cost -= weighted_sum(work, f"{name}, answers", given, model.log_chances[at].tolist())
+    return work.let(f"{name}, cost", cost)
 
 
 @dataclass(frozen=True)

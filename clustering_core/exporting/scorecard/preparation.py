@@ -21,6 +21,7 @@ from clustering_core.exporting.scorecard.terms import (
 )
 from clustering_core.preparing import (
     FEWEST_RATINGS,
+    OFF_SCALE,
     STRAIGHT_LINER,
     Categories,
     Factors,
@@ -171,7 +172,8 @@ def _expected(work: Working, factors: Factors, values: Sequence[Term]) -> list[T
     loadings = np.array(factors.loadings)
     size = loadings.shape[1]
     if not size:
-        return [constant(mean) for mean in factors.means]
+        pairs = zip(factors.means, factors.deviations, strict=True)
+        return [constant(OFF_SCALE * deviation + mean) for mean, deviation in pairs]
     given, scores = [], []
     for at, value in enumerate(values):
         score = (value - factors.means[at]) / factors.deviations[at]
@@ -197,7 +199,8 @@ def _expected(work: Working, factors: Factors, values: Sequence[Term]) -> list[T
         solved[i] = work.let(f"Factor {i + 1}", rest / system[i, i])
     ordered = [solved[i] for i in range(size)]
     return [
-        weighted_sum(work, f"Expected {at + 1}", ordered, row) * factors.deviations[at]
+        (weighted_sum(work, f"Expected {at + 1}", ordered, row) + OFF_SCALE)
+        * factors.deviations[at]
         + factors.means[at]
         for at, row in enumerate(factors.loadings)
     ]
