@@ -12,20 +12,32 @@ from clustering_core.exporting.formats import (
 )
 from clustering_core.exporting.rows import has_lines
 from clustering_core.exporting.sav import has_sav
+from clustering_core.exporting.scorecard import (
+    DIALECTS,
+    TypingTool,
+    basis,
+    scorecard_of,
+    typing_tool,
+)
 from clustering_core.exporting.sheets import check_fits_excel
 from clustering_core.exporting.summary import Summary
 
 __all__ = [
+    "DIALECTS",
     "FEWEST",
     "FORMATS",
     "Summary",
+    "TypingTool",
     "assigned_bytes",
+    "basis",
     "check_fits_excel",
     "export",
     "export_bytes",
     "has_lines",
     "has_sav",
     "protect_inputs",
+    "scorecard_of",
+    "typing_tool",
     "write_file",
     "writer_for",
 ]

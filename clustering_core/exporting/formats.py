@@ -12,7 +12,7 @@ from importlib import import_module
 from itertools import product
 from pathlib import Path
 
-from clustering_core.assigning import Assignment, model_bytes, model_of
+from clustering_core.assigning import Assignment, Day, day_from, model_bytes, model_of
 from clustering_core.cache import keeping
 from clustering_core.exporting.rows import (
     Field,
@@ -22,6 +22,7 @@ from clustering_core.exporting.rows import (
     labelled_rows,
 )
 from clustering_core.exporting.sav import sav_bytes
+from clustering_core.exporting.scorecard import scoring_bytes
 from clustering_core.exporting.script import script_bytes
 from clustering_core.exporting.sheets import rows_workbook
 from clustering_core.exporting.summary import ClusterNames, Summary
@@ -40,6 +41,7 @@ FORMATS: Mapping[str, Callable[[Summary], bytes]] = {
     ".py": script_bytes,
     ".json": lambda summary: model_bytes(model_of(summary.run, summary.names)),
     ".sav": lambda summary: sav_bytes(summary.run.table, summary.run.row_labels(), summary.names),
+    ".sql": scoring_bytes,
 }
 
 
@@ -58,10 +60,21 @@ def export_bytes(
     include_rows: bool = False,
     amount: str | None = None,
     lines: bool = False,
+    *,
+    dialect: str | None = None,
+    formulas: bool = False,
+    questions: int | None = None,
+    as_of: Day = None,
 ) -> bytes:
     write = writer_for(suffix)
     with keeping():
         summary = Summary.of(as_run(run), names, include_rows, amount)
+        if dialect is not None or formulas or questions is not None or as_of is not None:
+            in_excel = suffix.lower() == ".xlsx" and (formulas or questions is not None)
+            if not in_excel and suffix.lower() != ".sql":
+                message = "Scoring is written to a .sql file, or with formulas to an .xlsx file."
+                raise Problem("bad_setting", message)
+            return scoring_bytes(summary, in_excel, dialect, questions, day_from(as_of))
         if lines and suffix.lower() != ".sav":  # which always holds the file's own rows
             return _table_writer(suffix)(labelled_lines(run.table, run.row_labels(), summary.names))
         return write(summary)
@@ -74,6 +87,11 @@ def export(
     include_rows: bool = False,
     amount: str | None = None,
     lines: bool = False,
+    *,
+    dialect: str | None = None,
+    formulas: bool = False,
+    questions: int | None = None,
+    as_of: Day = None,
 ) -> None:
     """Write the format that the path's suffix names.
 
@@ -82,10 +100,25 @@ def export(
     each cluster's share of the column `amount`. With `include_rows`, the script holds the rows of
     a table that was read from no path. With `lines`, a .csv or .xlsx file gets the original rows
     of a table that was reshaped, each with the cluster of the row that it went into.
+
+    A .sql file in any `dialect`, or an .xlsx file with `formulas`, places new rows. With
+    `questions` it is the typing tool of that length. `as_of` fixes the day that dates count from.
     """
     file = Path(path)
     protect_inputs([file], [as_run(run).table.path, *(each.path for each in files_of(run.table))])
-    write_file(file, export_bytes(run, file.suffix, names, include_rows, amount, lines))
+    data = export_bytes(
+        run,
+        file.suffix,
+        names,
+        include_rows,
+        amount,
+        lines,
+        dialect=dialect,
+        formulas=formulas,
+        questions=questions,
+        as_of=as_of,
+    )
+    write_file(file, data)
 
 
 def assigned_bytes(assigned: Assignment, suffix: str, lines: bool = False) -> bytes:

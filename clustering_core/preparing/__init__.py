@@ -25,6 +25,7 @@ from clustering_core.preparing.editing import (
 )
 from clustering_core.preparing.features import Features, prepare
 from clustering_core.preparing.fitting import MOST_CELLS, outliers, outliers_note
+from clustering_core.preparing.gaps import OFF_SCALE, Factors
 from clustering_core.preparing.levels import prepare_answers
 from clustering_core.preparing.preparation import (
     EMPTY_CELLS,
@@ -50,8 +51,15 @@ from clustering_core.preparing.proposal import (
 from clustering_core.preparing.questions import Question, with_question
 from clustering_core.preparing.scales import order_of
 from clustering_core.preparing.scaling import mean_and_deviation, shapes
-from clustering_core.preparing.transform import Categories, Fitted, Measure
+from clustering_core.preparing.transform import (
+    FEWEST_RATINGS,
+    STRAIGHT_LINER,
+    Categories,
+    Fitted,
+    Measure,
+)
 from clustering_core.preparing.values import (
+    NEVER,
     TREATMENTS_OF,
     Values,
     latest_date,
@@ -65,12 +73,16 @@ from clustering_core.preparing.vocabulary import words_of
 __all__ = [
     "EMPTY_CELLS",
     "EXTREMES",
+    "FEWEST_RATINGS",
     "MOST_CELLS",
     "MOST_OUTLIER_ROUNDS",
+    "NEVER",
+    "OFF_SCALE",
     "OPTIONS",
     "ROLES",
     "SCALINGS",
     "SERIES",
+    "STRAIGHT_LINER",
     "TREATMENTS",
     "TREATMENTS_OF",
     "Block",
@@ -78,6 +90,7 @@ __all__ = [
     "Column",
     "ColumnType",
     "Distribution",
+    "Factors",
     "Features",
     "Fitted",
     "Measure",

@@ -1,10 +1,9 @@
 """Placing new rows without Cutline. See docs/scoring.md.
 
-A `Scorecard` describes the arithmetic once. `sql` and `excel` each write it out, and are imported
-when used.
+A `Scorecard` describes the arithmetic once, and `sql` and `excel` each write it out.
 """
 
-from clustering_core.exporting.scorecard.card import DIALECTS, Scorecard, basis, scorecard
-from clustering_core.exporting.scorecard.typing_tool import TypingTool, typing_tool
+from clustering_core.exporting.scorecard.card import DIALECTS, basis, scorecard_of, scoring_bytes
+from clustering_core.exporting.scorecard.discriminant import TypingTool, typing_tool
 
-__all__ = ["DIALECTS", "Scorecard", "TypingTool", "basis", "scorecard", "typing_tool"]
+__all__ = ["DIALECTS", "TypingTool", "basis", "scorecard_of", "scoring_bytes", "typing_tool"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from importlib import import_module
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from clustering_core.assigning import plain_model
 from clustering_core.explaining import percent
 from clustering_core.exporting.scorecard import placing
 from clustering_core.exporting.scorecard.cells import Cells
+from clustering_core.exporting.scorecard.discriminant import FOLDS, typing_tool
 from clustering_core.exporting.scorecard.formulas import Formulas
 from clustering_core.exporting.scorecard.preparation import answers, point, weighted_sum
 from clustering_core.exporting.scorecard.rollup import grouping
 from clustering_core.exporting.scorecard.terms import Term, Working, when
-from clustering_core.exporting.scorecard.typing_tool import FOLDS, typing_tool
+from clustering_core.exporting.summary import Summary
 from clustering_core.preparing import Fitted, spelled
 from clustering_core.problems import Count, Notice, Problem
 from clustering_core.reading import Table, distinct
@@ -59,7 +61,22 @@ class Scorecard:
     notices: Sequence[Notice]  # the first says what it is based on
 
 
-def dialect_named(name: object) -> str:
+def scoring_bytes(
+    summary: Summary,
+    in_excel: bool = False,
+    dialect: str | None = None,
+    questions: int | None = None,
+    as_of: date | None = None,
+) -> bytes:
+    """The writers are imported here, as sqlglot is slow to load."""
+    dialect = _dialect_named("postgres" if dialect is None else dialect)
+    card = scorecard_of(summary.run, questions, as_of, row_by_row=in_excel)
+    if in_excel:
+        return bytes(import_module(".excel", __package__).excel_bytes(card, summary.names))
+    return bytes(import_module(".sql", __package__).sql_bytes(card, summary.names, dialect))
+
+
+def _dialect_named(name: object) -> str:
     typed = re.sub(r"\W|_", "", str(name).lower())
     for dialect, title in DIALECTS.items():
         if typed in (dialect, title.lower().replace(" ", "")):
@@ -98,10 +115,10 @@ def basis(run: Run, questions: int | None = None) -> Notice:
     )
 
 
-def scorecard(
+def scorecard_of(
     run: Run, questions: int | None = None, as_of: date | None = None, row_by_row: bool = False
 ) -> Scorecard:
-    """With `questions`, the typing tool of that length. `as_of` fixes the day that dates count from.
+    """With `questions`, the typing tool of that length. `as_of` fixes the day to count from.
 
     If `row_by_row`, it starts after the last step that needs other rows.
     """
@@ -131,15 +148,22 @@ def scorecard(
             passes.append(_row_by_row(step, cells))
     if done := Shaping.of(steps=shaping.steps[:start]).only_for(inputs.kinds).steps:
         template = "The rows must come with this already done: {step}."
-        notices.append(Notice("shaped_first", template, step=done[-1].sentence().without_cells().message))
+        notices.append(
+            Notice("shaped_first", template, step=done[-1].sentence().without_cells().message)
+        )
 
     work = Working("clustered")
     if as_of and fitted.day and model.day:
         fitted = fitted.as_of(as_of - (model.day - fitted.day))
     moves = not as_of and fitted.day == model.day
-    found = answers(work, fitted, cells, cells.counting_day(fitted, model.days_ahead if moves else None))
+    found = answers(
+        work, fitted, cells, cells.counting_day(fitted, model.days_ahead if moves else None)
+    )
     if questions is not None:
-        function, terms = typing_tool(run).functions[questions - 1], point(work, fitted, cells, found)
+        function, terms = (
+            typing_tool(run).functions[questions - 1],
+            point(work, fitted, cells, found),
+        )
         work.section = "Weigh the answers against each cluster. The lowest wins."
         parts = zip(function.clusters.tolist(), function.weights.T, function.constants, strict=True)
         costs = [
@@ -154,7 +178,9 @@ def scorecard(
         notices += _rows_held(model.rows_held)
     else:
         label = placing.by_decisions(work, run, cells, found)
-    (name,) = distinct(["cluster"], {n.lower() for n in (*source_of(run.table).kinds, *cells.kinds)})
+    (name,) = distinct(
+        ["cluster"], {n.lower() for n in (*source_of(run.table).kinds, *cells.kinds)}
+    )
     work.adds[name] = when(found.reason.empty, label)
     return Scorecard([*passes, work], found.reason, inputs, fitted, notices)
 
@@ -168,7 +194,9 @@ def too_large(program: str) -> Problem:
 
 
 def _rows_held(rows: int) -> list[Notice]:
-    template = "It holds the clustered values of {rows}, as centres. Share it as the data is shared."
+    template = (
+        "It holds the clustered values of {rows}, as centres. Share it as the data is shared."
+    )
     return [Notice("model_holds", template, "warning", rows=Count(rows, "row"))] if rows else []
 
 
@@ -188,7 +216,9 @@ def _start(steps: Sequence[Step], wanted: Sequence[str], row_by_row: bool) -> in
             "workbook, which takes rows that are already turned, or place new rows with the model.",
         )
     beyond = (Join, RollUp, Transpose) if row_by_row else (Join,)
-    return max((at + 1 for at, step in _needed(steps, wanted) if isinstance(step, beyond)), default=0)
+    return max(
+        (at + 1 for at, step in _needed(steps, wanted) if isinstance(step, beyond)), default=0
+    )
 
 
 def _table_after(run: Run, count: int) -> Table | None:
@@ -210,7 +240,9 @@ def _stand_ins(run: Run, at: int, step: RollUp) -> list[str]:
 
 def _row_by_row(step: Step, cells: Cells) -> Working:
     if isinstance(step, Filter):
-        return Working("kept", keep=Formulas(cells).as_kind("yes_no", parse(step.formula)).condition)
+        return Working(
+            "kept", keep=Formulas(cells).as_kind("yes_no", parse(step.formula)).condition
+        )
     if isinstance(step, Derive):
         made = Formulas(cells).value(parse(step.formula))
         cells.add(step.name, made.kind)

@@ -75,8 +75,16 @@ class Cells:
                     case "date":
                         keys.append(call("DAYS", level))
                     case _:
-                        keys.append(folded(level))
+                        keys += map(folded, [level, *self._codes(name, level)])
         return keys
+
+    def _codes(self, name: str, level: str) -> list[str]:
+        """A survey's answer may come as its code, unless a code could be another answer."""
+        labels = self.table.codebook.entry(name).labels
+        if any(code != label and code in labels.values() for code, label in labels.items()):
+            return []
+        codes = [code for code, label in labels.items() if label == level != code]
+        return [*codes, *(f"{code}.0" for code in [*codes, level] if labels and code.isdecimal())]
 
     def answer(self, own: Column, known: Sequence[str]) -> Term:
         """As `key`, but empty for whatever stands for no answer."""
@@ -95,7 +103,9 @@ class Cells:
         if own.treat_as == "yes_no":
             return call("FLOAT", value)
         usable = call("ABS", value) <= LARGEST
-        return when(usable & ~value.among(own.missing_codes) if own.missing_codes else usable, value)
+        return when(
+            usable & ~value.among(own.missing_codes) if own.missing_codes else usable, value
+        )
 
     def counting_day(self, fitted: Fitted, ahead: int | None) -> Term | None:
         """The model's day, moving on with the rows unless `ahead` is None."""

@@ -48,6 +48,18 @@ _FORMS = {
 }
 
 
+def _depth(formula: str) -> int:
+    return max(accumulate((sign == "(") - (sign == ")") for sign in formula))
+
+
+def _whole(cell: str) -> str:
+    return "${0}:${0}".format(cell.removesuffix(ROW))
+
+
+def _or_error(cell: str) -> str:
+    return f'IF({cell}="",NA(),{cell})'
+
+
 @dataclass(eq=False)
 class _Sheet:
     """The columns of the Working sheet, in order."""
@@ -55,6 +67,7 @@ class _Sheet:
     inputs: Sequence[str]
     columns: list[tuple[str, str]] = field(default_factory=list)  # a heading and a formula
     places: dict[object, str] = field(default_factory=dict)  # by step, or by a column's name
+    formulas: dict[Term, str] = field(default_factory=dict)
     emptiable: dict[Term, bool] = field(default_factory=dict)
     texts: dict[str, int] = field(default_factory=dict)  # their rows on the Texts sheet
     day: str = ""  # the formula of the day that dates count from, if it follows the rows
@@ -62,11 +75,10 @@ class _Sheet:
 
     def add(self, heading: str, formula: str) -> str:
         formula = f'IF({self.active},IFERROR({formula},""),"")' if self.active else formula
-        depth = max(accumulate((sign == "(") - (sign == ")") for sign in formula))
-        if len(formula.replace(ROW, "1000")) > LONGEST or depth > DEEPEST:
+        if len(formula.replace(ROW, "1000")) > LONGEST or _depth(formula) > DEEPEST:
             raise too_large("Excel")
         self.columns.append((heading, formula))
-        return xl_col_to_name(len(self.columns) - 1) + ROW
+        return f"{xl_col_to_name(len(self.columns) - 1)}{ROW}"
 
     def start(self) -> None:
         filled = f"COUNTA(INDEX({PASTED},ROW(),0))>0"
@@ -105,23 +117,43 @@ class _Sheet:
         return f"Texts!$A${self.texts.setdefault(words, len(self.texts) + 2)}" if words else '""'
 
     def as_of(self, day: AsOf) -> str:
-        if not self.day:
-            ends = []
-            for dates in day.dates:
-                real = self.formula(when(dates < (NEVER - EPOCH).days, dates))
-                letter = self.add("Day", f"INT({real})").removesuffix(ROW)
-                ends.append(f"Working!{letter}:{letter}")
-            latest = f"MAX({','.join(ends)})-{day.ahead}"
-            self.day = f"MAX({(day.day - EPOCH).days},{latest})+{DAYS_TO_1970}"
+        latest = ",".join(map(self.latest, day.dates))
+        self.day = f"MAX({(day.day - EPOCH).days},MAX({latest})-{day.ahead})+{DAYS_TO_1970}"
         return f"(Columns!$G$2-{DAYS_TO_1970})"
 
+    def latest(self, dates: Term) -> str:
+        """`preparing.latest_ordinal`: a few slips far beyond the other days don't count."""
+        day = self.add("Day", f"INT({self.formula(when(dates < (NEVER - EPOCH).days, dates))})")
+        days = _whole(day)
+        once = self.add("Day, once", f'IF(MATCH({day}+0,{days},0)=ROW(),{day},"")')
+        later = self.add("Later rows", f'COUNTIF({days},">"&({once}+0))')
+        rank = self.add("Earlier days", f'COUNTIF({_whole(once)},"<"&({once}+0))')
+        gap, gaps = f"(LARGE({days},{later})-{day})", f"MIN({rank},20)"
+        span = f"({day}-SMALL({_whole(once)},{rank}-{gaps}+1))"
+        few = f"OR({later}*50<=COUNT({days}),AND({later}=1,COUNT({days})>=10))"
+        slips = f"AND({few},{gap}>31,OR({rank}=0,{gap}*{gaps}>15*{span}))"
+        last = self.add("Last day", f'IF({later}+0=0,{day},IF({slips},{day},""))')
+        return f"MIN(Working!{_whole(last)})"
+
     def formula(self, term: Term) -> str:
+        if term not in self.formulas:
+            formula = self.spelled(term)
+            self.formulas[term] = formula if term.op == "COALESCE" else self.shortened(formula)
+        return self.formulas[term]
+
+    def shortened(self, formula: str) -> str:
+        """A long part gets a column of its own."""
+        if len(formula) < LONGEST // 5 and _depth(formula) < DEEPEST // 2:
+            return formula
+        return _or_error(self.add("Part of the next", formula))
+
+    def spelled(self, term: Term) -> str:
         op, first = term.op, next(iter(term.args), term)
         if isinstance(term, AsOf):
             return self.as_of(term)
         if op in ("STEP", "COLUMN"):
             cell = self.places[term if op == "STEP" else term.value]
-            return f'IF({cell}="",NA(),{cell})' if self.may_be_empty(term) else cell
+            return _or_error(cell) if self.may_be_empty(term) else cell
         if op == "CONSTANT":
             if isinstance(term.value, str):
                 return self.text(term.value)
@@ -134,7 +166,7 @@ class _Sheet:
         if op == "CASE":
             formula = self.formula(term.args[-1])
             for test, result in zip(term.args[-3::-2], term.args[-2::-2], strict=True):
-                formula = f"IF({self.holds(test)},{self.formula(result)},{formula})"
+                formula = f"IF({self.holds(test)},{self.formula(result)},{self.shortened(formula)})"
             return formula
         args = [self.formula(arg) for arg in term.args]
         if op in ("+", "-", "*", "/", *COMPARISONS, "IN"):
@@ -196,8 +228,7 @@ def _fill_down(sheet: Any, at: int, formula: str, rows: int, style: Any = None) 
 
 def _rows(book: Any, sheet: Any, working: _Sheet, card: Scorecard, k: int, rows: int) -> None:
     def of(cell: str) -> str:  # by the row's number, which survives sorting, cutting and deleting
-        letter = cell.removesuffix(ROW)
-        return f"INDEX(Working!${letter}:${letter},ROW())"
+        return f"INDEX(Working!{_whole(cell)},ROW())"
 
     _headings(sheet, ["Cluster", "Name", "Note", *working.inputs], book.add_format(HEADER))
     sheet.set_column(0, 0, 9)
@@ -208,7 +239,7 @@ def _rows(book: Any, sheet: Any, working: _Sheet, card: Scorecard, k: int, rows:
     has_cells = f"COUNTA(INDEX({PASTED},ROW(),0))>0"
     note = (
         f'IF(Columns!$G$1>0,IF({has_cells},"A column is missing: see Columns",""),'
-        f'IF({of(working.active)},{of(working.places[card.reason])},'
+        f"IF({of(working.active)},{of(working.places[card.reason])},"
         f'IF({has_cells},"Left out by a filter","")))'
     )
     name = f'IF({label}="","",INDEX(Texts!$B$2:$B${k + 2},{label}+1))'
@@ -238,7 +269,9 @@ def _read_me(book: Any, sheet: Any, card: Scorecard, names: Sequence[str], rows:
 
 
 def _columns(book: Any, sheet: Any, working: _Sheet, card: Scorecard) -> None:
-    _headings(sheet, ["Column", "Type", "Question and answers", "Found at"], book.add_format(HEADER))
+    _headings(
+        sheet, ["Column", "Type", "Question and answers", "Found at"], book.add_format(HEADER)
+    )
     for at, width in enumerate([32, 10, 70, 10, 3, 24, 12]):
         sheet.set_column(at, at, width)
     known = {

@@ -44,7 +44,9 @@ class Typed:
     def key(self) -> Term:
         if self.kind not in ("text", "code"):
             return self.term
-        return folded(self.term.value if isinstance(self.term.value, str) and self.typed else self.term)
+        return folded(
+            self.term.value if isinstance(self.term.value, str) and self.typed else self.term
+        )
 
     @property
     def typed(self) -> bool:
@@ -106,7 +108,9 @@ class Formulas:
     def as_kind(self, kind: Kind, node: Node) -> Typed:
         if not isinstance(node, Constant):
             found = self.value(node)
-            return _result(kind, found.term) if (found.kind, kind) == ("yes_no", "number") else found
+            return (
+                _result(kind, found.term) if (found.kind, kind) == ("yes_no", "number") else found
+            )
         if not (text := spelled(node.value)):
             return Typed(kind, constant(None))
         match kind:

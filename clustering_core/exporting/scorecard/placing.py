@@ -28,7 +28,7 @@ from clustering_core.run import Run
 def is_formula(run: Run) -> bool:
     """Not where new rows follow the nearest of many rows, or of many small groups of them."""
     rule = run.clustering.rule
-    if isinstance(rule, DensityRule):
+    if isinstance(rule, DensityRule) or rule.metric not in ("euclidean", "manhattan"):
         return False
     by_nearest = type(rule) in (Rule, GowerRule)
     return not by_nearest or len(rule.anchors) <= run.clustering.unedited.k
@@ -36,7 +36,11 @@ def is_formula(run: Run) -> bool:
 
 def by_rule(work: Working, rule: Rule, point: Sequence[Term]) -> Term:
     """`Rule.follow`."""
-    point, clusters = _placed(work, rule, point), rule.clusters.tolist()
+    clusters = rule.clusters.tolist()
+    if isinstance(rule, GowerRule):
+        work.section = "Stretch the columns, for Gower's distance."
+        pairs = zip(point, np.broadcast_to(rule.stretch, len(point)).tolist(), strict=True)
+        point = [work.let(f"Stretched {n}", term * by) for n, (term, by) in enumerate(pairs, 1)]
     if isinstance(rule, MixtureRule):
         work.section = "Measure how unlikely the row is in each group. The lowest wins."
         given = _answers_given(work, rule.model, point) if isinstance(rule.model, Classes) else []
@@ -49,7 +53,9 @@ def by_rule(work: Working, rule: Rule, point: Sequence[Term]) -> Term:
         work.section = f"Split {number}, made by hand: its rows go on to the nearest part."
         parts = distances(work, f"Split {number}, distance", point, division.centres)
         part, _ = least(work, parts, division.clusters.tolist())
-        label = work.let(f"After split {number}", when(label.among([division.cluster]), part, label))
+        label = work.let(
+            f"After split {number}", when(label.among([division.cluster]), part, label)
+        )
     if rule.reach is not None:
         label = when(call("SQRT", lowest) > rule.reach, 0, label)
     return label
@@ -72,24 +78,6 @@ def least(work: Working, costs: Sequence[Term], clusters: Sequence[int]) -> tupl
     lowest = work.extreme("Lowest", "LEAST", costs)
     pairs = zip(costs, clusters, strict=True)
     return work.let("Best", case((cost.among([lowest]), own) for cost, own in pairs)), lowest
-
-
-def _placed(work: Working, rule: Rule, point: Sequence[Term]) -> Sequence[Term]:
-    """`Rule.placed`."""
-    work.section = "Put the row in the terms of the model's distance."
-    if isinstance(rule, GowerRule):
-        pairs = zip(point, np.broadcast_to(rule.stretch, len(point)).tolist(), strict=True)
-        point = [work.let(f"Stretched {n}", term * by) for n, (term, by) in enumerate(pairs, 1)]
-    if rule.metric not in ("cosine", "correlation"):
-        return point
-    size = work.extreme("Largest", "GREATEST", [call("ABS", term) for term in point])
-    if rule.metric == "correlation":
-        mean = work.total("Total", point) / float(len(point))
-        point = [term - mean for term in point]
-    length = call("SQRT", work.total("Squared length", map(squared, point)))
-    length = work.let("Length", when(length > size * 1e-12, length))
-    directions = [*((term / length).otherwise(0.0) for term in point), when(length.empty, 1.0, 0.0)]
-    return [work.let(f"Direction {n}", term) for n, term in enumerate(directions, 1)]
 
 
 def _answers_given(work: Working, model: Classes, point: Sequence[Term]) -> list[Term]:
@@ -133,6 +121,7 @@ class DecisionList:
 def decision_list(run: Run) -> DecisionList:
     labels, measured = run.clustering.labels, explaining.all_variables(run.features)
     found = [(rule, n) for n, own in enumerate(explaining.rules(run), 1) for rule in own]
+    found = [f for f in found if all(c.variable.part == "column" for c in f[0].conditions)]
     found.sort(key=lambda pair: -pair[0].precision)
     given = np.full(len(labels), -1)
     for rule, cluster in reversed(found):
@@ -168,7 +157,7 @@ def by_decisions(work: Working, run: Run, cells: Cells, found: Answers) -> Term:
 
 def _tested(work: Working, run: Run, variable: Variable, found: Answers) -> Term:
     """A variable's value. Dates are moved back as far as the rows have moved on."""
-    if not variable.columns:
+    if variable.part == "column":
         value = found.values[variable.name]
         since = run.features.preparation.by_name[variable.name].days_before
         if variable.kind == "date" and since:

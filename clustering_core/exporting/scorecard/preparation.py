@@ -183,7 +183,9 @@ def _expected(work: Working, factors: Factors, values: Sequence[Term]) -> list[T
     system: dict[tuple[int, int], Term] = {}
     for i in range(size):
         for j in range(i, size):
-            parts = [g * float(n) for g, n in zip(given, loadings[:, i] * loadings[:, j], strict=True)]
+            parts = [
+                g * float(n) for g, n in zip(given, loadings[:, i] * loadings[:, j], strict=True)
+            ]
             parts += [constant(factors.noise)] * (i == j)
             system[i, j] = work.total(f"Precision {i + 1}, {j + 1}", parts)
         system[i, size] = weighted_sum(work, f"Evidence {i + 1}", scores, loadings[:, i].tolist())

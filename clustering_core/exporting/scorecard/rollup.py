@@ -1,6 +1,6 @@
 """A roll-up as aggregates over each key's lines. Only SQL can write these out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -30,6 +30,10 @@ class Window(Term):
 
     partition: tuple[Term, ...]
     order: tuple[Term, ...] = ()
+
+    def walk(self) -> Iterator[Term]:
+        for part in (*self.args, *self.partition, *self.order):
+            yield from part.walk()
 
 
 @dataclass(eq=False, kw_only=True)
@@ -101,7 +105,9 @@ class _Lines:
         numbered = case((test, at) for at, test in enumerate(tests, 1))
         return self.once((name, measure.period, levels), f"Column for {name}", numbered)
 
-    def figure(self, measure: Aggregate, level: Term | None = None, only: Term | None = None) -> Term:
+    def figure(
+        self, measure: Aggregate, level: Term | None = None, only: Term | None = None
+    ) -> Term:
         def own(term: Term) -> Term:
             return when(only, term) if only else term
 
@@ -169,7 +175,11 @@ class _Lines:
 
 def _periods(days: Term, period: str, levels: Sequence[str]) -> tuple[Term, list[Term | int]]:
     """A number for a day's period, and that of each level. Weeks are ISO's."""
-    year, month, monday = call("YEAR", days), call("MONTH", days), call("FLOOR", days) - weekday(days)
+    year, month, monday = (
+        call("YEAR", days),
+        call("MONTH", days),
+        call("FLOOR", days) - weekday(days),
+    )
     match period:
         case "weekday":
             return weekday(days), [WEEKDAYS.index(level) for level in levels]

@@ -87,7 +87,7 @@ SELECT MIN(d) FROM (
     COUNT(*) OVER (ORDER BY d ROWS BETWEEN 20 PRECEDING AND 1 PRECEDING) AS gaps
   FROM (SELECT d, COUNT(*) AS n FROM x WHERE d < y GROUP BY d) AS days
 ) AS spaced
-WHERE gap IS NULL OR gap > 31 AND gap * gaps >= 15 * span
+WHERE gap IS NULL OR gap > 31 AND (gaps = 0 OR gap * gaps > 15 * span)
   AND (later * 50 <= total OR later = 1 AND total >= 10)
 """
 
@@ -128,7 +128,9 @@ def _filled(text: str, dialect: str, *args: Sql) -> Sql:
     given = dict(zip("xy", args, strict=False))
 
     def fill(node: Sql) -> Sql:
-        return given[node.name].copy() if isinstance(node, exp.Column) and node.name in given else node
+        return (
+            given[node.name].copy() if isinstance(node, exp.Column) and node.name in given else node
+        )
 
     return _template(text, dialect).transform(fill)
 
@@ -302,7 +304,9 @@ class _Query:
                 return kind(this=args[0], expressions=args[1:], ignore_nulls=skips)
             case "DAYS":
                 seconds = _filled(own["SECONDS"], self.dialect, *args)
-                return exp.Paren(this=exp.Div(this=seconds, expression=self.literal(86400), typed=True))
+                return exp.Paren(
+                    this=exp.Div(this=seconds, expression=self.literal(86400), typed=True)
+                )
             case "YEAR" | "MONTH" | "DAY" | "DAYOFYEAR":
                 part = "DOY" if op == "DAYOFYEAR" and own is _STANDARD else op
                 text = own["PART"].format(_PARTS[op] if self.dialect == "sqlite" else part)
@@ -320,4 +324,6 @@ class _Query:
         digits = repr(value + 0)
         # Without an exponent most databases take it for an exact decimal, and round it.
         exact = isinstance(value, int) or "e" in digits
-        return exp.Literal(this=digits if exact else f"{digits.removesuffix('.0')}e0", is_string=False)
+        return exp.Literal(
+            this=digits if exact else f"{digits.removesuffix('.0')}e0", is_string=False
+        )

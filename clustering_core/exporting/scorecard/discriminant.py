@@ -35,7 +35,7 @@ class Discriminant:
     clusters: Ints
 
     def labels(self, rows: Floats) -> Ints:
-        return self.clusters[(rows @ self.weights + self.constants).argmax(axis=1)]
+        return np.asarray(self.clusters[(rows @ self.weights + self.constants).argmax(axis=1)])
 
 
 @dataclass(frozen=True, eq=False)
