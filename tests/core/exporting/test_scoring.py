@@ -320,7 +320,9 @@ def test_a_workbook_gives_the_labels_of_assign(absent, tmp_path):
 
     def sheet(at, name):
         cells = (
-            CalamineWorkbook.from_path(tmp_path / f"{at}.ods").get_sheet_by_name(name, load_merged_cells=False).to_python()
+            CalamineWorkbook.from_path(tmp_path / f"{at}.ods")
+            .get_sheet_by_name(name, load_merged_cells=False)
+            .to_python()
         )
         return pd.DataFrame(cells[1:41], columns=cells[0])
 
