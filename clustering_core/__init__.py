@@ -14,6 +14,7 @@ from clustering_core.api import (
     solutions,
     suggest,
     sweep,
+    typing_tool,
     verdict,
     within,
 )
@@ -51,6 +52,7 @@ __all__ = [
     "split",
     "suggest",
     "sweep",
+    "typing_tool",
     "verdict",
     "within",
 ]

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from clustering_core import assigning, choosing, comparing, explaining, scoring, validating
+from clustering_core import assigning, choosing, comparing, explaining, exporting, scoring, validating
 from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping
@@ -220,6 +220,12 @@ def solutions(run: Run) -> pd.DataFrame:
     """The run's method at 2 to 8 clusters: each one's kind, figures, names and `run`."""
     with keeping():
         return comparing.solution_frame(comparing.solutions(as_run(run)))
+
+
+def typing_tool(run: Run) -> pd.DataFrame:
+    """By number of questions: the column that joins, and cross-validated accuracy by cluster."""
+    with keeping():
+        return exporting.typing_tool(as_run(run)).frame
 
 
 def assign(

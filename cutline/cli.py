@@ -92,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--amount", metavar="COLUMN", help="give each cluster's share of it in a report or slides"
     )
+    _add_scoring(run)
 
     assign = commands.add_parser("assign", help="give a file's rows the clusters of a saved model")
     assign.add_argument("model", type=Path, metavar="MODEL.json")
@@ -124,6 +125,15 @@ def _add_shaping(parser: argparse.ArgumentParser) -> None:
         "--steps", type=Path, metavar="STEPS.json", help="a list of any reshaping steps, done first"
     )
     _add_joined(parser)
+
+
+def _add_scoring(parser: argparse.ArgumentParser) -> None:
+    about = "A .sql file, or an .xlsx file with --formulas, places new rows without Cutline."
+    add = parser.add_argument_group("scoring", about).add_argument
+    add("--dialect", metavar="NAME", help="postgres (default), duckdb, sqlite, tsql, snowflake or bigquery")
+    add("--formulas", action="store_true", help="make the .xlsx file a workbook to paste rows into")
+    add("--typing-tool", action="store_true", help="print accuracy by number of questions, not the rows")
+    add("--questions", type=int, metavar="N", help="make either file the typing tool of this length")
 
 
 def _add_joined(parser: argparse.ArgumentParser) -> None:

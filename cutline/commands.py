@@ -10,6 +10,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,8 @@ from clustering_core.comparing import row_numbers, solution_frame, solutions
 from clustering_core.explaining import NOISE, crosstab, percent
 from clustering_core.exporting import (
     assigned_bytes,
+    basis,
+    typing_tool,
     export_bytes,
     protect_inputs,
     write_file,
@@ -98,6 +101,10 @@ def run(options: Namespace) -> None:
     protect_inputs(options.out, [options.file, options.analysis, options.steps, *options.files])
     for path in options.out:  # before the wait for the fit
         writer_for(path.suffix)
+    asked = options.dialect or options.formulas or options.questions is not None
+    if asked and not any(_scoring(options, path) for path in options.out):
+        message = "Scoring is written to a file: add --out with a .sql or .xlsx name to match."
+        raise Problem("bad_setting", message)
     with terminal.showing_progress():
         result, refit = _fitted(options)
         names = refit.names if refit else None
@@ -108,16 +115,19 @@ def run(options: Namespace) -> None:
         for path in options.out:
             lines = options.lines and path.suffix.lower() in (".csv", ".xlsx")
             data = export_bytes(
-                result, path.suffix, names, options.include_rows, options.amount, lines
+                result, path.suffix, names, options.include_rows, options.amount, lines, **_scoring(options, path)
             )
             _save(path, data)
+            if _scoring(options, path):
+                terminal.notices([basis(result, options.questions)])
             if path.suffix.lower() == ".json":
                 model = assigning.load_model(Source(path.name, data))
                 terminal.notices([assigning.disclosure(model)])
-        printed = not (options.out or options.solutions or options.crosstab)
+        printed = not (options.out or options.solutions or options.crosstab or options.typing_tool)
         rows = export_bytes(result, ".csv", names, lines=options.lines) if printed else b""
         choices = solution_frame(solutions(result)) if options.solutions else None
         crossed = [*_crosstab(result, options.crosstab)] if options.crosstab else None
+        lengths = typing_tool(result).frame if options.typing_tool else None
 
     terminal.notices(result.notices)
     algorithm, preparation = result.analysis.algorithm, result.analysis.preparation
@@ -132,6 +142,8 @@ def run(options: Namespace) -> None:
         terminal.rows(rows)
         if choices is not None:
             terminal.table(_solutions(choices))
+        if lengths is not None:
+            terminal.table(_lengths(lengths))
         if crossed:
             terminal.table(crossed)
             terminal.say("In brackets, the base; * if small. + and - mark significant differences.")
@@ -154,6 +166,20 @@ def _crosstab(result: Run, columns: str) -> Iterator[tuple[str, ...]]:
                 for value, mark, base, few in cells
             )
             yield section.title, label, *figures
+
+
+def _scoring(options: Namespace, path: Path) -> dict[str, Any]:
+    """Nothing for a file that doesn't place new rows."""
+    if path.suffix.lower() == ".sql":
+        return {"dialect": options.dialect, "questions": options.questions}
+    wanted = path.suffix.lower() == ".xlsx" and (options.formulas or options.questions is not None)
+    return {"formulas": True, "questions": options.questions} if wanted else {}
+
+
+def _lengths(frame: pd.DataFrame) -> list[tuple[str, ...]]:
+    clusters = (f"Cluster {n}" for n in range(1, frame.shape[1] - 1))
+    rows = ((str(n), name, *map(percent, shares)) for n, name, *shares in frame.itertuples())
+    return [("Questions", "Adds", "Accuracy", *clusters), *rows]
 
 
 def _solutions(frame: pd.DataFrame) -> list[tuple[str, ...]]:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Literal, Self
 
@@ -62,6 +62,10 @@ class Variable:
     unit: str = ""  # as typed in the file; a percentage is held as a fraction
     block: str | None = None  # the title of the series that it is part of or made from
     part: Literal["column", "average", "stretch"] = "column"
+    # What such a figure adds up, and the columns whose total it is a share of.
+    columns: tuple[str, ...] = field(default=(), compare=False)
+    out_of: tuple[str, ...] = field(default=(), compare=False)
+    summed: bool = False  # and not averaged
     option: bool = False  # one of a question's several answers, named by the second of `levels`
     text: str = ""  # what a codebook calls it
     heading: str = ""  # the same, told from every other column's
@@ -204,7 +208,9 @@ def variables(features: Features, clustered: bool) -> Measured:
         if len(boxes) > 2:
             name, total = f"Boxes ticked in {question.title}", row_totals(boxes)[0]
             own = {"name": name, "short": TICKS, "kind": "number", "part": "average"}
-            found[Variable.of(total, weights, clustered=True, whole=True, **own)] = total
+            ticked_in = tuple(each.name for each in found if each.name in question.names)
+            sums = {"clustered": True, "whole": True, "summed": True, "columns": ticked_in}
+            found[Variable.of(total, weights, **own, **sums)] = total
     by_name = preparation.by_name
     for span in blocks:
         if span.clustered == clustered and span.block.noun != "counts":
@@ -275,12 +281,14 @@ def _commonest_first(cells: Values) -> tuple[Floats, dict[str, Any]]:
 def _made_from(span: Span, columns: list[Floats]) -> Iterator[tuple[Floats, dict[str, Any]]]:
     """A row's average across the block and, of a series, the part that falls in each stretch."""
 
-    def fields(name: str, short: str, kind: str, part: str) -> dict[str, Any]:
+    def fields(name: str, short: str, kind: str, part: str, of: slice = slice(None)) -> dict[str, Any]:
         return {
             "name": name,
             "short": shortened(short, LONGEST),
             "kind": kind,
             "part": part,
+            "columns": tuple(span.names[of]),
+            "out_of": tuple(span.names) if kind == "share" else (),
             "clustered": span.clustered and not (span.by_shape and part == "average"),
             "block": span.title if span.is_series else None,
         }
@@ -294,10 +302,10 @@ def _made_from(span: Span, columns: list[Floats]) -> Iterator[tuple[Floats, dict
         title = replace(span, names=span.names[stretch]).title
         if amounts:
             share = row_totals(columns[stretch])[0] / np.where(total > 0, total, np.nan)
-            yield share, fields(f"Each row’s share in {title}", title, "share", "stretch")
+            yield share, fields(f"Each row’s share in {title}", title, "share", "stretch", stretch)
         elif len(columns[stretch]) > 1:
             average = row_averages(columns[stretch])
-            yield average, fields(f"Average of {title}", title, "number", "stretch")
+            yield average, fields(f"Average of {title}", title, "number", "stretch", stretch)
 
 
 def _ticked_options(cells: Values) -> dict[str, Floats]:

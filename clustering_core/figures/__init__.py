@@ -1,5 +1,6 @@
 """Plotly figures that the dashboard and the exports share. Each sets its height, but no theme."""
 
+from clustering_core.figures.accuracy import accuracy_curves
 from clustering_core.figures.axes import (
     Axis,
     AxisName,
@@ -62,6 +63,7 @@ __all__ = [
     "ClusterMap",
     "Legend",
     "ProjectionName",
+    "accuracy_curves",
     "axis",
     "axis_names",
     "block_curves",

@@ -121,14 +121,16 @@ class DecisionList:
 def decision_list(run: Run) -> DecisionList:
     labels, measured = run.clustering.labels, explaining.all_variables(run.features)
     found = [(rule, n) for n, own in enumerate(explaining.rules(run), 1) for rule in own]
-    found = [f for f in found if all(c.variable.part == "column" for c in f[0].conditions)]
+    # A figure that adds up categories means nothing outside the Explain page.
+    amounts = {each.column.name for each in run.features.fitted.columns if each.kind == "measure"}
+    found = [f for f in found if all({*c.variable.columns} <= amounts for c in f[0].conditions)]
     found.sort(key=lambda pair: -pair[0].precision)
     given = np.full(len(labels), -1)
     for rule, cluster in reversed(found):
         holds = [each.holds(measured[each.variable]) for each in rule.conditions]
         given[np.all(holds, axis=0)] = cluster
     otherwise = int(np.bincount(labels[given < 0] if given.min() < 0 else labels).argmax())
-    agreement = float(np.mean(np.where(given < 0, otherwise, given) == labels))
+    agreement = float(np.average(np.where(given < 0, otherwise, given) == labels, weights=run.features.points.weights))
     return DecisionList(tuple(found), otherwise, agreement)
 
 
@@ -169,5 +171,7 @@ def _tested(work: Working, run: Run, variable: Variable, found: Answers) -> Term
 
     own = total(f"Total for {variable.name}", variable.columns)
     given = work.total("Cells", (when(found.values[n].empty, 0, 1) for n in variable.columns))
+    if variable.summed:
+        return work.let(variable.name, when(given > 0, own))
     whole = total("Total of block", variable.out_of) if variable.out_of else given
     return work.let(variable.name, when((given > 0) & (whole > 0), own / whole))

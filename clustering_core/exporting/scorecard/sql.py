@@ -102,8 +102,27 @@ def sql_bytes(card: Scorecard, names: Sequence[str], dialect: str) -> bytes:
     select = query.select(last)
     if query.tables:
         select.set("with_", exp.With(expressions=query.tables))
-    body = select.sql(dialect, pretty=True, max_text_width=90, copy=False)
+    body = _tidied(select, dialect).sql(dialect, pretty=True, max_text_width=90, copy=False)
     return f"{_heading(card, names, dialect)}\n{body};\n".encode()
+
+
+def _tidied(select: Sql, dialect: str) -> Sql:
+    """sqlglot gives every bracket three lines, and a long sum one."""
+
+    def tidy(node: Sql) -> Sql:
+        if not isinstance(node, exp.Paren) and not isinstance(node.parent, exp.Alias):
+            return node
+        if isinstance(node, exp.Identifier) or node.find(exp.Select):
+            return node
+        parts = [node]
+        while isinstance(parts[0], exp.Add):
+            parts[:1] = parts[0].this, parts[0].expression
+        lines = [part.sql(dialect) for part in parts]
+        if any("\n" in line or len(line) > 100 for line in lines):  # text must not be indented
+            return node
+        return exp.Var(this=(" + " if sum(map(len, lines)) < 70 else "\n  + ").join(lines))
+
+    return select.transform(tidy, copy=False)
 
 
 def _heading(card: Scorecard, names: Sequence[str], dialect: str) -> str:

@@ -30,7 +30,7 @@ from clustering_core.preparing import propose
 from tests.links.services import postgresql
 
 AWKWARD = 'it\'s "größe"; -- [x] */ \\ 年'
-KINDS = ["O'Brien \\", "=1+1", "Zürich", "SORT( _x0041_", "a  b"]
+KINDS = ["O'Brien \\", "=1+1", "Zürich", "SORT( _x0041_", "a  b\nc"]
 LEVELS = ["Never", "Sometimes", "Often"]
 NUMBERS = ["spend", AWKWARD, "select", "visits"]
 ITEMS = [f"q{n}" for n in range(1, 10)]
