@@ -6,7 +6,15 @@ from typing import Any, cast
 
 import pandas as pd
 
-from clustering_core import assigning, choosing, comparing, explaining, exporting, scoring, validating
+from clustering_core import (
+    assigning,
+    choosing,
+    comparing,
+    explaining,
+    exporting,
+    scoring,
+    validating,
+)
 from clustering_core.algorithms import Algorithm, algorithm_named
 from clustering_core.analysis import Analysis
 from clustering_core.cache import keeping

@@ -130,10 +130,20 @@ def _add_shaping(parser: argparse.ArgumentParser) -> None:
 def _add_scoring(parser: argparse.ArgumentParser) -> None:
     about = "A .sql file, or an .xlsx file with --formulas, places new rows without Cutline."
     add = parser.add_argument_group("scoring", about).add_argument
-    add("--dialect", metavar="NAME", help="postgres (default), duckdb, sqlite, tsql, snowflake or bigquery")
+    add(
+        "--dialect",
+        metavar="NAME",
+        help="postgres (default), duckdb, sqlite, tsql, snowflake or bigquery",
+    )
     add("--formulas", action="store_true", help="make the .xlsx file a workbook to paste rows into")
-    add("--typing-tool", action="store_true", help="print accuracy by number of questions, not the rows")
-    add("--questions", type=int, metavar="N", help="make either file the typing tool of this length")
+    add(
+        "--typing-tool",
+        action="store_true",
+        help="print accuracy by number of questions, not the rows",
+    )
+    add(
+        "--questions", type=int, metavar="N", help="make either file the typing tool of this length"
+    )
 
 
 def _add_joined(parser: argparse.ArgumentParser) -> None:

@@ -26,9 +26,9 @@ from clustering_core.explaining import NOISE, crosstab, percent
 from clustering_core.exporting import (
     assigned_bytes,
     basis,
-    typing_tool,
     export_bytes,
     protect_inputs,
+    typing_tool,
     write_file,
     writer_for,
 )
@@ -115,7 +115,13 @@ def run(options: Namespace) -> None:
         for path in options.out:
             lines = options.lines and path.suffix.lower() in (".csv", ".xlsx")
             data = export_bytes(
-                result, path.suffix, names, options.include_rows, options.amount, lines, **_scoring(options, path)
+                result,
+                path.suffix,
+                names,
+                options.include_rows,
+                options.amount,
+                lines,
+                **_scoring(options, path),
             )
             _save(path, data)
             if _scoring(options, path):

@@ -281,7 +281,9 @@ def _commonest_first(cells: Values) -> tuple[Floats, dict[str, Any]]:
 def _made_from(span: Span, columns: list[Floats]) -> Iterator[tuple[Floats, dict[str, Any]]]:
     """A row's average across the block and, of a series, the part that falls in each stretch."""
 
-    def fields(name: str, short: str, kind: str, part: str, of: slice = slice(None)) -> dict[str, Any]:
+    def fields(
+        name: str, short: str, kind: str, part: str, of: slice = slice(None)
+    ) -> dict[str, Any]:
         return {
             "name": name,
             "short": shortened(short, LONGEST),

@@ -12,12 +12,23 @@ def accuracy_curves(overall: Floats, by_cluster: Floats, legend: Legend, chosen:
     for cluster, own in enumerate(by_cluster.T[:MOST_DRAWN], 1):
         lines.append((legend.label(cluster, 30), own, legend.code(cluster), 1.5))
     traces = [
-        trace("scatter", x=lengths, y=shares.tolist(), name=name, mode="lines+markers", line={"color": colour, "width": width})
+        trace(
+            "scatter",
+            x=lengths,
+            y=shares.tolist(),
+            name=name,
+            mode="lines+markers",
+            line={"color": colour, "width": width},
+        )
         for name, shares, colour, width in lines
     ]
     mark = {"x0": chosen, "x1": chosen, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
     layout = {
-        "xaxis": {"title": {"text": "Questions or columns"}, "dtick": 1 + len(lengths) // 16, "showgrid": False},
+        "xaxis": {
+            "title": {"text": "Questions or columns"},
+            "dtick": 1 + len(lengths) // 16,
+            "showgrid": False,
+        },
         "yaxis": {"title": {"text": "Placed correctly"}, "tickformat": ".0%", "range": [0, 1.04]},
         "shapes": [{"type": "line", "line": {"color": NOISE_COLOUR, "dash": "dot"}, **mark}],
         "hovermode": "x unified",

@@ -130,7 +130,11 @@ def decision_list(run: Run) -> DecisionList:
         holds = [each.holds(measured[each.variable]) for each in rule.conditions]
         given[np.all(holds, axis=0)] = cluster
     otherwise = int(np.bincount(labels[given < 0] if given.min() < 0 else labels).argmax())
-    agreement = float(np.average(np.where(given < 0, otherwise, given) == labels, weights=run.features.points.weights))
+    agreement = float(
+        np.average(
+            np.where(given < 0, otherwise, given) == labels, weights=run.features.points.weights
+        )
+    )
     return DecisionList(tuple(found), otherwise, agreement)
 
 
