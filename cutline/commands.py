@@ -138,11 +138,13 @@ def run(options: Namespace) -> None:
     terminal.notices(result.notices)
     algorithm, preparation = result.analysis.algorithm, result.analysis.preparation
     sizes = listing((f"{size:,}" for size in result.clustering.sizes), most=12)
+    shares = listing(map(percent, result.shares), most=12) if preparation.weights else ""
     noise = len(result.features.rows) - int(result.clustering.sizes.sum())
     terminal.say(
         f"{algorithm.title} on {listing(map(quote, preparation.clustered), most=6)}: "
         f"{count(result.clustering.k, 'cluster')}{sizes and f' of {sizes} rows'}"
         + (f", and {count(noise, 'row')} of noise." if noise else ".")
+        + (shares and f" By weight: {shares}.")
     )
     with suppress(BrokenPipeError):  # such as `| head`
         terminal.rows(rows)

@@ -148,3 +148,12 @@ def test_a_survey_lists_its_questions_and_other_files_have_no_survey_controls():
     assert (len(page.listed), page.drawn("columns")["questions"]) == (5, [])
     other = page_of("weekly-sales")
     assert (other.drawn("columns")["questions"], "straight" in other.words) == ([], False)
+
+
+def test_a_weight_outlasts_a_change_of_all_roles_and_is_one_click_to_drop(page_on):
+    weights = [0.5, 1.4, 0.8, 1.3, 0.9, 1.1]
+    page = page_on({"x": [1, 2, 5, 9, 7, 3], "y": [2, 7, 1, 8, 2, 9], "wgt": weights})
+    page.change_all("Ignore").change_all("Cluster on these too")
+    assert page.work.preparation.needed == ["x", "y", "wgt"]
+    assert page.work.preparation.weights == "wgt"
+    assert page.click("Don’t weight").work.preparation.needed == ["x", "y"]
