@@ -32,7 +32,7 @@ SAMPLED_ROWS = 1_500
 LINKS = 7
 
 # Weights beside the contrast's 1.
-MARGINS, PLACED, TINY, LIKELIHOOD = 3, 3, 0.05, 4
+MARGINS, PLACED, TINY, LIKELIHOOD = 3, 3, 0.05, 3
 # Up to here, empty space is easy to see, and enough Gaussians would tile any shape. With more
 # columns, distances say little about density and real groups often touch, so the likelihood counts.
 FEW_COLUMNS = 3
