@@ -61,15 +61,17 @@ def _one_holds_all(run: Run) -> Iterator[Notice]:
         if other
         else "Set outliers aside, take the log of skewed amounts, or ask for more clusters."
     )
+    most = int(run.shares.argmax())  # after edits by hand, it need not be the first
     yield Notice(
         "one_cluster_holds_all",
-        "Cluster 1 holds {size:,} of the {rows}{by_weight}, so the result says little about most "
-        "of them, however good its scores. {advice}",
+        "Cluster {cluster} holds {size:,} of the {rows}{by_weight}, so the result says little "
+        "about most of them, however good its scores. {advice}",
         "warning",
         (Remedy(f"Use {usual.title}", usual.of()),) if other else _setting_aside(run),
-        size=int(sizes[0]),
+        cluster=most + 1,
+        size=int(sizes[most]),
         rows=Count(total, "row"),
-        by_weight="" if run.weights is None else f" and {run.shares[0]:.0%} of their weight",
+        by_weight="" if run.weights is None else f" and {run.shares[most]:.0%} of their weight",
         advice=advice,
     )
 
