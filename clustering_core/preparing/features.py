@@ -57,7 +57,7 @@ def prepare(table: Table, preparation: Preparation) -> Features:
         raise Problem(
             "too_few_rows",
             f"{quote(table.name)} has {count(len(table.frame), 'row')} of data, and grouping needs "
-            "at least two. Check which rows were read, or open another file.",
+            "at least two. Check which rows were read and kept, or open another file.",
         )
     if not preparation.clustered and (table.frame.nunique(dropna=False) == 1).all():
         raise Problem(

@@ -16,6 +16,7 @@ from clustering_core.preparing import places_in, spelled
 from clustering_core.problems import Count, Names, Notice, Problem
 from clustering_core.reading import KINDS, Kind, Table
 from clustering_core.settings import Settings
+from clustering_core.shaping.formula import cell_words
 from clustering_core.shaping.grouping import Groups, day_numbers, span_of
 from clustering_core.shaping.step import check_size
 from clustering_core.shaping.vocabulary import MONTHS, WEEKDAYS, natural_order, no_key
@@ -273,7 +274,7 @@ class Lines:
             levels = [label for _, label in sorted(set(named))]
         else:
             codes, values = pd.factorize(cells, sort=True)
-            found = [spelled(value).removesuffix(" 00:00:00") for value in values.tolist()]
+            found = [cell_words(value) for value in values.tolist()]
             levels = sorted(found, key=natural_order) if cells.dtype == "str" else found
         levels = list(measure.levels or levels)
         if not 0 < len(levels) <= MOST_LEVELS:

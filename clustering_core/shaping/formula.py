@@ -10,6 +10,7 @@ from datetime import date
 from functools import cache
 from typing import Any
 
+from clustering_core.preparing import spelled
 from clustering_core.problems import Problem
 from clustering_core.wording import count, quote
 
@@ -198,5 +199,9 @@ def constant(value: object) -> str:
         return str(value).upper()
     if isinstance(value, int | float):
         return repr(value).removesuffix(".0")
-    text = str(value).removesuffix(" 00:00:00") if isinstance(value, date) else str(value)
-    return '"' + text.replace('"', '""') + '"'
+    return '"' + cell_words(value).replace('"', '""') + '"'
+
+
+def cell_words(value: object) -> str:
+    """A whole number without its point, and a day without its midnight."""
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, date) else spelled(value)

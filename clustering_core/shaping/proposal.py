@@ -16,7 +16,7 @@ from clustering_core.reading import Table, distinct
 from clustering_core.shaping import vocabulary as said
 from clustering_core.shaping.aggregates import MOST_LEVELS, Aggregate
 from clustering_core.shaping.evaluation import as_dates
-from clustering_core.shaping.formula import reference
+from clustering_core.shaping.formula import cell_words, reference
 from clustering_core.shaping.grouping import Groups, codes_of
 from clustering_core.shaping.rollup import RollUp
 from clustering_core.shaping.rows import Derive, Filter, Transpose
@@ -392,7 +392,7 @@ def _panel(columns: _Columns) -> Offer | None:
         noun = next((n for n, words in said.THINGS.items() if only_names(key, words)), "rows")
         options = []
         if len(values) > 1 and table.kinds[period] in ("number", "date"):
-            shown = str(table.frame[period].max()).removesuffix(".0").removesuffix(" 00:00:00")
+            shown = cell_words(table.frame[period].max())
             label = f"the {np.count_nonzero(times == steps - 1):,} {noun} of {shown}"
             options.append(Option(label, (Filter.of_latest(period, table),)))
         if 2 < steps <= MOST_LEVELS:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator, model_validator
 
-from clustering_core.preparing import require, spelled
+from clustering_core.preparing import require
 from clustering_core.problems import Count, Names, Notice, Problem, Quotation
 from clustering_core.reading import Kind, Table, distinct
 from clustering_core.shaping.conditions import Condition, condition_of
 from clustering_core.shaping.evaluation import evaluate
-from clustering_core.shaping.formula import Constant, columns_in, mistake, parse, walk
+from clustering_core.shaping.formula import Constant, cell_words, columns_in, mistake, parse, walk
 from clustering_core.shaping.step import (
     Applied,
     Files,
@@ -156,7 +156,7 @@ class Transpose(Step):
         else:  # a DataFrame may name its rows in its index
             cells = [None] * len(index) if index.dtype.kind == "i" else index.tolist()
         given = [
-            f"Row {place}" if pd.isna(cell) is True else spelled(cell).removesuffix(" 00:00:00")
+            f"Row {place}" if pd.isna(cell) is True else cell_words(cell)
             for place, cell in enumerate(cells, 1)
         ]
         names = distinct(given, [self.name])

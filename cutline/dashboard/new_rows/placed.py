@@ -87,8 +87,8 @@ def rows(assigned: Assignment) -> None:
     added = results.iloc[chosen][["cluster", "cluster_name", *["reason"] * bool(len(flagged))]]
     added.columns = pd.Index(distinct(added.columns, own.columns))
     shown = pd.concat([added, own.iloc[chosen]], axis=1)
-    if (numbers := assigned.table.row_numbers) is not None:
-        shown.index = pd.Index(numbers[chosen], name="Row\u00a0")
+    numbers = assigned.table.row_numbers
+    shown.index = pd.Index(chosen + 1 if numbers is None else numbers[chosen], name="Row\u00a0")
     tables.rows(shown, assigned.table, "New rows and their clusters", MOST_LISTED)
 
 
