@@ -3,7 +3,7 @@
 Messages are plain text and may quote the analyst's own names and cells.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -98,6 +98,13 @@ class Notice:
 
     def without_remedies(self) -> "Notice":
         return Notice(self.code, self.template, self.level, (), **self.fields)
+
+    def titled(self, title: Callable[[str], str]) -> "Notice":
+        """With each column called by its `title`, such as a survey's question."""
+        fields = {
+            k: Names(map(title, v)) if isinstance(v, Names) else v for k, v in self.fields.items()
+        }
+        return Notice(self.code, self.template, self.level, self.remedies, **fields)
 
     def without_cells(self) -> "Notice":
         """For an output that must give no row away."""

@@ -1,10 +1,12 @@
 """Choose the columns to cluster on, and how they are prepared."""
 
+from contextlib import suppress
+
 import streamlit as st
 
 from clustering_core.preparing import Features
 from clustering_core.problems import Problem
-from cutline.dashboard import controls, shell, state, text
+from cutline.dashboard import controls, shell, state, text, verdict
 from cutline.dashboard.features import column, columns, panels
 
 shell.enter()
@@ -13,7 +15,8 @@ listing, detail = st.columns([7, 5], gap="medium")
 
 # The controls stay on screen even without features: they are the way to get some.
 features: Features | None = None
-message = detail.container()
+with detail:
+    message, judgement = st.container(), verdict.place()
 try:
     features = work.features()
 except Problem as problem:
@@ -48,3 +51,6 @@ with listing:
     columns.table(found, focused)
     if features:
         shell.link("cluster", "See the clusters")
+
+with judgement, suppress(Problem):  # the Cluster page says why there is no result
+    verdict.summary(work.run())

@@ -4,13 +4,15 @@ import streamlit as st
 
 from clustering_core import assigning
 from clustering_core.problems import Problem
-from cutline.dashboard import controls, files, shell, state, text
+from cutline.dashboard import controls, files, shell, state, text, verdict
 from cutline.dashboard.new_rows import inputs, placed, reading, refitted, typed
 
 shell.enter()
 left, right = st.columns(2, gap="medium")
 with left.container(gap="xsmall"):
     model, original = inputs.choose_model()
+    if original:
+        verdict.summary(original)
 if model is None:
     if state.current_work() is None:
         text.line(

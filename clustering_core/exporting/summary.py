@@ -220,7 +220,8 @@ class Summary:
         return self.told([n for n in (*traps, *self.run.notices) if n.level == "warning"])
 
     def told(self, notices: Sequence[Notice]) -> list[str]:
-        return [(n if self.include_rows else n.without_cells()).message for n in notices]
+        titled = (notice.titled(self.run.table.codebook.named) for notice in notices)
+        return [(n if self.include_rows else n.without_cells()).message for n in titled]
 
     @cached_property
     def scores(self) -> list[scoring.Score]:
@@ -325,16 +326,16 @@ def _reshaping(summary: Summary) -> Iterator[str]:
 
 def _columns(run: Run, most: int, include_rows: bool) -> Iterator[str]:
     preparation, alike = run.features.preparation, defaultdict(list)
-    clustered = set(preparation.clustered)
+    clustered, named = set(preparation.clustered), run.table.codebook.named
     for made in decisions(run.table, preparation, with_days=include_rows):
         if made.column in clustered:
-            alike[made.treatment].append(quote(run.table.codebook.named(made.column)))
+            alike[made.treatment].append(quote(named(made.column)))
     parts = (f"{listing(names, most)} ({how[0].lower()}{how[1:]})" for how, names in alike.items())
     yield f"Clustered on {count(len(clustered), 'column')}: {'; '.join(parts)}."
-    if described := preparation.described:
+    if described := [*map(named, preparation.described)]:
         yield f"Only to describe the clusters: {listing(map(quote, described), most)}."
     if known := preparation.known_label:
-        yield f"Compared with the known label {quote(known)}, which took no part."
+        yield f"Compared with the known label {quote(named(known))}, which took no part."
 
 
 def _encoding(run: Run) -> Iterator[str]:
@@ -344,8 +345,9 @@ def _encoding(run: Run) -> Iterator[str]:
         yield "The method read the answers themselves. What follows is for the charts and scores."
     yield from (words for treatment, words in ENCODED.items() if treatment in treatments)
     for block in fitted.by_shape:
+        first, last = (quote(run.table.codebook.named(block[end])) for end in (0, -1))
         yield (
-            f"Across {quote(block[0])} to {quote(block[-1])}, each row was scaled on its own, so "
+            f"Across {first} to {last}, each row was scaled on its own, so "
             "that its shape counts and its size does not."
         )
     if sum(map(len, fitted.by_shape)) < len(fitted.columns):

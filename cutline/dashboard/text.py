@@ -35,6 +35,8 @@ def notices(
     taking: Taking = state.changing_to,
 ) -> None:
     """Warnings first, and all past `most` in a fold. `taking` gives what a remedy's button does."""
+    if work := state.current_work():
+        notices = [notice.titled(work.table.codebook.named) for notice in notices]
     ordered = list(enumerate(sorted(notices, key=lambda notice: notice.level != "warning")))
     for number, notice in ordered[:most]:
         _message(notice.level, notice.message, notice.remedies, f"{key}-{number}", taking)

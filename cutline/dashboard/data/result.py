@@ -38,14 +38,15 @@ def _clusters() -> None:
     label = f"Scatter plot of {count(len(sizes), 'cluster')}"
     charts.plot(thumbnails(features, axes, [run])[0], key="first-result", height=200, label=label)
     body = [
-        [tables.tag(legend, cluster), f"{size:,}", escape(percent(size / total))]
+        [tables.tag(legend, cluster), f"{size:,}", escape(percent(run.shares[cluster - 1]))]
         for cluster, size in enumerate(sizes[:MOST_LISTED], 1)
     ]
     if len(sizes) > MOST_LISTED:
         rest = int(sizes[MOST_LISTED:].sum())
         more = count(len(sizes) - MOST_LISTED, "more cluster")
-        body.append([more, f"{rest:,}", escape(percent(rest / total))])
-    tables.html_table("Clusters found", ["Cluster", "Rows", "Share"], body, "cl-brief")
+        body.append([more, f"{rest:,}", escape(percent(run.shares[MOST_LISTED:].sum()))])
+    share = "Weighted share" if features.preparation.weights else "Share"
+    tables.html_table("Clusters found", ["Cluster", "Rows", share], body, "cl-brief")
     if run.why_k:
         text.line(run.why_k.message, quiet=True)
         solutions.link()

@@ -67,7 +67,8 @@ class _Form:
 
     def column(self, label: str, value: str | None, *kinds: str, **looks: Any) -> str | None:
         names = [name for name, kind in self.table.kinds.items() if kind in kinds or not kinds]
-        chosen: str | None = _select(label, names, value, self.key(label, *kinds), **looks)
+        key, named = self.key(label, *kinds), self.table.codebook.named
+        chosen: str | None = _select(label, names, value, key, format_func=named, **looks)
         return chosen
 
 
@@ -247,7 +248,8 @@ def _derive(form: _Form) -> list[Step]:
 
 def _roll_up(form: _Form) -> list[Step]:
     was = list(form.step.by) if form.step else []
-    keys = st.multiselect("One row for each", list(form.table.kinds), was, key=form.key("by"))
+    names, named = list(form.table.kinds), form.table.codebook.named
+    keys = st.multiselect("One row for each", names, was, named, key=form.key("by"))
     if not keys:
         return []
     *before, step = [form.step] if keys == was else roll_up_steps(form.table, tuple(keys))
@@ -340,16 +342,22 @@ def _join(form: _Form) -> list[Step]:
     other = read(source, Reading(sheet=sheet))
     common = next((name for name in other.kinds if name in form.table.kinds), None)
     with st.container(horizontal=True, gap="xsmall"):
+        here, there = form.table.codebook.named, other.codebook.named
+        start = was.on if was else common
         on = _select(
-            "Key here", [*form.table.kinds], was.on if was else common, form.key("on", title)
+            "Key here", [*form.table.kinds], start, form.key("on", title), format_func=here
         )
         start = was.other_on or was.on if was else on
-        key = _select("Key there", [*other.kinds], start, form.key("other-on", title, on))
+        key = _select(
+            "Key there", [*other.kinds], start, form.key("other-on", title, on), format_func=there
+        )
     if not (on and key):
         return []
     theirs = [name for name in other.kinds if name != key]
     start = [name for name in was.columns.values() if name in theirs] if was else theirs
-    chosen = st.multiselect("Columns to add", theirs, start, key=form.key("columns", title, key))
+    chosen = st.multiselect(
+        "Columns to add", theirs, start, there, key=form.key("columns", title, key)
+    )
     step = Join(on=on, file=None if source is own else source.name, sheet=sheet, other_on=key)
     return [step.adding(chosen, form.table)] if chosen else []
 

@@ -133,6 +133,7 @@ def _contents(run: Run) -> tuple[bool, list[str]]:
             value=going,
             on_change=choose,
             options=optional,
+            format_func=run.table.codebook.named,
             placeholder="None",
         )
     kept = {*preparation.needed, *going}
@@ -146,7 +147,7 @@ def _disclose(run: Run, with_rows: bool, columns: list[str], days: float) -> Non
         if with_rows
         else f"The link holds no rows, and asks for the file. It names {these}."
     )
-    listed = listing(map(quote, columns), most=len(columns))
+    listed = listing((quote(run.table.codebook.named(name)) for name in columns), len(columns))
     with st.expander("Which columns", type="compact") if len(listed) > LONG else st.container():
         text.line(f"{listed}.", quiet=True)
     if shaping := run.analysis.shaping.only_for(columns):
