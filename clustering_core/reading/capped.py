@@ -4,7 +4,9 @@ Run as a script: the request comes on standard input and the answer goes to stan
 marshalled. It must start fast, so neither it nor a parser's file imports the rest of Cutline.
 """
 
+import gc
 import marshal
+import os
 import sys
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
@@ -14,9 +16,12 @@ from types import ModuleType
 def main() -> None:
     path, memory, seconds, request = marshal.loads(sys.stdin.buffer.read())
     _cap(memory, seconds)
+    gc.disable()  # nearly all that is made is kept to the end
     parser = ModuleType("parser")
     SourceFileLoader("parser", path).exec_module(parser)
     sys.stdout.buffer.write(marshal.dumps(parser.answer(*request)))
+    sys.stdout.buffer.flush()
+    os._exit(0)  # the parent waits, and there is nothing to tidy up
 
 
 def _cap(memory: int, seconds: int) -> None:

@@ -15,6 +15,8 @@ Kind = Literal["natural", "reproducible", "arbitrary"]  # Dolnicar and Leisch's 
 HIGHLY_STABLE, STABLE, DOUBTFUL = 0.85, 0.75, 0.6
 MOST = 0.5  # of the rows must be in clusters that can be judged
 DEEP = 0.5  # a dip in which the rows are at most half as dense as on either side
+SHALLOW = 0.3  # one cloud in thirty has a dip that passes the bar, but seldom one this deep
+PLAIN = 0.75  # a dip that needs no other evidence
 
 REPRODUCIBLE = 0.8  # the mean stability from which cuts count as coming back
 
@@ -108,6 +110,14 @@ class Verdict:
         return list(groups.values())
 
     @property
+    def faint(self) -> bool:
+        """Whether the grade rests on one gap alone, which is too slight for a claim."""
+        unsteady = self.less_stable_than(DOUBTFUL) and not self.merged
+        deepest = max((each.dip or 0 for each in self.judged), default=0)
+        alone = self.grade in ("strong", "fair") and len(self.groups) == 2
+        return alone and deepest <= (PLAIN if unsteady else SHALLOW)
+
+    @property
     def merged(self) -> list[int]:
         return [standing.cluster for standing in self.judged if standing.holds_groups]
 
@@ -146,7 +156,7 @@ def _grade(verdict: Verdict) -> Grade:
 
 def _kind(verdict: Verdict) -> Kind:
     slices = {cluster for group in verdict.groups if len(group) > 1 for cluster in group}
-    gaps = verdict.grade in ("strong", "fair") and not verdict.by_codes
+    gaps = verdict.grade in ("strong", "fair") and not (verdict.by_codes or verdict.faint)
     if gaps and slices.isdisjoint(verdict.less_stable_than(STABLE)):
         return "natural"
     steady = verdict.stability >= verdict.needed and not verdict.less_stable_than(DOUBTFUL)
@@ -203,6 +213,8 @@ def _reproducible(verdict: Verdict) -> Iterator[str]:
     yield "Sound to use: the same segments come back when the rows are resampled."
     if verdict.by_codes:
         yield "Only categories set them apart, so call them segments rather than natural groups."
+    elif verdict.faint:
+        yield "The one gap is faint and may be chance, so call them segments rather than groups."
     elif len(verdict.groups) > 1 and _sliced(verdict):
         yield f"Call them segments: they are finer than the {_gaps(verdict)}."
     else:
@@ -223,7 +235,7 @@ def _arbitrary(verdict: Verdict) -> Iterator[str]:
     else:
         cause = "The clusters change when the rows are resampled"
     yield f"{cause}, so don’t present this result as a finding."
-    if len(verdict.groups) > 1 and _sliced(verdict) and not verdict.by_codes:
+    if len(verdict.groups) > 1 and _sliced(verdict) and not (verdict.by_codes or verdict.faint):
         yield f"Try fewer clusters: there are {_gaps(verdict)}."
     elif verdict.merged:
         yield f"{_merged(verdict).capitalize()}: try other settings."

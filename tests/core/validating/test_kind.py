@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
-from benchmarks.verdict import factor_ratings, one_factor, stretched
+from benchmarks.verdict import factor_ratings, named, one_factor, stretched
 
 THREE = [[0, 0], [12, 0], [4, 12]]
 
@@ -73,3 +73,14 @@ def test_groups_in_ratings_are_natural(random, run_on):
 def test_what_cannot_be_tested_claims_nothing(rows, k, title, blobs, run_on):
     found = cc.verdict(run_on(blobs(THREE[:2], rows // 2), k=k))
     assert (found.kind, found.title) == ("arbitrary", title)
+
+
+@pytest.mark.parametrize("seed", [2003, 2011, 2052, 2057, 2114])
+def test_a_chance_dip_in_skewed_amounts_makes_no_natural_groups(seed):
+    random = np.random.default_rng([seed, *b"spend"])
+    rows, columns = random.choice([150, 300, 600, 1500, 5000]), random.choice([2, 2, 3, 4, 6, 10])
+    random.integers(2, 7)
+    table = named(np.exp(0.8 * one_factor(random, rows, columns)))
+    run = cc.cluster(table, list(table) if seed % 2 else None)
+    assert cc.verdict(run).kind != "natural"
+    assert "natural" not in run.why_k.message
