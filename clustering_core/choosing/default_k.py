@@ -19,6 +19,7 @@ from clustering_core.problems import Count, Notice
 from clustering_core.validating import (
     DEEP,
     HANDFUL,
+    PLAIN,
     STABLE,
     comes_back,
     gap_finder,
@@ -33,7 +34,7 @@ FEWEST_TESTED = 4 * HANDFUL
 
 USUAL_GROUPS, MOST_GROUPS = 10, 30
 FURTHER = 1.5  # where gaps part k clusters, up to this many times k are tried
-FAINT, PLAIN = 0.2, 0.75  # depths of a gap: too shallow to decide k, and deep enough unconfirmed
+FAINT = 0.2  # a gap too shallow to decide k
 SURVEYED_ROWS, ROUGH_STARTS = 1_000, 6
 STARTS_ON_TICKS = (
     200  # many splits of tick boxes fit almost as well as the best, but are less stable

@@ -1,6 +1,6 @@
 """Whether the clusters are real: one verdict, and the usual traps. See docs/verdict.md."""
 
-from clustering_core.validating.grading import DEEP, STABLE, Grade, Kind, Standing, Verdict
+from clustering_core.validating.grading import DEEP, PLAIN, STABLE, Grade, Kind, Standing, Verdict
 from clustering_core.validating.samples import (
     HANDFUL,
     encoded,
@@ -19,6 +19,7 @@ from clustering_core.validating.verdicts import (
 __all__ = [
     "DEEP",
     "HANDFUL",
+    "PLAIN",
     "STABLE",
     "Grade",
     "Kind",
