@@ -42,6 +42,8 @@ class Sharing(Settings):
     link_rows: bool = True
     # By role and column, so that one the analyst took out stays out when other roles change.
     link_columns: Mapping[str, Mapping[str, bool]] = Field(default_factory=dict)
+    dialect: str = "postgres"
+    questions: int | None = None  # the typing tool's length; None for the one proposed
 
 
 class NewRows(Settings):
@@ -120,6 +122,7 @@ class View(Settings):
     compare_result: str | None = None
     new_rows_view: str | None = None
     new_rows_flagged: bool = False
+    typing_tool: bool = False
     link_page: str = "cluster"
 
 

@@ -16,7 +16,7 @@ from clustering_core.exporting import (
 from clustering_core.problems import Problem
 from cutline.dashboard import controls, edits, names, saved, shell, state, text, transfer, verdict
 from cutline.dashboard.explain import shared
-from cutline.dashboard.sharing import card
+from cutline.dashboard.sharing import card, scoring
 from cutline.document import Sharing
 from cutline.links.rows import Copy
 
@@ -42,7 +42,7 @@ judgement = verdict.place()
 summary = Summary.of(run, called, amount=amount)
 text.line(f"{summary.headline} {summary.most_of_amount}")
 edits.status(run)
-present, rows, scoring = st.columns(3)
+present, rows, new_ones = st.columns(3)
 
 with present, st.card("Present", height="stretch"):
     text.line("The finding, then each segment. The report opens in any browser.")
@@ -87,9 +87,11 @@ with rows, st.card("Use the rows", height="stretch"):
         no_file = isinstance(source, Copy) or not Path(source.name).suffix
         download("Download script" + " with rows" * no_file, ".py", include_rows=no_file)
 
-with scoring, st.card("Score new ones", height="stretch"):
+with new_ones, st.card("Score new ones", height="stretch"):
+    scoring.show(run, stem)
     saved.model_button(run, stem)
 
+scoring.typing(run, stem)
 card.show(run)
 
 with judgement:

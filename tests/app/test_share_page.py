@@ -69,3 +69,12 @@ def test_a_given_name_reaches_every_download_and_rows_only_if_ticked(dashboard):
     assert someone not in built("report")
     board.set("include-rows", True)
     assert someone in built("report")
+
+
+def test_the_analyst_picks_a_database_and_a_typing_tools_length(dashboard):
+    board = dashboard("share", sample="penguins")
+    assert "Download typing SQL" not in buttons(board)
+    board.set("dialect", "sqlite").set("typing-tool", True).set("questions", 2)
+    _, build = tickets.downloads(board.app)["Download typing SQL"]
+    assert build().startswith(b"-- A typing tool: from 2 columns")
+    assert b"for SQLite" in build()

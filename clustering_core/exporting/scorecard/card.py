@@ -16,7 +16,7 @@ from clustering_core.exporting.scorecard.discriminant import FOLDS, typing_tool
 from clustering_core.exporting.scorecard.formulas import Formulas
 from clustering_core.exporting.scorecard.preparation import answers, point, weighted_sum
 from clustering_core.exporting.scorecard.rollup import grouping
-from clustering_core.exporting.scorecard.terms import Term, Working, when
+from clustering_core.exporting.scorecard.terms import Term, Working, call, when
 from clustering_core.exporting.summary import Summary
 from clustering_core.preparing import Fitted, spelled
 from clustering_core.problems import Count, Notice, Problem
@@ -129,14 +129,14 @@ def scorecard_of(
     start = _start(shaping.steps, wanted, row_by_row)
     before = _table_after(run, start)
     kinds = before.kinds if before else run.analysis.reading.types
-    if not before and start:
+    rest = Shaping.of(steps=shaping.steps[start:])
+    needed = rest.inputs(wanted)
+    if (start and not before) or not needed <= kinds.keys():
         raise Problem(
             "already_shaped",
             "These rows came already reshaped, without the lines that the formulas start from. "
             "Open the original file for that.",
         )
-    rest = Shaping.of(steps=shaping.steps[start:])
-    needed = rest.inputs(wanted)
     table = before or run.table
     inputs = Cells({n: kind for n, kind in kinds.items() if n in needed}, table)
     cells, passes = Cells(dict(inputs.kinds), table), list[Working]()
@@ -147,10 +147,9 @@ def scorecard_of(
         else:
             passes.append(_row_by_row(step, cells))
     if done := Shaping.of(steps=shaping.steps[:start]).only_for(inputs.kinds).steps:
-        template = "The rows must come with this already done: {step}."
-        notices.append(
-            Notice("shaped_first", template, step=done[-1].sentence().without_cells().message)
-        )
+        said = done[-1].sentence().without_cells()
+        template = "The rows must come with this already done: " + said.template + "."
+        notices.append(Notice("shaped_first", template, "info", (), **said.fields))
 
     work = Working("clustered")
     if as_of and fitted.day and model.day:
@@ -239,6 +238,10 @@ def _stand_ins(run: Run, at: int, step: RollUp) -> list[str]:
 
 
 def _row_by_row(step: Step, cells: Cells) -> Working:
+    if isinstance(step, Filter) and step.latest:
+        (name,) = step.inputs(set())
+        period = call("FLOOR", cells.read(name)) if cells.kinds[name] == "date" else cells.read(name)
+        return Working("latest", keep=call("IS_HIGHEST", period))
     if isinstance(step, Filter):
         return Working(
             "kept", keep=Formulas(cells).as_kind("yes_no", parse(step.formula)).condition

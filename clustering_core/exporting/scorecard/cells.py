@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Self
 
 from clustering_core.exporting.scorecard.terms import (
     AsOf,
@@ -12,6 +11,7 @@ from clustering_core.exporting.scorecard.terms import (
     call,
     case,
     column,
+    constant,
     day_number,
     folded,
     when,
@@ -31,10 +31,7 @@ class Cells:
     kinds: dict[str, Kind]
     table: Table  # the original, for its words for yes and no
     made: set[str] = field(default_factory=set)  # by a step, so they hold values as `read` gives
-
-    @classmethod
-    def of(cls, table: Table) -> Self:
-        return cls(dict(table.kinds), table)
+    spellings: dict[str, set[str]] = field(default_factory=dict)
 
     def add(self, name: str, kind: Kind) -> None:
         self.kinds[name] = kind
@@ -60,7 +57,19 @@ class Cells:
 
     def key(self, name: str) -> Term:
         """What `keys` are compared with."""
-        return folded(self.read(name)) if self.kinds[name] in ("text", "code") else self.read(name)
+        return folded(self.read(name)) if self.folds(name) else self.read(name)
+
+    def folds(self, name: str) -> bool:
+        """Whether it is text in which case means nothing. Among codes, a1 and A1 can differ."""
+        if self.kinds[name] not in ("text", "code"):
+            return False
+        return len({*map(str.lower, self._spellings(name))}) == len(self._spellings(name))
+
+    def _spellings(self, name: str) -> set[str]:
+        if name not in self.spellings:
+            cells = self.table.frame[name].dropna().unique() if name in self.table.kinds else ()
+            self.spellings[name] = set(map(str, cells))
+        return self.spellings[name]
 
     def keys(self, name: str, levels: Iterable[str]) -> list[Term | float]:
         """Of categories as a model spells them. One that no cell could hold has none."""
@@ -75,11 +84,15 @@ class Cells:
                     case "date":
                         keys.append(call("DAYS", level))
                     case _:
-                        keys += map(folded, [level, *self._codes(name, level)])
+                        ways = [level, *self._codes(name, level)]
+                        keys += map(folded if self.folds(name) else constant, ways)
         return keys
 
     def _codes(self, name: str, level: str) -> list[str]:
         """A survey's answer may come as its code, unless a code could be another answer."""
+        bare = level.lstrip("0")  # a spreadsheet makes 7 of 007
+        if bare.isdecimal() and bare != level and bare not in self._spellings(name):
+            return [bare]
         labels = self.table.codebook.entry(name).labels
         if any(code != label and code in labels.values() for code, label in labels.items()):
             return []

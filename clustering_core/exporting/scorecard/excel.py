@@ -25,7 +25,7 @@ from clustering_core.exporting.scorecard.terms import (
     Working,
     when,
 )
-from clustering_core.exporting.sheets import DAYS_TO_1970, HEADER, row_height, write_text
+from clustering_core.exporting.sheets import DAYS_TO_1970, HEADER, SHEET_ROWS, row_height, write_text
 from clustering_core.preparing import NEVER, Categories
 from clustering_core.reading import KINDS
 from clustering_core.version import __version__
@@ -163,6 +163,11 @@ class _Sheet:
             return repr(since.total_seconds() / 86_400)
         if op == "ISNULL" and first.op == "STEP":
             return f'({self.places[first]}="")'
+        if op == "IS_HIGHEST":  # with its last sign, COUNTIF can't take 2027-01 for a date
+            own = self.add("Period", self.formula(first))
+            below_heading = "${0}$2:${0}${1}".format(own.removesuffix(ROW), SHEET_ROWS)
+            among_texts = f'AND({own}<>"",COUNTIF({below_heading},">"&{own}&"!")=0)'
+            return f"IF(ISNUMBER({own}),{own}=MAX({_whole(own)}),{among_texts})"
         if op == "CASE":
             formula = self.formula(term.args[-1])
             for test, result in zip(term.args[-3::-2], term.args[-2::-2], strict=True):
@@ -171,9 +176,12 @@ class _Sheet:
         args = [self.formula(arg) for arg in term.args]
         if op in ("+", "-", "*", "/", *COMPARISONS, "IN"):
             left, *rest = (f"({a})" if term.needs_brackets(at) else a for at, a in enumerate(args))
-            if op != "IN":
+            if op not in ("=", "IN"):
                 return left + op + rest[0]
-            return f"OR({','.join(f'{left}={each}' for each in rest)})"
+            # Excel's own = ignores the case of letters.
+            form = "EXACT({},{})" if isinstance(term.args[1].value, str) and term.args[1].op == "CONSTANT" else "{}={}"
+            tests = [form.format(left, each) for each in rest]
+            return f"OR({','.join(tests)})" if tests[1:] else tests[0]
         if op in ("AND", "OR") and self.may_be_empty(term):  # one side may settle it
             unknown, settled = ("TRUE", "FALSE") if op == "AND" else ("FALSE", "TRUE")
             hopes = ",".join(f"IFERROR({arg},{unknown})" for arg in args)

@@ -25,7 +25,7 @@ from clustering_core.exporting.scorecard.terms import (
 from clustering_core.preparing import spelled
 from clustering_core.problems import Problem
 from clustering_core.reading import KINDS, Kind
-from clustering_core.shaping import Constant, Node, Reference
+from clustering_core.shaping import Constant, Node, Reference, walk
 
 EXCEL_1970 = 25_569.0
 
@@ -130,7 +130,10 @@ class Formulas:
     def compared(self, function: str, nodes: Sequence[Node]) -> Term:
         values = self.alike(nodes)
         typed = [str(node.value) for node in nodes if isinstance(node, Constant) and node.value]
-        keys = [value.key for value in values if not value.typed or value.term.value is not None]
+        columns = (part for node in nodes for part in walk(node) if isinstance(part, Reference))
+        texts = [c.column for c in columns if self.cells.kinds[c.column] in ("text", "code")]
+        folds = all(map(self.cells.folds, texts))
+        keys = [value.key if folds else value.term for value in values if not value.typed or value.term.value is not None]
         days = values[0].kind == "date" and typed
         if days and all(datetime.fromisoformat(each).time() == time.min for each in typed):
             keys = list(map(_floor, keys))  # a day typed without a time stands for all of it

@@ -271,7 +271,9 @@ class _Query:
             latest.append(found)
         self.then("latest_days", exp.union(*latest, distinct=False) if latest[1:] else latest[0])
         last, own = call("MAX", Term("COLUMN", value="d")), day_number(day.day)
-        moved = (last > day_number(day.after)) & (last - day.ahead > own)
+        moved = last - day.ahead > own
+        if day.after > day.day:
+            moved &= last > day_number(day.after)
         select = _from(self.source, _named(self.sql(case([(moved, last - day.ahead)], own)), "d"))
         select.comments = ["Dates count back from the model's day, or the rows' latest if later."]
         self.then("as_of", select)
@@ -330,6 +332,9 @@ class _Query:
                 part = "DOY" if op == "DAYOFYEAR" and own is _STANDARD else op
                 text = own["PART"].format(_PARTS[op] if self.dialect == "sqlite" else part)
                 return _filled(text, self.dialect, *args)
+            case "IS_HIGHEST":
+                highest = _from(self.source, exp.Max(this=args[0].copy()))
+                return exp.EQ(this=args[0], expression=exp.Subquery(this=highest))
             case "LN":
                 return exp.Ln(this=args[0])
         return exp.Anonymous(this=op, expressions=args)

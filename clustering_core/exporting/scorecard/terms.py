@@ -6,6 +6,7 @@ CONSTANT, COLUMN    of a value, and of a column's name
 NUMBER, TEXT, DAYS  a cell as a float, as trimmed text, and as days since 1970
 FLOAT               a whole number or an exact decimal, as a float
 CASE                conditions and results in turn, then the result if none holds
+IS_HIGHEST          whether no row has a higher value
 YEAR, MONTH, DAY, DAYOFYEAR    of days since 1970
 """
 

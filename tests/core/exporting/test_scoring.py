@@ -27,6 +27,7 @@ from clustering_core.exporting.scorecard.excel import excel_bytes
 from clustering_core.exporting.scorecard.placing import decision_list
 from clustering_core.pipeline import apply
 from clustering_core.preparing import propose
+from clustering_core.reading import retype
 from tests.links.services import postgresql
 
 AWKWARD = 'it\'s "größe"; -- [x] */ \\ 年'
@@ -56,6 +57,7 @@ def people(later=False):
             "visits": rng.poisson(2 + 3 * group).astype(float),
             "kind": np.array(KINDS)[(group + rng.poisson(0.8, size)) % 5],
             "often": np.array(LEVELS)[(group + rng.poisson(0.5, size)) % 3],
+            "grade": rng.choice(["a1", "A1", "b1", "B1", "007"], size),
             "member": rng.random(size) < 0.2 + 0.3 * group,
             "joined": pd.Timestamp("2024-05-01" if later else "2024-01-01")
             + pd.to_timedelta(rng.integers(200, size=size) + 90 * group, "D"),
@@ -122,6 +124,12 @@ def derived():
     return on(["each", "when", "select"], steps=steps)
 
 
+def coded():
+    table = cc.reshape(people())
+    table = retype(table, table.reading.changed(types={"grade": "code"}))
+    return cc.cluster(table, columns=["grade", "q1"], where='grade <> "b1"', k=3)
+
+
 RUNS = {
     "logs, caps, categories and dates": lambda: mixed(extremes="cap"),
     "PCA and rows set aside": lambda: mixed(extremes="set_aside", variance_kept=0.8),
@@ -145,6 +153,8 @@ RUNS = {
     "other answers": lambda: on([*ITEMS, "kind"], empty_cells="estimate", no_straight_liners=True),
     "merged and split": lambda: cc.split(cc.merge(cc.split(mixed(), 1, k=3), [1, 2]), 1),
     "derived and filtered": derived,
+    "the latest period": lambda: on(NUMBERS, steps=[{"step": "filter", "formula": 'often = "Never"', "latest": True}]),
+    "codes that differ by case": coded,
     "within a cluster": lambda: cc.cluster(cc.within(on(ITEMS), 1), columns=NUMBERS, k=2),
 }
 
@@ -296,7 +306,7 @@ def test_formulas_mean_the_same_in_sql(databases):
 
 def test_a_workbook_gives_the_labels_of_assign(absent, tmp_path):
     program = shutil.which("soffice") or absent("Install Debian's libreoffice-calc-nogui package.")
-    names = ["logs, caps, categories and dates", "other answers", "derived and filtered", "mixture"]
+    names = ["logs, caps, categories and dates", "other answers", "the latest period", "codes that differ by case"]
     jobs = [(run_of(name), people(later=True)) for name in names]
     jobs += [
         (with_formulas()[0], people().head(40)),
