@@ -2,7 +2,7 @@
 
 from clustering_core.shaping.aggregates import HOWS, PERIODS, Aggregate
 from clustering_core.shaping.conditions import TESTS, Condition, condition_of, where_formulas
-from clustering_core.shaping.formula import FUNCTIONS, Call, Constant, Node, Reference, parse
+from clustering_core.shaping.formula import FUNCTIONS, Call, Constant, Node, Reference, parse, walk
 from clustering_core.shaping.join import Join
 from clustering_core.shaping.proposal import Offer, offer, roll_up_steps
 from clustering_core.shaping.rollup import RollUp
@@ -57,5 +57,6 @@ __all__ = [
     "shaping_of",
     "source_of",
     "stages_of",
+    "walk",
     "where_formulas",
 ]

@@ -240,7 +240,9 @@ def _stand_ins(run: Run, at: int, step: RollUp) -> list[str]:
 def _row_by_row(step: Step, cells: Cells) -> Working:
     if isinstance(step, Filter) and step.latest:
         (name,) = step.inputs(set())
-        period = call("FLOOR", cells.read(name)) if cells.kinds[name] == "date" else cells.read(name)
+        period = (
+            call("FLOOR", cells.read(name)) if cells.kinds[name] == "date" else cells.read(name)
+        )
         return Working("latest", keep=call("IS_HIGHEST", period))
     if isinstance(step, Filter):
         return Working(

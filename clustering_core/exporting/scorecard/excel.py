@@ -25,7 +25,13 @@ from clustering_core.exporting.scorecard.terms import (
     Working,
     when,
 )
-from clustering_core.exporting.sheets import DAYS_TO_1970, HEADER, SHEET_ROWS, row_height, write_text
+from clustering_core.exporting.sheets import (
+    DAYS_TO_1970,
+    HEADER,
+    SHEET_ROWS,
+    row_height,
+    write_text,
+)
 from clustering_core.preparing import NEVER, Categories
 from clustering_core.reading import KINDS
 from clustering_core.version import __version__
@@ -179,7 +185,11 @@ class _Sheet:
             if op not in ("=", "IN"):
                 return left + op + rest[0]
             # Excel's own = ignores the case of letters.
-            form = "EXACT({},{})" if isinstance(term.args[1].value, str) and term.args[1].op == "CONSTANT" else "{}={}"
+            form = (
+                "EXACT({},{})"
+                if isinstance(term.args[1].value, str) and term.args[1].op == "CONSTANT"
+                else "{}={}"
+            )
             tests = [form.format(left, each) for each in rest]
             return f"OR({','.join(tests)})" if tests[1:] else tests[0]
         if op in ("AND", "OR") and self.may_be_empty(term):  # one side may settle it

@@ -133,7 +133,11 @@ class Formulas:
         columns = (part for node in nodes for part in walk(node) if isinstance(part, Reference))
         texts = [c.column for c in columns if self.cells.kinds[c.column] in ("text", "code")]
         folds = all(map(self.cells.folds, texts))
-        keys = [value.key if folds else value.term for value in values if not value.typed or value.term.value is not None]
+        keys = [
+            value.key if folds else value.term
+            for value in values
+            if not value.typed or value.term.value is not None
+        ]
         days = values[0].kind == "date" and typed
         if days and all(datetime.fromisoformat(each).time() == time.min for each in typed):
             keys = list(map(_floor, keys))  # a day typed without a time stands for all of it

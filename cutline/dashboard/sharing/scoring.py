@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from clustering_core import figures
+from clustering_core import exporting, figures
 from clustering_core.explaining import percent
-from clustering_core.exporting import DIALECTS, TypingTool, basis, export_bytes, typing_tool
+from clustering_core.exporting import DIALECTS, TypingTool, basis, typing_tool
 from clustering_core.problems import Problem
 from clustering_core.run import Run
 from clustering_core.wording import count
@@ -38,14 +38,20 @@ def show(run: Run, stem: str) -> None:
 
 def _buttons(run: Run, stem: str, questions: int | None = None) -> None:
     dialect = state.document().sharing.dialect
-    build = partial(export_bytes, run, names=names.of(run), questions=questions)
+    build = partial(exporting.export_bytes, run, names=names.of(run), questions=questions)
     what = "scoring" if questions is None else "typing"
     with st.container(horizontal=True):
         transfer.download_button(
-            f"Download {what} SQL", partial(build, ".sql", dialect=dialect), f"{stem}.sql", key=f"{what}-sql"
+            f"Download {what} SQL",
+            partial(build, ".sql", dialect=dialect),
+            f"{stem}.sql",
+            key=f"{what}-sql",
         )
         transfer.download_button(
-            f"Download {what} sheet", partial(build, ".xlsx", formulas=True), f"{stem}.xlsx", key=f"{what}-xlsx"
+            f"Download {what} sheet",
+            partial(build, ".xlsx", formulas=True),
+            f"{stem}.xlsx",
+            key=f"{what}-xlsx",
         )
 
 

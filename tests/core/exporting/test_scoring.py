@@ -153,7 +153,9 @@ RUNS = {
     "other answers": lambda: on([*ITEMS, "kind"], empty_cells="estimate", no_straight_liners=True),
     "merged and split": lambda: cc.split(cc.merge(cc.split(mixed(), 1, k=3), [1, 2]), 1),
     "derived and filtered": derived,
-    "the latest period": lambda: on(NUMBERS, steps=[{"step": "filter", "formula": 'often = "Never"', "latest": True}]),
+    "the latest period": lambda: on(
+        NUMBERS, steps=[{"step": "filter", "formula": 'often = "Never"', "latest": True}]
+    ),
     "codes that differ by case": coded,
     "within a cluster": lambda: cc.cluster(cc.within(on(ITEMS), 1), columns=NUMBERS, k=2),
 }
@@ -306,7 +308,12 @@ def test_formulas_mean_the_same_in_sql(databases):
 
 def test_a_workbook_gives_the_labels_of_assign(absent, tmp_path):
     program = shutil.which("soffice") or absent("Install Debian's libreoffice-calc-nogui package.")
-    names = ["logs, caps, categories and dates", "other answers", "the latest period", "codes that differ by case"]
+    names = [
+        "logs, caps, categories and dates",
+        "other answers",
+        "the latest period",
+        "codes that differ by case",
+    ]
     jobs = [(run_of(name), people(later=True)) for name in names]
     jobs += [
         (with_formulas()[0], people().head(40)),
