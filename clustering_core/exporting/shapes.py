@@ -1,16 +1,14 @@
 """What slides are made of: text, tables and charts. Lengths are in inches, fonts in points.
 
-Each chart carries a workbook, in which python-pptx would turn text that starts with = into a
-formula: so users' text gets into one only after a cluster's number.
+A colour is "#rrggbb", or the name of one of the template's, with any change of brightness.
 """
 
+import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
-from pptx import Presentation
+import xlsxwriter
 from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.dml.color import RGBColor
 from pptx.enum.chart import (
@@ -21,39 +19,45 @@ from pptx.enum.chart import (
     XL_TICK_LABEL_POSITION,
     XL_TICK_MARK,
 )
+from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
-from pptx.oxml.ns import qn
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls, qn
 from pptx.util import Inches, Pt
 
-from clustering_core.explaining import NOISE
-from clustering_core.exporting.summary import Summary
-from clustering_core.exporting.text import clipped, height_of, printable
-from clustering_core.figures import ClusterMap
-from clustering_core.wording import shortened
+from clustering_core.exporting.sheets import write_text
+from clustering_core.exporting.template import (
+    BODIES,
+    FOOTERS,
+    HOLDS,
+    TITLES,
+    Box,
+    Template,
+    box_of,
+    inherited,
+    lightness,
+    placeholder,
+)
+from clustering_core.exporting.text import LINE_HEIGHT, clipped, height_of, printable, words_fit
+from clustering_core.figures import ClusterMap, Legend
 
-INK, QUIET, PALE, RULE = "#12171d", "#56616c", "#f2f5f7", "#d9dfe5"
-LEFT, WIDTH, TOP, BOTTOM = 0.6, 12.1, 1.65, 7.15
 GAP = 0.08  # between paragraphs
-PADDING = 0.06  # beside a cell's text
+PADDING = 0.06  # around a cell's text
+SMALLEST = 9
+BOLD = 1.09  # in breadth
 ALIGNS = {"<": PP_ALIGN.LEFT, "^": PP_ALIGN.CENTER, ">": PP_ALIGN.RIGHT}
-TITLE_ONLY = "Title Only"
 PLAIN_TABLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # PowerPoint's "No Style, No Grid"
-
-FADED = 0.65  # the white in the bars of other clusters
-
-
-class Box(NamedTuple):
-    left: float
-    top: float
-    width: float
-    height: float
-
-    @property
-    def emus(self) -> list[int]:
-        return [Inches(length) for length in self]
+CHART_HEAD = 0.55  # for a title or a legend
 
 
-TITLE = Box(LEFT, 0.3, WIDTH, 0.8)
+@dataclass(frozen=True)
+class Colour:
+    name: str = ""  # the template's colour of text, if empty
+    brightness: float = 0  # from -1 to 1
+    opacity: float = 1
+
+
+INK, PALE, GREY = Colour(), Colour(opacity=0.06), Colour("#a3abb3")
 
 
 @dataclass(frozen=True)
@@ -61,191 +65,343 @@ class Words:
     """A paragraph or a cell."""
 
     text: str
-    colour: str = INK
+    colour: Colour = INK
     bold: bool = False
     italic: bool = False
+    quiet: bool = False
     lead: str = ""  # in bold, before the text
-    fill: str | None = None
+    fill: Colour | None = None
 
 
-def rgb(colour: str) -> Any:
-    return RGBColor.from_string(colour[1:])  # type: ignore[no-untyped-call]
+@dataclass(frozen=True)
+class Bars:
+    """A series: a value and a colour for each category."""
+
+    name: str
+    values: Sequence[float]
+    colours: Sequence[Colour]
 
 
-def _paint(shape: Any, colour: str) -> None:
-    shape.fill.solid()
-    shape.fill.fore_color.rgb = rgb(colour)
+class _Categories(CategoryChartData):
+    @property
+    def xlsx_blob(self) -> bytes:
+        """python-pptx's own workbook would make a formula of a name such as =1+1."""
+        data: Any = self
+        with xlsxwriter.Workbook(stream := io.BytesIO(), {"in_memory": True}) as book:
+            sheet = book.add_worksheet()
+            for row, category in enumerate(data.categories, 1):
+                write_text(sheet, row, 0, category.label, None)
+            for column, series in enumerate(data, 1):
+                write_text(sheet, 0, column, series.name, None)
+                digits = book.add_format({"num_format": series.number_format})
+                sheet.write_column(1, column, series.values, digits)
+        return stream.getvalue()
 
 
-def new_deck(title: str) -> Any:
-    """python-pptx starts from a 4:3 deck; this widens it and keeps one layout."""
-    deck: Any = Presentation()
-    deck.slide_width, deck.slide_height = Inches(40 / 3), Inches(7.5)
-    del deck.element.sldSz.attrib["type"]
-    for layout in list(deck.slide_layouts):
-        if layout.name != TITLE_ONLY:
-            deck.slide_layouts.remove(layout)
-    heading, *others = deck.slide_master.placeholders
-    heading.left, heading.top, heading.width, heading.height = TITLE.emus
-    for shape in others:
-        box = (shape.left * 4 // 3, shape.top, shape.width * 4 // 3, shape.height)
-        shape.left, shape.top, shape.width, shape.height = box
-    about = deck.core_properties
-    about.title, about.author, about.last_modified_by, about.comments = title[:255], "", "", ""
-    about.created = about.modified = datetime.now(UTC)
-    return deck
+class Slide:
+    """`room` is what the title and subtitle leave."""
+
+    def __init__(self, template: Template, title: str, subtitle: str = "", cover: bool = False):
+        layout = template.cover if cover else template.layout
+        self.template, self.room = template, template.room
+        slide = template.new_slide(layout)
+        self.shapes = slide.shapes
+        used = [self._fill(slide, layout, TITLES, title)]
+        if cover:
+            used.append(self._fill(slide, layout, (HOLDS.SUBTITLE, *BODIES), subtitle))
+        for shape in list(slide.placeholders):
+            if shape not in used and shape.placeholder_format.type not in FOOTERS:
+                shape.element.getparent().remove(shape.element)
+        if subtitle and (not cover or (used[-1] is None and layout is template.layout)):
+            self.head([Words(subtitle, quiet=True)], 15, 0.55)
+
+    def _fill(self, slide: Any, layout: Any, kinds: tuple[Any, ...], text: str) -> Any:
+        """In the template's own style, and only smaller if it must be."""
+        if not (source := placeholder(layout, *kinds)):
+            return None
+        shape = slide.placeholders[source.placeholder_format.idx]
+        box, scale = box_of(self.template.deck, source), self.template.scale
+        capitals = inherited(layout, source, "cap") == "all"
+        width = (box.width - 0.2 / scale) / (BOLD * self.template.breadth * (1 + 0.3 * capitals))
+        height = box.height - 0.1 / scale
+        size = usual = int(inherited(layout, source, "sz") or 1800) / 100 / scale
+        while size > 14 and (
+            height_of(text, width, size) > height or not words_fit(text, width, size)
+        ):
+            size -= 1
+        run = shape.text_frame.paragraphs[0].add_run()
+        run.text = clipped(text, width, height, size)
+        if size < usual:
+            run.font.size = self._points(size)
+        return shape
+
+    # Text
+
+    def head(self, paragraphs: Sequence[Words], size: float, most: float) -> None:
+        """At the top of the room, which it takes up to `most` of."""
+        height = min(self.text_height(paragraphs, self.room.width, size), most)
+        box, self.room = self.room.above_and_below(height, 0.16)
+        self.text(box, paragraphs, size)
+
+    def foot(self, paragraphs: Sequence[Words], size: float, most: float) -> None:
+        height = min(self.text_height(paragraphs, self.room.width, size), most)
+        self.room, box = self.room.above_and_below(self.room.height - height - 0.12, 0.12)
+        self.text(box, paragraphs, size)
+
+    def text_height(self, paragraphs: Sequence[Words], width: float, size: float) -> float:
+        heights = (height_of(f"{p.lead} {p.text}", self._in(width, p), size) for p in paragraphs)
+        return sum(heights) + GAP * (len(paragraphs) - 1)
+
+    def text(self, box: Box, paragraphs: Sequence[Words], size: float) -> None:
+        """In smaller type if it must, down to 10 points. Past that, each paragraph is shortened."""
+        while size > 10 and self.text_height(paragraphs, box.width, size) > box.height + 1e-6:
+            size -= 1
+        fits = self.text_height(paragraphs, box.width, size) <= box.height + 1e-6
+        each = 99 if fits else (box.height + GAP) / len(paragraphs) - GAP
+        frame = self.shapes.add_textbox(*self._emus(box)).text_frame
+        frame.word_wrap, frame.auto_size = True, MSO_AUTO_SIZE.NONE
+        frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
+        for at, words in enumerate(paragraphs):
+            paragraph = frame.add_paragraph() if at else frame.paragraphs[0]
+            paragraph.alignment, paragraph.space_before = PP_ALIGN.LEFT, self._emu(GAP * bool(at))
+            text = clipped(f"{words.lead} {words.text}", self._in(box.width, words), each, size)
+            if words.lead and text.startswith(lead := f"{printable(words.lead)} "):
+                self._write(paragraph, replace(words, bold=True), lead, size)
+                text = text.removeprefix(lead)
+            self._write(paragraph, words, text, size)
+
+    def table(
+        self,
+        box: Box,
+        rows: Sequence[Sequence[Words]],
+        shares: Sequence[float],
+        aligns: str,
+        size: float,
+        heights: Sequence[float] = (),
+    ) -> None:
+        """For each column: a share of the width, and "<", "^" or ">".
+
+        Rows are as high as their text needs, unless given `heights`.
+        """
+        widths = [box.width * share / sum(shares) for share in shares]
+        inner = [width - 2 * PADDING for width in widths]
+        if not heights:
+            size, heights = self._row_heights(box.height, rows, inner, size)
+        frame = self._emus(box._replace(height=sum(heights)))
+        table = self.shapes.add_table(len(rows), len(shares), *frame).table
+        table._tbl.tblPr[0].text = PLAIN_TABLE  # python-pptx has no setting for the style
+        for column, width in zip(table.columns, widths, strict=True):
+            column.width = self._emu(width)
+        for at, (row, height) in enumerate(zip(rows, heights, strict=True)):
+            table.rows[at].height = self._emu(height)
+            for column, (words, align) in enumerate(zip(row, aligns, strict=True)):
+                cell, width = table.cell(at, column), self._in(inner[column], words)
+                cell.margin_left = cell.margin_right = self._emu(PADDING)
+                cell.margin_top = cell.margin_bottom = 0
+                cell.vertical_anchor = MSO_ANCHOR.MIDDLE
+                if fill := words.fill or (PALE if at % 2 else None):
+                    self._paint(cell, fill)
+                if words.fill:
+                    words = replace(words, colour=self._lettering(words.fill))
+                own = size
+                while own > SMALLEST and (
+                    height_of(words.text, width, own) > height
+                    or not words_fit(words.text, width, own)
+                ):
+                    own -= 1
+                paragraph = cell.text_frame.paragraphs[0]
+                self._write(paragraph, words, clipped(words.text, width, height, own), own)
+                paragraph.alignment = ALIGNS[align]
+
+    def _row_heights(
+        self, room: float, rows: Sequence[Sequence[Words]], widths: Sequence[float], size: float
+    ) -> tuple[float, list[float]]:
+        """With the size of type at which they fit. Failing that, the highest rows give way."""
+        while True:
+            cells = (zip(row, widths, strict=True) for row in rows)
+            heights = [
+                max(height_of(words.text, self._in(width, words), size) for words, width in row)
+                + PADDING
+                for row in cells
+            ]
+            if sum(heights) <= room or size <= SMALLEST + 1:
+                break
+            size -= 1
+        highest = max(heights)
+        while sum(heights) > room:
+            highest *= 0.97
+            heights = [min(height, highest) for height in heights]
+        air = min((room - sum(heights)) / len(rows), 0.3)
+        return size, [height + air for height in heights]
+
+    def _in(self, width: float, words: Words) -> float:
+        """The width as it is to plain Arial."""
+        return width / self.template.breadth / (BOLD if words.bold else 1)
+
+    def _write(self, paragraph: Any, words: Words, text: str, size: float) -> None:
+        run = paragraph.add_run()
+        run.text = text or " "  # an empty cell would fall back to a larger size, and grow its row
+        run.font.size, run.font.bold, run.font.italic = self._points(size), words.bold, words.italic
+        self._colour(run.font.color, self._quiet if words.quiet else words.colour)
+
+    # Charts
+
+    def bars(
+        self,
+        box: Box,
+        title: str,
+        names: Sequence[str],
+        series: Sequence[Bars],
+        digits: str,
+        named: float = 0.42,
+    ) -> None:
+        """Lying, so that the names can be read; these get the share `named` of the width.
+
+        The bars fill the box below `CHART_HEAD`, so a table's rows can line up with them.
+        """
+        each = (box.height - CHART_HEAD) / len(names)
+        size = max(min(13, int(each * 72 / LINE_HEIGHT / len(series))), 8)
+        room = (named * box.width - 0.25) / self.template.breadth, min(0.9 * each, 0.7)
+        small = size
+        while small > 10 and not all(
+            height_of(name, room[0], small) <= room[1] and words_fit(name, room[0], small)
+            for name in names
+        ):
+            small -= 1
+        data: Any = _Categories(digits)  # type: ignore[no-untyped-call]
+        data.categories = [clipped(name, *room, small) if named else name for name in names]
+        for bars in series:
+            data.add_series(printable(bars.name), bars.values)
+        chart = self._chart(box, XL_CHART_TYPE.BAR_CLUSTERED, data, title)
+        chart.has_legend = len(series) > 1
+        if chart.has_legend:
+            chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
+        values, across = [value for bars in series for value in bars.values], chart.value_axis
+        low, high = min(0, *values), max(0, *values)
+        spare = (high - low or 1) * 1.1 / max((1 - named) * box.width - 2, 1.5)  # for the figures
+        across.minimum_scale = low - spare * (low < 0)
+        across.maximum_scale = high + spare * (high > 0 or not low)
+        across.visible = across.has_major_gridlines = False
+        self._axis(down := chart.category_axis)
+        down.reverse_order, down.tick_labels.font.size = True, self._points(small)
+        down._element.xpath("c:txPr/a:bodyPr")[0].set("rot", "0")
+        if not named:
+            down.tick_label_position = XL_TICK_LABEL_POSITION.NONE
+        _place_plot(chart, named, CHART_HEAD / box.height)
+        plot = chart.plots[0]
+        plot.gap_width, plot.overlap, plot.vary_by_categories = 50, 0, False
+        for drawn, bars in zip(chart.series, series, strict=True):
+            drawn.invert_if_negative = False
+            labels = drawn.data_labels
+            labels.show_value, labels.position = True, XL_LABEL_POSITION.OUTSIDE_END
+            labels.number_format, labels.number_format_is_linked = digits, False
+            labels.font.size = self._points(size)
+            self._colour(labels.font.color, INK)
+            self._paint(drawn.format, bars.colours[0])
+            if len(set(bars.colours)) > 1:
+                for point, colour in zip(drawn.points, bars.colours, strict=True):
+                    self._paint(point.format, colour)
+            # PowerPoint paints a coloured bar white when it is negative, unless the bar says not to.
+            for index in drawn._element.xpath("c:dPt/c:idx"):
+                index.addnext(index.makeelement(qn("c:invertIfNegative"), val="0"))
+
+    def map(
+        self, box: Box, found: ClusterMap, legend: Legend, colours: Mapping[int, Colour]
+    ) -> None:
+        data: Any = XyChartData()  # type: ignore[no-untyped-call]
+        lines = 0.5 if len(found.dots) <= 8 else 0
+        for cluster, dots in found.dots.items():
+            # After its number, a name can't be taken for a formula in the chart's workbook.
+            series = data.add_series(clipped(legend.title(cluster), 0.28 * box.width, lines, 11))
+            for x, y in dots.places.tolist():
+                series.add_data_point(x, y)
+        chart = self._chart(box, XL_CHART_TYPE.XY_SCATTER, data, "Where the segments lie")
+        chart.has_legend = True
+        chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.RIGHT, False
+        chart.legend.font.size = self._points(10)
+        self._colour(chart.legend.font.color, INK)
+        chart.value_axis.has_major_gridlines = False
+        axes, rooms = (chart.category_axis, chart.value_axis), (0.6 * box.width, box.height - 1)
+        for axis, title, room in zip(axes, found.titles, rooms, strict=True):
+            self._axis(axis)
+            words = Words(title, quiet=True)
+            text = clipped(title, self._in(room, words), 0, 11)
+            self._write(axis.axis_title.text_frame.paragraphs[0], words, text, 11)
+        for series, cluster in zip(chart.series, found.dots, strict=True):
+            marker, square = series.marker, legend.is_square(cluster)
+            marker.style = XL_MARKER_STYLE.SQUARE if square else XL_MARKER_STYLE.CIRCLE
+            marker.size = 6
+            self._paint(marker.format, colours[cluster])
+            marker.format.line.fill.background()
+            self._paint(series.format, colours[cluster])  # LibreOffice colours the markers by this
+
+    def _chart(self, box: Box, kind: Any, data: Any, title: str) -> Any:
+        chart = self.shapes.add_chart(kind, *self._emus(box), data).chart
+        chart.font.size, chart.has_title = self._points(12), bool(title)
+        self._colour(chart.font.color, INK)
+        if title:
+            words = Words(title, bold=True)
+            text = clipped(title, self._in(0.8 * box.width, words), 0.4, 12)
+            self._write(chart.chart_title.text_frame.paragraphs[0], words, text, 12)
+        return chart
+
+    def _axis(self, axis: Any) -> None:
+        self._colour(axis.format.line.color, GREY)
+        self._colour(axis.tick_labels.font.color, INK)
+        axis.tick_labels.font.size = self._points(11)
+        axis.major_tick_mark = XL_TICK_MARK.NONE
+        axis.tick_label_position = XL_TICK_LABEL_POSITION.LOW
+
+    # Colours and lengths
+
+    @property
+    def _quiet(self) -> Colour:
+        is_dark = lightness(self.template.colours[self.template.ink]) < 0.5
+        return Colour(brightness=0.33 if is_dark else -0.15)
+
+    def _lettering(self, fill: Colour) -> Colour:
+        light = lightness(self.template.colours.get(fill.name, fill.name))
+        light += fill.brightness * (1 - light if fill.brightness > 0 else light)
+        return Colour("#ffffff" if light < 0.5 else "#12171d")
+
+    def _colour(self, target: Any, colour: Colour) -> None:
+        name = colour.name or self.template.ink
+        if name.startswith("#"):
+            target.rgb = RGBColor.from_string(name[1:])  # type: ignore[no-untyped-call]
+        else:
+            target.theme_color = MSO_THEME_COLOR.from_xml(name)
+        if colour.brightness:
+            target.brightness = colour.brightness
+        if colour.opacity < 1:
+            own = target._color._xClr  # python-pptx has no setting for it
+            own.append(own.makeelement(qn("a:alpha"), val=str(round(colour.opacity * 100_000))))
+
+    def _paint(self, shape: Any, colour: Colour) -> None:
+        shape.fill.solid()
+        self._colour(shape.fill.fore_color, colour)
+
+    def _points(self, size: float) -> int:
+        return Pt(max(int(2 * size * self.template.scale) / 2, 1))
+
+    def _emu(self, length: float) -> int:
+        return Inches(length * self.template.scale)
+
+    def _emus(self, box: Box) -> list[int]:
+        return [self._emu(length) for length in box]
 
 
-def add_slide(deck: Any, title: str, subtitle: str = "", colour: str | None = None) -> Any:
-    slide = deck.slides.add_slide(deck.slide_layouts[0])
-    size = 28 if height_of(title, 0.92 * WIDTH, 28) <= TITLE.height else 20
-    words = Words(clipped(title, 0.92 * WIDTH, TITLE.height, size), bold=True)
-    _fill_frame(slide.shapes.title.text_frame, [words], size, MSO_ANCHOR.BOTTOM)
-    if subtitle:
-        add_text(slide, Box(LEFT, 1.12, WIDTH, 0.4), [Words(subtitle, QUIET)], 16)
-    if colour:
-        band = slide.shapes.add_textbox(0, 0, Inches(0.22), deck.slide_height)
-        _paint(band, colour)
-    return slide
-
-
-def text_height(paragraphs: Sequence[Words], width: float, size: float) -> float:
-    return sum(height_of(f"{p.lead} {p.text}", width, size) + GAP for p in paragraphs) - GAP
-
-
-def add_text(slide: Any, box: Box, paragraphs: Sequence[Words], size: float) -> None:
-    """In smaller type if it must, down to 10 points. Past that, every paragraph is shortened."""
-    while size > 10 and text_height(paragraphs, box.width, size) > box.height:
-        size -= 1
-    if text_height(paragraphs, box.width, size) > box.height:
-        each = box.height / len(paragraphs) - GAP
-        paragraphs = [
-            Words(clipped(f"{p.lead} {p.text}", box.width, each, size), p.colour, p.bold)
-            for p in paragraphs
-        ]
-    _fill_frame(slide.shapes.add_textbox(*box.emus).text_frame, paragraphs, size, MSO_ANCHOR.TOP)
-
-
-def add_table(
-    slide: Any,
-    box: Box,
-    rows: Sequence[Sequence[Words]],
-    shares: Sequence[float],
-    aligns: str,
-    size: float,
-    header: float = 1,
-) -> None:
-    """For each column: a share of the width, and "<", "^" or ">". `header` is in rows' heights."""
-    table = slide.shapes.add_table(len(rows), len(shares), *box.emus).table
-    table._tbl.tblPr[0].text = PLAIN_TABLE  # python-pptx has no setting for the style
-    widths = [box.width * share / sum(shares) for share in shares]
-    for column, width in zip(table.columns, widths, strict=True):
-        column.width = Inches(width)
-    for at, row in enumerate(rows):
-        height = box.height / (len(rows) - 1 + header) * (1 if at else header)
-        table.rows[at].height = Inches(height)
-        for column, (words, width, align) in enumerate(zip(row, widths, aligns, strict=True)):
-            cell, room = table.cell(at, column), (width - 2 * PADDING, height)
-            cell.margin_left = cell.margin_right = Inches(PADDING)
-            cell.margin_top = cell.margin_bottom = 0
-            cell.vertical_anchor = MSO_ANCHOR.MIDDLE
-            if fill := words.fill or (PALE if at % 2 else None):
-                _paint(cell, fill)
-            own = size
-            while own > 9 and height_of(words.text, room[0], own) > room[1]:
-                own -= 1
-            paragraph = cell.text_frame.paragraphs[0]
-            _write(paragraph, words, clipped(words.text, *room, own), own)
-            paragraph.alignment = ALIGNS[align]
-
-
-def _fill_frame(frame: Any, paragraphs: Sequence[Words], size: float, anchor: Any) -> None:
-    frame.word_wrap, frame.auto_size, frame.vertical_anchor = True, MSO_AUTO_SIZE.NONE, anchor
-    frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
-    for at, words in enumerate(paragraphs):
-        paragraph = frame.add_paragraph() if at else frame.paragraphs[0]
-        paragraph.alignment, paragraph.space_before = PP_ALIGN.LEFT, Inches(GAP if at else 0)
-        if words.lead:
-            _write(paragraph, Words("", words.colour, bold=True), f"{words.lead} ", size)
-        _write(paragraph, words, printable(words.text), size)
-
-
-def _write(paragraph: Any, words: Words, text: str, size: float) -> None:
-    run = paragraph.add_run()
-    run.text = text or " "  # an empty cell would fall back to a larger size, and grow its row
-    run.font.size, run.font.bold, run.font.italic = Pt(size), words.bold, words.italic
-    run.font.color.rgb = rgb(words.colour)
-
-
-def add_bars(
-    slide: Any,
-    box: Box,
-    summary: Summary,
-    title: str,
-    values: Mapping[int, float],
-    digits: str,
-    chosen: int | None = None,
-) -> None:
-    """A bar for each cluster, in its colour. All but the `chosen` one are faded."""
-    data: Any = CategoryChartData()  # type: ignore[no-untyped-call]
-    data.categories = [str(cluster or NOISE) for cluster in values]
-    data.add_series("Value", list(values.values()))
-    chart = _chart(slide, box, XL_CHART_TYPE.COLUMN_CLUSTERED, data, title)
-    chart.has_legend = chart.value_axis.visible = chart.value_axis.has_major_gridlines = False
-    if min(values.values()) >= 0:
-        chart.value_axis.minimum_scale = 0
-    _axis(chart.category_axis, "Cluster", box.width)
-    chart.plots[0].gap_width, chart.plots[0].vary_by_categories = 45, False
-    (series,) = chart.series
-    series.invert_if_negative = False
-    labels = series.data_labels
-    labels.show_value, labels.position = True, XL_LABEL_POSITION.OUTSIDE_END
-    labels.number_format, labels.number_format_is_linked = digits, False
-    labels.font.size = Pt(12 if len(values) <= 8 else 9)
-    for point, cluster in zip(series.points, values, strict=True):
-        colour = np.array(rgb(summary.colour(cluster)))
-        colour = colour + (255 - colour) * (0 if chosen in (None, cluster) else FADED)
-        _paint(point.format, "#" + bytes(colour.astype(np.uint8)).hex())
-    # PowerPoint paints a coloured bar white when it is negative, unless the bar itself says not to.
-    for index in series._element.xpath("c:dPt/c:idx"):
-        index.addnext(index.makeelement(qn("c:invertIfNegative"), val="0"))
-
-
-def add_map(slide: Any, box: Box, summary: Summary, found: ClusterMap) -> None:
-    data: Any = XyChartData()  # type: ignore[no-untyped-call]
-    for cluster, dots in found.dots.items():
-        series = data.add_series(shortened(summary.legend.title(cluster), 32))
-        for x, y in dots.places.tolist():
-            series.add_data_point(x, y)
-    chart = _chart(slide, box, XL_CHART_TYPE.XY_SCATTER, data, "Where the clusters lie")
-    chart.has_legend = True
-    chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.RIGHT, False
-    chart.value_axis.has_major_gridlines = False
-    _axis(chart.category_axis, found.titles[0], box.width - 2)
-    _axis(chart.value_axis, found.titles[1], box.height - 1)
-    for series, cluster in zip(chart.series, found.dots, strict=True):
-        square = summary.legend.is_square(cluster)
-        marker = series.marker
-        marker.style, marker.size = XL_MARKER_STYLE.SQUARE if square else XL_MARKER_STYLE.CIRCLE, 6
-        _paint(marker.format, summary.colour(cluster))
-        marker.format.line.fill.background()
-        _paint(series.format, summary.colour(cluster))  # LibreOffice colours the markers by this
-
-
-def _chart(slide: Any, box: Box, kind: Any, data: Any, title: str) -> Any:
-    chart = slide.shapes.add_chart(kind, *box.emus, data).chart
-    chart.font.size, chart.font.color.rgb = Pt(12), rgb(INK)
-    _title(chart.chart_title, clipped(title, 0.8 * box.width, 0.5, 14), 14, INK)
-    return chart
-
-
-def _axis(axis: Any, title: str, room: float) -> None:
-    _title(axis.axis_title, clipped(title, room, 0.2, 12), 12, QUIET)
-    axis.format.line.color.rgb = rgb(RULE)
-    axis.major_tick_mark, axis.tick_label_position = XL_TICK_MARK.NONE, XL_TICK_LABEL_POSITION.LOW
-
-
-def _title(holder: Any, text: str, size: float, colour: str) -> None:
-    run = holder.text_frame.paragraphs[0].add_run()
-    run.text, run.font.size, run.font.bold = text, Pt(size), colour == INK
-    run.font.color.rgb = rgb(colour)
+def _place_plot(chart: Any, left: float, top: float) -> None:
+    """In shares of the chart. Left to themselves, programs give the names too little room."""
+    (area,) = chart._chartSpace.xpath("c:chart/c:plotArea")
+    for old in area.findall(qn("c:layout")):
+        area.remove(old)
+    sides = {"x": left, "y": top, "w": 0.99 - left, "h": 1 - top}
+    area.insert(
+        0,
+        parse_xml(
+            f"<c:layout {nsdecls('c')}><c:manualLayout><c:layoutTarget val='inner'/>"
+            "<c:xMode val='edge'/><c:yMode val='edge'/>"
+            + "".join(f"<c:{side} val='{share:.4f}'/>" for side, share in sides.items())
+            + "</c:manualLayout></c:layout>"
+        ),
+    )

@@ -3,11 +3,16 @@
 import math
 import re
 import unicodedata
+from bisect import bisect
+from functools import cache
+from itertools import accumulate
 
-from clustering_core.explaining import Variable
+from clustering_core.explaining import Variable, is_currency
 
 # XML can hold few of these, and no font has a picture for any.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_IDEOGRAPHS = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
+_PIECE = re.compile(f"(?:[{_IDEOGRAPHS}][、。）」ー]?|[^ {_IDEOGRAPHS}]+) ?")
 
 LINE_HEIGHT = 1.2
 
@@ -17,40 +22,65 @@ def printable(text: str) -> str:
     return " ".join(_UNPRINTABLE.sub(" ", text).split())
 
 
+@cache
 def _ems(sign: str) -> float:
-    """A little wider than Calibri, in case another font stands in."""
-    if unicodedata.east_asian_width(sign) in "WF" or sign in "MWmw@%…":
+    """Arial's, rounded up."""
+    if unicodedata.east_asian_width(sign) in "WF" or sign in "MWmw@%…—▲▼≈":
         return 1.0
-    if sign in " .,:;!'’|()iljtfI":
+    if sign in " .,:;!'’|()-“”iljtfrI":
         return 0.32
-    return 0.53 if sign.isascii() and not sign.isupper() else 0.66
+    return 0.72 if sign.isupper() else 0.56 if sign.isascii() else 0.64
+
+
+def _width(text: str) -> float:
+    return sum(map(_ems, text))
+
+
+def _pieces(text: str) -> list[str]:
+    """What a line may not break in, each with its space. Japanese and Chinese break anywhere."""
+    return _PIECE.findall(printable(text))
 
 
 def wrapped(text: str, inches: float, size: float) -> list[str]:
     """The lines of `text` at this font size."""
-    room, lines, line, used = inches * 72 / size, [], "", 0.0
-    for sign in printable(text):
-        line, used = line + sign, used + _ems(sign)
-        if used > room and len(line) > 1:
-            cut = line.rfind(" ") + 1 or len(line) - 1
-            lines.append(line[:cut])
-            line = line[cut:]
-            used = sum(map(_ems, line))
-    return [*lines, line]
+    room, lines, used = inches * 72 / size, [""], 0.0
+    for piece in _pieces(text):
+        for part in piece if _width(piece.rstrip()) > room else [piece]:
+            if used + _width(part.rstrip()) > room and lines[-1]:
+                lines, used = [*lines, ""], 0
+            lines[-1] += part
+            used += _width(part)
+    return lines
+
+
+def words_fit(text: str, inches: float, size: float) -> bool:
+    return all(_width(piece.rstrip()) <= inches * 72 / size for piece in _pieces(text))
 
 
 def clipped(text: str, inches: float, height: float, size: float) -> str:
-    """As much as fits a box. The end is kept, where a long question has its answer."""
-    text, most = printable(text), max(1, int(height * 72 / (size * LINE_HEIGHT)))
-    lines = wrapped(text, inches, size)
+    """As much as fits a box, with no word too long for a line.
+
+    The end is kept, where a long question has its answer.
+    """
+    room, most = inches * 72 / size, max(1, int(height * 72 / (size * LINE_HEIGHT) + 1e-6))
+    pieces = [_narrowed(piece, room) for piece in _pieces(text)]
+    lines = wrapped(text := "".join(pieces), inches, size)
     if len(lines) <= most:
         return text
-    kept = len("".join(lines[:most]))
-    while True:
-        short = f"{text[: kept - kept // 3].rstrip()}…{text[len(text) - kept // 3 :].lstrip()}"
-        if kept <= 1 or len(wrapped(short, inches, size)) <= most:
+    for kept in range(len(_pieces("".join(lines[:most]))), 0, -1):
+        start, end = pieces[: kept - kept // 3], pieces[len(pieces) - kept // 3 :]
+        short = f"{''.join(start).rstrip()}… {''.join(end)}".rstrip()
+        if len(wrapped(short, inches, size)) <= most and words_fit(short, inches, size):
             return short
-        kept -= 1
+    return _narrowed(pieces[0].rstrip() + "…", room)
+
+
+def _narrowed(piece: str, room: float) -> str:
+    word = piece.rstrip()
+    if _width(word) <= room:
+        return piece
+    kept = bisect(list(accumulate(map(_ems, word))), room - _ems("…"))
+    return f"{word[:kept]}…{piece[len(word) :]}"
 
 
 def height_of(text: str, inches: float, size: float) -> float:
@@ -79,5 +109,10 @@ def average_format(variable: Variable) -> str:
     if not 1e-8 < size < 1e15:
         return "0.00E+00"
     decimals = max(0, 2 - math.floor(math.log10(size)))
+    return fixed_format(decimals, variable.unit)
+
+
+def fixed_format(decimals: int, unit: str) -> str:
+    decimals += decimals == 1 and is_currency(unit)  # cents come in pairs
     digits = "#,##0" + "." * (decimals > 0) + "0" * decimals
-    return digits + "%" if variable.unit == "%" else with_unit(digits, variable.unit)
+    return digits + "%" if unit == "%" else with_unit(digits, unit)
