@@ -2,175 +2,283 @@
 
 import io
 import math
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
-from clustering_core.explaining import NOISE, Trait, percent
-from clustering_core.exporting.shapes import (
-    BOTTOM,
-    LEFT,
-    QUIET,
-    TOP,
-    WIDTH,
-    Box,
-    Words,
-    add_bars,
-    add_map,
-    add_slide,
-    add_table,
-    add_text,
-    new_deck,
-    rgb,
-    text_height,
-)
-from clustering_core.exporting.summary import FEW, WITHHELD, Group, Summary, method
-from clustering_core.exporting.text import average_format
+from clustering_core.explaining import Trait, is_survey, percent
+from clustering_core.exporting import findings
+from clustering_core.exporting.shapes import CHART_HEAD, GREY, Bars, Colour, Slide, Words
+from clustering_core.exporting.summary import WITHHELD, Group, Summary, method
+from clustering_core.exporting.template import Box, Template
+from clustering_core.exporting.text import average_format, fixed_format, printable
 from clustering_core.figures import MOST_DRAWN, ClusterMap, shade
 from clustering_core.wording import number
 
-MOST_COMPARED = 12  # clusters side by side
-MOST_LINES = 10
+MOST_COMPARED = 12  # segments in a chart or a list
+MOST_LINES = 8
 MOST_DOTS = 500
 NAMED_COLUMNS = 4
-ARROWS = {1: Words("▲", "#d55e00"), 0: Words("•", QUIET), -1: Words("▼", "#2178dc")}
-TABLE = 7.1  # wide, beside a chart
-CHART = Box(LEFT + TABLE + 0.3, TOP, WIDTH - TABLE - 0.3, 4.3)
+NARROWEST_COLUMN = 1.85  # for a segment's name, with its part of the lines' titles
+TALLEST_BAR = 0.95
+ARROWS = {1: Words("▲", Colour("#d55e00")), 0: Words("•"), -1: Words("▼", Colour("#2178dc"))}
+ACCENTS = 6
+TINTS = (0, 0.45, -0.4)  # for each time round them
 
 
 def slides_bytes(summary: Summary) -> bytes:
-    deck, stream = new_deck(summary.title), io.BytesIO()
-    compared = [group for group in summary.groups.values() if group.cluster <= MOST_COMPARED]
-    _overview(deck, summary, compared)
-    _comparison(deck, summary, compared)
+    template = Template.of(summary.template)
+    groups = [group for group in summary.groups.values() if group.cluster <= MOST_COMPARED]
+    slides = Slides(summary, template, groups)
+    Slide(template, summary.title, findings.overview(summary), cover=True)
+    slides.finding()
+    if len(groups) > 1:
+        slides.sizes()
+        slides.side_by_side()
+        slides.differences()
     for group in summary.clusters(MOST_DRAWN):
-        _cluster(deck, summary, group, compared)
-    _evidence(deck, summary)
-    _method(deck, summary)
-    deck.save(stream)
+        slides.segment(group)
+    slides.evidence()
+    slides.stability()
+    slides.method()
+    about = template.deck.core_properties
+    about.title = summary.title[:255]
+    about.author = about.last_modified_by = about.comments = about.subject = about.keywords = ""
+    about.created = about.modified = datetime.now(UTC)
+    template.deck.save(stream := io.BytesIO())
     return stream.getvalue()
 
 
-def _overview(deck: Any, summary: Summary, groups: list[Group]) -> None:
-    subtitle, k = summary.headline, summary.run.clustering.k
-    if k > MOST_COMPARED:
-        subtitle += f" Listed: the largest {MOST_COMPARED}."
-    if k > MOST_DRAWN:
-        subtitle += f" The largest {MOST_DRAWN} have a slide."
-    slide = add_slide(deck, summary.title, subtitle)
-    rows = [_header("", "Cluster", "Rows", "Share")] + [
-        [_badge(summary, g), Words(g.name), Words(f"{g.size:,}"), Words(percent(g.share))]
-        for g in groups
-    ]
-    box = Box(LEFT, TOP, TABLE, min(0.55 * len(rows), 4.5))
-    add_table(slide, box, rows, (1, 10, 2.7, 2.1), "^<>>", 16 if len(groups) <= 8 else 13)
-    if parts := {g.cluster: g.part for g in groups if g.part is not None}:
-        add_bars(slide, CHART, summary, f"Share of {summary.amount}", parts, "0%")
-    else:
-        add_bars(slide, CHART, summary, "Rows", {g.cluster: g.size for g in groups}, "#,##0")
-    verdict = summary.verdict
-    words = [Words(verdict.sentence, lead=f"{verdict.title}.")]
-    if most := summary.most_of_amount:
-        words.insert(0, Words(most, bold=True))
-    add_text(slide, Box(LEFT, 6.2, WIDTH, BOTTOM - 6.1), words, 16)
+@dataclass(frozen=True, eq=False)
+class Slides:
+    summary: Summary
+    template: Template
+    groups: list[Group]  # those that are compared, with any noise
 
+    def finding(self) -> None:
+        summary, k = self.summary, self.summary.run.clustering.k
+        found = findings.finding(summary)
+        slide = Slide(self.template, found.headline, found.detail)
+        foot = f"{findings.claim(summary)} {findings.base(summary)}"
+        if k > MOST_COMPARED:
+            foot += f" Listed: the largest {MOST_COMPARED} of {k:,} segments."
+        if k > MOST_DRAWN:
+            foot += f" The largest {MOST_DRAWN} have a slide."
+        slide.foot([Words(foot, quiet=True)], 12, 0.65)
+        header = _header("", "Segment", "Share", self._counted, "In short")
+        rows = [
+            [
+                self._badge(group),
+                Words(group.name, bold=True),
+                Words(percent(group.share)),
+                Words(f"{group.size:,}"),
+                Words(group.description),
+            ]
+            for group in self.groups
+        ]
+        width = slide.room.width - 2.7
+        shares = (0.45, 0.36 * width, 0.85, 1.4, 0.64 * width)
+        slide.table(slide.room, [header, *rows], shares, "^<^^<", 15)
 
-def _comparison(deck: Any, summary: Summary, groups: list[Group]) -> None:
-    profile, lines = summary.profile, summary.telling_lines(MOST_LINES)
-    if not lines or len(groups) < 2:
-        return
-    places, few = [profile.clusters.index(group.cluster) for group in groups], len(groups) <= FEW
-    slide = add_slide(deck, "Where the clusters differ most", summary.shading(places))
-    heads = [
-        replace(_badge(summary, g), text=g.title if few else str(g.cluster or NOISE))
-        for g in groups
-    ]
-    rows = [[Words(""), *heads, *_header("All rows")]]
-    for at in lines:
-        line, fills = profile.lines[at], [*map(shade, profile.differences[at, places]), None]
-        figures = zip(summary.figures(at, places), fills, strict=True)
-        title = Words(line.title, italic=not line.variable.clustered)
-        rows.append([title, *(Words(figure, fill=fill) for figure, fill in figures)])
-    box = Box(LEFT, TOP, WIDTH, min(0.7 * len(rows), BOTTOM - TOP))
-    shares = [(len(groups) + 1) * (0.5 if few else 0.3), *[1] * (len(groups) + 1)]
-    add_table(
-        slide, box, rows, shares, "<" + "^" * (len(groups) + 1), 13 if few else 11, 1 + 0.6 * few
-    )
+    def sizes(self) -> None:
+        """Against value, if there is an amount."""
+        summary, groups = self.summary, self.groups
+        valued = [group for group in groups if group.total is not None]
+        share = f"Share of {summary.noun}"
+        if len(valued) < 2:
+            first = max(groups, key=lambda group: (group.cluster > 0, group.share))
+            title = f"The largest segment holds {percent(first.share)} of {summary.noun}"
+            slide = Slide(self.template, title, findings.base(summary))
+            sizes = Bars(share, [g.share for g in groups], [*map(self._colour, groups)])
+            slide.bars(_for_bars(slide.room, groups), share, _names(groups), [sizes], "0%", 0.35)
+            return
+        subtitle = f"Size against value. {findings.base(summary)}"
+        slide = Slide(self.template, findings.value_headline(summary), subtitle)
+        charts, figures = _for_bars(slide.room, valued).side_by_side(0.74, 0.1)
+        names, colours = _names(valued), [*map(self._colour, valued)]
+        sizes = Bars(share, [group.share for group in valued], [GREY] * len(valued))
+        if valued[0].part is not None:
+            name = f"Share of {findings.amount_words(summary)}"
+            parts = Bars(name, [g.part or 0 for g in valued], [self._accent] * len(valued))
+            slide.bars(charts, "", names, [sizes, parts], "0%", 0.36)
+        else:
+            left, right = charts.side_by_side(0.55, 0)
+            totals = Bars(summary.amount_title, [g.total or 0 for g in valued], colours)
+            decimals = 2 * (max(map(abs, totals.values)) < 100)
+            digits = fixed_format(decimals, summary.unit)
+            slide.bars(left, share, names, [sizes], "0%", 0.55)
+            slide.bars(right, summary.amount_title, names, [totals], digits, 0)
+        rows = [
+            [Words(summary.in_units(value or 0)) for value in (group.total, group.mean)]
+            for group in valued
+        ]
+        heights = [CHART_HEAD, *[(figures.height - CHART_HEAD) / len(rows)] * len(rows)]
+        slide.table(figures, [_header("Total", "Average"), *rows], (1, 1), ">>", 14, heights)
 
+    def side_by_side(self) -> None:
+        summary, profile = self.summary, self.summary.profile
+        lines = summary.telling_lines(MOST_LINES, only_clustered=is_survey(summary.run))
+        for title, groups in self._in_parts("The segments side by side") if lines else ():
+            places = [profile.clusters.index(group.cluster) for group in groups]
+            slide = Slide(self.template, title)
+            slide.foot([Words(summary.shading(places), quiet=True)], 11, 0.4)
+            rows = []
+            for at in lines:
+                line = profile.lines[at]
+                fills = [Colour(shade(difference)) for difference in profile.differences[at, places]]
+                figures = zip(summary.figures(at, places), [*fills, None], strict=True)
+                first = Words(line.title, italic=not line.variable.clustered)
+                rows.append([first, *(Words(figure, fill=fill) for figure, fill in figures)])
+            self._across(slide, groups, rows)
 
-def _cluster(deck: Any, summary: Summary, group: Group, compared: list[Group]) -> None:
-    subtitle = f"{summary.size_words(group)} · Stability: {group.stability}"
-    slide = add_slide(deck, group.title, subtitle, summary.colour(group.cluster))
-    rows = [_header("", "What sets it apart", "Here", "Overall"), *map(_trait, group.traits)]
-    if group.traits:
-        box = Box(LEFT, TOP, TABLE, 0.65 * len(rows))
-        add_table(slide, box, rows, (0.7, 7.4, 3.5, 3.1), "^<>>", 15)
-    _compare_trait(slide, summary, group, compared)
-    notes = [Words(rule) for rule in summary.rules(group.cluster)[:1]]
-    if group.typical:
-        notes.append(Words(", ".join(group.typical), lead="Most typical:"))
-    if not all(trait.line.variable.clustered for trait in group.traits):
-        notes.append(Words("The clusters were made without the columns in italics.", QUIET))
-    if group.withheld:
-        add_text(slide, Box(LEFT, TOP + 0.2, TABLE, 1), [Words(WITHHELD)], 16)
-    elif notes:
-        add_text(slide, Box(LEFT, 6.0, WIDTH, BOTTOM - 5.9), notes, 14)
+    def differences(self) -> None:
+        lines = findings.differences(self.summary, MOST_LINES)
+        for title, groups in self._in_parts("Where else they differ most") if lines else ():
+            slide = Slide(self.template, title)
+            foot = findings.how_to_read_differences(self.summary, lines)
+            slide.foot([Words(f"{foot} {findings.base(self.summary)}", quiet=True)], 11, 0.55)
+            rows = [
+                [
+                    Words(f"{line.title} (base {line.base:,})"),
+                    *(
+                        Words(line.figures[at], fill=Colour(shade(mark)) if mark else None)
+                        for at, mark in ((g.cluster, line.marks[g.cluster]) for g in groups)
+                    ),
+                    Words(line.overall),
+                ]
+                for line in lines
+            ]
+            self._across(slide, groups, rows)
 
+    def _in_parts(self, title: str) -> Iterator[tuple[str, list[Group]]]:
+        """So that every column has room for its segment's name."""
+        most = int(self.template.room.width / NARROWEST_COLUMN)
+        parts = math.ceil(len(self.groups) / most)
+        each = math.ceil(len(self.groups) / parts)
+        for at in range(parts):
+            numbered = f"{title} ({at + 1} of {parts})" if parts > 1 else title
+            yield numbered, self.groups[at * each : (at + 1) * each]
 
-def _compare_trait(slide: Any, summary: Summary, group: Group, others: list[Group]) -> None:
-    """The first trait that bars from zero can show, or else the sizes."""
-    title, digits, values = "Rows", "#,##0", {g.cluster: float(g.size) for g in (*others, group)}
-    for trait in group.traits:
-        if trait.line.variable.kind not in ("date", "year"):
-            averages = summary.averages(trait.line)
-            title, digits = trait.line.shortened(72), average_format(trait.line.variable)
-            values = {at: float(averages[at]) for at in values if math.isfinite(averages[at])}
-            break
-    add_bars(slide, CHART, summary, title, values, digits, group.cluster)
+    def _across(self, slide: Slide, groups: list[Group], rows: list[list[Words]]) -> None:
+        header = [Words(""), *(replace(self._badge(g), text=g.name) for g in groups)]
+        sizes = [f"{percent(group.share)} ({group.size:,})" for group in groups]
+        everyone = f"{len(self.summary.run.features.points):,}"
+        first = [Words(text) for text in (f"Share ({self._counted.lower()})", *sizes, everyone)]
+        shares = [1.4 + 0.17 * len(groups), *[1] * len(groups), 0.8]
+        aligns = "<" + "^" * (len(groups) + 1)
+        slide.table(slide.room, [header + _header("All"), first, *rows], shares, aligns, 14)
 
+    def segment(self, group: Group) -> None:
+        summary = self.summary
+        slide = Slide(self.template, group.title, summary.size_words(group))
+        slide.head([Words(WITHHELD if group.withheld else group.description)], 18, 0.95)
+        notes = [Words(rule, quiet=True) for rule in summary.rules(group.cluster)[:1]]
+        if group.typical:
+            notes.append(Words(", ".join(group.typical), quiet=True, lead="Most typical:"))
+        if not all(trait.line.variable.clustered for trait in group.traits):
+            notes.append(Words("The segments were made without what is in italics.", quiet=True))
+        if notes and not group.withheld:
+            slide.foot(notes, 11, 0.9)
+        table, chart = slide.room.side_by_side(0.52)
+        if group.traits:
+            rows = [_header("", "What sets it apart", "Here", "Overall"), *map(_trait, group.traits)]
+            slide.table(table, rows, (0.9, 6.4, 3.1, 3.1), "^<>>", 14)
+        self._compare_trait(slide, chart if group.traits else slide.room, group)
 
-def _evidence(deck: Any, summary: Summary) -> None:
-    verdict = summary.verdict
-    slide = add_slide(deck, verdict.title, verdict.evidence)
-    words = [Words(verdict.sentence)]
-    words += [
-        Words(score.reading, lead=f"{score.title} {number(score.value)}.")
-        for score in summary.scores
-        if score.name in ("silhouette", "adjusted_rand") and score.value is not None
-    ]
-    words += [Words(caution, lead="Caution.") for caution in summary.cautions]
-    add_text(slide, Box(LEFT, TOP + 0.15, 4.3, BOTTOM - TOP - 0.15), words, 16)
-    found = ClusterMap.of(summary.run, summary.fewest, MOST_DOTS)
-    if found.dots:
-        add_map(slide, Box(5.2, TOP, 7.5, 5), summary, found)
-        add_text(slide, Box(5.4, 6.7, 7.3, 0.45), [Words(found.reading, QUIET)], 12)
+    def _compare_trait(self, slide: Slide, box: Box, group: Group) -> None:
+        """The first trait that bars from zero can show, or else the sizes."""
+        groups = list({each.cluster: each for each in (*self.groups, group)}.values())
+        title, digits, values = f"Share of {self.summary.noun}", "0%", [g.share for g in groups]
+        for trait in group.traits:
+            variable = trait.line.variable
+            if variable.kind not in ("date", "year"):
+                averages = self.summary.averages(trait.line) + (variable.offset or 0)
+                groups = [each for each in groups if math.isfinite(averages[each.cluster])]
+                values = [float(averages[each.cluster]) for each in groups]
+                title, digits = trait.line.shortened(90), average_format(variable)
+                break
+        colours = [self._colour(group) if each is group else GREY for each in groups]
+        series = [Bars(title, values, colours)]
+        slide.bars(_for_bars(box, groups), title, _names(groups), series, digits, 0.5)
 
+    def evidence(self) -> None:
+        summary, verdict = self.summary, self.summary.verdict
+        slide = Slide(self.template, f"Appendix: {verdict.title}", verdict.evidence)
+        words = [Words(verdict.sentence)]
+        words += [
+            Words(score.reading, lead=f"{score.title} {number(score.value)}.")
+            for score in summary.scores
+            if score.name in ("silhouette", "adjusted_rand") and score.value is not None
+        ]
+        words += [Words(caution, lead="Caution.") for caution in summary.cautions]
+        found = ClusterMap.of(summary.run, summary.fewest, MOST_DOTS)
+        left, right = slide.room.side_by_side(0.34)
+        slide.text(left if found.dots else slide.room, words, 15)
+        if found.dots:
+            chart, foot = right.above_and_below(right.height - 0.5)
+            colours = {at: self._colour(summary.groups[at]) for at in found.dots}
+            slide.map(chart, found, summary.legend, colours)
+            slide.text(foot, [Words(found.reading, quiet=True)], 11)
 
-def _method(deck: Any, summary: Summary) -> None:
-    """Nothing is dropped: the sentences that don't fit go on to another slide."""
-    box, pages = Box(LEFT, 1.3, WIDTH, BOTTOM - 1.3), [list[Words]()]
-    for title, sentences in method(summary, NAMED_COLUMNS).items():
-        pages[-1].append(Words("", lead=f"{title}."))
-        for sentence in sentences:
-            *done, last = pages[-1]
-            longer = replace(last, text=f"{last.text} {sentence}")
-            if text_height([*done, longer], box.width, 12) <= box.height:
-                pages[-1][-1] = longer
-            else:
-                pages[-1] = pages[-1] if last.text else done
-                pages.append([replace(last, text=sentence)])
-    for at, page in enumerate(pages):
-        add_text(add_slide(deck, "Method, continued" if at else "Method"), box, page, 16)
+    def stability(self) -> None:
+        rows = [
+            [self._badge(group), Words(group.name), Words(group.stability)]
+            for group in self.groups
+            if group.stability
+        ]
+        if len(rows) > 1:
+            subtitle = "How well each comes back when the rows are resampled, from 0 to 1."
+            slide = Slide(self.template, "Appendix: Stability of each segment", subtitle)
+            header = _header("", "Segment", "Stability")
+            slide.table(slide.room, [header, *rows], (0.45, 7.5, 4), "^<<", 15)
+
+    def method(self) -> None:
+        """Nothing is dropped: the sentences that don't fit go on to another slide."""
+        slide, pages = Slide(self.template, "Appendix: Method"), [list[Words]()]
+        steps = {"Result": [self.summary.headline], **method(self.summary, NAMED_COLUMNS)}
+        for title, sentences in steps.items():
+            pages[-1].append(Words("", lead=f"{title}."))
+            for sentence in sentences:
+                *done, last = pages[-1]
+                longer = replace(last, text=f"{last.text} {sentence}")
+                if slide.text_height([*done, longer], slide.room.width, 11) <= slide.room.height:
+                    pages[-1][-1] = longer
+                else:
+                    pages[-1] = pages[-1] if last.text else done
+                    pages.append([replace(last, text=sentence)])
+        for at, page in enumerate(pages):
+            slide = Slide(self.template, "Appendix: Method, continued") if at else slide
+            slide.text(slide.room, page, 11 if len(pages) > 1 else 14)
+
+    @property
+    def _counted(self) -> str:
+        return "Base" if is_survey(self.summary.run) else "Number"
+
+    @property
+    def _accent(self) -> Colour:
+        """For a series that is no segment."""
+        return Colour("accent1") if self.summary.template else Colour("tx2")
+
+    def _colour(self, group: Group) -> Colour:
+        if not self.summary.template or not group.cluster:
+            return Colour(self.summary.colour(group.cluster))
+        times, accent = divmod(group.cluster - 1, ACCENTS)
+        return Colour(f"accent{accent + 1}", TINTS[times % len(TINTS)])
+
+    def _badge(self, group: Group) -> Words:
+        return Words(str(group.cluster or "–"), bold=True, fill=self._colour(group))
 
 
 def _header(*titles: str) -> list[Words]:
-    return [Words(title, QUIET, bold=True) for title in titles]
+    return [Words(title, bold=True, quiet=True) for title in titles]
 
 
-def _badge(summary: Summary, group: Group) -> Words:
-    colour = summary.colour(group.cluster)
-    red, green, blue = rgb(colour)
-    lettering = "#ffffff" if 0.3 * red + 0.59 * green + 0.11 * blue < 128 else "#12171d"
-    return Words(str(group.cluster or "–"), lettering, bold=True, fill=colour)
+def _names(groups: Sequence[Group]) -> list[str]:
+    return [printable(group.name) for group in groups]
+
+
+def _for_bars(room: Box, groups: Sequence[Group]) -> Box:
+    return room._replace(height=min(room.height, CHART_HEAD + TALLEST_BAR * len(groups)))
 
 
 def _trait(trait: Trait) -> list[Words]:
