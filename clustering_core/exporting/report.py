@@ -11,6 +11,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from clustering_core import explaining, figures
+from clustering_core.exporting import findings
 from clustering_core.exporting.privacy import FEWEST_FOR_BAND, without_few
 from clustering_core.exporting.summary import FEW, WITHHELD, Summary, method
 from clustering_core.exporting.text import printable
@@ -22,6 +23,7 @@ MOST_DOTS = 2_500
 MOST_LINES = 30
 MOST_SEPARATING = 20
 MOST_BLOCKS = 2
+MOST_DIFFERENCES = 15
 MOST_ROWS, MOST_ROW_COLUMNS = 2_000, 7
 NAMED_COLUMNS = 6  # in a sentence; the table under the method has them all
 
@@ -60,6 +62,10 @@ def report_bytes(summary: Summary) -> bytes:
         .render(
             summary=summary,
             groups=[group for group in summary.groups.values() if group.cluster <= MOST_DRAWN],
+            findings=findings,
+            finding=findings.finding(summary),
+            differences=findings.differences(summary, MOST_DIFFERENCES),
+            is_survey=explaining.is_survey(run),
             withheld=WITHHELD,
             few=FEW,
             lines=summary.telling_lines(MOST_LINES),

@@ -19,12 +19,13 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import qn
 from pptx.util import Inches
 
+from clustering_core.exporting.summary import MOST_TEMPLATE_MB
 from clustering_core.problems import Problem
 from clustering_core.reading import Source
 from clustering_core.wording import quote
 
 HEIGHT = 7.5
-MOST_TEMPLATE_MB, MOST_UNPACKED_MB = 50, 200
+MOST_UNPACKED_MB = 200
 LEAST_WIDTH, LEAST_HEIGHT = 7.5, 4.0
 MARGIN = 0.4
 
@@ -144,10 +145,6 @@ class Template:
                     copy.xpath(".//p:cNvPr")[0].set("id", str(1_000 + shape.shape_id))
                     slide.shapes.element.insert_element_before(copy, "p:extLst")
         return slide
-
-
-def check_template(source: Source) -> None:
-    Template.of(source)
 
 
 def placeholder(holder: Any, *kinds: Any) -> Any:
