@@ -125,7 +125,8 @@ def description(traits: Iterable[Trait]) -> str:
     """Without figures, which would go stale in a text that is edited and then carried on."""
     marked = [trait for trait in traits if trait.direction][:DESCRIBED_TRAITS]
     said = dict.fromkeys(phrase(trait.line, trait.apart > 0, trait.value) for trait in marked)
-    return " ".join(f"{capitalised(words)}." for words in said) or "Close to the average."
+    sentences = (capitalised(words) + "." * (not words.endswith("…")) for words in said)
+    return " ".join(sentences) or "Close to the average."
 
 
 def is_currency(unit: str) -> bool:

@@ -8,8 +8,8 @@ import numpy as np
 from clustering_core import explaining
 from clustering_core.explaining import percent
 from clustering_core.exporting.summary import Group, Summary
-from clustering_core.shortening import abridged, capitalised
-from clustering_core.wording import count, quote
+from clustering_core.shortening import capitalised
+from clustering_core.wording import count, quote, shortened
 
 LEAST_EXCESS = 0.05  # of a segment's part of an amount over its share of the rows
 LEAST_SHARE = 0.05  # of the rows, for a segment's trait to make the headline
@@ -50,8 +50,12 @@ def claim(summary: Summary) -> str:
     words = CLAIMS[verdict.kind] if verdict.testable else f"{verdict.title}: nothing is proven."
     if verdict.testable and verdict.kind == "natural":
         if len(verdict.groups) < len(verdict.judged):
-            words = f"Natural groups: real gaps separate {len(verdict.groups)}, some cut finer here."
-        elif shaky := sum(each.reading not in ("stable", "highly stable") for each in verdict.judged):
+            words = (
+                f"Natural groups: real gaps separate {len(verdict.groups)}, some cut finer here."
+            )
+        elif shaky := sum(
+            each.reading not in ("stable", "highly stable") for each in verdict.judged
+        ):
             words += f" Unstable: {count(shaky, 'segment')}."
     if verdict.edited:
         words += " Edited by hand."
@@ -63,7 +67,9 @@ def base(summary: Summary) -> str:
     run = summary.run
     words = f"Base: {len(run.features.points):,} {summary.noun}"
     if run.weights is not None:
-        words += f" (effective base {run.effective_size:,.0f}). Figures are weighted; counts are not"
+        words += (
+            f" (effective base {run.effective_size:,.0f}). Figures are weighted; counts are not"
+        )
     if left_out := len(run.features.left_out):
         words += f". Left out: {left_out:,}"
     return f"{words}."
@@ -74,8 +80,8 @@ def value_headline(summary: Summary) -> str:
     known = [group for group in summary.groups.values() if group.mean is not None]
     low, high = (pick(group.mean or 0 for group in known) for pick in (min, max))
     return (
-        f"Average {amount_words(summary).removeprefix('total ')} runs from "
-        f"{summary.in_units(low)} to {summary.in_units(high)} across the segments"
+        f"Average {amount_words(summary)} runs from {summary.in_units(low)} to "
+        f"{summary.in_units(high)} across the segments"
     )
 
 
@@ -93,11 +99,17 @@ def _of_amount(summary: Summary, groups: list[Group]) -> Finding | None:
     what, noun, title = amount_words(summary), summary.noun, summary.amount_title
     verb = "bring" if explaining.is_takings(title) else "account for"
     whole = sum(abs(group.total or 0) for group in summary.groups.values()) or math.inf
-    best = max(known, key=lambda group: (group.total or 0) / whole - group.share)
+
+    def excess(group: Group) -> tuple[bool, float]:
+        """By how many times, among those that are far enough ahead to matter."""
+        part = (group.total or 0) / whole
+        return part - group.share >= LEAST_EXCESS, part / group.share
+
+    best = max(known, key=excess)
     worst = min(known, key=lambda group: group.total or 0)
     gain, loss = best.total or 0, worst.total or 0
     if best.part is not None:
-        if best.part - best.share < LEAST_EXCESS:
+        if not excess(best)[0]:
             return None
         words = f"{percent(best.share)} of {noun} {verb} {percent(best.part)} of {what}"
         return Finding(words, f"They are {_named(best)}, with {summary.in_units(gain)} in all.")
@@ -132,10 +144,18 @@ def _of_trait(summary: Summary, groups: list[Group]) -> Finding | None:
     )
     variable, subject = trait.line.variable, trait.line.shortened(LONGEST_SUBJECT)
     words = f"{percent(group.share)} of {summary.noun} stand apart on “{subject}”"
-    figures = f"{trait.figure} against {trait.overall_figure} overall"
-    if variable.kind == "ordered":
-        return Finding(words, f"They are {_named(group)}. Their average answer is {figures}.")
-    return Finding(f"{words}: {figures}", _they(group))
+    here, overall = (variable.figure(value, brief=True) for value in (trait.value, trait.overall))
+    figures = f"{here} against {overall} overall"
+    if variable.kind != "ordered" or variable.offset is not None:
+        return Finding(f"{words}: {figures}", _they(group))
+    if (nearest := round(trait.value)) != round(trait.overall):
+        answer = quote(variable.levels[nearest - 1])
+        words = f"{percent(group.share)} of {summary.noun} lean to {answer} on “{subject}”"
+    return Finding(words, f"{_they(group)} They average {figures}. {scale_key(variable.levels)}")
+
+
+def scale_key(levels: tuple[str, ...]) -> str:
+    return f"1 is {quote(levels[0])}, and {len(levels)} {quote(levels[-1])}." if levels else ""
 
 
 def _they(group: Group) -> str:
@@ -143,7 +163,7 @@ def _they(group: Group) -> str:
 
 
 def _named(group: Group) -> str:
-    return f"segment {group.cluster}, {group.name}" if "“" in group.name else quote(group.name)
+    return f"segment {group.cluster}" if "“" in group.name else quote(group.name)
 
 
 @dataclass(frozen=True)
@@ -194,10 +214,10 @@ def differences(summary: Summary, most: int) -> list[Difference]:
             stub.printed(value) + "*" * bool(small and not math.isnan(value)) + MARKS[mark]
             for value, small, mark in zip(shown, table.small[line], marks, strict=True)
         )
-        question = abridged(section.title, section.title, 80).rstrip(":")
+        question = shortened(section.title, 90).rstrip(":")
         found.append(
             Difference(
-                f"{capitalised(question)}: {label}",
+                f"{capitalised(question)}{':' * (not question.endswith('?'))} {label}",
                 dict(zip(table.clusters, figures, strict=True)),
                 dict(zip(table.clusters, marks, strict=False)),
                 overall,

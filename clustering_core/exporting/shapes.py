@@ -5,6 +5,7 @@ A colour is "#rrggbb", or the name of one of the template's, with any change of 
 
 import io
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -80,6 +81,7 @@ class Bars:
     name: str
     values: Sequence[float]
     colours: Sequence[Colour]
+    digits: Sequence[str] = ()  # each figure's number format, if not the chart's
 
 
 class _Categories(CategoryChartData):
@@ -88,11 +90,11 @@ class _Categories(CategoryChartData):
         """python-pptx's own workbook would make a formula of a name such as =1+1."""
         data: Any = self
         with xlsxwriter.Workbook(stream := io.BytesIO(), {"in_memory": True}) as book:
-            sheet = book.add_worksheet()
+            sheet, plain = book.add_worksheet(), book.add_format()
             for row, category in enumerate(data.categories, 1):
-                write_text(sheet, row, 0, category.label, None)
+                write_text(sheet, row, 0, category.label, plain)
             for column, series in enumerate(data, 1):
-                write_text(sheet, 0, column, series.name, None)
+                write_text(sheet, 0, column, series.name, plain)
                 digits = book.add_format({"num_format": series.number_format})
                 sheet.write_column(1, column, series.values, digits)
         return stream.getvalue()
@@ -231,7 +233,7 @@ class Slide:
         while sum(heights) > room:
             highest *= 0.97
             heights = [min(height, highest) for height in heights]
-        air = min((room - sum(heights)) / len(rows), 0.3)
+        air = min((room - sum(heights)) / len(rows), 0.4)
         return size, [height + air for height in heights]
 
     def _in(self, width: float, words: Words) -> float:
@@ -268,10 +270,11 @@ class Slide:
             for name in names
         ):
             small -= 1
-        data: Any = _Categories(digits)  # type: ignore[no-untyped-call]
+        data: Any = _Categories()  # type: ignore[no-untyped-call]
         data.categories = [clipped(name, *room, small) if named else name for name in names]
         for bars in series:
-            data.add_series(printable(bars.name), bars.values)
+            # python-pptx doesn't escape a number format, so a unit is kept out of the data's.
+            data.add_series(printable(bars.name), bars.values, "0%" if digits == "0%" else None)
         chart = self._chart(box, XL_CHART_TYPE.BAR_CLUSTERED, data, title)
         chart.has_legend = len(series) > 1
         if chart.has_legend:
@@ -297,6 +300,7 @@ class Slide:
             labels.number_format, labels.number_format_is_linked = digits, False
             labels.font.size = self._points(size)
             self._colour(labels.font.color, INK)
+            _format_figures(labels._element, bars.digits, digits)
             self._paint(drawn.format, bars.colours[0])
             if len(set(bars.colours)) > 1:
                 for point, colour in zip(drawn.points, bars.colours, strict=True):
@@ -388,6 +392,16 @@ class Slide:
 
     def _emus(self, box: Box) -> list[int]:
         return [self._emu(length) for length in box]
+
+
+def _format_figures(labels: Any, formats: Sequence[str], usual: str) -> None:
+    """python-pptx can give a bar its own text, which no longer follows the data, but no format."""
+    settings = [each for each in labels if each.tag != qn("c:showLeaderLines")]
+    for at, digits in reversed([pair for pair in enumerate(formats) if pair[1] != usual]):
+        own = parse_xml(f"<c:dLbl {nsdecls('c')}><c:idx val='{at}'/></c:dLbl>")
+        own.extend(map(deepcopy, settings))
+        own.find(qn("c:numFmt")).set("formatCode", digits)
+        labels.insert(0, own)
 
 
 def _place_plot(chart: Any, left: float, top: float) -> None:

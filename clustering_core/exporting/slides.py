@@ -2,16 +2,18 @@
 
 import io
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from clustering_core.explaining import Trait, is_survey, percent
+from clustering_core.explaining import Line, Trait, is_survey, percent
 from clustering_core.exporting import findings
+from clustering_core.exporting.findings import scale_key
 from clustering_core.exporting.shapes import CHART_HEAD, GREY, Bars, Colour, Slide, Words
 from clustering_core.exporting.summary import WITHHELD, Group, Summary, method
 from clustering_core.exporting.template import Box, Template
-from clustering_core.exporting.text import average_format, fixed_format, printable
+from clustering_core.exporting.text import figure_format, fixed_format, printable
 from clustering_core.figures import MOST_DRAWN, ClusterMap, shade
 from clustering_core.wording import number
 
@@ -20,8 +22,9 @@ MOST_LINES = 8
 MOST_DOTS = 500
 NAMED_COLUMNS = 4
 NARROWEST_COLUMN = 1.85  # for a segment's name, with its part of the lines' titles
-TALLEST_BAR = 0.95
+TALLEST_BAR = 1.4
 ARROWS = {1: Words("▲", Colour("#d55e00")), 0: Words("•"), -1: Words("▼", Colour("#2178dc"))}
+ITALICS = "The segments were made without what is in italics."
 ACCENTS = 6
 TINTS = (0, 0.45, -0.4)  # for each time round them
 
@@ -77,7 +80,7 @@ class Slides:
             for group in self.groups
         ]
         width = slide.room.width - 2.7
-        shares = (0.45, 0.36 * width, 0.85, 1.4, 0.64 * width)
+        shares = (0.5, 0.38 * width, 0.95, 1.25, 0.62 * width)
         slide.table(slide.room, [header, *rows], shares, "^<^^<", 15)
 
     def sizes(self) -> None:
@@ -118,15 +121,21 @@ class Slides:
     def side_by_side(self) -> None:
         summary, profile = self.summary, self.summary.profile
         lines = summary.telling_lines(MOST_LINES, only_clustered=is_survey(summary.run))
+        scale = _shared_scale([profile.lines[at] for at in lines])
         for title, groups in self._in_parts("The segments side by side") if lines else ():
             places = [profile.clusters.index(group.cluster) for group in groups]
             slide = Slide(self.template, title)
-            slide.foot([Words(summary.shading(places), quiet=True)], 11, 0.4)
+            slide.foot(
+                [Words(f"{summary.shading(places)} {scale_key(scale)}", quiet=True)], 11, 0.4
+            )
             rows = []
             for at in lines:
                 line = profile.lines[at]
-                fills = [Colour(shade(difference)) for difference in profile.differences[at, places]]
-                figures = zip(summary.figures(at, places), [*fills, None], strict=True)
+                fills = [
+                    Colour(shade(difference)) for difference in profile.differences[at, places]
+                ]
+                printed = profile.figures(at, places, brief=line.variable.levels == scale)
+                figures = zip(printed, [*fills, None], strict=True)
                 first = Words(line.title, italic=not line.variable.clustered)
                 rows.append([first, *(Words(figure, fill=fill) for figure, fill in figures)])
             self._across(slide, groups, rows)
@@ -175,31 +184,35 @@ class Slides:
         notes = [Words(rule, quiet=True) for rule in summary.rules(group.cluster)[:1]]
         if group.typical:
             notes.append(Words(", ".join(group.typical), quiet=True, lead="Most typical:"))
-        if not all(trait.line.variable.clustered for trait in group.traits):
-            notes.append(Words("The segments were made without what is in italics.", quiet=True))
+        scale = _shared_scale([trait.line for trait in group.traits])
+        describing = not all(trait.line.variable.clustered for trait in group.traits)
+        if keys := f"{scale_key(scale)} {ITALICS * describing}".strip():
+            notes.append(Words(keys, quiet=True))
         if notes and not group.withheld:
             slide.foot(notes, 11, 0.9)
         table, chart = slide.room.side_by_side(0.52)
         if group.traits:
-            rows = [_header("", "What sets it apart", "Here", "Overall"), *map(_trait, group.traits)]
+            rows = [_header("", "What sets it apart", "Here", "Overall")]
+            rows += [_trait(trait, scale) for trait in group.traits]
             slide.table(table, rows, (0.9, 6.4, 3.1, 3.1), "^<>>", 14)
         self._compare_trait(slide, chart if group.traits else slide.room, group)
 
     def _compare_trait(self, slide: Slide, box: Box, group: Group) -> None:
         """The first trait that bars from zero can show, or else the sizes."""
         groups = list({each.cluster: each for each in (*self.groups, group)}.values())
-        title, digits, values = f"Share of {self.summary.noun}", "0%", [g.share for g in groups]
+        title, digits, values = f"Share of {self.summary.noun}", ["0%"], [g.share for g in groups]
         for trait in group.traits:
             variable = trait.line.variable
             if variable.kind not in ("date", "year"):
                 averages = self.summary.averages(trait.line) + (variable.offset or 0)
                 groups = [each for each in groups if math.isfinite(averages[each.cluster])]
                 values = [float(averages[each.cluster]) for each in groups]
-                title, digits = trait.line.shortened(90), average_format(variable)
+                title = trait.line.shortened(90)
+                digits = [figure_format(variable, value) for value in values]
                 break
         colours = [self._colour(group) if each is group else GREY for each in groups]
-        series = [Bars(title, values, colours)]
-        slide.bars(_for_bars(box, groups), title, _names(groups), series, digits, 0.5)
+        series = [Bars(title, values, colours, digits)]
+        slide.bars(_for_bars(box, groups), title, _names(groups), series, digits[0], 0.5)
 
     def evidence(self) -> None:
         summary, verdict = self.summary, self.summary.verdict
@@ -281,11 +294,17 @@ def _for_bars(room: Box, groups: Sequence[Group]) -> Box:
     return room._replace(height=min(room.height, CHART_HEAD + TALLEST_BAR * len(groups)))
 
 
-def _trait(trait: Trait) -> list[Words]:
-    title = Words(trait.title, italic=not trait.line.variable.clustered)
-    return [
-        ARROWS[trait.direction],
-        title,
-        Words(trait.figure, bold=True),
-        Words(trait.overall_figure),
-    ]
+def _shared_scale(lines: Sequence[Line]) -> tuple[str, ...]:
+    """Answers that several lines have. They are told once, so the figures can go without."""
+    worded = (line.variable for line in lines if line.variable.offset is None)
+    scales = Counter(variable.levels for variable in worded if variable.kind == "ordered")
+    return next((levels for levels, uses in scales.most_common(1) if uses > 1), ())
+
+
+def _trait(trait: Trait, scale: tuple[str, ...]) -> list[Words]:
+    variable = trait.line.variable
+    here, overall = (
+        variable.figure(value, variable.levels == scale) for value in (trait.value, trait.overall)
+    )
+    title = Words(trait.title, italic=not variable.clustered)
+    return [ARROWS[trait.direction], title, Words(here, bold=True), Words(overall)]

@@ -215,7 +215,9 @@ def _plain_deck() -> Any:
     boxes = [(0.5, 0.3, 12.3, 0.95), (0.5, 1.3, 12.3, 5.75)]
     boxes += [(0.5, 7.1, 3, 0.3), (4, 7.1, 5.3, 0.3), (9.8, 7.1, 3, 0.3)]
     boxes += [(0.9, 1.9, 11.5, 1.9), (0.9, 3.9, 11.5, 1.5)]
-    for shape, box in zip([*master.placeholders, *list(cover.placeholders)[:2]], boxes, strict=True):
+    for shape, box in zip(
+        [*master.placeholders, *list(cover.placeholders)[:2]], boxes, strict=True
+    ):
         shape.left, shape.top, shape.width, shape.height = map(Inches, box)
     master.placeholders[0].element.xpath(".//a:bodyPr")[0].set("anchor", "b")
     (title,) = master.element.xpath(".//p:titleStyle/a:lvl1pPr")
@@ -241,7 +243,8 @@ def _room(deck: Any, layout: Any) -> Box:
     """Where the template puts a slide's text, less what it draws there itself."""
     master, title = layout.slide_master, box_of(deck, placeholder(layout, *TITLES))
     width = HEIGHT * deck.slide_width / deck.slide_height
-    room = Box(MARGIN, title.bottom, width - 2 * MARGIN, HEIGHT - MARGIN - title.bottom)
+    top = title.bottom + 0.1
+    room = Box(MARGIN, top, width - 2 * MARGIN, HEIGHT - MARGIN - top)
     for body in filter(None, [placeholder(layout, *BODIES), placeholder(master, *BODIES)]):
         own = room.within(box_of(deck, body))
         if own.width >= LEAST_WIDTH and own.height >= LEAST_HEIGHT:

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from bisect import bisect
+from dataclasses import replace
 from functools import cache
 from itertools import accumulate
 
@@ -79,8 +80,9 @@ def _narrowed(piece: str, room: float) -> str:
     word = piece.rstrip()
     if _width(word) <= room:
         return piece
-    kept = bisect(list(accumulate(map(_ems, word))), room - _ems("…"))
-    return f"{word[:kept]}…{piece[len(word) :]}"
+    end = f"…{word.removesuffix('…')[-2:]}"  # which may be all that tells two names apart
+    kept = bisect(list(accumulate(map(_ems, word))), room - _width(end))
+    return word[:kept] + end + piece[len(word) :]
 
 
 def height_of(text: str, inches: float, size: float) -> float:
@@ -110,6 +112,14 @@ def average_format(variable: Variable) -> str:
         return "0.00E+00"
     decimals = max(0, 2 - math.floor(math.log10(size)))
     return fixed_format(decimals, variable.unit)
+
+
+def figure_format(variable: Variable, value: float) -> str:
+    """With the very digits that `Variable.figure` prints."""
+    figure = replace(variable, unit="%" * (variable.unit == "%")).figure(value)
+    if variable.kind != "number" or "e" in figure:
+        return average_format(variable)
+    return fixed_format(len(figure.removesuffix("%").partition(".")[2]), variable.unit)
 
 
 def fixed_format(decimals: int, unit: str) -> str:
