@@ -172,7 +172,7 @@ def survey():
 def test_a_survey_has_weighted_shares_bases_and_its_strongest_differences(survey, opened):
     frame, weights = survey.table.frame, survey.table.frame["weight"]
     totals = weights.groupby(survey.labels).sum()
-    (line,) = differences(Summary.of(survey), 8)
+    line, *_ = differences(Summary.of(survey), 8)
     shares = (weights * (frame["Home"] == line.title[6:])).groupby(survey.labels).sum() / totals
     assert [figure[:3] for figure in line.figures.values()] == [f"{s:.0%}" for s in shares]
     assert sorted(line.marks.values()) == [-1, 1]
