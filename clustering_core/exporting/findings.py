@@ -51,7 +51,7 @@ def claim(summary: Summary) -> str:
     if verdict.testable and verdict.kind == "natural":
         if len(verdict.groups) < len(verdict.judged):
             words = (
-                f"Natural groups: real gaps separate {len(verdict.groups)}, some cut finer here."
+                f"Natural groups: real gaps separate {len(verdict.groups)}, cut finer here."
             )
         elif shaky := sum(
             each.reading not in ("stable", "highly stable") for each in verdict.judged
@@ -139,7 +139,8 @@ def _of_trait(summary: Summary, groups: list[Group]) -> Finding | None:
             pair[0].share >= LEAST_SHARE,
             pair[1].line.variable.clustered,
             pair[1].line.variable.part == "column",
-            abs(pair[1].apart),
+            round(abs(pair[1].apart), 6),
+            -pair[0].share,  # of two segments, each is as far from the other
         ),
     )
     variable, subject = trait.line.variable, trait.line.shortened(LONGEST_SUBJECT)

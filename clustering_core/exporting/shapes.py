@@ -252,7 +252,7 @@ class Slide:
         self,
         box: Box,
         title: str,
-        names: Sequence[str],
+        names: Mapping[int, str],
         series: Sequence[Bars],
         digits: str,
         named: float = 0.42,
@@ -265,13 +265,16 @@ class Slide:
         size = max(min(13, int(each * 72 / LINE_HEIGHT / len(series))), 8)
         room = (named * box.width - 0.25) / self.template.breadth, min(0.9 * each, 0.7)
         small = size
-        while small > 10 and not all(
+        while small > SMALLEST and not all(
             height_of(name, room[0], small) <= room[1] and words_fit(name, room[0], small)
-            for name in names
+            for name in names.values()
         ):
             small -= 1
         data: Any = _Categories()  # type: ignore[no-untyped-call]
-        data.categories = [clipped(name, *room, small) if named else name for name in names]
+        labels = [clipped(name, *room, small) if named else name for name in names.values()]
+        if len(set(labels)) < len(labels):  # shortened, they need their numbers
+            labels = [clipped(f"{at} {name}", *room, small) for at, name in names.items()]
+        data.categories = labels
         for bars in series:
             # python-pptx doesn't escape a number format, so a unit is kept out of the data's.
             data.add_series(printable(bars.name), bars.values, "0%" if digits == "0%" else None)
@@ -295,12 +298,12 @@ class Slide:
         plot.gap_width, plot.overlap, plot.vary_by_categories = 50, 0, False
         for drawn, bars in zip(chart.series, series, strict=True):
             drawn.invert_if_negative = False
-            labels = drawn.data_labels
-            labels.show_value, labels.position = True, XL_LABEL_POSITION.OUTSIDE_END
-            labels.number_format, labels.number_format_is_linked = digits, False
-            labels.font.size = self._points(size)
-            self._colour(labels.font.color, INK)
-            _format_figures(labels._element, bars.digits, digits)
+            figures = drawn.data_labels
+            figures.show_value, figures.position = True, XL_LABEL_POSITION.OUTSIDE_END
+            figures.number_format, figures.number_format_is_linked = digits, False
+            figures.font.size = self._points(size)
+            self._colour(figures.font.color, INK)
+            _format_figures(figures._element, bars.digits, digits)
             self._paint(drawn.format, bars.colours[0])
             if len(set(bars.colours)) > 1:
                 for point, colour in zip(drawn.points, bars.colours, strict=True):

@@ -105,11 +105,11 @@ class Slides:
             parts = Bars(name, [g.part or 0 for g in valued], [self._accent] * len(valued))
             slide.bars(charts, "", names, [sizes, parts], "0%", 0.36)
         else:
-            left, right = charts.side_by_side(0.55, 0)
+            left, right = charts.side_by_side(0.58, 0)
             totals = Bars(summary.amount_title, [g.total or 0 for g in valued], colours)
             decimals = 2 * (max(map(abs, totals.values)) < 100)
             digits = fixed_format(decimals, summary.unit)
-            slide.bars(left, share, names, [sizes], "0%", 0.55)
+            slide.bars(left, share, names, [sizes], "0%", 0.6)
             slide.bars(right, summary.amount_title, names, [totals], digits, 0)
         rows = [
             [Words(summary.in_units(value or 0)) for value in (group.total, group.mean)]
@@ -286,8 +286,8 @@ def _header(*titles: str) -> list[Words]:
     return [Words(title, bold=True, quiet=True) for title in titles]
 
 
-def _names(groups: Sequence[Group]) -> list[str]:
-    return [printable(group.name) for group in groups]
+def _names(groups: Sequence[Group]) -> dict[int, str]:
+    return {group.cluster: printable(group.name) for group in groups}
 
 
 def _for_bars(room: Box, groups: Sequence[Group]) -> Box:
