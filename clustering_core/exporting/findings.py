@@ -75,6 +75,11 @@ def base(summary: Summary) -> str:
     return f"{words}."
 
 
+def of_base(answered: int | None) -> str:
+    """To follow a question that not everyone answered."""
+    return f" (base {answered:,})" if answered else ""
+
+
 def value_headline(summary: Summary) -> str:
     """Of size against value."""
     known = [group for group in summary.groups.values() if group.mean is not None]

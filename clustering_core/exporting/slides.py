@@ -136,7 +136,7 @@ class Slides:
                 ]
                 printed = profile.figures(at, places, brief=line.variable.levels == scale)
                 figures = zip(printed, [*fills, None], strict=True)
-                first = Words(line.title, italic=not line.variable.clustered)
+                first = Words(line.title + findings.of_base(line.variable.base), italic=not line.variable.clustered)
                 rows.append([first, *(Words(figure, fill=fill) for figure, fill in figures)])
             self._across(slide, groups, rows)
 
@@ -148,7 +148,7 @@ class Slides:
             slide.foot([Words(f"{foot} {findings.base(self.summary)}", quiet=True)], 11, 0.55)
             rows = [
                 [
-                    Words(f"{line.title} (base {line.base:,})"),
+                    Words(line.title + findings.of_base(line.base)),
                     *(
                         Words(line.figures[at], fill=Colour(shade(mark)) if mark else None)
                         for at, mark in ((g.cluster, line.marks[g.cluster]) for g in groups)
@@ -306,5 +306,5 @@ def _trait(trait: Trait, scale: tuple[str, ...]) -> list[Words]:
     here, overall = (
         variable.figure(value, variable.levels == scale) for value in (trait.value, trait.overall)
     )
-    title = Words(trait.title, italic=not variable.clustered)
+    title = Words(trait.title + findings.of_base(trait.base), italic=not variable.clustered)
     return [ARROWS[trait.direction], title, Words(here, bold=True), Words(overall)]
