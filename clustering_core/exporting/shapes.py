@@ -28,9 +28,8 @@ from pptx.util import Inches, Pt
 
 from clustering_core.exporting.sheets import write_text
 from clustering_core.exporting.template import (
-    BODIES,
     FOOTERS,
-    HOLDS,
+    SUBTITLES,
     TITLES,
     Box,
     Template,
@@ -110,7 +109,7 @@ class Slide:
         self.shapes = slide.shapes
         used = [self._fill(slide, layout, TITLES, title)]
         if cover:
-            used.append(self._fill(slide, layout, (HOLDS.SUBTITLE, *BODIES), subtitle))
+            used.append(self._fill(slide, layout, SUBTITLES, subtitle))
         for shape in list(slide.placeholders):
             if shape not in used and shape.placeholder_format.type not in FOOTERS:
                 shape.element.getparent().remove(shape.element)
@@ -308,7 +307,7 @@ class Slide:
             if len(set(bars.colours)) > 1:
                 for point, colour in zip(drawn.points, bars.colours, strict=True):
                     self._paint(point.format, colour)
-            # PowerPoint paints a coloured bar white when it is negative, unless the bar says not to.
+            # PowerPoint paints a coloured bar white when it is negative, unless told not to.
             for index in drawn._element.xpath("c:dPt/c:idx"):
                 index.addnext(index.makeelement(qn("c:invertIfNegative"), val="0"))
 

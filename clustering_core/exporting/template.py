@@ -31,6 +31,7 @@ MARGIN = 0.4
 
 TITLES = (HOLDS.TITLE, HOLDS.CENTER_TITLE)
 BODIES = (HOLDS.BODY, HOLDS.OBJECT)
+SUBTITLES = (HOLDS.SUBTITLE, *BODIES)
 FOOTERS = (HOLDS.DATE, HOLDS.FOOTER, HOLDS.SLIDE_NUMBER)
 _LIKE_ARIAL = ("Arial", "Helvetica", "Liberation Sans")
 _WIDEST = 1.17  # Verdana, or what stands in for a missing font, against Arial
