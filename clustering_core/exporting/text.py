@@ -124,5 +124,5 @@ def figure_format(variable: Variable, value: float) -> str:
 
 def fixed_format(decimals: int, unit: str) -> str:
     decimals += decimals == 1 and is_currency(unit)  # cents come in pairs
-    digits = "#,##0" + "." * (decimals > 0) + "0" * decimals
-    return digits + "%" if unit == "%" else with_unit(digits, unit)
+    digits = f"{0:.{decimals}f}"
+    return f"{digits}%" if unit == "%" else with_unit(f"#,##{digits}", unit)
