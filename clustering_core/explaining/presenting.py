@@ -1,7 +1,6 @@
 """How a result is put to its readers: the analyst's own words, and what is proposed for them."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Annotated, Self
@@ -11,6 +10,7 @@ from pydantic import AfterValidator, Field
 from clustering_core.explaining.amounts import amounts
 from clustering_core.explaining.phrases import phrase
 from clustering_core.explaining.traits import Trait
+from clustering_core.explaining.variables import is_currency
 from clustering_core.points import MOST_ANSWERS
 from clustering_core.preparing import questions_of, words_of
 from clustering_core.run import Run
@@ -127,10 +127,6 @@ def description(traits: Iterable[Trait]) -> str:
     said = dict.fromkeys(phrase(trait.line, trait.apart > 0, trait.value) for trait in marked)
     sentences = (capitalised(words) + "." * (not words.endswith("…")) for words in said)
     return " ".join(sentences) or "Close to the average."
-
-
-def is_currency(unit: str) -> bool:
-    return bool(re.fullmatch("[A-Z]{3}|kr|円|元", unit)) or "Sc" in map(unicodedata.category, unit)
 
 
 def is_gain(amount: str) -> bool:

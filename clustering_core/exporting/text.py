@@ -4,7 +4,6 @@ import math
 import re
 import unicodedata
 from bisect import bisect
-from dataclasses import replace
 from functools import cache
 from itertools import accumulate
 
@@ -116,10 +115,11 @@ def average_format(variable: Variable) -> str:
 
 def figure_format(variable: Variable, value: float) -> str:
     """With the very digits that `Variable.figure` prints."""
-    figure = replace(variable, unit="%" * (variable.unit == "%")).figure(value)
-    if variable.kind != "number" or "e" in figure:
+    figure = variable.figure(value)
+    digits = figure.replace(variable.unit, "").strip()
+    if variable.kind != "number" or "e" in digits:
         return average_format(variable)
-    return fixed_format(len(figure.removesuffix("%").partition(".")[2]), variable.unit)
+    return fixed_format(len(digits.partition(".")[2]), variable.unit)
 
 
 def fixed_format(decimals: int, unit: str) -> str:

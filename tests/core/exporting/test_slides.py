@@ -120,6 +120,7 @@ def test_a_currency_goes_on_money_alone_and_in_the_workbook_too(opened):
     averages = {row[0].value: row[2].number_format for row in book["Profiles"]}
     assert ["€" in averages[name] for name in run.table.frame] == [True, True, False]
     assert (book["Clusters"]["H3"].value, book["Clusters"]["H3"].data_type) == ("=Mine", "s")
+    assert explaining.in_units(22.526, "€", 3) == "€22.53"
     assert Summary.of(run, report={"unit": "kg"}).units == {"sales": "kg"}
 
 
