@@ -92,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--amount", metavar="COLUMN", help="give each cluster's share of it in a report or slides"
     )
+    _add_report(run)
     _add_scoring(run)
 
     assign = commands.add_parser("assign", help="give a file's rows the clusters of a saved model")
@@ -177,6 +178,22 @@ def _edit(kind: str, pattern: str, example: str, text: str) -> tuple[str, list[i
     if not re.fullmatch(pattern, text.replace(" ", "")):
         raise argparse.ArgumentTypeError(f"write {text!r} like {example}")
     return kind, [int(number) for number in re.findall(r"\d+", text)]
+
+
+def _add_report(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("slides and report").add_argument
+    add("--title", metavar="TEXT")
+    add("--noun", metavar="WORD", help="what the rows are called, such as customers")
+    add("--unit", metavar="UNIT", help="the currency, or the amount's unit")
+    add(
+        "--describe",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="2=TEXT",
+        help="a cluster's description",
+    )
+    add("--template", type=Path, metavar="FIRM.potx", help="a .pptx or .potx file for the slides")
 
 
 def _add_as_of(parser: argparse.ArgumentParser) -> None:

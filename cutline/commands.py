@@ -7,7 +7,7 @@ import re
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,11 @@ from clustering_core.analysis import Analysis
 from clustering_core.api import analysis_for, preparation_for, reshape
 from clustering_core.cache import keeping
 from clustering_core.comparing import row_numbers, solution_frame, solutions
-from clustering_core.explaining import NOISE, crosstab, percent
+from clustering_core.explaining import NOISE, ReportSettings, crosstab, percent
 from clustering_core.exporting import (
     assigned_bytes,
     basis,
+    check_template,
     export_bytes,
     protect_inputs,
     typing_tool,
@@ -98,9 +99,14 @@ def inspect(options: Namespace) -> None:
 
 
 def run(options: Namespace) -> None:
-    protect_inputs(options.out, [options.file, options.analysis, options.steps, *options.files])
+    protect_inputs(
+        options.out,
+        [options.file, options.analysis, options.steps, options.template, *options.files],
+    )
     for path in options.out:  # before the wait for the fit
         writer_for(path.suffix)
+    if template := options.template and Source.from_path(options.template):
+        check_template(template)
     asked = options.dialect or options.formulas or options.questions is not None
     if asked and not any(_scoring(options, path) for path in options.out):
         message = "Scoring is written to a file: add --out with a .sql or .xlsx name to match."
@@ -112,6 +118,7 @@ def run(options: Namespace) -> None:
             result = _edited(result, kind, numbers)
         if refit and options.edits:
             names = assigning.names_for(assigning.load(options.analysis), result)
+        report = _report(options, refit, names)
         for path in options.out:
             lines = options.lines and path.suffix.lower() in (".csv", ".xlsx")
             data = export_bytes(
@@ -121,6 +128,8 @@ def run(options: Namespace) -> None:
                 options.include_rows,
                 options.amount,
                 lines,
+                report=report,
+                template=template,
                 **_scoring(options, path),
             )
             _save(path, data)
@@ -188,6 +197,22 @@ def _lengths(frame: pd.DataFrame) -> list[tuple[str, ...]]:
     clusters = (f"Cluster {n}" for n in range(1, frame.shape[1] - 1))
     rows = ((str(n), name, *map(percent, shares)) for n, name, *shares in frame.itertuples())
     return [("Questions", "Adds", "Accuracy", *clusters), *rows]
+
+
+def _report(
+    options: Namespace, refit: assigning.Refit | None, names: Sequence[str] | None
+) -> dict[str, Any]:
+    """What was typed, over what the model has."""
+    saved = (
+        refit.model_report.carried(refit.model_names, names or ()) if refit else ReportSettings()
+    )
+    typed = {name: getattr(options, name) for name in ("title", "noun", "unit")}
+    described = {int(at) if at.isdecimal() else at: text for at, text in options.describe}
+    return {
+        **dict(saved),
+        **{name: text for name, text in typed.items() if text is not None},
+        "descriptions": {**dict(enumerate(saved.descriptions, 1)), **described},
+    }
 
 
 def _solutions(frame: pd.DataFrame) -> list[tuple[str, ...]]:

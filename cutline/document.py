@@ -13,7 +13,7 @@ from pydantic import ConfigDict, Field
 from clustering_core.algorithms import AnyAlgorithm
 from clustering_core.analysis import Analysis
 from clustering_core.comparing import Pins
-from clustering_core.explaining import Given
+from clustering_core.explaining import Given, ReportSettings
 from clustering_core.figures import AxisName, ProjectionName
 from clustering_core.reading import Reading
 from clustering_core.settings import Settings
@@ -32,7 +32,7 @@ class Charts(Settings):
     cut_height: float | None = None
     curves: Mapping[str, str] = Field(default_factory=dict)  # the tuning plot's, by its first one
     beta: float = 1.0
-    amount: str | None = None
+    amount: str | None = None  # "" for none
 
 
 class Sharing(Settings):
@@ -68,6 +68,9 @@ class Document(Settings):
     as_is: bool = False  # the analyst turned down the offer to reshape it
     methods: Mapping[str, AnyAlgorithm] = Field(default_factory=dict)  # as each was last left
     names: Given = ()
+    descriptions: Given = ()  # tied to rows as names are, so `report` holds none
+    report: ReportSettings = ReportSettings()
+    template: str | None = None
     pins: Pins = Pins()
     charts: Charts = Charts()
     sharing: Sharing = Sharing()
@@ -76,7 +79,7 @@ class Document(Settings):
     @property
     def files(self) -> set[str]:
         named = self.file, self.new_rows.model, self.new_rows.file, self.new_rows.earlier
-        return {digest for digest in named if digest}
+        return {digest for digest in (*named, self.template) if digest}
 
     def with_analysis(self, analysis: Analysis) -> Self:
         methods, old = dict(self.methods), self.analysis
@@ -123,6 +126,7 @@ class View(Settings):
     new_rows_view: str | None = None
     new_rows_flagged: bool = False
     typing_tool: bool = False
+    wording_shown: bool = False
     link_page: str = "cluster"
 
 

@@ -15,15 +15,14 @@ from clustering_core.exporting import (
 )
 from clustering_core.problems import Problem
 from cutline.dashboard import controls, edits, names, saved, shell, state, text, transfer, verdict
-from cutline.dashboard.explain import shared
-from cutline.dashboard.sharing import card, scoring
-from cutline.document import Sharing
+from cutline.dashboard.sharing import card, presenting, scoring
+from cutline.document import Sharing, View
 from cutline.links.rows import Copy
 
 shell.enter()
 run = state.run()
 called = names.of(run)
-amount = shared.chosen_amount(run)
+amount, report = presenting.amount(run), names.report(run)
 source = state.work().source
 stem = f"{Path(source.name).stem} clusters"
 
@@ -31,7 +30,16 @@ stem = f"{Path(source.name).stem} clusters"
 def download(label: str, suffix: str, *, include_rows: bool = False, primary: bool = False) -> None:
     transfer.download_button(
         label,
-        partial(export_bytes, run, suffix, called, include_rows, amount),
+        partial(
+            export_bytes,
+            run,
+            suffix,
+            called,
+            include_rows,
+            amount,
+            report=report,
+            template=presenting.template(),
+        ),
         stem + " with rows" * include_rows + suffix,
         key=f"download{suffix}",
         primary=primary,
@@ -39,8 +47,8 @@ def download(label: str, suffix: str, *, include_rows: bool = False, primary: bo
 
 
 judgement = verdict.place()
-summary = Summary.of(run, called, amount=amount)
-text.line(f"{summary.headline} {summary.most_of_amount}")
+summary = Summary.of(run, called, amount=amount, report=report)
+text.line(summary.headline)
 edits.status(run)
 present, rows, new_ones = st.columns(3)
 
@@ -50,6 +58,7 @@ with present, st.card("Present", height="stretch"):
     with st.container(horizontal=True):
         download("Download slides", ".pptx", include_rows=ticked, primary=True)
         download("Download report", ".html", include_rows=ticked)
+    wording = controls.field(st.toggle, "Edit wording and template", View, "wording_shown")
     controls.field(st.checkbox, "Include row names and rows", Sharing, "include_rows")
     text.line(
         "Readers will see who is in which cluster, and their values."
@@ -92,6 +101,9 @@ with new_ones, st.card("Score new ones", height="stretch"):
     saved.model_button(run, stem)
 
 scoring.typing(run, stem)
+if wording:
+    presenting.show(summary)
+
 card.show(run)
 
 with judgement:

@@ -32,7 +32,7 @@ from clustering_core.assigning.rules import (
 )
 from clustering_core.cache import cached
 from clustering_core.edits import Move, moved_rows
-from clustering_core.explaining import percent, proposed_names
+from clustering_core.explaining import ReportSettings, percent, proposed_names
 from clustering_core.numerics import even_sample
 from clustering_core.preparing import TREATMENTS_OF, Categories, Fitted, Measure, values_of
 from clustering_core.problems import Count, Names, Notice, Problem
@@ -49,6 +49,7 @@ MOST_MB = 50
 
 Saved = Source | str | PathLike[str]
 RELIABLE = 0.9
+UNSAID = ReportSettings()
 
 
 class Cluster(Settings):
@@ -91,6 +92,7 @@ class Model(Settings):
     rule: StoredRule
     # How far the original's dates ran past `day`, which can be set by hand. Older files don't say.
     days_ahead: Natural | None = Field(default=None, exclude_if=lambda days: days is None)
+    report: ReportSettings = Field(default=UNSAID, exclude_if=lambda report: not report)
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
@@ -184,19 +186,25 @@ def _check_blocks_and_projection(fitted: Fitted) -> None:
             raise ValueError("the components don't fit the columns")
 
 
-def model_of(run: Run, names: tuple[str, ...]) -> Model:
+def model_of(run: Run, names: tuple[str, ...], report: ReportSettings = UNSAID) -> Model:
     """With these names for clusters 1 to k, and the colours that the screen shows."""
     slots = figures.colour_slots(run)
-    return _named(run, run.analysis, names, tuple(slots.tolist()))
+    return _named(run, run.analysis, names, tuple(slots.tolist()), report)
 
 
 def plain_model(run: Run) -> Model:
     """For labels alone: finding the screen's colours can take a whole sweep."""
-    return _named(run, run.analysis, proposed_names(run), tuple(range(run.clustering.k)))
+    return _named(run, run.analysis, proposed_names(run), tuple(range(run.clustering.k)), UNSAID)
 
 
 @cached
-def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[int, ...]) -> Model:
+def _named(
+    run: Run,
+    analysis: Analysis,
+    names: tuple[str, ...],
+    colours: tuple[int, ...],
+    report: ReportSettings,
+) -> Model:
     """`analysis` is the run's. Its key tells a guessed reading from one set by hand."""
     features, clustering, table = run.features, run.clustering, run.table
     matrix, rule, k = features.points.matrix, clustering.rule, clustering.k
@@ -239,6 +247,7 @@ def _named(run: Run, analysis: Analysis, names: tuple[str, ...], colours: tuple[
         noise=len(matrix) - int(clustering.sizes.sum()),
         left_out=len(features.left_out),
         trial=trial,
+        report=report,
         analysis=analysis,
         fitted=features.fitted,
         baselines=baselines,
@@ -313,6 +322,8 @@ def disclosure(model: Model) -> Notice:
         template += " Min-max scaling keeps each column’s lowest and highest value in it."
     if model.analysis.shaping:
         template += " It holds the reshaping steps, with any value that a filter or formula names."
+    if model.report:
+        template += " It has your wording for the slides."
     if listed:
         template += " It lists every category of {columns}."
     return Notice(

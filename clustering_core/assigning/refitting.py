@@ -15,10 +15,10 @@ from clustering_core.analysis import Analysis, Colours
 from clustering_core.arrays import Floats
 from clustering_core.assigning.assignment import Assignment, Day, assign, day_from, place
 from clustering_core.assigning.baselines import Baseline, mismatch
-from clustering_core.assigning.model import Model
+from clustering_core.assigning.model import UNSAID, Model
 from clustering_core.assigning.schema import read_for
 from clustering_core.cache import cached
-from clustering_core.explaining import SAME_GROUP, numbered, proposed_names
+from clustering_core.explaining import SAME_GROUP, ReportSettings, numbered, proposed_names
 from clustering_core.figures import PALETTE
 from clustering_core.numerics import best_matches, even_sample
 from clustering_core.pipeline import apply
@@ -37,6 +37,7 @@ class Refit:
     run: Run  # its analysis holds the colours that carry over
     sources: tuple[int, ...]  # for clusters 1 to k, the model's cluster that each is; else 0
     model_names: tuple[str, ...] = ()
+    model_report: ReportSettings = UNSAID
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -45,6 +46,11 @@ class Refit:
         proposed = numbered(proposed_names(self.run), taken=self.model_names)
         pairs = zip(self.sources, proposed, strict=True)
         return tuple(self.model_names[source - 1] if source else name for source, name in pairs)
+
+    @property
+    def report(self) -> ReportSettings:
+        """The model's, with the descriptions of the clusters that kept their names."""
+        return self.model_report.carried(self.model_names, self.names)
 
 
 @cached
@@ -84,7 +90,10 @@ def repeat(
         if analysis.preparation.day == saved.day:
             day = day or saved.day_for(table)
     run = apply(change(_as_of(analysis, day)), table)
-    return _carried(assigned, run) if assigned else Refit(run, (0,) * run.clustering.k)
+    if assigned:
+        return _carried(assigned, run)
+    report = saved.report if isinstance(saved, Model) else UNSAID
+    return Refit(run, (0,) * run.clustering.k, (), report)
 
 
 def _opened(
@@ -145,7 +154,7 @@ def _carried(assigned: Assignment, run: Run) -> Refit:
         slots = [spare.pop(0) if slot is None else slot for slot in kept]
         colours = Colours.of(labels=run.clustering.key, slots=slots)
     run = replace(run, analysis=run.analysis.changed(colours=colours))
-    return Refit(run, sources, model.names)
+    return Refit(run, sources, model.names, model.report)
 
 
 def _sources(assigned: Assignment, run: Run) -> tuple[int, ...]:

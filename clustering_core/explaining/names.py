@@ -73,6 +73,11 @@ def with_name(given: Given, run: Run, cluster: int, name: str) -> Given:
     taken = [other for at, other in _landed(run, given).items() if at != cluster]
     if name.casefold() in map(str.casefold, [NOISE, *taken]):
         raise Problem("name_taken", f"{quote(name)} already names other rows. Choose another name.")
+    return with_text(given, run, cluster, name)
+
+
+def with_text(given: Given, run: Run, cluster: int, name: str) -> Given:
+    """Tie any text to a cluster's rows, as a name is."""
     # This replaces every earlier word on the group, wherever that would have applied.
     earlier = [old for old in given if _cluster_of(run, old) == cluster]
     others = tuple(old for old in given if old not in earlier)
@@ -80,6 +85,12 @@ def with_name(given: Given, run: Run, cluster: int, name: str) -> Given:
     sheet, _ = _numbering(run.table)
     members = dict.fromkeys([*(rows for old in earlier for rows in old.members), now])
     return (*others, GivenName(name, sheet, tuple(members))) if name else others
+
+
+def given_texts(run: Run, given: Given) -> tuple[str, ...]:
+    """For clusters 1 to k: the latest that fits, or else an empty one."""
+    landed = {_cluster_of(run, one): one.name for one in given}
+    return tuple(landed.get(cluster, "") for cluster in range(1, run.clustering.k + 1) if given)
 
 
 def _landed(run: Run, given: Given) -> dict[int, str]:

@@ -35,6 +35,7 @@ MOST_LEVELS = 40
 _PLAIN = re.compile(r"[A-Z][a-z]+")
 _YEAR = re.compile(r"year|yr|born|birth|jahr|ann[ée]e|año", re.IGNORECASE)
 TICKS = "ticks"
+_CURRENCY = re.compile("[A-Z]{3}|kr|円|元")
 MOST_OPTIONS = 12
 RECURRING = 0.8
 # The number of an answer such as "1 - Poor" or "Good (4)", but not of "1 - 5 years".
@@ -134,7 +135,13 @@ Measured = Mapping[Variable, Floats]  # values in the order of the matrix rows
 def in_units(value: float, unit: str, digits: int = 4) -> str:
     if not math.isfinite(value):
         return "–"
-    return with_unit(number(value * (100 if unit == "%" else 1), digits), unit)
+    figure = number(value * (100 if unit == "%" else 1), digits)
+    in_cents = figure[-2:-1] == "." and is_currency(unit)  # which come in pairs
+    return with_unit(f"{value:,.2f}" if in_cents else figure, unit)
+
+
+def is_currency(unit: str) -> bool:
+    return bool(_CURRENCY.fullmatch(unit)) or "Sc" in map(unicodedata.category, unit)
 
 
 def with_unit(digits: str, unit: str) -> str:

@@ -1,9 +1,11 @@
 """Handing a run over as a file. Every format draws on one `Summary`."""
 
 from clustering_core.explaining import FEWEST
+from clustering_core.exporting.findings import finding
 from clustering_core.exporting.formats import (
     FORMATS,
     assigned_bytes,
+    check_template,
     export,
     export_bytes,
     protect_inputs,
@@ -20,19 +22,22 @@ from clustering_core.exporting.scorecard import (
     typing_tool,
 )
 from clustering_core.exporting.sheets import check_fits_excel
-from clustering_core.exporting.summary import Summary
+from clustering_core.exporting.summary import MOST_TEMPLATE_MB, Summary
 
 __all__ = [
     "DIALECTS",
     "FEWEST",
     "FORMATS",
+    "MOST_TEMPLATE_MB",
     "Summary",
     "TypingTool",
     "assigned_bytes",
     "basis",
     "check_fits_excel",
+    "check_template",
     "export",
     "export_bytes",
+    "finding",
     "has_lines",
     "has_sav",
     "protect_inputs",

@@ -50,9 +50,7 @@ def claim(summary: Summary) -> str:
     words = CLAIMS[verdict.kind] if verdict.testable else f"{verdict.title}: nothing is proven."
     if verdict.testable and verdict.kind == "natural":
         if len(verdict.groups) < len(verdict.judged):
-            words = (
-                f"Natural groups: real gaps separate {len(verdict.groups)}, cut finer here."
-            )
+            words = f"Natural groups: real gaps separate {len(verdict.groups)}, cut finer here."
         elif shaky := sum(
             each.reading not in ("stable", "highly stable") for each in verdict.judged
         ):

@@ -11,9 +11,11 @@ from functools import partial
 from importlib import import_module
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from clustering_core.assigning import Assignment, Day, day_from, model_bytes, model_of
 from clustering_core.cache import keeping
+from clustering_core.explaining import ReportSettings
 from clustering_core.exporting.rows import (
     Field,
     assigned_rows,
@@ -28,18 +30,19 @@ from clustering_core.exporting.sheets import rows_workbook
 from clustering_core.exporting.summary import ClusterNames, Summary
 from clustering_core.exporting.workbook import workbook_bytes
 from clustering_core.problems import Problem
+from clustering_core.reading import Source
 from clustering_core.run import Run, as_run
 from clustering_core.shaping import files_of
 from clustering_core.wording import quote
 
 # The report and the slides load Plotly, Jinja2 and python-pptx, so they are imported when used.
 FORMATS: Mapping[str, Callable[[Summary], bytes]] = {
-    ".csv": lambda summary: csv_bytes(labelled_rows(summary.run)),
+    ".csv": lambda summary: csv_bytes(labelled_rows(summary.run, summary.names)),
     ".xlsx": workbook_bytes,
     ".html": lambda summary: import_module(".report", __package__).report_bytes(summary),
     ".pptx": lambda summary: import_module(".slides", __package__).slides_bytes(summary),
     ".py": script_bytes,
-    ".json": lambda summary: model_bytes(model_of(summary.run, summary.names)),
+    ".json": lambda summary: model_bytes(model_of(summary.run, summary.names, summary.report)),
     ".sav": lambda summary: sav_bytes(summary.run.table, summary.run.row_labels(), summary.names),
     ".sql": scoring_bytes,
 }
@@ -51,6 +54,11 @@ def writer_for(suffix: str) -> Callable[[Summary], bytes]:
         message = f"Cutline can't write {what}. End the name in one of: {', '.join(FORMATS)}."
         raise Problem("unknown_format", message)
     return FORMATS[suffix.lower()]
+
+
+def check_template(source: Source) -> None:
+    """Raises a `Problem` that names what it lacks."""
+    import_module(".template", __package__).Template.of(source)
 
 
 def export_bytes(
@@ -65,10 +73,12 @@ def export_bytes(
     formulas: bool = False,
     questions: int | None = None,
     as_of: Day = None,
+    report: ReportSettings | Mapping[str, Any] | None = None,
+    template: Source | None = None,
 ) -> bytes:
     write = writer_for(suffix)
     with keeping():
-        summary = Summary.of(as_run(run), names, include_rows, amount)
+        summary = Summary.of(as_run(run), names, include_rows, amount, report, template)
         if dialect is not None or formulas or questions is not None or as_of is not None:
             in_excel = suffix.lower() == ".xlsx" and (formulas or questions is not None)
             if not in_excel and suffix.lower() != ".sql":
@@ -92,6 +102,8 @@ def export(
     formulas: bool = False,
     questions: int | None = None,
     as_of: Day = None,
+    report: ReportSettings | Mapping[str, Any] | None = None,
+    template: str | os.PathLike[str] | None = None,
 ) -> None:
     """Write the format that the path's suffix names.
 
@@ -103,8 +115,12 @@ def export(
 
     A .sql file in any `dialect`, or an .xlsx file with `formulas`, places new rows. With
     `questions` it is the typing tool of that length. `as_of` fixes the day that dates count from.
+
+    `report` may give the `title`, the `noun` for the rows, the `unit`, and `descriptions` as a list
+    or a dict. The slides take the layouts, fonts and colours of `template`, a .pptx or .potx file.
     """
-    file = Path(path)
+    file, styled = Path(path), Source.from_path(template) if template else None
+    protect_inputs([file], [Path(template) if template else None])
     protect_inputs([file], [as_run(run).table.path, *(each.path for each in files_of(run.table))])
     data = export_bytes(
         run,
@@ -117,6 +133,8 @@ def export(
         formulas=formulas,
         questions=questions,
         as_of=as_of,
+        report=report,
+        template=styled,
     )
     write_file(file, data)
 

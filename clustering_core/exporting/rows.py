@@ -61,10 +61,10 @@ class Field:
         return bool((times != times.dt.normalize()).any())
 
 
-def labelled_rows(run: Run, more: Sequence[Field] = ()) -> list[Field]:
-    """`more` follows the cluster."""
-    labels = run.labels.to_numpy(np.float64, na_value=np.nan)
-    added = [Field("cluster", "number", pd.Series(labels)), *more]
+def labelled_rows(run: Run, names: Sequence[str], more: Sequence[Field] = ()) -> list[Field]:
+    """`more` follows the cluster and its name."""
+    labels = run.row_labels()
+    added = [*_cluster_and_name(labels, names), *more]
     if (marks := run.clustering.marks) is not None:
         by_row = np.zeros(len(labels), np.intp)
         by_row[run.features.rows] = marks
@@ -85,10 +85,13 @@ def labelled_lines(table: Table, labels: Ints, names: Sequence[str]) -> list[Fie
         raise Problem("no_lines", f"{message} Download the rows themselves.")
     if isinstance(table, Shaped):
         labels = np.append(labels, LEFT_OUT)[table.places()]
+    return with_added(source_of(table), _cluster_and_name(labels, names))
+
+
+def _cluster_and_name(labels: Ints, names: Sequence[str]) -> list[Field]:
     called = pd.array([None, NOISE, *names], dtype="str").take(labels - LEFT_OUT)
     numbers = pd.Series(np.where(labels == LEFT_OUT, np.nan, labels))
-    added = [Field("cluster", "number", numbers), Field("cluster_name", "text", pd.Series(called))]
-    return with_added(source_of(table), added)
+    return [Field("cluster", "number", numbers), Field("cluster_name", "text", pd.Series(called))]
 
 
 def has_lines(table: Table) -> bool:

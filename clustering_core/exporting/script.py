@@ -9,7 +9,8 @@ from pathlib import PurePath
 from pprint import pformat
 
 from clustering_core.edits import Edits
-from clustering_core.exporting.summary import Summary, versions
+from clustering_core.exporting.method import versions
+from clustering_core.exporting.summary import Summary
 from clustering_core.preparing import Preparation
 from clustering_core.reading import Reading, Table
 from clustering_core.shaping import Shaping
@@ -32,7 +33,7 @@ import clustering_core as cc
 
 FILE = {file!r}
 FINGERPRINT = {fingerprint!r}  # of the labels when this was saved
-{names}
+{names}{report}
 
 
 def columns(*names, **settings):
@@ -59,7 +60,7 @@ file, *outputs = sys.argv[1:] or [FILE]
     if not same:
         print("The labels differ from those saved: is it the same file?", file=sys.stderr)
     for output in outputs:
-        cc.export(run, output, names=NAMES if same else None)
+        cc.export(run, output, names=NAMES if same else None{reported})
     if not outputs:
         print(labels, end="", flush=True)
 except cc.Problem as problem:
@@ -95,6 +96,7 @@ def script_bytes(summary: Summary) -> bytes:
         imports = "import base64\nimport io\n\nimport pandas as pd\n"
     elif table.path is None and not PurePath(file).suffix:  # pasted cells, or a DataFrame
         file, without_file = "-", ASK_FOR_FILE
+    said = summary.report.model_dump(exclude_defaults=True)
     return SCRIPT.format(
         versions=textwrap.fill(f"Made with {versions()}.", WIDTH, break_on_hyphens=False),
         file=file,
@@ -104,6 +106,8 @@ def script_bytes(summary: Summary) -> bytes:
         without_file=without_file,
         fingerprint=hashlib.sha256(labels.encode()).hexdigest()[:16],
         names=_wrapped("NAMES = [", map(repr, summary.names), "]", 0),
+        report=f"\nREPORT = {pformat(said, width=WIDTH, sort_dicts=False)}" if said else "",
+        reported=", report=REPORT if same else None" if said else "",
         reading="\n".join(_reading(analysis.reading)),
         shaping=_shaping(analysis.shaping),
         files=f", files={joined!r}" if joined else "",

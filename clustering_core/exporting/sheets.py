@@ -20,6 +20,7 @@ import xlsxwriter
 from isal import isal_zlib
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from clustering_core.explaining import is_currency
 from clustering_core.exporting.rows import (
     Field,
     in_batches,
@@ -28,7 +29,7 @@ from clustering_core.exporting.rows import (
     with_added,
     with_written,
 )
-from clustering_core.exporting.text import with_unit, wrapped
+from clustering_core.exporting.text import fixed_format, with_unit, wrapped
 from clustering_core.problems import Problem
 from clustering_core.reading import Table, Texts, anywhere, digits
 from clustering_core.wording import quote
@@ -181,15 +182,18 @@ def _number_format(field: Field) -> str:
     if field.kind != "number":
         return "General"
     numbers = field.values.to_numpy(float)
-    if field.unit != "%" and not (np.abs(numbers) >= 1e11).any():
-        return with_unit("General", field.unit)
+    if not field.unit and not (np.abs(numbers) >= 1e11).any():
+        return "General"
     numbers = numbers[np.abs(numbers) < 1e300] * (100 if field.unit == "%" else 1)
-    whole = bool((np.abs(numbers - numbers.round()) < 1e-9).all())
-    if field.unit == "%":
-        return "0%" if whole else "0.00%"
+    # As many decimals as the file has. A column that was worked out has no end of them.
+    rounded = (d for d in range(5) if (np.abs(numbers - numbers.round(d)) < 1e-7).all())
+    decimals = next(rounded, None)
+    if field.unit == "%" or is_currency(field.unit):
+        return fixed_format(2 if decimals is None else decimals, field.unit)
+    if decimals is None:
+        return with_unit("General", field.unit)
     # In the general format, Excel shows a number of twelve digits as 1.2E+11.
-    long = whole and np.abs(numbers).max(initial=0) >= 1e11
-    return with_unit("0" if long else "General", field.unit)
+    return with_unit(f"{0:.{decimals}f}", field.unit)
 
 
 def _width(field: Field) -> float:
@@ -201,7 +205,7 @@ def _width(field: Field) -> float:
     if field.written is not None and len(field.written):
         cells = max(cells, min(int(field.written.iloc[:200].str.len().median()), 48))
     # The filter button takes room in the header.
-    return max(cells + len(field.unit) + 2, min(len(field.name), 28) + 4)
+    return max(cells + len(field.unit) + 5 * bool(field.unit) + 2, min(len(field.name), 28) + 4)
 
 
 def _row_xml(fields: list[Field], styles: list[int], span: range) -> Iterator[memoryview]:

@@ -10,8 +10,9 @@ from datetime import UTC, datetime
 from clustering_core.explaining import Line, Trait, is_survey, percent
 from clustering_core.exporting import findings
 from clustering_core.exporting.findings import scale_key
+from clustering_core.exporting.method import method
 from clustering_core.exporting.shapes import CHART_HEAD, GREY, Bars, Colour, Slide, Words
-from clustering_core.exporting.summary import WITHHELD, Group, Summary, method
+from clustering_core.exporting.summary import WITHHELD, Group, Summary
 from clustering_core.exporting.template import Box, Template
 from clustering_core.exporting.text import figure_format, fixed_format, printable
 from clustering_core.figures import MOST_DRAWN, ClusterMap, shade
@@ -136,7 +137,10 @@ class Slides:
                 ]
                 printed = profile.figures(at, places, brief=line.variable.levels == scale)
                 figures = zip(printed, [*fills, None], strict=True)
-                first = Words(line.title + findings.of_base(line.variable.base), italic=not line.variable.clustered)
+                first = Words(
+                    line.title + findings.of_base(line.variable.base),
+                    italic=not line.variable.clustered,
+                )
                 rows.append([first, *(Words(figure, fill=fill) for figure, fill in figures)])
             self._across(slide, groups, rows)
 

@@ -1,49 +1,42 @@
 """What every output says about a run. Each part is worked out when an output first needs it."""
 
-import platform
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from importlib.metadata import version
+from functools import cached_property
 from itertools import zip_longest
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from clustering_core import explaining, scoring, validating
 from clustering_core.arrays import Floats
-from clustering_core.comparing import spelled_setting
-from clustering_core.explaining import FEWEST, NOISE, DecisionRule, Line, Profile, Trait, percent
+from clustering_core.explaining import (
+    FEWEST,
+    NOISE,
+    DecisionRule,
+    Line,
+    Profile,
+    ReportSettings,
+    Trait,
+    Variable,
+    percent,
+)
 from clustering_core.exporting.privacy import Screen
 from clustering_core.exporting.text import printable
 from clustering_core.figures import Legend
-from clustering_core.preparing import decisions, require
+from clustering_core.preparing import require
 from clustering_core.problems import Notice, Problem
-from clustering_core.reading import describe
+from clustering_core.reading import Source
 from clustering_core.run import Run
-from clustering_core.shaping import source_of, stages_of
 from clustering_core.shortening import abridged
-from clustering_core.version import __version__
-from clustering_core.wording import count, listing, quote
+from clustering_core.wording import count, quote
 
 ClusterNames = Sequence[str] | Mapping[int, str]
 
+MOST_TEMPLATE_MB = 50
+UNSAID = ReportSettings()
 FEW = 6  # clusters, whose names fit side by side
 WITHHELD = f"With under {FEWEST} rows, its figures would give a row away, so none are shown."
-
-PACKAGES = ("numpy", "pandas", "scipy", "scikit-learn")
-SCALED = {
-    "standard": "Each column was turned into z-scores, to give each an equal say.",
-    "minmax": "Each column was scaled to run from 0 to 1 (min-max).",
-    "robust": "Each column was centred on its median and divided by its interquartile range.",
-    "none": "The columns were not scaled, so those with big numbers count for most.",
-}
-ENCODED = {
-    "categories": "Each category became a 0/1 column.",
-    "ordered": "Ordered answers were numbered from the lowest.",
-    "yes_no": "Yes and no became 1 and 0.",
-}
 
 
 @dataclass(frozen=True)
@@ -58,7 +51,11 @@ class Group:
     typical: tuple[str, ...] = ()  # row names
     standing: validating.Standing | None = None
     withheld: bool = False
-    part: float | None = None  # its share of the amount
+    description: str = ""
+    # Of the amount. There are no parts where a total is negative.
+    total: float | None = None
+    mean: float | None = None
+    part: float | None = None
 
     @property
     def title(self) -> str:
@@ -74,7 +71,9 @@ class Summary:
     run: Run
     given: Mapping[int, str]  # the analyst's names, by cluster
     include_rows: bool  # whether single rows may be named and described
-    amount: str | None = None  # to share out among the clusters
+    chosen_amount: str | None = None  # "" for none; else one is proposed
+    report: ReportSettings = UNSAID
+    template: Source | None = None
 
     @classmethod
     def of(
@@ -83,6 +82,8 @@ class Summary:
         names: ClusterNames | None = None,
         include_rows: bool = False,
         amount: str | None = None,
+        report: ReportSettings | Mapping[str, Any] | None = None,
+        template: Source | None = None,
     ) -> Self:
         k = run.clustering.k
         if names is not None and not isinstance(names, Mapping):
@@ -94,9 +95,9 @@ class Summary:
             if cluster not in range(1, k + 1) or not isinstance(name, str) or not printable(name):
                 raise Problem("bad_names", f"Give names as text, for clusters from 1 to {k}.")
         given = {at: name.encode(errors="replace").decode() for at, name in (names or {}).items()}
-        if amount is not None:
+        if amount:
             (amount,) = require([amount], explaining.amounts(run.features))
-        return cls(run, given, include_rows, amount)
+        return cls(run, given, include_rows, amount, _report(report or {}, k), template)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -106,7 +107,12 @@ class Summary:
 
     @property
     def title(self) -> str:
-        return f"Clusters in {printable(self.run.table.name)}"
+        return printable(self.report.title or explaining.proposed_title(self.run, self.noun))
+
+    @cached_property
+    def noun(self) -> str:
+        """What the rows are called, in the plural."""
+        return printable(self.report.noun) or explaining.proposed_noun(self.run)
 
     @property
     def headline(self) -> str:
@@ -143,46 +149,86 @@ class Summary:
     @cached_property
     def groups(self) -> dict[int, Group]:
         """Clusters 1 to k, then any noise as 0."""
-        points, groups = self.run.features.points, {}
-        shares = (points.sizes(self.run.clustering.labels) / points.total).tolist()
-        parts = zip_longest(self.verdict.clusters, self.names, self._portraits)
-        for standing, name, portrait in parts:
+        shares, groups = self.run.shares.tolist(), {}
+        texts = self.report.descriptions
+        for standing, name, portrait, text in zip_longest(
+            self.verdict.clusters, self.names, self._portraits, texts
+        ):
             cluster, size = standing.cluster, standing.size
-            withheld = size < self.fewest
-            if withheld:  # its name may be made of its cells
-                name = "Very small cluster"
-            traits = portrait.traits if portrait else ()
-            traits = self._screen.traits(traits, cluster)
+            traits = self._screen.traits(portrait.traits if portrait else (), cluster)
+            traits = tuple(replace(own, line=self._with_unit(own.line)) for own in traits)
+            text = text or (explaining.description(traits) if traits else "")
+            if withheld := size < self.fewest:  # its words may be made of its cells
+                name, text = "Very small cluster", ""
             typical = portrait.typical_names if portrait and self.include_rows else ()
             groups[cluster] = Group(
-                cluster, name, size, shares[cluster], traits, typical, standing, withheld
+                cluster, name, size, shares[cluster - 1], traits, typical, standing, withheld, text
             )
         if noise := self.noise:
-            groups[0] = Group(0, NOISE, noise, shares[0], withheld=noise < self.fewest)
-        return {at: replace(group, part=self._parts.get(at)) for at, group in groups.items()}
+            rest = 1 - sum(shares)
+            groups[0] = Group(0, NOISE, noise, rest, withheld=noise < self.fewest)
+        figures = self._amounts(self.amount) if self.amount else {}
+        return {at: replace(group, **figures.get(at, {})) for at, group in groups.items()}
 
     @cached_property
-    def _parts(self) -> dict[int, float]:
-        if self.amount is None:
-            return {}
-        table = explaining.summary_table(self.run, self.amount).dropna(subset="share")
+    def amount(self) -> str | None:
+        """Unless one is chosen, the sales or profit that is spread most unevenly."""
+        if self.chosen_amount is not None:
+            return self.chosen_amount or None
+
+        def unevenness(amount: str) -> float:
+            totals = explaining.summary_table(self.run, amount)["sum"]
+            parts = totals.drop(0, errors="ignore") / (totals.abs().sum() or 1)
+            return float(np.abs(parts - self.run.shares).sum())
+
+        return max(explaining.proposed_amounts(self.run), key=unevenness, default=None)
+
+    def _amounts(self, amount: str) -> dict[int, dict[str, Any]]:
+        table = explaining.summary_table(self.run, amount)
         few = table["count"] < self.fewest
-        if 0 < table["count"][few].sum() < self.fewest:  # theirs would be the rest of 100%
+        if 0 < table["count"][few].sum() < self.fewest:  # theirs would be the rest of the whole
             return {}
-        return dict(zip(table.index[~few], table["share"][~few], strict=True))
+        return {
+            at: {"total": total, "mean": mean, "part": None if np.isnan(part) else part}
+            for at, total, mean, part in table.loc[~few, ["sum", "mean", "share"]].itertuples()
+        }
 
     @property
-    def most_of_amount(self) -> str:
-        """Nothing, if what is withheld could be more."""
-        parts = self._parts.values()
-        if self.amount is None or not parts or max(parts) <= 1 - sum(parts):
+    def amount_title(self) -> str:
+        return printable(self.run.table.codebook.title(self.amount or ""))
+
+    @cached_property
+    def units(self) -> dict[str, str]:
+        """By column, where the analyst's unit stands in for the file's."""
+        unit = printable(self.report.unit)
+        return explaining.units_given(self.run, self.amount, unit) if unit else {}
+
+    @property
+    def unit(self) -> str:
+        """The amount's."""
+        if not self.amount:
             return ""
-        return explaining.most_of(self.run, self.amount, self.names)
+        first = explaining.amounts(self.run.features)[self.amount][0]
+        return self.units.get(first) or self.run.table.units.get(first, "")
+
+    def in_units(self, value: float) -> str:
+        return explaining.in_units(value, self.unit, 3)
+
+    def with_unit(self, variable: Variable) -> Variable:
+        unit = self.units.get(variable.name)
+        return replace(variable, unit=unit) if unit else variable
+
+    def _with_unit(self, line: Line) -> Line:
+        return replace(line, variable=self.with_unit(line.variable)) if self.units else line
 
     def size_words(self, group: Group) -> str:
-        amount = printable(self.amount or "")
-        weighted = self.run.weights is not None
-        return explaining.size_words(group.size, group.share, amount, group.part, weighted)
+        """Such as "12% of customers (108), 48% of Revenue"."""
+        base = "base " * (self.run.weights is not None)
+        words = f"{percent(group.share)} of {self.noun} ({base}{group.size:,})"
+        if group.total is None:
+            return words
+        much = self.in_units(group.total) if group.part is None else percent(group.part)
+        return f"{words}, {much} of {self.amount_title}"
 
     def clusters(self, most: int) -> list[Group]:
         """The largest, without the noise."""
@@ -194,8 +240,8 @@ class Summary:
             return []
         shown = filter(self._screen.shows_rule, explaining.rules(self.run)[cluster - 1])
         return [
-            f"{'Or' if at else 'Rule of thumb'}: {_conditions(rule)}. That finds "
-            f"{percent(rule.coverage)} of the cluster, and is right {percent(rule.precision)} of "
+            f"{'Or' if at else 'Rule of thumb'}: {_conditions(rule, self.with_unit)}. That finds "
+            f"{percent(rule.coverage)} of them, and is right {percent(rule.precision)} of "
             "the time."
             for at, rule in enumerate(shown)
         ]
@@ -236,7 +282,8 @@ class Summary:
 
     @cached_property
     def profile(self) -> Profile:
-        return self._screen.profile(explaining.profile(self.run))
+        found = self._screen.profile(explaining.profile(self.run))
+        return replace(found, lines=tuple(map(self._with_unit, found.lines)))
 
     def figures(self, line: int, places: Sequence[int]) -> list[str]:
         """A line of the profile as printed. Among many clusters, "Agree (4.1)" is just "4.1"."""
@@ -251,9 +298,9 @@ class Summary:
 
     def averages(self, line: Line) -> Floats:
         """By cluster, noise first; NaN where too few rows stand behind one."""
-        return self._screen.averages[line]
+        return next(own for at, own in self._screen.averages.items() if self._with_unit(at) == line)
 
-    def telling_lines(self, most: int) -> list[int]:
+    def telling_lines(self, most: int, only_clustered: bool = False) -> list[int]:
         """The profile's lines on which the clusters differ most, in its order.
 
         A series is there as its average: a table of 52 weeks says less than their curve.
@@ -263,7 +310,7 @@ class Summary:
         variables = [line.variable for line in self.profile.lines]
         ranked = np.argsort(-strength, kind="stable").tolist()
         alone = [at for at in ranked if not variables[at].block or variables[at].part != "column"]
-        return sorted(alone[:most])
+        return sorted([at for at in alone if variables[at].clustered >= only_clustered][:most])
 
     @cached_property
     def _portraits(self) -> tuple[explaining.Portrait, ...]:
@@ -274,119 +321,24 @@ class Summary:
         return Screen.of(self.run, self.fewest)
 
 
-def _conditions(rule: DecisionRule) -> str:
+def _report(given: ReportSettings | Mapping[str, Any], k: int) -> ReportSettings:
+    """Descriptions are a list for clusters 1 to k, or a dict for some of them."""
+    if not isinstance(given, ReportSettings | Mapping):
+        raise Problem("bad_setting", "Give the report as a dict, such as {'noun': 'customers'}.")
+    fields = {str(name): value for name, value in dict(given).items()}
+    texts = fields.get("descriptions", ())
+    if isinstance(texts, Mapping) and all(cluster in range(1, k + 1) for cluster in texts):
+        fields["descriptions"] = texts = [texts.get(at, "") for at in range(1, k + 1) if texts]
+    if not isinstance(texts, list | tuple) or len(texts) not in (0, k):
+        raise Problem("bad_setting", f"Give descriptions as text, for clusters from 1 to {k}.")
+    return ReportSettings.of(**fields)
+
+
+def _conditions(rule: DecisionRule, with_unit: Callable[[Variable], Variable]) -> str:
     """A name of several words is quoted, or a survey's questions would run together."""
     names = (abridged(c.variable.title, c.variable.short, 56) for c in rule.conditions)
     return ", and ".join(
-        f"{quote(name) if ' ' in name else name} {condition.words}"
-        for name, condition in zip(names, rule.conditions, strict=True)
+        f"{quote(name) if ' ' in name else name} "
+        f"{replace(own, variable=with_unit(own.variable)).words}"
+        for name, own in zip(names, rule.conditions, strict=True)
     )
-
-
-def method(summary: Summary, most: int) -> dict[str, list[str]]:
-    """The sentences of each step, by title. A list of columns names up to `most` of them."""
-    run = summary.run
-    steps = {
-        "Data": [_read(run), *summary.told(source_of(run.table).notices)],
-        "Reshaping": list(_reshaping(summary)),
-        "Columns": list(_columns(run, most, summary.include_rows)),
-        "Preparation": [*summary.told(run.features.notices), *_encoding(run)],
-        "Clustering": [
-            _settings(run),
-            *summary.told([*filter(None, [run.why_k]), *run.clustering.notices]),
-            *_edits(run),
-        ],
-        "Checks": list(dict.fromkeys(_checks(summary))),
-        "Software": [f"{versions()}."],
-    }
-    return {title: sentences for title, sentences in steps.items() if sentences}
-
-
-@cache
-def versions() -> str:
-    installed = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
-    return f"cutline {__version__}, {installed}, Python {platform.python_version()}"
-
-
-def _read(run: Run) -> str:
-    facts = "; ".join(
-        f"{label.lower()}: {value}" for label, value in describe(source_of(run.table))
-    )
-    return f"Read {quote(run.table.name)}. {facts[0].upper()}{facts[1:]}."
-
-
-def _reshaping(summary: Summary) -> Iterator[str]:
-    for stage in stages_of(summary.run.table):
-        sentence, *notices = summary.told([stage.sentence, *stage.notices])
-        yield sentence + (
-            "." if stage.rows is None else f". That gives {count(stage.rows, 'row')}."
-        )
-        yield from notices
-
-
-def _columns(run: Run, most: int, include_rows: bool) -> Iterator[str]:
-    preparation, alike = run.features.preparation, defaultdict(list)
-    clustered, named = set(preparation.clustered), run.table.codebook.named
-    for made in decisions(run.table, preparation, with_days=include_rows):
-        if made.column in clustered:
-            alike[made.treatment].append(quote(named(made.column)))
-    parts = (f"{listing(names, most)} ({how[0].lower()}{how[1:]})" for how, names in alike.items())
-    yield f"Clustered on {count(len(clustered), 'column')}: {'; '.join(parts)}."
-    if described := [*map(named, preparation.described)]:
-        yield f"Only to describe the clusters: {listing(map(quote, described), most)}."
-    if known := preparation.known_label:
-        yield f"Compared with the known label {quote(named(known))}, which took no part."
-
-
-def _encoding(run: Run) -> Iterator[str]:
-    fitted = run.features.fitted
-    treatments = {own.column.treat_as for own in fitted.columns}
-    if run.features.points.answers:
-        yield "The method read the answers themselves. What follows is for the charts and scores."
-    yield from (words for treatment, words in ENCODED.items() if treatment in treatments)
-    for block in fitted.by_shape:
-        first, last = (quote(run.table.codebook.named(block[end])) for end in (0, -1))
-        yield (
-            f"Across {first} to {last}, each row was scaled on its own, so "
-            "that its shape counts and its size does not."
-        )
-    if sum(map(len, fitted.by_shape)) < len(fitted.columns):
-        yield SCALED[fitted.scaling]
-
-
-def _settings(run: Run) -> str:
-    algorithm = run.analysis.algorithm
-    values = {**dict(algorithm), **run.clustering.used}
-    fields = sorted(type(algorithm).model_fields.items(), key=lambda item: item[0] == "seed")
-    settings = [
-        f"{str(field.title).lower()}: "
-        f"{algorithm.labels.get(value) or spelled_setting(value).lower()}"
-        for name, field in fields
-        if name != "name" and (value := values[name]) is not None
-    ]
-    rows = count(len(run.features.points), "row")
-    return f"{algorithm.title} on {rows} ({'; '.join(settings)})."
-
-
-def _edits(run: Run) -> Iterator[str]:
-    if steps := run.analysis.edits.steps:
-        yield (
-            f"The edits, in order: {'; '.join(step.words for step in steps)}. The clusters were "
-            "numbered by size again after each."
-        )
-
-
-def _checks(summary: Summary) -> Iterator[str]:
-    verdict = summary.verdict
-    if verdict.resamples:
-        yield (
-            "Stability, from 0 to 1, is how well a cluster came back when the clustering was "
-            f"repeated {count(verdict.resamples, 'time')} on a random part of the rows."
-        )
-    if verdict.by_chance:
-        yield (
-            "The gaps between clusters were compared with those found in "
-            f"{count(len(verdict.by_chance), 'made-up table')} without groups."
-        )
-    yield from verdict.notes
-    yield from (score.note for score in summary.scores if score.note)

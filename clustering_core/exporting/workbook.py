@@ -11,6 +11,7 @@ import pandas as pd
 
 from clustering_core import explaining
 from clustering_core.explaining import MOST_DESCRIBED, NOISE, Variable
+from clustering_core.exporting.method import method
 from clustering_core.exporting.rows import Field, labelled_rows
 from clustering_core.exporting.sheets import (
     CELL_LENGTH,
@@ -22,8 +23,8 @@ from clustering_core.exporting.sheets import (
     rows_workbook,
     write_text,
 )
-from clustering_core.exporting.summary import Summary, method
-from clustering_core.exporting.text import average_format
+from clustering_core.exporting.summary import Summary
+from clustering_core.exporting.text import average_format, fixed_format
 from clustering_core.figures import shade
 from clustering_core.numerics import group_means
 from clustering_core.preparing import decisions
@@ -91,20 +92,20 @@ def workbook_bytes(summary: Summary) -> bytes:
     crosstab = [_crosstab] * explaining.has_crosstab(summary.run)
     sheets = (_clusters, _profiles, _scores, _method, *crosstab)
     notes = (partial(add, summary=summary) for add in sheets)
-    return rows_workbook(labelled_rows(summary.run, _name_and_fit(summary)), notes)
+    fields = labelled_rows(summary.run, summary.names, _fits(summary))
+    fields = [replace(own, unit=summary.units.get(own.name, own.unit)) for own in fields]
+    return rows_workbook(fields, notes)
 
 
-def _name_and_fit(summary: Summary) -> list[Field]:
+def _fits(summary: Summary) -> list[Field]:
     run = summary.run
-    labels = run.labels.to_numpy(np.intp, na_value=-1)
-    names = pd.array([NOISE, *summary.names], "str").take(labels, allow_fill=True)
-    fields = [Field("cluster_name", "text", pd.Series(names))]
+    fields = []
     for title, values in (
         ("cluster_fit", explaining.fits(run).silhouette),
         ("cluster_probability", run.clustering.probabilities),
     ):
         if values is not None:
-            by_row = np.full(len(labels), np.nan)
+            by_row = np.full(len(run.labels), np.nan)
             by_row[run.features.rows] = values.astype(float).round(3)
             fields.append(Field(title, "number", pd.Series(by_row)))
     of_people = run.analysis.algorithm.reads_answers and run.clustering.k <= MOST_PROBABILITIES
@@ -115,11 +116,20 @@ def _name_and_fit(summary: Summary) -> list[Field]:
 
 
 def _clusters(book: Any, summary: Summary) -> None:
-    sheet = NoteSheet(book, "Clusters", (10, 38, 12, 10, 14, 26, 70), "<<>>><<")
+    sheet = NoteSheet(book, "Clusters", (10, 38, 12, 10, 14, 26, 70, 50, 18, 18, 18), "<<>>><<<>>>")
+    amount = [f"{summary.amount_title}: {part}" for part in ("total", "share", "average")]
     points = summary.run.features.points
     share_of = "Share" if points.weights is None else "Share by weight"
     sheet.header(
-        "Cluster", "Name", "Rows", share_of, "Average fit", "Stability", "What sets it apart"
+        "Cluster",
+        "Name",
+        "Rows",
+        share_of,
+        "Average fit",
+        "Stability",
+        "What sets it apart",
+        "Description",
+        *amount * bool(summary.amount),
     )
     sheet.sheet.freeze_panes(1, 0)
     labels, fits = summary.run.clustering.labels, explaining.fits(summary.run)
@@ -128,7 +138,13 @@ def _clusters(book: Any, summary: Summary) -> None:
         size, share = Cell(group.size, "#,##0"), Cell(group.share, "0.0%")
         fit = Cell(means[cluster, 0], "0.00")
         traits = "\n".join(trait.words for trait in group.traits)
-        sheet.add([cluster, group.name, size, share, fit, group.stability or None, traits or None])
+        words = [text or None for text in (group.stability, traits, group.description)]
+        total, mean = (
+            Cell(value, fixed_format(2 * (abs(value or 0) < 100), summary.unit))
+            for value in (group.total, group.mean)
+        )
+        parts = [total, Cell(group.part, "0.0%"), mean]
+        sheet.add([cluster, group.name, size, share, fit, *words, *parts])
 
 
 def _profiles(book: Any, summary: Summary) -> None:
@@ -185,7 +201,7 @@ def _crosstab(book: Any, summary: Summary) -> None:
                 value, mark = found.values[line, at], int(found.marks[line, at])
                 cell = Cell(value, "0.00" if stub.is_mean else "0.0%")
                 if stub.figure == "amount":
-                    cell = _average(stub.variable, value)
+                    cell = _average(summary.with_unit(stub.variable), value)
                 digits = ARROWS[mark] + cell.num_format
                 figures.append(Cell(cell.value, digits, shade(mark) if mark else None))
                 bases.append(Cell(found.bases[line, at], "#,##0" + '"*"' * bool(small[line, at])))

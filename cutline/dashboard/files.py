@@ -138,12 +138,12 @@ def _document_for(upload: Upload) -> Document:
         analysis = Analysis.of(
             reading=table.reading, preparation=propose(table), algorithm=algorithm_named("kmeans")
         )
-        return Document(analysis=analysis, new_rows=document.new_rows)
+        return Document(analysis=analysis, new_rows=document.new_rows, template=document.template)
     analysis = _carried(old.analysis, old.table, table)
     if old.source.key != upload.source.key:
         document = document.changed(
             pins=_carried_pins(document.pins, old, upload.source, table),
-            names=_carried_names(document.names, old, analysis, table),
+            **_carried_words(document, old, analysis, table),
         )
     return document.changed(analysis=analysis)
 
@@ -167,18 +167,29 @@ def _carried_pins(pins: Pins, old: Work, source: Source, new: Table) -> Pins:
     return pins.changed(pins=carried)
 
 
-def _carried_names(
-    given: explaining.Given, old: Work, analysis: Analysis, table: Table
-) -> explaining.Given:
+def _carried_words(
+    document: Document, old: Work, analysis: Analysis, table: Table
+) -> dict[str, object]:
     """Rows may have come and gone, so a name goes to the cluster that lies where its own lay."""
-    if given:
+    if document.names or document.descriptions:
         with suppress(Problem):
             before, run = old.run(), apply(analysis, table)
-            names = explaining.cluster_names(before, given)
+            names = explaining.cluster_names(before, document.names)
             own = set(names) - set(explaining.cluster_names(before))
             carried = assigning.names_for(assigning.model_of(before, names), run) or ()
-            return given_as(run, [name if name in own else "" for name in carried])
-    return ()
+            texts = explaining.given_texts(before, document.descriptions)
+            report = document.report.changed(descriptions=texts).carried(names, carried)
+            kept = given_as(run, [name if name in own else "" for name in carried])
+            return {"names": kept, **reported_as(run, report)}
+    return {"names": (), "descriptions": ()}
+
+
+def reported_as(run: Run, report: explaining.ReportSettings) -> dict[str, object]:
+    """The document's fields for these settings."""
+    given: explaining.Given = ()
+    for cluster, words in enumerate(report.descriptions[: run.clustering.k], 1):
+        given = explaining.with_text(given, run, cluster, words) if words else given
+    return {"report": report.changed(descriptions=()), "descriptions": given}
 
 
 def given_as(run: Run, names: Sequence[str]) -> explaining.Given:
@@ -260,7 +271,7 @@ def open_analysis(source: Source, table: Table, analysis: Analysis, **fields: ob
     """Work on this file, read as this table. `fields` are the document's."""
     document, upload = state.document(), Upload(source, table.reading, table)
     if document.file != source.key:
-        document = Document(new_rows=document.new_rows)
+        document = Document(new_rows=document.new_rows, template=document.template)
     elif (held := tab.workspace().upload) and held.table is table:
         upload = held
     _open(document.with_analysis(analysis).changed(**fields), upload)
@@ -303,6 +314,11 @@ def attach(field: str, source: Source, /, **fields: object) -> None:
     new_rows = document.new_rows.changed(**{field: source.key}, **fields)
     held = tab.workspace().uploads.get(source.key) or Upload(source)
     _commit(document.changed(new_rows=new_rows), held)
+
+
+def attach_template(source: Source) -> None:
+    held = tab.workspace().uploads.get(source.key) or Upload(source)
+    _commit(state.document().changed(template=source.key), held)
 
 
 def source_of(digest: str | None) -> Source | None:

@@ -1,4 +1,4 @@
-"""What the clusters and the columns are called on every page."""
+"""What the clusters and the columns are called, and how they are described."""
 
 from collections.abc import Sequence
 
@@ -33,3 +33,15 @@ def of_columns(names: Sequence[str]) -> dict[str, str]:
     """For a list to pick from: with their question texts, where the file has them."""
     codebook = state.work().table.codebook
     return {name: codebook.named(name) for name in names} if codebook else titles(names)
+
+
+def report(run: Run) -> explaining.ReportSettings:
+    document = state.document()
+    return document.report.changed(descriptions=explaining.given_texts(run, document.descriptions))
+
+
+def describe(run: Run, cluster: int, words: str) -> None:
+    """An empty description brings back the proposed one."""
+    (words,) = explaining.ReportSettings.of(descriptions=[words]).descriptions
+    given = explaining.with_text(state.document().descriptions, run, cluster, words)
+    state.edit(Document, descriptions=given)

@@ -16,7 +16,7 @@ from cutline.links.rows import Copy
 def model_button(run: Run, stem: str) -> None:
     """What the file gives away is said before it is taken."""
     try:
-        model = assigning.model_of(run, names.of(run))
+        model = assigning.model_of(run, names.of(run), names.report(run))
         data = assigning.model_bytes(model)
     except Problem as problem:
         text.problem(problem, key="model")
@@ -59,5 +59,7 @@ def _reopen(source: Source, saved: Source) -> None:
 def go_on_with(source: Source, refit: assigning.Refit) -> None:
     """Make this the open work, under the model's names if there was one."""
     run = refit.run
-    fields = {"names": files.given_as(run, refit.names)} if refit.model_names else {}
+    fields = files.reported_as(run, refit.report) if refit.model_report else {}
+    if refit.model_names:
+        fields["names"] = files.given_as(run, refit.names)
     files.open_analysis(source, run.table, run.analysis, **fields)

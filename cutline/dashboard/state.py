@@ -8,6 +8,7 @@ import streamlit as st
 from pydantic import BaseModel
 
 from clustering_core.algorithms import Algorithm, algorithm_named
+from clustering_core.explaining import ReportSettings
 from clustering_core.preparing import Preparation
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, read
@@ -20,7 +21,12 @@ from cutline.server import tab, workspaces
 from cutline.server.workspace import Upload, Work
 
 Part = TypeVar("Part", bound=Settings)
-_PARTS: dict[type[Settings], str] = {Charts: "charts", Sharing: "sharing", NewRows: "new_rows"}
+_PARTS: dict[type[Settings], str] = {
+    Charts: "charts",
+    Sharing: "sharing",
+    NewRows: "new_rows",
+    ReportSettings: "report",
+}
 
 
 # Reading

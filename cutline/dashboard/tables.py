@@ -17,6 +17,7 @@ from cutline.dashboard import names, text
 MOST_CLUSTERS = explaining.MOST_DESCRIBED
 MOST_COLUMNS = 60
 MOST_LISTED = 5_000
+COPY = '<button type="button" class="cl-copy" title="Copy this table for Excel">Copy</button>'
 LONG_HEADER = 24  # characters, past which a column is widened for its name
 
 
@@ -91,8 +92,9 @@ def html_table(
         for first, *rest in body
     )
     st.html(
+        f'<div class="cl-copied">{COPY}'
         f'<div class="cl-table {style}" role="region" tabindex="0" aria-label="{label}">'
-        f"<table><thead><tr>{head}</tr></thead><tbody>{lines}</tbody></table></div>"
+        f"<table><thead><tr>{head}</tr></thead><tbody>{lines}</tbody></table></div></div>"
     )
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from clustering_core import explaining
 from clustering_core.aligning import aligned, reopened
@@ -38,6 +38,9 @@ class Shared(Settings):
     names: tuple[str, ...]  # of clusters 1 to k
     labels_hash: str  # tells whether the recipient has the very result that was named
     view: Mapping[str, Plain]  # the axes, and the like
+    report: explaining.ReportSettings = Field(
+        default=explaining.ReportSettings(), exclude_if=lambda report: not report
+    )
 
     @classmethod
     def describing(
@@ -85,6 +88,9 @@ class Shared(Settings):
                     with suppress(Problem):  # too long to have been typed
                         given = explaining.with_name(given, run, cluster, name)
         return given
+
+    def report_for(self, run: Run) -> explaining.ReportSettings:
+        return self.report if self.is_result(run) else self.report.changed(descriptions=())
 
     def packed(self, rows: bytes = b"") -> bytes:
         return self.model_dump_json().encode() + b"\n" + rows

@@ -5,6 +5,7 @@ Only this module and the dashboard's `state`, `files` and `events` touch `sessio
 """
 
 import time
+from importlib.resources import files
 from pathlib import Path
 from typing import cast
 
@@ -14,6 +15,7 @@ from cutline.server import sessions, workspaces
 from cutline.server.workspace import Workspace
 
 _SCRIPT = (Path(__file__).parents[1] / "dashboard" / "components" / "tab.js").read_text("utf-8")
+_SCRIPT += files("clustering_core.exporting").joinpath("templates/copy.js").read_text("utf-8")
 _WORKSPACE, _ASKING = "cutline", "cl-tab"
 
 

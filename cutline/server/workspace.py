@@ -150,7 +150,8 @@ class Workspace:
 
     def holdings(self) -> dict[int, int]:
         """Bytes of each file, table and name, by identity, so that what is shared counts once."""
-        names = {id(name): name for step in self.history.steps for name in step.names}
+        given = (step.names + step.descriptions for step in self.history.steps)
+        names = {id(name): name for each in given for name in each}
         sizes = {held: size_of(name) for held, name in names.items()}
         sizes |= {id(source): len(source.data) for source in self.lookups}
         for upload in filter(None, [self.attempt, *self.uploads.values()]):

@@ -5,6 +5,8 @@ from io import BytesIO
 import pandas as pd
 import pptx
 
+from tests.app.test_links import FILE, folder, follow, link_of  # noqa: F401
+from tests.core.exporting.test_slides import firm_template, words_on
 from tests.links import tickets
 
 
@@ -78,3 +80,34 @@ def test_the_analyst_picks_a_database_and_a_typing_tools_length(dashboard):
     _, build = tickets.downloads(board.app)["Download typing SQL"]
     assert build().startswith(b"-- A typing tool: from 2 columns")
     assert b"for SQLite" in build()
+
+
+def slides_of(board):
+    _, build = tickets.downloads(board.go_to("share").app)["Download slides"]
+    return pptx.Presentation(BytesIO(build()))
+
+
+def test_the_wording_is_undone_linked_and_carried_to_another_version(dashboard):
+    def words(board):
+        return " ".join(map(words_on, slides_of(board).slides))
+
+    board = dashboard().upload("staff.csv", FILE).go_to("share").set("wording-shown", True)
+    board.set("report-title", "Pay review").set("report-noun", "nurses")
+    board.set("description-2", "On nights.").set("description-2", "On days.").click("Undo")
+    assert board.control("description-2").value == "On nights."
+    typed = ("Pay review", "of nurses", "On nights.")
+    assert all(each in words(follow(link_of(board))) for each in typed)
+    _, model = tickets.downloads(board.app)["Download model"]
+    assert b"On nights." in model()
+    board.go_to("data").upload("later.csv", FILE + FILE.splitlines(keepends=True)[1])
+    assert all(each in words(board) for each in typed)
+    assert "On nights." not in words(board.go_to("cluster").set("kmeans-k", 12))
+
+
+def test_a_template_is_checked_used_and_removed(dashboard):
+    board = dashboard("share", "twelve-points").set("wording-shown", True)
+    assert "not a PowerPoint file" in board.give("template-file", "a.potx", b"text").words
+    plain = slides_of(board).slide_width
+    board.give("template-file", "firm.pptx", firm_template().data)
+    assert slides_of(board).slide_width < plain
+    assert slides_of(board.click("Remove template")).slide_width == plain

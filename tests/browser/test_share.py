@@ -34,10 +34,8 @@ def test_charts_and_the_report_show_a_name_as_typed_and_save_as_shown(visitor, t
     assert any(words.endswith(": 4 clusters") for words in svg_text(saved["SVG"]))
 
     visitor.go_to("Share")
-    buttons = page.get_by_role("button", name="Download")
-    expect(buttons).to_have_count(7)
-    for button in buttons.all():
-        expect(button).to_be_in_viewport()
+    for kind in ("slides", "report", "Excel", "CSV", "model"):
+        expect(page.get_by_role("button", name=f"Download {kind}", exact=True)).to_be_in_viewport()
     private = visitor.download("Download report", tmp_path)
 
     requests = []

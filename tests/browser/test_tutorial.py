@@ -69,8 +69,8 @@ def test_customers_from_file_to_slides_link_and_new_rows(visitor, browser, pictu
     visitor.go_to("Share")
     deck = pptx.Presentation(visitor.download("Download slides", tmp_path))
     titles = [slide.shapes.title.text for slide in deck.slides]
-    assert titles[2:6] == [f"{at} · {name}" for at, name in enumerate(SEGMENTS, 1)]
-    assert any(most in shape.text for shape in deck.slides[0].shapes if shape.has_text_frame)
+    assert titles[4:8] == [f"{at} · {name}" for at, name in enumerate(SEGMENTS, 1)]
+    assert titles[1].endswith(f"% of customers bring {share:.0%} of profit")
     picture("share")
     lines = visitor.download("Download original lines", tmp_path)
     visitor.click("Create link")

@@ -98,7 +98,8 @@ def _table(run: Run, found: Crosstab, sections: list[Section], as_index: bool) -
     heads = [*(tables.tag(legend, found.clusters[at]) for at in places[:-1]), "All rows"]
     head = "".join(f'<th scope="col"><div>{words}</div></th>' for words in heads)
     st.html(
+        f'<div class="cl-copied">{tables.COPY}'
         '<div class="cl-table cl-crosstab" role="region" tabindex="0" aria-label="Crosstab"><table>'
         f'<thead><tr><th scope="col">Question, with its base</th>{head}</tr></thead>'
-        f"{''.join(bodies)}</table></div>"
+        f"{''.join(bodies)}</table></div></div>"
     )

@@ -22,7 +22,7 @@ def choose_model() -> tuple[Model | None, Run | None]:
     try:
         if not _switch("Clusters from", "use_saved", options | {True: "Saved model"}):
             run = state.run()
-            model = assigning.model_of(run, names.of(run))
+            model = assigning.model_of(run, names.of(run), names.report(run))
             text.line(_about(model))
             return model, run
         if source := _upload("Saved model", "model", [".json"], assigning.MOST_MB, use_saved=True):

@@ -57,7 +57,7 @@ def _make(run: Run) -> None:
         )
     if sample:
         text.line(
-            "Anyone with the link can see this sample with your settings and cluster names. "
+            "Anyone with the link can see this sample with your settings, names and wording. "
             "They are all in the link itself: nothing is stored, and it never expires."
         )
     else:
@@ -71,7 +71,7 @@ def _make(run: Run) -> None:
     view = {key: value for key, value in view.items() if value is not None}
     if not set(explaining.amounts(run.features).get(view.get("amount", ""), ())) <= set(columns):
         del view["amount"]  # a total's title names columns that stay behind
-    shared = Shared.describing(run, names.of(run), view, columns)
+    shared = Shared.describing(run, names.of(run), view, columns).changed(report=names.report(run))
     wanted = digest(run, shared, page, with_rows)
     made, workspace = _made(wanted), tab.workspace()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -161,8 +161,9 @@ def _disclose(run: Run, with_rows: bool, columns: list[str], days: float) -> Non
             quiet=True,
         )
     text.line(
-        f"Your settings{' and edits by hand' * bool(run.analysis.edits)}, the clusters’ names and "
-        "the names of the file and sheet go too; nothing else in the file does. It expires after "
+        f"Your settings{' and edits by hand' * bool(run.analysis.edits)}, the clusters’ names, "
+        "your wording for the slides, and the names of the file and sheet go too; nothing else in "
+        "the file does. It expires after "
         f"{days:g} day{'s' * (days != 1)}.",
         quiet=True,
     )

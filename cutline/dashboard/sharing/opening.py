@@ -117,7 +117,8 @@ def _adopt(shared: Shared, source: Source, run: Run, same_rows: bool) -> None:
     charts = Charts.of(**{field: value for (part, field), value in sent.items() if part is Charts})
     names = shared.names_for(run)
     analysis = run.analysis.with_step(shared.analysis.edits)  # if they don't fit, the page says so
-    files.open_analysis(source, run.table, analysis, names=names, charts=charts)
+    report = files.reported_as(run, shared.report_for(run))
+    files.open_analysis(source, run.table, analysis, names=names, charts=charts, **report)
     state.edit(View, **{field: value for (part, field), value in sent.items() if part is View})
     if not shared.is_result(run):
         cause = "This version of Cutline" if same_rows else "This file"

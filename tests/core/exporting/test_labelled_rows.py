@@ -59,7 +59,12 @@ def run_on(**columns):
 
 def test_csv_has_every_row_and_column_and_loses_nothing_typed(run):
     header, *rows = csv_rows(run)
-    assert header == [*MESSY.splitlines()[1].split(";"), "cluster (2)", "left_out_reason"]
+    assert header == [
+        *MESSY.splitlines()[1].split(";"),
+        "cluster (2)",
+        "cluster_name",
+        "left_out_reason",
+    ]
     assert [row[:9] for row in rows[:4]] == [
         ["007", "-1.5", "10", "2024-01-31", "0.45", "Yes", "North", "", "a"],
         ["012", "2", "ask Bob", "2024-02-01", "0.05", "no", "NORTH", "", "b"],
@@ -67,13 +72,17 @@ def test_csv_has_every_row_and_column_and_loses_nothing_typed(run):
         ["130", "9", "125 b", "1850-01-01", "0.01", "no", "South", "", "d"],
     ]
     assert [row[9] for row in rows] == ["" if pd.isna(n) else str(n) for n in run.labels]
-    assert [bool(row[10]) for row in rows] == [False, False, True, False, False, False]
+    assert (
+        [not row[10] for row in rows]
+        == [bool(row[11]) for row in rows]
+        == [False, False, True, False, False, False]
+    )
 
 
 def test_the_workbook_keeps_types(run):
     sheet = book(run)["Rows"]
     header, *rows = sheet.values
-    assert [*header[:10], header[-1]] == csv_rows(run)[0]
+    assert [*header[:11], header[-1]] == csv_rows(run)[0]
     assert rows[0][:6] == ("007", -1.5, 10, datetime.datetime(2024, 1, 31), 0.45, "Yes")
     assert [row[2] for row in rows[:4]] == [10, "ask Bob", None, "125 b"]
     assert rows[3][3] == "1850-01-01"
@@ -90,7 +99,7 @@ def test_text_stays_text():
 
 
 def test_no_reason_column_when_every_row_has_a_cluster():
-    assert csv_rows(run_on(a=[1, 2, 3]))[0] == ["a", "n", "cluster"]
+    assert csv_rows(run_on(a=[1, 2, 3]))[0] == ["a", "n", "cluster", "cluster_name"]
 
 
 def test_values_of_a_frame_come_back_exactly():
@@ -147,4 +156,4 @@ def test_export_goes_by_suffix(run, tmp_path):
 def test_units_stand_where_the_screen_has_them():
     run = run_on(price=["€1.50", "€2.25", "€9"], mass=["1.5 kg", "2 kg", "9 kg"])
     formats = [cell.number_format for cell in book(run)["Rows"][2][:2]]
-    assert formats == [r"\€General", r"General\ \k\g"]
+    assert formats == [r"\€#,##0.00", r"0.0\ \k\g"]

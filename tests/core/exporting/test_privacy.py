@@ -116,7 +116,8 @@ def test_one_rows_share_of_an_amount_is_withheld(staff, opened, suffix, amount, 
     assert words in everything(opened(staff, suffix, amount=amount, include_rows=True))
     private = everything(opened(staff, suffix, amount=amount))
     assert f"% of {amount}" not in private  # or it would be the rest of 100%
-    assert "largest part" not in private
+    assert "rows account for" not in private
+    assert "Size against value" not in private
 
 
 def test_the_overall_average_gives_no_withheld_row_away(staff):

@@ -61,7 +61,7 @@ def test_in_the_report(run, opened, include_rows):
 
 def test_in_the_slides(run, opened):
     deck = opened(run, ".pptx", names=TEXTS, include_rows=True)
-    titles = [slide[0] for slide in deck.slides[2:8]]
+    titles = [slide[0] for slide in deck.slides[4:10]]
     assert titles == [f"{cluster} · {text}" for cluster, text in enumerate(PRINTED, 1)]
     assert len(deck.books) == 8
     assert "f" not in {cell.data_type for b in deck.books for row in b.active for cell in row}
