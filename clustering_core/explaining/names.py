@@ -127,13 +127,18 @@ def _file_rows(run: Run) -> Ints:
 @cached
 def _numbering(table: Table) -> tuple[str, Ints | None]:
     """What the rows are counted along, and each one's number there; None if that is its place."""
-    keys, lines = [*shaping_of(table).key_columns], source_of(table)
+    keys = [*shaping_of(table).key_columns]
+
+    def hashed(rows: pd.DataFrame) -> "pd.Index[int]":
+        return pd.Index(pd.util.hash_pandas_object(rows, index=False))
+
     if keys and table.kinds.keys() >= {*keys}:
-        found = (lines if lines.kinds.keys() >= {*keys} else table).frame[keys].drop_duplicates()
-        known, own = (
-            pd.util.hash_pandas_object(f, index=False) for f in (found, table.frame[keys])
-        )
-        return digest(known.to_numpy().tobytes()), pd.Index(known).get_indexer(pd.Index(own))
+        own = hashed(table.frame[keys])
+        for rows in (source_of(table), table):  # a step may have made the keys
+            if rows.kinds.keys() >= {*keys}:
+                known = hashed(rows.frame[keys].drop_duplicates())
+                if ((numbers := known.get_indexer(own)) >= 0).all():
+                    return digest(known.to_numpy().tobytes()), numbers
     if table.row_numbers is None:
         return table.key, None
     return digest(table.name, table.in_effect.sheet), table.row_numbers

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
-from clustering_core import assigning
+from clustering_core import assigning, explaining
 from clustering_core.pipeline import apply
 from clustering_core.reading import Source
 from cutline.cli import main
@@ -174,3 +174,12 @@ def test_the_report_lists_the_steps_but_no_customer_that_a_filter_names(sample, 
     assert "Keep the rows where “Category” is not “Kit”" in report
     assert "Roll up to one row for each “Customer no”" in report
     assert "C0017" not in report
+
+
+def test_a_name_outlasts_a_step_where_the_file_has_a_column_named_as_the_key():
+    cells = {f"s{n}": [n % 2 * 9 + n / 99, n % 2 * 5 - n / 99] for n in range(12)}
+    genes = pd.DataFrame({"Name": ["g1", "g2"], **cells})
+    turned = cc.cluster(genes, transpose=True, k=2)
+    given = explaining.with_name((), turned, 2, "Mine")
+    steps = [{"step": "transpose"}, {"step": "derive", "name": "Sum", "formula": "g1 + g2"}]
+    assert explaining.cluster_names(cc.cluster(genes, steps=steps, k=2), given)[1] == "Mine"
