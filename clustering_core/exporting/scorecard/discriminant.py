@@ -20,6 +20,7 @@ from clustering_core.problems import Problem
 from clustering_core.run import Run
 
 FOLDS = 5
+LONGEST_SCALE = 11
 MOST_COLUMNS, MOST_CANDIDATES = 25, 1_000
 MOST_ROWS, FEWEST_ROWS = 10_000, 2 * FOLDS
 RIDGE = 1e-4  # of a column's variance: a category's columns add up to one, and may not vary
@@ -127,6 +128,8 @@ def typing_tool(run: Run) -> TypingTool:
     labels, weights = run.clustering.labels[inside], features.points.weights
     weights = np.ones(len(inside)) if weights is None else weights[inside]
     columns = features.fitted.columns
+    if run.analysis.algorithm.reads_answers:
+        columns = tuple(_as_answers(run, each) for each in columns)
     values = [values_of(run.table, each.column).take(features.rows[inside]) for each in columns]
     plain = Fitted(
         columns=tuple(map(_with_fill, columns, values)),
@@ -166,6 +169,18 @@ def typing_tool(run: Run) -> TypingTool:
         len(labels),
         plain,
     )
+
+
+def _as_answers(run: Run, fitted: Measure | Categories) -> Measure | Categories:
+    """Latent classes can differ in liking a scale's ends, which no weight on a rating shows."""
+    if fitted.column.treat_as not in ("number", "ordered"):
+        return fitted
+    column = fitted.column.changed(treat_as="categories")
+    values = values_of(run.table, column).take(run.features.rows)
+    counts = np.bincount(values.present.astype(np.intp))
+    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    levels = tuple(values.levels[at] for at in commonest)
+    return Categories(column=column, levels=levels) if len(levels) <= LONGEST_SCALE else fitted
 
 
 def _with_fill(fitted: Measure | Categories, values: Values) -> Measure | Categories:

@@ -28,6 +28,7 @@ from clustering_core.exporting.scorecard.placing import decision_list
 from clustering_core.pipeline import apply
 from clustering_core.preparing import propose
 from clustering_core.reading import retype
+from cutline.cli import main
 from tests.links.services import postgresql
 
 AWKWARD = 'it\'s "größe"; -- [x] */ \\ 年'
@@ -201,7 +202,7 @@ def databases(absent):
         return pd.DataFrame(map(dict, await database.fetch(sql)))
 
     with postgresql(absent) as url, asyncio.Runner() as loop:
-        settings = {"statement_cache_size": 0, "server_settings": {"jit": "off"}}
+        settings = {"statement_cache_size": 0}
         database = loop.run(asyncpg.connect(url, **settings))
         yield {
             "postgres": lambda sql, frame: loop.run(ask(sql, frame)),
@@ -397,6 +398,26 @@ def test_the_typing_tool_is_scikit_learns_discriminant_on_the_columns_that_matte
     np.testing.assert_allclose(tool.by_cluster @ run.shares, tool.accuracy)
     for _, found in results(databases, run, two.assign(row=rows.index), questions=2):
         assert found["cluster"].tolist() == reference.fit(two, labels).predict(two).tolist()
+
+
+def test_a_typing_tool_tells_latent_classes_that_differ_only_in_using_a_scales_ends(databases):
+    rng = np.random.default_rng(0)
+    answers = np.r_[rng.choice([1, 5], (60, 5)), rng.choice([2, 3, 4], (40, 5))]
+    rows = pd.DataFrame(answers, columns=ITEMS[:5]).assign(row=range(100))
+    run = cc.cluster(rows, columns=ITEMS[:5], algorithm="latent_class", k=2)
+    assert cc.typing_tool(run)["accuracy"][1] == 1
+    for _, found in results(databases, run, rows, questions=1):
+        assert found["cluster"].tolist() == [1] * 60 + [2] * 40
+
+
+def test_the_command_line_writes_what_python_does(tmp_path, capsys):
+    people()[NUMBERS].to_csv(file := tmp_path / "people.csv", index=False)
+    command = ["run", str(file), "--set", "k=3", "--questions", "2", "--dialect", "SQL Server"]
+    assert main(command) == 2
+    assert main([*command, "--typing-tool", "--out", str(tmp_path / "a.sql")]) == 0
+    expected = export_bytes(cc.cluster(file, k=3), ".sql", dialect="tsql", questions=2)
+    assert (tmp_path / "a.sql").read_bytes() == expected
+    assert capsys.readouterr().out.split()[:3] == ["Questions", "Adds", "Accuracy"]
 
 
 def test_choosing_among_many_columns_does_not_flatter_the_typing_tool():
