@@ -14,7 +14,7 @@ from clustering_core.cache import digest, keeping, remembered
 from clustering_core.choosing.sweeps import FEWEST_ROWS, SMALLEST_SHARE, elbow_of, settle
 from clustering_core.numerics import even_sample, fair_sample, lloyd, nearest, weighted_sample
 from clustering_core.points import Points
-from clustering_core.preparing import Features, questions_of
+from clustering_core.preparing import Features
 from clustering_core.problems import Count, Notice
 from clustering_core.validating import (
     DEEP,
@@ -36,9 +36,6 @@ USUAL_GROUPS, MOST_GROUPS = 10, 30
 FURTHER = 1.5  # where gaps part k clusters, up to this many times k are tried
 FAINT = 0.2  # a gap too shallow to decide k
 SURVEYED_ROWS, ROUGH_STARTS = 1_000, 6
-STARTS_ON_TICKS = (
-    200  # many splits of tick boxes fit almost as well as the best, but are less stable
-)
 MIXED_COMPONENTS = 5
 
 Reason = Literal["natural", "nearly natural", "finest", "coarse", "none sound", "untested"]
@@ -64,18 +61,9 @@ def choose(features: Features, algorithm: Algorithm) -> tuple[Algorithm, Notice 
     points = features.points
     if not isinstance(algorithm, KMeans) or not algorithm.is_open or points.distinct < 2:
         return settle(points, algorithm), None
-    if _are_ticks(features) and algorithm.starts == KMeans().starts:
-        algorithm = algorithm.changed(starts=STARTS_ON_TICKS)
     with keeping():
         k, reason = remembered(("default k", points, algorithm), lambda: _k(features, algorithm))
     return algorithm.with_setting("k", k), _notice(k, reason)
-
-
-def _are_ticks(features: Features) -> bool:
-    if not features.fitted.factors:
-        return False
-    ticks = (question.names for question in questions_of(features.table) if question.ticks)
-    return set(chain(*ticks)).issuperset(features.preparation.clustered)
 
 
 def _notice(k: int, reason: Reason) -> Notice:
@@ -208,7 +196,9 @@ def _segments(features: Features, algorithm: KMeans, fits: list[_Rough]) -> tupl
     for number, (k, share, reason) in enumerate(tries):
         with progress.part(TASK, number, len(tries)):
             if k not in tested and roomy(k, share, HANDFUL):
-                if comes_back(features, algorithm.with_setting("k", k), fitted(k)):
+                # One unlucky refit may cost a finer split, but must not halve the table.
+                fewest = 1 if k > COARSEST else 4
+                if comes_back(features, algorithm.with_setting("k", k), fitted(k), fewest):
                     return k, reason
                 tested.add(k)
     starts = (k for k in (COARSEST, 2) if roomy(k, SMALLEST_SHARE, FEWEST_ROWS))

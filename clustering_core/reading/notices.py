@@ -9,6 +9,7 @@ import pandas as pd
 from clustering_core.arrays import Ints
 from clustering_core.problems import Count, Detail, Names, Notice, Quotation, Remedy
 from clustering_core.reading.cells import Grid, TypedColumn, letter
+from clustering_core.reading.codebook import Codebook
 from clustering_core.reading.layout import Layout
 from clustering_core.reading.options import Kind, Notation, Reading
 from clustering_core.wording import count, listing, quote
@@ -98,7 +99,9 @@ def about_columns(grid: Grid, layout: Layout, empty: Sequence[str]) -> Iterator[
         yield Notice("empty_columns", template, count=size, columns=Names(empty))
 
 
-def about_cells(columns: Mapping[str, TypedColumn], reading: Reading | None) -> Iterator[Notice]:
+def about_cells(
+    columns: Mapping[str, TypedColumn], reading: Reading | None, codebook: Codebook
+) -> Iterator[Notice]:
     """`reading` is what a remedy builds on; a DataFrame has none."""
 
     def retyped(label: str, names: list[str], kind: Kind) -> tuple[Remedy, ...]:
@@ -107,7 +110,7 @@ def about_cells(columns: Mapping[str, TypedColumn], reading: Reading | None) -> 
     if cells := {name: c.unreadable for name, c in columns.items() if len(c.unreadable)}:
         template = "{cells} didn't fit the column's type and became missing: {where}."
         remedies = retyped("Read as text", list(cells), "text")
-        yield Notice("unreadable_cells", template, "warning", remedies, **_these(cells))
+        yield Notice("unreadable_cells", template, "warning", remedies, **_these(cells, codebook))
     if names := [name for name, column in columns.items() if column.mixed_units]:
         template = (
             "The workbook shows the numbers of {columns} in several units, such as {units}. They "
@@ -123,7 +126,7 @@ def about_cells(columns: Mapping[str, TypedColumn], reading: Reading | None) -> 
         names = [n for n in cells if columns[n].kind == "text" and (cells[n] == "NA").any()]
         template = "Read {cells} as missing: {where}."
         remedies = retyped("Keep NA as a value", names, "code")
-        yield Notice("missing_marks", template, "info", remedies, **_these(cells))
+        yield Notice("missing_marks", template, "info", remedies, **_these(cells, codebook))
     if names := [name for name, column in columns.items() if column.dittos]:
         marks = Count(sum(column.dittos for column in columns.values()), "ditto mark")
         template = "Read {marks} as the cell above, in {columns}."
@@ -136,7 +139,7 @@ def about_cells(columns: Mapping[str, TypedColumn], reading: Reading | None) -> 
             n: c for n, c in columns.items() if c.kind == kind and not c.needs and not c.notation
         }
         if cells := {name: c.respelled for name, c in changed.items() if len(c.respelled)}:
-            yield Notice(code, template, "info", (), **_these(cells))
+            yield Notice(code, template, "info", (), **_these(cells, codebook))
     if names := [name for name, column in columns.items() if column.day_counts]:
         template = "Read {columns} as dates, counted in days as a spreadsheet does."
         remedies = retyped("Read as numbers", names, "number")
@@ -167,8 +170,9 @@ def _about_signs(columns: Mapping[str, TypedColumn], reading: Reading | None) ->
             yield Notice(own, template, "info", remedies, mark=sides[own], columns=Names(names))
 
 
-def _these(cells: Mapping[str, "pd.Series[str]"]) -> dict[str, Detail]:
+def _these(cells: Mapping[str, "pd.Series[str]"], codebook: Codebook) -> dict[str, Detail]:
     """How many cells there are, and examples from the columns with the most."""
+    cells = {codebook.named(name): own for name, own in cells.items()}
     most, parts = sorted(cells, key=lambda name: -len(cells[name])), []
     for name in most[:EXAMPLES]:
         examples = ", ".join(map(quote, cells[name].unique()[:2]))

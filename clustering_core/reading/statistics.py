@@ -112,8 +112,9 @@ def from_statistics(source: Source, reading: Reading) -> Table:
     for name, declared in marked.items():
         both = pd.concat([columns[name].marked, declared]).sort_index()
         columns[name] = replace(columns[name], marked=both)
-    table = assemble(source.name, replace(typed, columns={n: columns[n] for n in names}), reading)
     encoding, codebook = reading.encoding or about["file_encoding"], Codebook(entries, sets)
+    typed = replace(typed, columns={name: columns[name] for name in names})
+    table = assemble(source.name, typed, reading, codebook=codebook)
     with suppress(Problem):  # one that iconv knows and Python doesn't
         table = replace(table, in_effect=table.in_effect.changed(encoding=encoding))
     if statistics_format(source) == "sav":

@@ -103,7 +103,12 @@ def from_grid(name: str, grid: Grid, reading: Reading, separator: str | None) ->
 
 
 def assemble(
-    name: str, typed: Typed, reading: Reading | None, said: Iterable[Notice] = (), index: Any = None
+    name: str,
+    typed: Typed,
+    reading: Reading | None,
+    said: Iterable[Notice] = (),
+    index: Any = None,
+    codebook: Codebook | None = None,
 ) -> Table:
     """The caller gives the table its key. A DataFrame has no `reading`."""
     columns, kinds = typed.columns, typed.kinds
@@ -116,7 +121,7 @@ def assemble(
         "",
         frame if index is None else frame.set_axis(index),
         kinds,
-        (*typed.questions, *notices.about_cells(columns, reading), *said),
+        (*typed.questions, *notices.about_cells(columns, reading, codebook or Codebook()), *said),
         recorded,
         recorded.changed(notations={}, **typed.assumed),
         {name: _together(c.marked, c.unreadable, c.respelled) for name, c in columns.items()},

@@ -134,10 +134,13 @@ def verdict_on(
     return remembered(key, lambda: _examine(features, algorithm, clustering, edits))
 
 
-def comes_back(features: Features, algorithm: Algorithm, clustering: Clustering) -> bool:
+def comes_back(
+    features: Features, algorithm: Algorithm, clustering: Clustering, fewest: int = 1
+) -> bool:
     """Whether the verdict would find these clusters stable enough to be reproducible.
 
-    It makes the verdict's own refits, but stops once the rest are unlikely to change the answer.
+    It makes the verdict's own refits, but after the `fewest` it stops once the rest are unlikely
+    to change the answer.
     """
     check = _Check.of(features, algorithm, clustering)
     judged = np.array([len(group) >= HANDFUL for group in check.groups[1:]])
@@ -151,7 +154,7 @@ def comes_back(features: Features, algorithm: Algorithm, clustering: Clustering)
         # Small clusters wobble more.
         lead = min(means @ sizes / sizes.sum() - needed, (means.min() - DOUBTFUL) / 1.5)
         doubt = WOBBLE * np.sqrt(1 / len(found) - 1 / rounds)
-        if lead < -doubt or (len(found) > 3 and lead > 1.4 * doubt):
+        if (len(found) >= fewest and lead < -doubt) or (len(found) > 3 and lead > 1.4 * doubt):
             break
     return bool(lead >= 0)
 

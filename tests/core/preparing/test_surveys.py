@@ -223,3 +223,17 @@ def test_a_real_survey_gives_a_first_draft(name, battery, items, left_out, outsi
         profile = explaining.profile(run)
         asked = [line.variable.name in codes for line in profile.lines]
         np.testing.assert_allclose(profile.values[asked].T, means)
+
+
+@pytest.mark.parametrize("seed", [0, 7])
+def test_asking_for_the_chosen_k_gives_the_first_result_again(seed, outside_data):
+    table = cc.read_table(outside_data / "jobs" / "burgers.sav")
+    first = cc.cluster(table, seed=seed)
+    assert first.clustering.k >= 3
+    assert cc.cluster(table, seed=seed, k=first.clustering.k).labels.equals(first.labels)
+
+
+def test_a_notice_about_cells_names_the_question(outside_data):
+    table = cc.read_table(outside_data / "jobs" / "phone.sav")
+    (notice,) = (each for each in table.notices if each.code == "unreadable_cells")
+    assert table.codebook.text("q8")[:30] in notice.message
