@@ -78,6 +78,16 @@ def _overall(means: Floats, counts: Floats, sizes: Floats, overall: Floats, fewe
     return np.where((hidden > 0) & (hidden < fewest), rest, overall)
 
 
+def shares_shown(run: Run, fewest: int) -> Floats:
+    """Of clusters 1 to k. Too few rows get their share of the rows, as their weight is a cell."""
+    labels = run.clustering.labels
+    rows, weights = np.bincount(labels), run.features.points.sizes(labels)
+    few = rows < fewest
+    shares = rows / len(labels)
+    shares[~few] = weights[~few] * shares[~few].sum() / (weights[~few].sum() or 1)
+    return np.asarray(shares[1:])
+
+
 def without_few(curves: Curves) -> Curves:
     """A band's edges lie among its outer tenths, so each of those must have enough rows too."""
     filled = curves.filled

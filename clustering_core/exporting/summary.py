@@ -21,7 +21,7 @@ from clustering_core.explaining import (
     Variable,
     percent,
 )
-from clustering_core.exporting.privacy import Screen
+from clustering_core.exporting.privacy import Screen, shares_shown
 from clustering_core.exporting.text import printable
 from clustering_core.figures import Legend
 from clustering_core.preparing import require
@@ -149,7 +149,7 @@ class Summary:
     @cached_property
     def groups(self) -> dict[int, Group]:
         """Clusters 1 to k, then any noise as 0."""
-        shares, groups = self.run.shares.tolist(), {}
+        shares, groups = shares_shown(self.run, self.fewest).tolist(), {}
         texts = self.report.descriptions
         for standing, name, portrait, text in zip_longest(
             self.verdict.clusters, self.names, self._portraits, texts

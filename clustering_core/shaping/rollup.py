@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator
 
-from clustering_core.preparing import require
+from clustering_core.preparing import ColumnType, column_type, require, vocabulary
 from clustering_core.problems import Count, Names, Notice, Problem, Quotation
 from clustering_core.progress import report
 from clustering_core.reading import Kind, Table
@@ -65,7 +65,7 @@ class RollUp(Step):
             settled.changed(measures=measures),
             new_table(table, pd.DataFrame(columns, copy=False), kinds, units),
             np.where(groups.codes < groups.size, groups.codes, -1),
-            (*settled._notices(lines, self.days), *lines.notices),
+            (*settled._notices(lines, self.days), *lines.notices, *_unweighted(table)),
         )
 
     def _dated(self, lines: Lines) -> Self:
@@ -138,6 +138,15 @@ class RollUp(Step):
     def only_for(self, wanted: Set[str]) -> Self:
         measures = [m for m in self.measures if not wanted.isdisjoint(m.names)]
         return self.changed(measures=measures or [Aggregate(how="count", describes=True)])
+
+
+def _unweighted(table: Table) -> Iterator[Notice]:
+    """A survey's weight counts in all else, so it would be taken to count here."""
+    named = (name for name in table.kinds if vocabulary.WEIGHT.search(name.casefold()))
+    found = [n for n in named if column_type(table, n, slice(5000)) is ColumnType.SURVEY_WEIGHT]
+    if weights := [table.codebook.weight] if table.codebook.weight else found:
+        template = "The roll-up counts every line alike, and does not weight them by {columns}."
+        yield Notice("roll_up_unweighted", template, columns=Names(weights))
 
 
 def _kind_and_unit(measure: Aggregate, table: Table) -> tuple[Kind, str]:

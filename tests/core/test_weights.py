@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 import clustering_core as cc
 from clustering_core import explaining
+from clustering_core.exporting import Summary
 from clustering_core.exporting.privacy import Screen
 from clustering_core.numerics import as_counts
 from clustering_core.preparing import propose
@@ -289,3 +290,24 @@ def test_a_weighted_tracker(outside_data):
     assert run.weights[table.frame[age] == "15-18"].sum() / run.weights.sum() == pytest.approx(
         0.1201, abs=5e-5
     )
+
+
+def test_a_withheld_cluster_does_not_give_its_weight_away():
+    def shares(revenue, **asked):
+        places = [*range(10), *range(100, 110), 1000]
+        stores = pd.DataFrame({"x": places, "revenue": [10] * 10 + [30] * 10 + [revenue]})
+        run = cc.cluster(stores, ["x"], weights="revenue", k=3)
+        return sorted(group.share for group in Summary.of(run, **asked).groups.values())
+
+    assert shares(7) == pytest.approx([1 / 21, 5 / 21, 15 / 21])
+    assert shares(90) == pytest.approx(shares(7))
+    assert shares(50, include_rows=True) == pytest.approx([1 / 9, 2 / 9, 6 / 9])
+
+
+@pytest.mark.parametrize(("name", "mean", "said"), [("wgt", 1, True), ("Weight", 70, False)])
+def test_a_roll_up_says_that_it_does_not_weight(name, mean, said):
+    random = np.random.default_rng(0)
+    lines = pd.DataFrame({"Town": random.choice(list("abcdefghijkl"), 300)})
+    lines["Spend"], lines[name] = random.gamma(2, 9, 300), mean * random.uniform(0.5, 1.5, 300)
+    codes = {notice.code for notice in cc.cluster(lines, per="Town", k=2).notices}
+    assert ("roll_up_unweighted" in codes) == said
