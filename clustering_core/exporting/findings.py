@@ -154,12 +154,15 @@ def _of_trait(summary: Summary, groups: list[Group]) -> Finding | None:
         return Finding(f"{words}: {figures}", _they(group))
     if (nearest := round(trait.value)) != round(trait.overall):
         answer = quote(variable.levels[nearest - 1])
-        words = f"{percent(group.share)} of {summary.noun} lean to {answer} on “{subject}”"
+        size = f"{percent(group.share)} of {summary.noun}"
+        words = f"One segment, {size}, averages {answer} on “{subject}”"
     return Finding(words, f"{_they(group)} They average {figures}. {scale_key(variable.levels)}")
 
 
 def scale_key(levels: tuple[str, ...]) -> str:
-    return f"1 is {quote(levels[0])}, and {len(levels)} {quote(levels[-1])}." if levels else ""
+    if not levels:
+        return ""
+    return f"Answers run from 1, {quote(levels[0])}, to {len(levels)}, {quote(levels[-1])}."
 
 
 def _they(group: Group) -> str:

@@ -38,7 +38,14 @@ from clustering_core.exporting.template import (
     lightness,
     placeholder,
 )
-from clustering_core.exporting.text import LINE_HEIGHT, clipped, height_of, printable, words_fit
+from clustering_core.exporting.text import (
+    LINE_HEIGHT,
+    clipped,
+    first_line,
+    height_of,
+    printable,
+    words_fit,
+)
 from clustering_core.figures import ClusterMap, Legend
 
 GAP = 0.08  # between paragraphs
@@ -315,10 +322,10 @@ class Slide:
         self, box: Box, found: ClusterMap, legend: Legend, colours: Mapping[int, Colour]
     ) -> None:
         data: Any = XyChartData()  # type: ignore[no-untyped-call]
-        lines = 0.5 if len(found.dots) <= 8 else 0
+        room = (0.28 if len(found.dots) > 6 else 0.5) * box.width / self.template.breadth
         for cluster, dots in found.dots.items():
             # After its number, a name can't be taken for a formula in the chart's workbook.
-            series = data.add_series(clipped(legend.title(cluster), 0.28 * box.width, lines, 11))
+            series = data.add_series(first_line(legend.title(cluster), room, 10))
             for x, y in dots.places.tolist():
                 series.add_data_point(x, y)
         chart = self._chart(box, XL_CHART_TYPE.XY_SCATTER, data, "Where the segments lie")
@@ -327,11 +334,11 @@ class Slide:
         chart.legend.font.size = self._points(10)
         self._colour(chart.legend.font.color, INK)
         chart.value_axis.has_major_gridlines = False
-        axes, rooms = (chart.category_axis, chart.value_axis), (0.6 * box.width, box.height - 1)
-        for axis, title, room in zip(axes, found.titles, rooms, strict=True):
+        axes, rooms = (chart.category_axis, chart.value_axis), (0.6 * box.width, box.height - 0.6)
+        for axis, title, length in zip(axes, found.titles, rooms, strict=True):
             self._axis(axis)
             words = Words(title, quiet=True)
-            text = clipped(title, self._in(room, words), 0, 11)
+            text = first_line(title, self._in(length, words), 11)
             self._write(axis.axis_title.text_frame.paragraphs[0], words, text, 11)
         for series, cluster in zip(chart.series, found.dots, strict=True):
             marker, square = series.marker, legend.is_square(cluster)

@@ -80,8 +80,8 @@ class Slides:
             ]
             for group in self.groups
         ]
-        width = slide.room.width - 2.7
-        shares = (0.5, 0.38 * width, 0.95, 1.25, 0.62 * width)
+        width = slide.room.width - 2.75
+        shares = (0.55, 0.38 * width, 0.95, 1.25, 0.62 * width)
         slide.table(slide.room, [header, *rows], shares, "^<^^<", 15)
 
     def sizes(self) -> None:
@@ -247,7 +247,7 @@ class Slides:
             subtitle = "How well each comes back when the rows are resampled, from 0 to 1."
             slide = Slide(self.template, "Appendix: Stability of each segment", subtitle)
             header = _header("", "Segment", "Stability")
-            slide.table(slide.room, [header, *rows], (0.45, 7.5, 4), "^<<", 15)
+            slide.table(slide.room, [header, *rows], (0.55, slide.room.width - 4, 3.45), "^<<", 15)
 
     def method(self) -> None:
         """Nothing is dropped: the sentences that don't fit go on to another slide."""

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import accumulate
 
 from clustering_core.explaining import Variable, is_currency
+from clustering_core.wording import shortened
 
 # XML can hold few of these, and no font has a picture for any.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -73,6 +74,13 @@ def clipped(text: str, inches: float, height: float, size: float) -> str:
         if len(wrapped(short, inches, size)) <= most and words_fit(short, inches, size):
             return short
     return _narrowed(pieces[0].rstrip() + "…", room)
+
+
+def first_line(text: str, inches: float, size: float) -> str:
+    """As much of the start as fits one line."""
+    text, room = printable(text), inches * 72 / size
+    kept = bisect(list(accumulate(map(_ems, text))), room)
+    return shortened(text, max(kept, 2))
 
 
 def _narrowed(piece: str, room: float) -> str:
