@@ -224,7 +224,11 @@ def _mark_extremes(phrases: list[Phrases], found: Contrast) -> None:
 
 def _joined(phrases: Phrases) -> str:
     """What the first two phrases share is said once: "low store and web purchases"."""
-    parts = [words.split(" ") for words in phrases.values()]
+    # Said first, a box that is not ticked would seem to deny the next one too.
+    ordered = sorted(
+        phrases.values(), key=lambda words: words.startswith(("not “", "less often “"))
+    )
+    parts = [words.split(" ") for words in ordered]
     if len(parts) > 1 and parts[0][0] == parts[1][0] and parts[0][0] in SHARED:
         first, (_, *second), *rest = parts
         if {"on", "across"}.isdisjoint([first[1], second[0]]):

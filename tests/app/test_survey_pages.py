@@ -5,6 +5,7 @@ import pytest
 
 import clustering_core as cc
 from clustering_core.explaining import percent
+from tests.app.test_links import follow, link_of
 
 ANSWERS = ["Strongly agree", "Agree", "Neither", "Disagree", "Strongly disagree"]
 
@@ -27,13 +28,9 @@ def survey(tmp_path):
     return path
 
 
-def words(dashboard):
-    return " ".join(each.proto.body for each in dashboard.app.get("html"))
-
-
 def test_the_pages_call_columns_by_their_questions(survey, dashboard):
     app = dashboard().upload(survey.name, survey.read_bytes())
-    assert "“q1a: I like thing A”" in words(app.go_to("features"))
+    assert "“q1a: I like thing A”" in app.go_to("features").words
     assert "d1: Where you live" in app.go_to("share").control("link-others").options
 
 
@@ -46,10 +43,23 @@ def test_the_report_calls_columns_by_their_questions(survey, tmp_path):
 def test_the_first_result_gives_weighted_shares(survey, dashboard):
     table = cc.read_table(survey)
     weights = table.frame["wgt"].groupby(cc.cluster(table).labels).sum()
-    shown = words(dashboard().upload(survey.name, survey.read_bytes()))
+    shown = dashboard().upload(survey.name, survey.read_bytes()).words
     assert all(f">{percent(share)}<" in shown for share in weights / weights.sum())
 
 
 @pytest.mark.parametrize("page", ["features", "new_rows"])
 def test_the_kind_of_result_is_on_the_page(page, dashboard):
-    assert "Natural groups" in words(dashboard(page, sample="penguins"))
+    assert "Natural groups" in dashboard(page, sample="penguins").words
+
+
+def test_a_link_repeats_weighted_latent_classes_as_edited(survey, dashboard, tmp_path, monkeypatch):
+    monkeypatch.setenv("CUTLINE_DATA_DIR", str(tmp_path))
+    sender = dashboard().upload(survey.name, survey.read_bytes())
+    sender.go_to("cluster").set("algorithm", "latent_class").go_to("explain")
+    sender.app.menu_button[0].click("Split in two")
+    run = sender.run().work.run()
+    again = follow(link_of(sender.go_to("share"))).work.run()
+    assert (again.analysis.algorithm.name, bool(again.analysis.edits)) == ("latent_class", True)
+    assert again.labels.equals(run.labels)
+    assert again.weights.equals(run.weights)
+    assert again.table.codebook.text("d1") == "Where you live"

@@ -237,3 +237,12 @@ def test_a_notice_about_cells_names_the_question(outside_data):
     table = cc.read_table(outside_data / "jobs" / "phone.sav")
     (notice,) = (each for each in table.notices if each.code == "unreadable_cells")
     assert table.codebook.text("q8")[:30] in notice.message
+
+
+def test_a_name_puts_the_ticked_box_before_the_unticked():
+    random = np.random.default_rng(0)
+    kind = random.random((400, 1)) < 0.5
+    chances = np.where(kind, [0.01, 0.9, 0.5, 0.5, 0.5], [0.99, 0.1, 0.5, 0.5, 0.5])
+    boxes = [f"Q1 Drinks [{drink}]" for drink in ("Tea", "Milk", "Beer", "Wine", "Cola")]
+    run = cc.cluster(pd.DataFrame((random.random((400, 5)) < chances) * 1, columns=boxes), k=2)
+    assert set(cc.explaining.proposed_names(run)) == {"“Tea”, not “Milk”", "“Milk”, not “Tea”"}
