@@ -27,6 +27,7 @@ from clustering_core.preparing.features import Features, prepare
 from clustering_core.preparing.fitting import MOST_CELLS, outliers, outliers_note
 from clustering_core.preparing.gaps import OFF_SCALE, Factors
 from clustering_core.preparing.levels import prepare_answers
+from clustering_core.preparing.location import coordinates
 from clustering_core.preparing.preparation import (
     EMPTY_CELLS,
     EXTREMES,
@@ -35,6 +36,7 @@ from clustering_core.preparing.preparation import (
     SCALINGS,
     TREATMENTS,
     Column,
+    Location,
     Preparation,
     Role,
     find_columns,
@@ -93,6 +95,7 @@ __all__ = [
     "Factors",
     "Features",
     "Fitted",
+    "Location",
     "Measure",
     "Preparation",
     "Question",
@@ -102,6 +105,7 @@ __all__ = [
     "blocks_of",
     "carry_over",
     "column_type",
+    "coordinates",
     "copy_treatment",
     "correlations",
     "curves",

@@ -35,6 +35,7 @@ class ColumnType(Enum):
     SURVEY_RECORD = "describe", "Recorded by the survey tool, not an answer"
     SURVEY_WEIGHT = "describe", "A survey weight, not a measure"
     BACKGROUND = "describe", "Background to the set of questions"
+    COORDINATE = "describe", "Part of the location"
     TIME = "describe", "A point in time, not a measure"
     RECENCY = "cluster", "Tells how recent each row is"
     MANY_CATEGORIES = "describe", "Too many categories to group by"

@@ -123,6 +123,11 @@ def carry_over(preparation: Preparation, old_table: Table, new_table: Table) -> 
         columns.append(column.changed(**{"role": role} | edits.get(column.name, {})))
     by_shape = [[new_names[n] for n in block if n in new_names] for block in preparation.by_shape]
     settings = _differences(preparation, before)
+    if location := settings.get("location"):
+        pair = [new_names.get(name) for name in location.columns]
+        numbers = all(name and new_table.kinds[name] == "number" for name in pair)
+        renamed = numbers and location.changed(latitude=pair[0], longitude=pair[1])
+        settings["location"] = renamed or fresh.location
     return fresh.changed(**settings | {"columns": columns, "by_shape": filter(None, by_shape)})
 
 

@@ -90,6 +90,27 @@ class Column(Settings):
         return self.treat_as in ("number", "date")
 
 
+class Location(Settings):
+    """Two columns of degrees that are one place. It is clustered on when both columns are."""
+
+    latitude: str
+    longitude: str
+    east: Literal[180, 360] = Field(default=180, description="The largest longitude.")
+    unit: Literal["km", "miles"] = Field(default="km", title="Distances in")
+    balance: float = Field(
+        default=0.5,
+        gt=0,
+        lt=1,
+        title="Balance",
+        description="The location’s share of the distance between rows. The other columns have "
+        "the rest.",
+    )
+
+    @property
+    def columns(self) -> tuple[str, str]:
+        return self.latitude, self.longitude
+
+
 class Preparation(Settings):
     """How a table becomes points. A column that is not listed is ignored."""
 
@@ -138,9 +159,12 @@ class Preparation(Settings):
         description="Cluster on the fewest principal components that keep this much of the "
         "variance. Columns that repeat each other merge, and faint noise is dropped.",
     )
+    location: Location | None = Field(default=None, exclude_if=lambda location: location is None)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.location and len(self.by_name.keys() & self.location.columns) < 2:
+            raise ValueError("A location takes two of the listed columns.")
         if len(self.by_name) < len(self.columns):
             raise ValueError("Each column can be listed only once.")
         shaped = [name for block in self.by_shape for name in block]
@@ -183,6 +207,12 @@ class Preparation(Settings):
         return next(iter(self.named("weight")), None)
 
     @property
+    def clustered_location(self) -> Location | None:
+        """None if there is no location, or it only describes."""
+        pair = [c for c in self.features if self.location and c.name in self.location.columns]
+        return self.location if [c.treat_as for c in pair] == ["number"] * 2 else None
+
+    @property
     def needed(self) -> list[str]:
         """The columns without which the same clusters can't be made again."""
         return self.clustered + self.named("weight")
@@ -207,7 +237,8 @@ class Preparation(Settings):
     def for_matrix(self) -> Self:
         """Without what has no effect on the points, so that changing that refits nothing."""
         weight = [c.changed(former_role=None) for c in self.columns if c.role == "weight"]
-        return self.changed(columns=(*self.features, *weight), by_shape=self.shapes)
+        columns = (*self.features, *weight)
+        return self.changed(columns=columns, by_shape=self.shapes, location=self.clustered_location)
 
     def with_columns(self, names: Iterable[str], /, **values: Any) -> Self:
         """Set fields of `Column`, such as `log=False` or `weight=2`, on each of these columns."""

@@ -24,6 +24,7 @@ from clustering_core.preparing.copies import (
     copied_measures,
     numbered_categories,
 )
+from clustering_core.preparing.location import find_location
 from clustering_core.preparing.missing_codes import find_missing_codes
 from clustering_core.preparing.preparation import (
     ROLES,
@@ -61,7 +62,11 @@ class Proposal:
 
 def propose(table: Table, columns: Iterable[str] | None = None) -> Preparation:
     """A sensible start. Any `columns` given are clustered on, with no guess about them."""
-    return proposal_for(table).preparation if columns is None else _asked(table, columns)
+    if columns is None:
+        return proposal_for(table).preparation
+    asked, location = _asked(table, columns), find_location(table)
+    plain = location and not set(location.columns).isdisjoint(asked.clustered)
+    return asked if plain else asked.changed(location=location)
 
 
 def plain_column(table: Table, name: str, role: Role = "cluster") -> Column:
@@ -103,11 +108,18 @@ def _asked(table: Table, names: Iterable[str]) -> Preparation:
 @cached
 def proposal_for(table: Table) -> Proposal:
     """Costs about one sort of each column."""
+    location = find_location(table)
+    proposal = _for_columns(table, location.columns if location else ())
+    return replace(proposal, preparation=proposal.preparation.changed(location=location))
+
+
+def _for_columns(table: Table, coordinates: Sequence[str]) -> Proposal:
     columns = {name: plain_column(table, name) for name in table.kinds}
     made = [Block(names, SERIES if series else RELATED) for names, series in table.blocks.items()]
     # No total or count is a code for "missing", but a reading that was only moved may be one.
     moved = {name for block in made for name in block.names}
     figures = {n for n, purpose in table.purposes.items() if purpose != "attribute"} - moved
+    figures.update(coordinates)
     numbers = [c for c in columns.values() if c.treat_as == "number" and c.name not in figures]
     for name, codes in find_missing_codes(
         {column.name: values_of(table, column).numbers for column in numbers}
@@ -132,8 +144,11 @@ def proposal_for(table: Table) -> Proposal:
             types[name] = ColumnType.ID
         elif purpose != "attribute" and stats[name].kind == "number":
             types[name] = types[name] if types[name] in _UNUSABLE else ColumnType.MEASURE
+    placed = [name for name in coordinates if types[name] is not ColumnType.SURVEY_RECORD]
+    types |= dict.fromkeys(placed, ColumnType.COORDINATE)
 
-    blocks = made + find_blocks({n: s for n, s in stats.items() if n not in moved}, types, orders)
+    loose = {n: s for n, s in stats.items() if n not in moved and n not in coordinates}
+    blocks = made + find_blocks(loose, types, orders)
     # In a block, a column with few values or a misleading name is like its neighbours.
     for name in (name for block in blocks for name in block.names):
         if types[name] in COARSE:
@@ -254,9 +269,11 @@ def _roles(types: Mapping[str, ColumnType]) -> dict[str, Reasoned]:
     # A clean split on one category always beats a gradual measure, so a few categories among
     # measures would decide everything. They are clustered on when they are what the table holds.
     graded, coarse = having(*GRADED), having(*COARSE)
-    if len(coarse) >= 2 * len(graded):
+    if not graded and (pair := having(ColumnType.COORDINATE)):
+        roles |= dict.fromkeys(pair, ("cluster", "The table has places, and no measures"))
+    elif len(coarse) >= 2 * len(graded) and coarse:
         roles |= dict.fromkeys(coarse, ("cluster", "The table is mostly categories like this"))
-    if not graded and not coarse:
+    elif not graded:
         last_resort = having(ColumnType.NEARLY_CONSTANT, ColumnType.TIME)
         roles |= dict.fromkeys(last_resort, ("cluster", "No other kind of column varies"))
     for name in having(ColumnType.LABEL)[:1]:

@@ -126,3 +126,19 @@ SURVEY_RECORDS = (
     {"Progress", "Duration (in seconds)", "LocationLatitude", "LocationLongitude"},
     {"lastpage", "seed", "interviewtime"},
 )
+# For latitude and for longitude, searched in a name's words with spaces between.
+_LATITUDE = (
+    r"latitud[a-z]*|breitengrad|breedtegraad|breddegrad|leveysaste|enlem|широта|纬度|緯度|위도"
+)
+_LONGITUDE = r"longitud[a-z]*|lae?ngengrad|lengtegraad|l[aeæ]ngdegrad|pituusaste|boylam|долгота"
+COORDINATES = (
+    re.compile(rf"{_LATITUDE}|(?:\b|(?<=geo)|(?<=gps)|(?<=pt))(?:lat|breite|szerokosc|sirka)\b"),
+    re.compile(
+        rf"{_LONGITUDE}|经度|経度|經度|경도"
+        r"|(?:\b|(?<=geo)|(?<=gps)|(?<=pt))(?:long?|lng|lae?nge|długosc|delka)\b"
+    ),
+)
+SPELLED_OUT = re.compile(_LATITUDE)
+AXES = re.compile(r"\by\b"), re.compile(r"\bx\b")  # degrees only beside one of the next words
+GEOGRAPHIC = words("gps wgs geo")
+DEGREES = words("deg degrees dd o n e s w on oe os ow north east south west")
