@@ -17,6 +17,7 @@ FILES = [
     ("mixed", 100_000, ".csv"),
     ("skewed", 1_000_000, ".csv"),
 ]
+CATEGORY_FILES = [(300_000, 14, 30), (200, 2_000, 5), (200, 2_000, 30)]  # rows, columns, levels
 PEER = """
 import sys, pandas as pd
 from sklearn.cluster import KMeans
@@ -43,6 +44,12 @@ def call(words: list[str], file: Path) -> None:
     subprocess.run([sys.executable, *words, file], check=True, env=buffered, **quiet)
 
 
+def categories(rows: int, columns: int, levels: int) -> list[object]:
+    file = partial(file_of, "categories", rows, ".csv", columns=columns, levels=levels)
+    timing = measure(partial(apart, file), partial(call, [*CUTLINE, "run"]))
+    return [f"{rows:,} rows, {columns:,} columns of {levels} levels", timing]
+
+
 def main(only: str) -> None:
     for package in ("clustering_core", "cutline"):  # as installing does, and did for the peer
         compileall.compile_dir(HOME / package, quiet=1)
@@ -55,3 +62,6 @@ def main(only: str) -> None:
             if only in name
         ),
     )
+    if only in "categories":
+        print()
+        print_table(["Categories", "`cutline run`"], (categories(*size) for size in CATEGORY_FILES))

@@ -1,5 +1,6 @@
 """Seeded tables of several shapes, ten columns wide unless the name says otherwise."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -58,7 +59,23 @@ def mixed(rows: int) -> pd.DataFrame:
     return frame
 
 
-SHAPES = {shape.__name__: shape for shape in (groups, no_groups, skewed, tied, wide, mixed)}
+def categories(rows: int, columns: int = 14, levels: int = 30) -> pd.DataFrame:
+    """Four groups. Half of the cells hold one of the three levels that the row's group favours."""
+    random = np.random.default_rng(SEED)
+    favoured = random.integers(levels, size=(4, columns, 3))
+    group = random.choice(4, (rows, 1), p=[0.4, 0.3, 0.2, 0.1])
+    codes = favoured[group, np.arange(columns), random.integers(3, size=(rows, columns))]
+    codes = np.where(
+        random.random(codes.shape) < 0.5, codes, random.integers(levels, size=codes.shape)
+    )
+    return _frame(
+        np.array([f"kind{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(levels)])[codes]
+    )
+
+
+SHAPES = {
+    shape.__name__: shape for shape in (groups, no_groups, skewed, tied, wide, mixed, categories)
+}
 
 
 def file_of(shape: str, rows: int, suffix: str, **options: int) -> Path:
@@ -66,7 +83,7 @@ def file_of(shape: str, rows: int, suffix: str, **options: int) -> Path:
     path = FOLDER / f"{'-'.join(map(str, [shape, rows, *options.values(), SEED]))}{suffix}"
     if not path.exists():
         FOLDER.mkdir(exist_ok=True)
-        frame, partial = SHAPES[shape](rows, **options), path.with_stem("partial")
+        frame, partial = SHAPES[shape](rows, **options), path.with_stem(f"partial-{os.getpid()}")
         frame = frame.round(dict.fromkeys(frame.select_dtypes("number"), 4))
         (frame.to_csv if suffix == ".csv" else frame.to_excel)(partial, index=False)
         partial.rename(path)
