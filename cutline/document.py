@@ -27,7 +27,7 @@ class Charts(Settings):
 
     axis_across: AxisName | None = None
     axis_up: AxisName | None = None
-    projection: ProjectionName | Literal["axes"] = "axes"  # only wide data has the others
+    projection: ProjectionName | Literal["axes"] | None = None  # wide data and places have others
     colour_by_known: bool = False
     cut_height: float | None = None
     curves: Mapping[str, str] = Field(default_factory=dict)  # the tuning plot's, by its first one

@@ -6,8 +6,9 @@ from clustering_core.figures.axes import (
     AxisName,
     axis,
     axis_names,
-    cluster_means,
+    centres,
     default_axes,
+    first_axes,
     hidden_variance,
     is_wide,
     made_axis,
@@ -26,6 +27,7 @@ from clustering_core.figures.colours import (
 )
 from clustering_core.figures.dendrogram import dendrogram, leaf_profiles, leaf_profiles_note
 from clustering_core.figures.distributions import block_curves, distributions
+from clustering_core.figures.dots import ClusterMap, map_figure
 from clustering_core.figures.drawing import column_ticks, literal, named_axis
 from clustering_core.figures.flows import (
     OTHERS,
@@ -34,17 +36,21 @@ from clustering_core.figures.flows import (
     split_diagram,
     splits,
 )
+from clustering_core.figures.maps import Basemap
 from clustering_core.figures.profiles import (
     MOST_NAMED,
     profile_map,
     separation_bars,
     silhouette_plot,
 )
-from clustering_core.figures.projections import PROJECTIONS, ProjectionName, projection
+from clustering_core.figures.projections import (
+    PROJECTIONS,
+    ProjectionName,
+    projection,
+    projections_for,
+)
 from clustering_core.figures.scatter import (
     MOST_POINTS,
-    ClusterMap,
-    map_figure,
     plotted_rows,
     rows_inside,
     thumbnails,
@@ -60,6 +66,7 @@ __all__ = [
     "PROJECTIONS",
     "Axis",
     "AxisName",
+    "Basemap",
     "ClusterMap",
     "Legend",
     "ProjectionName",
@@ -67,13 +74,14 @@ __all__ = [
     "axis",
     "axis_names",
     "block_curves",
-    "cluster_means",
+    "centres",
     "colour",
     "colour_slots",
     "column_ticks",
     "default_axes",
     "dendrogram",
     "distributions",
+    "first_axes",
     "founders",
     "hidden_variance",
     "is_wide",
@@ -89,6 +97,7 @@ __all__ = [
     "plotted_rows",
     "profile_map",
     "projection",
+    "projections_for",
     "rows_inside",
     "separation_bars",
     "shade",

@@ -1,4 +1,4 @@
-"""What a scatter plot can have on an axis: a column in its own units, or a principal component."""
+"""What a scatter plot can have on an axis: a column, a principal component, or a map's side."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,8 +6,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from clustering_core.algorithms import Clustering
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached, digest
+from clustering_core.figures.maps import Map
 from clustering_core.numerics import group_means
 from clustering_core.points import Points
 from clustering_core.preparing import Features
@@ -34,6 +36,7 @@ class Axis:
     kind: Literal["number", "date"] = "number"
     ticks: tuple[str, ...] | None = None  # the categories at 0, 1, 2...
     spread: Floats | None = None
+    map: Map | None = None  # of which this is a side
 
     @property
     def placed(self) -> Floats:
@@ -56,6 +59,21 @@ def default_axes(table: Table, features: Features, clustered: list[str]) -> tupl
     others = [name for name in names if name not in own and isinstance(name, str)]
     ranked: list[AxisName] = [*own, *others, IN_ORDER]
     return tuple(ranked[:2])
+
+
+def map_axes(found: Map) -> tuple[Axis, ...]:
+    return tuple(
+        Axis(digest(found, title), title, values, map=found)
+        for title, values in zip(("Across", "Up"), found.places.T, strict=True)
+    )
+
+
+def first_axes(features: Features) -> tuple[Axis, ...]:
+    """What is shown until the analyst chooses: the map, for a result that is grouped by place."""
+    if features.preparation.clustered_location and (found := Map.of(features)):
+        return map_axes(found)
+    names = default_axes(features.table, features, features.preparation.clustered)
+    return tuple(axis(features, name) for name in names)
 
 
 def is_wide(features: Features) -> bool:
@@ -147,6 +165,15 @@ def hidden_variance(run: Run, axes: tuple[AxisName, ...]) -> tuple[Notice, ...]:
     )
     other = "another view" if is_wide(run.features) else "other axes"
     return (Notice("view_shows_little", template, share=float(shown / total), other=other),)
+
+
+def centres(x: Axis, y: Axis, clustering: Clustering, weights: Floats | None) -> Floats:
+    """Where to mark clusters 1 to k: shape (2, k)."""
+    if clustering.medoids is not None:
+        return np.stack([x.values[clustering.medoids], y.values[clustering.medoids]])
+    if x.map:
+        return x.map.centres(clustering.labels, weights).T
+    return np.stack([cluster_means(each.values, clustering.labels, weights) for each in (x, y)])
 
 
 def cluster_means(values: Floats, labels: Ints, weights: Floats | None = None) -> Floats:

@@ -1,4 +1,4 @@
-"""Two more ways to lay out wide data: the axes that best separate the clusters, and t-SNE."""
+"""Other ways to lay out the rows: a map, the axes that best separate the clusters, and t-SNE."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ import numpy as np
 from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached, digest, remembered
-from clustering_core.figures.axes import Axis
+from clustering_core.figures.axes import Axis, is_wide, map_axes
+from clustering_core.figures.maps import Map
 from clustering_core.numerics import (
     blocks,
     even_sample,
@@ -21,10 +22,15 @@ from clustering_core.numerics import (
     weighted_sample,
 )
 from clustering_core.points import Points
+from clustering_core.preparing import Features
 from clustering_core.run import Run
 
-ProjectionName = Literal["separating", "tsne"]
-PROJECTIONS: Mapping[ProjectionName, str] = {"separating": "Best separation", "tsne": "t-SNE map"}
+ProjectionName = Literal["map", "separating", "tsne"]
+PROJECTIONS: Mapping[ProjectionName, str] = {
+    "map": "Map",
+    "separating": "Best separation",
+    "tsne": "t-SNE map",
+}
 
 FITTED_ROWS = 5_000
 ROWS_PER_DIRECTION = 5  # with fewer, some axis would part any labels at all
@@ -44,10 +50,19 @@ class Projection:
     caveat: str  # what it distorts
 
 
+def projections_for(features: Features) -> list[ProjectionName]:
+    """Those that the data calls for."""
+    wide = is_wide(features)
+    return [name for name in PROJECTIONS if (Map.of(features) if name == "map" else wide)]
+
+
 def projection(run: Run, name: ProjectionName) -> Projection:
     points, clustering = run.features.points, run.clustering
+    if name == "map" and (found := Map.of(run.features)):
+        x, y = map_axes(found)
+        return Projection(x, y, found.basemap.caption)
     if name == "tsne":
-        return _map(points)
+        return _tsne_map(points)
     key = ("separating", points, clustering)
     return remembered(key, lambda: _separating(digest(*key), points.matrix, clustering.labels))
 
@@ -89,7 +104,7 @@ def _discriminants(scores: Floats, labels: Ints, means: Floats, sizes: Ints) -> 
 
 
 @cached
-def _map(points: Points) -> Projection:
+def _tsne_map(points: Points) -> Projection:
     """It knows no labels, so it stays put while the settings change."""
     sample = weighted_sample(points, MAPPED_ROWS, 0)
     mapped = _tsne(sample.matrix)

@@ -20,6 +20,7 @@ from cutline.dashboard.names import of_columns
 from cutline.document import Charts, View
 
 MOST_HOVER_COLUMNS = 8
+MAP_PIXELS = 1_200  # the outlines bear some zooming in
 COLOURS = {"palette": figures.PALETTE, "grey": figures.NOISE_COLOUR}
 
 
@@ -52,11 +53,18 @@ def choose_axes(run: Run) -> Scatter:
 
 
 def _choose_projection(run: Run) -> figures.ProjectionName | None:
-    if not figures.is_wide(run.features):
+    if not (offered := figures.projections_for(run.features)):
         return None
-    views = dict([("axes", "Two axes"), *figures.PROJECTIONS.items()])
+    views = {"axes": "Two axes"} | {name: figures.PROJECTIONS[name] for name in offered}
+    first = "map" if run.analysis.preparation.clustered_location and "map" in views else "axes"
     chosen = controls.field(
-        st.selectbox, "View", Charts, "projection", options=list(views), format_func=views.get
+        st.selectbox,
+        "View",
+        Charts,
+        "projection",
+        first,
+        options=list(views),
+        format_func=views.get,
     )
     return None if chosen == "axes" else cast(figures.ProjectionName, chosen)
 
@@ -149,7 +157,8 @@ def _caveats(scatter: Scatter) -> list[str]:
             "small clusters kept. Sizes and downloads use every row."
         )
     if undrawn := len(scatter.x.values) - drawable:
-        caveats.append(f"Not drawn: {count(undrawn, 'row')} with an empty cell on these axes.")
+        lack = "no place" if scatter.x.map else "an empty cell on these axes"
+        caveats.append(f"Not drawn: {count(undrawn, 'row')} with {lack}.")
     if scatter.x.spread is not None or scatter.y.spread is not None:
         caveats.append("Equal values are spread out a little, so that every point shows.")
     return caveats
@@ -159,7 +168,9 @@ def _caveats(scatter: Scatter) -> list[str]:
 def _points(scatter: Scatter) -> bridge.Bulk:
     run, rows = scatter.run, scatter.rows
     preparation = run.analysis.preparation
-    shown = [*scatter.names, preparation.known_label, *preparation.clustered]
+    found, location = scatter.x.map, preparation.location
+    on_axes = location.columns if found and location else scatter.names
+    shown = [*on_axes, preparation.known_label, *preparation.clustered]
     columns = [*dict.fromkeys(name for name in shown if isinstance(name, str))][:MOST_HOVER_COLUMNS]
     return bridge.bulk(
         scatter.key,
@@ -167,6 +178,11 @@ def _points(scatter: Scatter) -> bridge.Bulk:
             "view": _view(scatter),
             "x": _axis(scatter.x, rows),
             "y": _axis(scatter.y, rows),
+            "map": found
+            and {
+                "layout": found.basemap.layout(MAP_PIXELS, scale_bar=False),
+                "unit": found.projection.unit,
+            },
             "rowNames": explaining.row_names(run, rows),
             "hover": [
                 {"name": label, **_cells(run.features, name, rows)}

@@ -27,7 +27,7 @@ def _offer() -> None:
         features = state.work().features()
         advice = choosing.suggest(features)
         runs = [each.run for each in advice.suggestions]
-        axes = figures.default_axes(features.table, features, features.preparation.clustered)
+        axes = figures.first_axes(features)
         with progress.part("Drawing the suggestions", 0, 1):
             slots = figures.matched_slots(runs) if runs else []
             plots = thumbnails(features, axes, runs, slots)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from clustering_core import figures
 from clustering_core.algorithms import Algorithm, Clustering, fit
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Ints
 from clustering_core.cache import cached
 from clustering_core.choosing import Sweep, sweep
 from clustering_core.run import Run
@@ -121,6 +121,7 @@ def _swept_grouping(scatter: Scatter, algorithm: Algorithm) -> dict[str, Any]:
 
 def _grouping(scatter: Scatter, clustering: Clustering, slots: Ints) -> dict[str, Any]:
     labels, points = clustering.labels, scatter.run.features.points
+    across, up = figures.centres(scatter.x, scatter.y, clustering, points.weights)
     return {
         "rows": scatter.key,
         "labels": labels[scatter.rows].astype(np.min_scalar_type(clustering.k)),
@@ -128,14 +129,5 @@ def _grouping(scatter: Scatter, clustering: Clustering, slots: Ints) -> dict[str
         "sizes": clustering.sizes,
         "shares": None if points.weights is None else points.sizes(labels)[1:] / points.total,
         "noise": len(labels) - clustering.sizes.sum(),
-        "centres": {
-            "x": _centres(scatter.x.values, clustering, points.weights),
-            "y": _centres(scatter.y.values, clustering, points.weights),
-        },
+        "centres": {"x": across, "y": up},
     }
-
-
-def _centres(values: Floats, clustering: Clustering, weights: Floats | None) -> Floats:
-    if clustering.medoids is None:
-        return figures.cluster_means(values, clustering.labels, weights)
-    return values[clustering.medoids]

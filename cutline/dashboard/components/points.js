@@ -17,6 +17,14 @@ export const colourOf = ({ palette, grey }, { slots }, label) =>
 /** @param {number} count */
 export const radiusFor = (count) => (count > 1500 ? 2.2 : count > 100 ? 3.5 : 5);
 
+/** The longest of 1, 2, 5, 10... in a fifth of the map's width. @param {number} width @param {string} unit */
+export function scaleBar(width, unit) {
+  const power = 10 ** Math.floor(Math.log10(width / 5));
+  const length = power * ([5, 2].find((step) => step * power <= width / 5) ?? 1);
+  const figure = length.toLocaleString("en", { maximumSignificantDigits: 1 });
+  return { length, text: `${figure} ${length === 1 ? unit.replace(/s$/, "") : unit}` };
+}
+
 /**
  * Plotly has no public way to ask where its axes are.
  * @param {{range: unknown[], r2l: (end: unknown) => number, _length: number}} axis
@@ -82,6 +90,15 @@ export class Points {
       pen.stroke();
       pen.fillStyle = theme.text;
       pen.fillText(String(i + 1), x, y + 0.5);
+    }
+
+    if (data.map) {
+      const { length, text } = scaleBar(xaxis.range[1] - xaxis.range[0], data.map.unit);
+      pen.font = `12px ${theme.font}`;
+      pen.textAlign = "left";
+      pen.fillStyle = theme.text;
+      pen.fillRect(6, height - 8, across(length) - across(0), 2);
+      pen.fillText(text, 6, height - 17);
     }
 
     pen.beginPath();

@@ -3,7 +3,7 @@ import { component, element } from "./bridge.js";
 import { Figure, literal, Plotly, themeOf } from "./figure.js";
 import { drawLegend, nameOf } from "./legend.js";
 import { grouping } from "./live.js";
-import { colourOf, Points, radiusFor } from "./points.js";
+import { colourOf, Points, radiusFor, scaleBar } from "./points.js";
 import { Tooltip } from "./tooltip.js";
 
 /** @import { Grouping } from "./live.js" */
@@ -13,7 +13,7 @@ import { Tooltip } from "./tooltip.js";
 /**
  * @typedef {Colours & {
  *   key: string, view: string, x: Axis, y: Axis, rowNames: string[], hover: Column[],
- *   known: Grouping?, lasso: number[][], height: number,
+ *   map: {layout: Record<string, any>, unit: string}?, known: Grouping?, lasso: number[][], height: number,
  * }} Data
  */
 
@@ -54,11 +54,23 @@ function tracesToSave(data, shown) {
     });
 }
 
+/** On screen the scale bar is painted, to follow a zoom. @param {Data} data @param {number[]} range */
+function layoutToSave({ map }, [left, right]) {
+  if (!map) return { showlegend: true };
+  const { length, text } = scaleBar(right - left, map.unit);
+  const label = { text, textposition: "start", xanchor: "left", yanchor: "bottom" };
+  const bar = { type: "line", x0: left, x1: left + length, yref: "paper", y0: 0.01, y1: 0.01, label };
+  return { showlegend: true, shapes: [...map.layout.shapes, { ...bar, line: { color: "#808a96" } }] };
+}
+
 export default component((root, send) => {
   root.role = "figure";
   root.classList.add("cl-scatter");
   const legend = element("ul", { className: "cl-legend", ariaLabel: "Clusters and their sizes" }, root);
-  const figure = new Figure(root, () => ({ data: tracesToSave(data, shown()), layout: { showlegend: true } }));
+  const figure = new Figure(root, () => ({
+    data: tracesToSave(data, shown()),
+    layout: layoutToSave(data, figure.node.layout.xaxis.range),
+  }));
   const points = new Points(figure.node);
   const tooltip = new Tooltip(root);
   /** @type {Data} */ let data;
@@ -109,18 +121,19 @@ export default component((root, send) => {
     update(next) {
       data = next;
       root.style.height = `${data.height}px`;
-      root.ariaLabel = `Scatter plot of ${data.y.title} against ${data.x.title}`;
+      root.ariaLabel = data.map ? "Map of the rows" : `Scatter plot of ${data.y.title} against ${data.x.title}`;
       const wanted = [data.key, themeOf(root).text].join();
       if (wanted !== axes) {
         figure.draw(
           [corners(data)],
           {
             height: data.height - legend.offsetHeight,
-            margin: { l: 56, r: 8, t: 8, b: 40 },
             showlegend: false,
             uirevision: data.view, // zoom is kept until the axes change
-            xaxis: axis(data.x),
-            yaxis: axis(data.y),
+            // Plotly writes the ranges into what it is given.
+            ...(data.map
+              ? { ...structuredClone(data.map.layout), margin: { l: 8, r: 8, t: 8, b: 4 } }
+              : { xaxis: axis(data.x), yaxis: axis(data.y), margin: { l: 56, r: 8, t: 8, b: 40 } }),
           },
           BUTTONS,
         );

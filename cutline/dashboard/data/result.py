@@ -34,8 +34,8 @@ def _clusters() -> None:
         edited = ", edited by hand" * bool(run.analysis.edits)
         sampled = ". The plot shows a sample of the rows." * (total >= MOST_POINTS)
         text.line(method_of(run.analysis.algorithm) + edited + sampled, quiet=True)
-    axes = figures.default_axes(run.table, features, features.preparation.clustered)
-    label = f"Scatter plot of {count(len(sizes), 'cluster')}"
+    axes = figures.first_axes(features)
+    label = f"{'Map' if axes[0].map else 'Scatter plot'} of {count(len(sizes), 'cluster')}"
     charts.plot(thumbnails(features, axes, [run])[0], key="first-result", height=200, label=label)
     body = [
         [tables.tag(legend, cluster), f"{size:,}", escape(percent(run.shares[cluster - 1]))]

@@ -82,7 +82,7 @@ def test_a_large_table_is_mapped_from_a_sample_and_every_row_gets_a_place(monkey
     assert (found[labels == 4] == 4).mean() > 0.5
 
 
-@pytest.mark.parametrize("name", figures.PROJECTIONS)
+@pytest.mark.parametrize("name", ["separating", "tsne"])
 @pytest.mark.parametrize(
     ("rows", "settings"),
     [
