@@ -1,10 +1,115 @@
-"""Short names for the array types that the steps pass to each other."""
+"""The array types that the steps pass to each other."""
 
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+_BLOCK = 2**18  # cells written out at a time
+
+
+@dataclass(frozen=True, eq=False)
+class SparseMatrix:
+    """A long matrix held without its zeros, as a column for each category makes many.
+
+    It reads as the full array does: `matrix[rows]` is an ordinary array, equal to the last bit. So
+    a step that takes a sample, or a block at a time, needs no code of its own for it.
+    """
+
+    stored: "csr_array[np.float64]"
+    steps: tuple[Callable[[Floats], Floats], ...] = ()  # rows go through these as they are read
+
+    def __len__(self) -> int:
+        return int(self.stored.shape[0])
+
+    @cached_property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self[:0].shape[1]
+
+    @property
+    def size(self) -> int:
+        return len(self) * self.shape[1]
+
+    @property
+    def nbytes(self) -> int:
+        return self.stored.data.nbytes + self.stored.indices.nbytes + self.stored.indptr.nbytes
+
+    def __getitem__(self, at: Any) -> Floats:
+        """By rows, or as `[:, columns]`."""
+        if isinstance(at, tuple):
+            if self.steps:
+                return by_blocks(self, lambda block: block[:, at[1]])[at[0]]
+            return np.asarray(self.stored[:, at[1]].toarray()[at[0]])
+        if isinstance(at, int | np.integer):
+            return np.asarray(self[[at]][0])
+        rows: Floats = self.stored[at].toarray()
+        for step in self.steps:
+            rows = step(rows)
+        return rows
+
+    def take(self, rows: Ints, axis: Literal[0]) -> Floats:
+        return self[rows]
+
+    def __array__(self, *_: object, **__: object) -> Floats:
+        """Or NumPy would quietly read it a row at a time."""
+        raise TypeError("Take some rows of a sparse matrix, or [:] for all of them.")
+
+    def blocks(self) -> Iterator[Floats]:
+        step = max(_BLOCK // self.shape[1], 16)
+        return (self[start : start + step] for start in range(0, len(self) or 1, step))
+
+    def min(self, axis: Literal[0]) -> Floats:
+        return np.asarray(np.min([block.min(axis) for block in self.blocks()], axis))
+
+    def max(self, axis: Literal[0]) -> Floats:
+        return np.asarray(np.max([block.max(axis) for block in self.blocks()], axis))
+
+    def mean(self, axis: Literal[0]) -> Floats:
+        return np.asarray(sum(block.sum(axis) for block in self.blocks()) / len(self))
+
+    def var(self, axis: Literal[0]) -> Floats:
+        mean = self.mean(axis)
+        return mapped(self, lambda rows: np.square(rows - mean)).mean(axis)
+
+    def around(self, origin: Floats) -> "csr_array[np.float64]":
+        """The rows less `origin`. They stay sparse if most of them share its values."""
+        from scipy.sparse import csr_array, vstack
+
+        if self.steps:
+            return csr_array(vstack([csr_array(block - origin) for block in self.blocks()]))
+        return self.stored - csr_array(origin[None])[np.zeros(len(self), np.int32)]
+
+
+Matrix = Floats | SparseMatrix
+M = TypeVar("M", bound=Matrix)
+
+
+def subset(matrix: M, rows: Ints | Flags | slice) -> M:
+    """For more rows than a sample: those of a sparse matrix stay sparse."""
+    if isinstance(matrix, SparseMatrix):
+        return cast(M, replace(matrix, stored=matrix.stored[rows]))
+    return cast(M, matrix[rows])
+
+
+def mapped(matrix: M, step: Callable[[Floats], Floats]) -> M:
+    """Each row put through `step`: at once or, if the matrix is sparse, whenever it is read."""
+    if isinstance(matrix, SparseMatrix):
+        return cast(M, replace(matrix, steps=(*matrix.steps, step)))
+    return cast(M, step(matrix))
+
+
+def by_blocks(matrix: Matrix, find: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
+    """What `find` gives for each row, if that takes far less room than the row."""
+    if isinstance(matrix, SparseMatrix):
+        return np.concatenate([np.array(find(block)) for block in matrix.blocks()])
+    return find(matrix)

@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
-from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints, M, Matrix, mapped, subset
 from clustering_core.numerics import Metric, distances_to_own, embed, nearest, numbers_by_size
 from clustering_core.points import Points
 from clustering_core.problems import Notice
@@ -88,7 +88,7 @@ class Rule:
     reach: float | None = None  # a row further than this from every anchor is noise
     divisions: tuple[Division, ...] = field(default=(), kw_only=True)  # applied in order
 
-    def follow(self, matrix: Floats) -> Prediction:
+    def follow(self, matrix: Matrix) -> Prediction:
         """Label prepared rows, and measure how far each is from the clusters."""
         if not len(matrix) or not self.clusters.any():
             nowhere = np.zeros(len(matrix), np.int32)
@@ -97,7 +97,7 @@ class Rule:
         anchors = self._anchors_of(rows)
         labels, gaps = self.clusters[anchors], self.gaps(rows, anchors)
         if len(strays := np.flatnonzero(labels == 0)):  # their anchor is itself noise
-            clustered, some = np.flatnonzero(self.clusters), rows[strays]
+            clustered, some = np.flatnonzero(self.clusters), subset(rows, strays)
             anchors[strays] = clustered[nearest(some, self.anchors[clustered], self.metric)]
             gaps[strays] = self.gaps(some, anchors[strays])
         if (reach := self._reach_of(anchors)) is not None:
@@ -105,15 +105,15 @@ class Rule:
         closest = self.clusters[anchors]
         for division in self.divisions:
             if len(inside := np.flatnonzero(closest == division.cluster)):
-                closest[inside] = division.clusters[nearest(rows[inside], division.centres)]
+                closest[inside] = division.clusters[nearest(subset(rows, inside), division.centres)]
                 labels[inside] = closest[inside] * (labels[inside] > 0)
         return Prediction(labels, closest, gaps)
 
-    def placed(self, matrix: Floats) -> Floats:
+    def placed(self, matrix: M) -> M:
         """Prepared rows, in the space of the anchors."""
         return embed(matrix, self.metric)
 
-    def gaps(self, rows: Floats, anchors: Ints) -> Floats:
+    def gaps(self, rows: Matrix, anchors: Ints) -> Floats:
         """From each placed row to the anchor given for it."""
         return distances_to_own(rows, self.anchors, anchors, self.metric)
 
@@ -121,7 +121,7 @@ class Rule:
         """Without the other anchors."""
         return replace(self, anchors=self.anchors[kept], clusters=self.clusters[kept])
 
-    def _anchors_of(self, rows: Floats) -> Ints:
+    def _anchors_of(self, rows: Matrix) -> Ints:
         return nearest(rows, self.anchors, self.metric)
 
     def _reach_of(self, anchors: Ints) -> Floats | float | None:
@@ -134,8 +134,8 @@ class GowerRule(Rule):
 
     stretch: Floats | float
 
-    def placed(self, matrix: Floats) -> Floats:
-        return super().placed(matrix * self.stretch)
+    def placed(self, matrix: M) -> M:
+        return super().placed(mapped(matrix, partial(np.multiply, self.stretch)))
 
 
 @dataclass(frozen=True, eq=False)

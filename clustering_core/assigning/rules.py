@@ -21,7 +21,7 @@ from clustering_core.algorithms import (
     Prediction,
     Rule,
 )
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, Matrix, by_blocks
 from clustering_core.numerics import distances_to_own, middle, nearest
 from clustering_core.points import Answers
 from clustering_core.settings import Settings
@@ -160,13 +160,14 @@ class StoredRule(Settings):
         return Rule(anchors, clusters, self.metric, self.reach)
 
 
-def copies_of_anchors(rule: Rule, matrix: Floats) -> Ints:
+def copies_of_anchors(rule: Rule, matrix: Matrix) -> Ints:
     """How many rows each anchor is, to the last digits. Costs one sort of a column."""
     if not len(rule.anchors):
         return np.empty(0, int)
     rows = rule.placed(matrix)
     direction = np.random.default_rng(0).uniform(1, 2, rows.shape[1])
-    along, anchors = np.sort(rows @ direction), rule.anchors @ direction
+    along = np.sort(by_blocks(rows, lambda block: block @ direction))
+    anchors = rule.anchors @ direction
     slack = 1e-13 * (np.abs(rule.anchors) + np.abs(middle(rows))) @ direction
     ends = along.searchsorted(anchors + slack, "right")
     return np.asarray(ends - along.searchsorted(anchors - slack))

@@ -7,12 +7,13 @@ data, bounds the error, and turns to differences where the bound is too wide.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, Self
 
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, M, Matrix, mapped
 from clustering_core.cache import cached, digest
 from clustering_core.points import Points
 
@@ -54,7 +55,7 @@ def by_differences(rows: Floats, others: Floats, metric: Metric = "euclidean") -
     return cdist(rows, others, "cityblock" if metric == "manhattan" else "sqeuclidean")
 
 
-def middle(matrix: Floats) -> Floats:
+def middle(matrix: Matrix) -> Floats:
     """A point among most of the rows, wherever the outliers are."""
     some = np.sort(matrix[:: len(matrix) // 64 + 1], axis=0)
     return np.asarray(some[len(some) // 2])
@@ -108,7 +109,7 @@ class Distances:
         return (as_probes(points) * stretch) @ self.targets[part].T
 
 
-def squares_to_own(matrix: Floats, centres: Floats, groups: Ints) -> Floats:
+def squares_to_own(matrix: Matrix, centres: Matrix, groups: Ints) -> Floats:
     """Each row's squared distance to its group's centre, exactly."""
     squares = np.empty(len(matrix))
     for part in blocks(len(matrix), 4 * matrix.shape[1]):
@@ -119,7 +120,7 @@ def squares_to_own(matrix: Floats, centres: Floats, groups: Ints) -> Floats:
 
 
 def distances_to_own(
-    matrix: Floats, centres: Floats, groups: Ints, metric: Metric = "euclidean"
+    matrix: Matrix, centres: Floats, groups: Ints, metric: Metric = "euclidean"
 ) -> Floats:
     """The same unsquared, or by Manhattan distance."""
     if metric != "manhattan":
@@ -132,7 +133,7 @@ def distances_to_own(
     return found
 
 
-def embed(matrix: Floats, metric: Metric) -> Floats:
+def embed(matrix: M, metric: Metric) -> M:
     """Rows placed so that cosine or correlation distance is half their squared distance.
 
     A row with no direction (all zero, or flat) gets an axis of its own, the last: it is at 1 from
@@ -140,6 +141,10 @@ def embed(matrix: Floats, metric: Metric) -> Floats:
     """
     if metric in ("euclidean", "manhattan"):
         return matrix
+    return mapped(matrix, partial(_directions, metric=metric))
+
+
+def _directions(matrix: Floats, metric: Metric) -> Floats:
     rows = matrix - matrix.mean(axis=1, keepdims=True) if metric == "correlation" else matrix
     lengths = np.linalg.norm(rows, axis=1)
     aimless = lengths <= 1e-12 * np.abs(matrix).max(axis=1)

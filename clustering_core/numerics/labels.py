@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, Matrix, SparseMatrix
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -32,20 +32,28 @@ def group_rows(groups: Ints, count: int = 0) -> list[Ints]:
     return np.split(groups.astype(np.min_scalar_type(len(ends))).argsort(kind="stable"), ends[:-1])
 
 
-def group_sums(matrix: Floats, groups: Ints, count: int, weights: Floats) -> Floats:
+def group_sums(matrix: Matrix, groups: Ints, count: int, weights: Floats) -> Floats:
     """Shape (count, d)."""
     from scipy.sparse import csc_array
 
     rows = len(groups)
     members = csc_array((weights, groups, np.arange(rows + 1)), shape=(count, rows))
-    return np.asarray(members @ matrix)
+    if not isinstance(matrix, SparseMatrix):
+        return np.asarray(members @ matrix)
+    if not matrix.steps:
+        return np.asarray((members.tocsr() @ matrix.stored).toarray())
+    sums, start = np.zeros((count, matrix.shape[1])), 0
+    for block in matrix.blocks():
+        part = slice(start, start := start + len(block))
+        np.add.at(sums, groups[part], block * weights[part, None])
+    return sums
 
 
-def group_means(matrix: Floats, groups: Ints, count: int, weights: Floats | None = None) -> Floats:
+def group_means(matrix: Matrix, groups: Ints, count: int, weights: Floats | None = None) -> Floats:
     """Shape (count, d). An empty group's mean means nothing."""
     sizes = np.bincount(groups, weights, count)
     if weights is None:
-        weights = np.ones(len(groups), np.result_type(matrix, np.float32))
+        weights = np.ones(len(groups), np.result_type(matrix[:0], np.float32))
     sums = group_sums(matrix, groups, count, weights)
     return np.asarray(sums / np.where(sizes > 0, sizes, 1)[:, None])
 
