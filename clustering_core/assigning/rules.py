@@ -21,7 +21,7 @@ from clustering_core.algorithms import (
     Prediction,
     Rule,
 )
-from clustering_core.arrays import Floats, Ints, Matrix, by_blocks
+from clustering_core.arrays import Floats, Ints, SparseMatrix, by_blocks
 from clustering_core.numerics import distances_to_own, middle, nearest
 from clustering_core.points import Answers
 from clustering_core.settings import Settings
@@ -160,7 +160,7 @@ class StoredRule(Settings):
         return Rule(anchors, clusters, self.metric, self.reach)
 
 
-def copies_of_anchors(rule: Rule, matrix: Matrix) -> Ints:
+def copies_of_anchors(rule: Rule, matrix: Floats | SparseMatrix) -> Ints:
     """How many rows each anchor is, to the last digits. Costs one sort of a column."""
     if not len(rule.anchors):
         return np.empty(0, int)
