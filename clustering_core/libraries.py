@@ -10,7 +10,6 @@ _PUT_OFF = (
     "sklearn.decomposition",
     "sklearn.manifold",
     "sklearn.neighbors",
-    "sklearn.tree",
 )
 _loading = threading.Lock()
 

@@ -181,6 +181,29 @@ def _meets(conditions: Sequence[Condition], measured: Measured, rows: int) -> Fl
     return meets
 
 
+def gini_split(
+    values: Floats, order: Ints, inside: Flags, weights: Floats, least: int
+) -> tuple[int, int] | None:
+    """The variable whose split leaves the least Gini impurity, and how many rows go below it.
+
+    `values` is (variables, rows), and `order` lists a node's rows by each variable. Each side keeps
+    `least` rows. scikit-learn's tree does the same, but takes over a second to import.
+    """
+    if order.shape[1] < 2 * least or inside[order[0]].all() or not inside[order[0]].any():
+        return None
+    total, wanted = weights[order].cumsum(axis=1), (weights * inside)[order].cumsum(axis=1)
+    below, share = total[:, :-1] / total[:, -1:], wanted[:, :-1] / total[:, -1:]
+    # The fall in impurity is the variance between the two sides.
+    gains = (share - below * wanted[:, -1:] / total[:, -1:]) ** 2 / (below * (1 - below) + 1e-300)
+    ascending = np.take_along_axis(values, order, axis=1)
+    gains[ascending[:, :-1] == ascending[:, 1:]] = -1
+    gains = gains[:, least - 1 : order.shape[1] - least]
+    if (best := gains.max()) < 0:
+        return None
+    at, place = divmod(int((gains >= best * (1 - 1e-9)).argmax()), gains.shape[1])
+    return at, place + least
+
+
 @dataclass(frozen=True, eq=False)
 class _Sample:
     """Some rows of the cluster and some of the rest, weighted to stand for them all."""
@@ -229,41 +252,35 @@ class _Sample:
         return float(2 * right / (self.weights @ meets + wanted)) - PRICE * len(conditions)
 
     def _paths(self) -> Iterator[tuple[Condition, ...]]:
-        from sklearn.tree import DecisionTreeClassifier
-
-        ranks = np.column_stack([self._ranks(line) for line in self.lines])
+        """To every node of the tree."""
+        values = np.array([self._values(line) for line in self.lines])
         least = max(1, int(self.inside.sum()) // 50)
-        model = DecisionTreeClassifier(max_depth=DEPTH, min_samples_leaf=least, random_state=0)
-        tree = model.fit(ranks, self.inside, self.weights).tree_
-        nodes: list[tuple[int, dict[Variable, Condition], Flags]] = [
-            (0, {}, np.ones(len(ranks), bool))
-        ]
-        for node, path, here in nodes:
+        nodes: list[tuple[int, dict[Variable, Condition], Ints]] = [(0, {}, values.argsort())]
+        for depth, path, order in nodes:
             yield tuple(path.values())
-            if (at := tree.feature[node]) < 0:
+            found = depth < DEPTH and gini_split(values, order, self.inside, self.weights, least)
+            if not found:
                 continue
-            variable, lower = self.lines[at].variable, ranks[:, at] <= tree.threshold[node]
-            children = tree.children_left[node], tree.children_right[node]
-            splits = self._split(self.lines[at], here & lower, here & ~lower)
-            for child, side, split in zip(children, (lower, ~lower), splits, strict=False):
-                joined = _both(path.get(variable), split)
-                nodes.append((child, path | {variable: joined}, here & side))
+            at, count = found
+            variable, lower = self.lines[at].variable, values[at] < values[at, order[at, count]]
+            splits = self._split(self.lines[at], order[at, :count], order[at, count:])
+            for side, split in zip((lower, ~lower), splits, strict=False):
+                joined = path | {variable: _both(path.get(variable), split)}
+                nodes.append((depth + 1, joined, order[side[order]].reshape(len(order), -1)))
 
-    def _ranks(self, line: Line) -> Ints:
-        """The tree works in single precision, in which close values would be equal."""
+    def _values(self, line: Line) -> Floats:
         values = self.measured[line.variable]
         if line.level is not None:
-            return np.asarray(values == line.level, int)
-        filled = np.where(np.isnan(values), line.variable.mean, values)
-        return np.unique(filled, return_inverse=True)[1]
+            return np.asarray(values == line.level, float)
+        return np.where(np.isnan(values), line.variable.mean, values)
 
-    def _split(self, line: Line, lower: Flags, upper: Flags) -> tuple[Condition, ...]:
+    def _split(self, line: Line, lower: Ints, upper: Ints) -> tuple[Condition, ...]:
         """The tree's threshold, rounded as far as moves about one row in fifty."""
         variable = line.variable
         if line.level is not None:
             return Among(variable, (line.level,), negated=True), Among(variable, (line.level,))
         values = self.measured[variable]
-        below, above = (np.sort(values[side & ~np.isnan(values)]) for side in (lower, upper))
+        below, above = (side[~np.isnan(side)] for side in (values[lower], values[upper]))
         if not len(below) or not len(above):
             return ()
         slack = min(len(below), len(above), int(self.inside.sum())) // 50

@@ -8,9 +8,16 @@ import numpy as np
 
 from clustering_core import progress
 from clustering_core.arrays import Floats, Ints
-from clustering_core.numerics.distances import EVERY, Distances, blocks, even_sample
+from clustering_core.numerics.distances import (
+    EVERY,
+    Distances,
+    as_probes,
+    as_targets,
+    blocks,
+    even_sample,
+    product_error,
+)
 from clustering_core.numerics.labels import group_rows
-from clustering_core.numerics.weights import taken
 
 TASK = "Scoring the clusters"
 TILE = 384
@@ -57,15 +64,45 @@ def sampled_silhouettes(
     sizes, sample = np.array([len(rows) for rows in drawn]), np.concatenate(drawn)
     distances = Distances.to(matrix[sample], exact)
     itself = np.bincount(sample, minlength=len(labels)) * _itself(weights)
-    starts, counts = sizes.cumsum() - sizes, taken(weights, sample)
+    starts = sizes.cumsum() - sizes
+    counts = np.ones(len(sample)) if weights is None else weights[sample]
+    rough = len(sample) < np.count_nonzero(labels) and len(sizes) <= FEW_CLUSTERS and not exact
 
-    def sums(part: slice) -> Floats:
-        stripe = distances.squares(matrix[part] - distances.origin)
-        np.sqrt(np.abs(stripe, out=stripe), out=stripe)
-        return np.add.reduceat(stripe if counts is None else stripe * counts, starts, axis=1)
+    def sums(rows: Floats) -> Floats:
+        found, doubtful = np.empty((len(rows), len(sizes))), np.arange(len(rows))
+        if rough:
+            found, doubtful = _rough_sums(rows, distances.rows, counts, starts)
+        for part in blocks(len(doubtful), len(sample)):
+            stripe = distances.squares(rows[doubtful[part]])
+            np.sqrt(np.abs(stripe, out=stripe), out=stripe)
+            stripe = stripe if weights is None else stripe * counts
+            found[doubtful[part]] = np.add.reduceat(stripe, starts, axis=1)
+        return found
 
-    stripes = ((part, sums(part)) for part in blocks(len(matrix), len(sample), TASK))
-    return silhouettes_from_sums(stripes, labels, np.bincount(labels[sample], counts)[1:], itself)
+    parts = blocks(len(matrix), matrix.shape[1] + len(sizes), TASK)
+    stripes = ((part, sums(matrix[part] - distances.origin)) for part in parts)
+    return silhouettes_from_sums(stripes, labels, np.add.reduceat(counts, starts), itself)
+
+
+def _rough_sums(rows: Floats, sample: Floats, counts: Floats, starts: Ints) -> tuple[Floats, Ints]:
+    """Total distances to each cluster in single precision, and the rows for which it won't do.
+
+    For the others, its error is at worst a hundredth of their second lowest mean distance, which
+    is less than a sample's own error.
+    """
+    sums = np.empty((len(starts), len(rows)), np.float32)
+    with np.errstate(all="ignore"):  # a row that overflows is doubtful
+        targets = as_targets(rows).astype(np.float32)
+        probes, shares = (
+            np.split(each.astype(np.float32), starts[1:]) for each in (as_probes(sample), counts)
+        )
+        for total, own, share in zip(sums, probes, shares, strict=True):
+            for part in blocks(len(rows), len(own)):
+                tile = own @ targets[part].T
+                total[part] = share @ np.sqrt(np.abs(tile, out=tile), out=tile)
+        errors = np.sqrt(2 * product_error(rows.shape[1], np.float32) * targets[:, -1] + 1e-30)
+        near = sums < np.outer(100 * np.add.reduceat(counts, starts), errors)
+    return sums.T.astype(float), np.flatnonzero((near.sum(0) > 1) | ~np.isfinite(sums).all(axis=0))
 
 
 def _itself(weights: Floats | None) -> Floats | int:

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier
 
 import clustering_core as cc
 from clustering_core import explaining
-from clustering_core.explaining.rules import roundest
+from clustering_core.explaining.rules import gini_split, roundest
 from cutline.paths import HOME
 
 ANSWERS = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
@@ -114,3 +115,16 @@ def test_thresholds_are_round():
     assert roundest(48_713, 49_100, 52_300) == 50_000
     assert roundest(2, 2.5, 3) == 3
     assert roundest(0.1234, 0.124, 0.1261) == 0.125
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_split_is_that_of_scikit_learns_tree(seed):
+    random = np.random.default_rng(seed)
+    values, weights = random.integers(0, 30, (4, 300)).astype(float), random.uniform(0.2, 5, 300)
+    inside, least = values[seed % 4] + random.normal(0, 15, 300) > 2.5 * seed, 1 + 10 * seed
+    tree = DecisionTreeClassifier(max_depth=1, min_samples_leaf=least)
+    tree = tree.fit(values.T, inside, weights).tree_
+    expected = tree.feature[0], tree.n_node_samples[1]
+    assert gini_split(values, values.argsort(), inside, weights, least) == expected
+    assert gini_split(values, values.argsort(), inside | True, weights, least) is None
+    assert gini_split(0 * values, values.argsort(), inside, weights, least) is None

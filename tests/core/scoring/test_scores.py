@@ -45,6 +45,16 @@ def test_silhouettes_against_a_sample_are_near_the_exact_and_small_clusters_are_
     assert rough[labels == 5] == pytest.approx(exact[labels == 5], abs=1e-3)
 
 
+@pytest.mark.parametrize("unit", [1e-25, 1, 1e25])
+@pytest.mark.parametrize("apart", [5, 1e4])
+def test_sampled_silhouettes_in_single_precision_are_those_by_differences(unit, apart):
+    labels = np.repeat([1, 2, 3, 4], 150)
+    matrix = unit * (normal(600) + np.array([0, 0, 2, apart, apart + 2])[labels, None])
+    found, exact = (sampled_silhouettes(matrix, labels, 50, exact=e) for e in (False, True))
+    assert found.values == pytest.approx(exact.values, abs=1e-3)
+    assert (found.runner_up == exact.runner_up).all()
+
+
 @pytest.mark.parametrize("table", ["blobs", "skewed", "ratings", "near 1e9", "500 columns"])
 @pytest.mark.parametrize("k", [5, 70])
 def test_scores_are_the_librarys_on_the_rows_that_are_not_noise(table, k):
