@@ -1,26 +1,42 @@
-"""From an analyst's action to the repainted chart, in headless Chromium with software WebGL."""
+"""From an analyst's action to the repainted chart, in headless Chromium with software WebGL.
 
+With CUTLINE_AGAINST set to the folder of another release, that one is measured alongside.
+"""
+
+import os
+import runpy
 import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
 
 from benchmarks.inputs import file_of
 from benchmarks.timing import apart, print_table, seconds
 from tests.browser.driver import Server, Visitor, centre, launch
 
-FILES = [
+HERE = Path(__file__).parents[1]
+VERSIONS = {"Cutline": HERE}
+if against := os.environ.get("CUTLINE_AGAINST"):
+    VERSIONS["The other release"] = Path(against)
+
+Table = tuple[str, int, str]  # its shape, rows and suffix
+FILES: list[Table] = [
     ("mixed", 1_000, ".xlsx"),
     ("wide", 5_000, ".csv"),
     ("tied", 20_000, ".csv"),
     ("skewed", 1_000_000, ".csv"),
 ]
 DOWNLOADS = ("CSV", "Excel", "report", "slides")
-STARTS = 3
+STARTS, NEW_FITS = 3, 11
+WARM_SECONDS = 3  # for what a server loads after its first page
 MOST_SECONDS = 180  # after which Streamlit gives up on a download
 CHART = ".cl-scatter[data-clusters], .js-plotly-plot .point"
 KS = [4, 5, 6, 7, 8, 9, 8, 7, 6, 5, 4, 3]
@@ -44,27 +60,60 @@ WATCH = """k => {
 }"""
 
 
+# From the click until each of these is in the dialog, and whether its buttons stayed as they came.
+WATCH_SUGGESTIONS = """() => {
+    window.suggested = new Promise((done) => {
+        const times = {}, places = new Map();
+        let start, moved = false;
+        addEventListener("click", (event) => { start = event.timeStamp; }, { once: true });
+        const all = (selector) => document.querySelectorAll(`[role=dialog] ${selector}`);
+        const look = () => {
+            const idle = document.querySelector("[data-test-script-state=notRunning]");
+            const plots = all(".js-plotly-plot:has(.point)").length;
+            const seen = { first: plots, all: plots > 2, verdicts: idle && all(".cl-verdict")[0] };
+            for (const name in seen) if (seen[name]) times[name] ??= performance.now() - start;
+            for (const button of all("[class*=st-key-use--]")) {
+                const key = button.className.match(/st-key-\\S+/)[0];
+                const { x, y } = button.getBoundingClientRect();
+                if (!places.has(key)) places.set(key, [x, y]);
+                moved ||= Math.hypot(x - places.get(key)[0], y - places.get(key)[1]) > 2;
+            }
+            if (!times.verdicts || !plots) return setTimeout(look, 20);
+            moved ||= places.size > all("[class*=st-key-use--]").length;
+            done([times.first, times.all ?? times.verdicts, times.verdicts, moved]);
+        };
+        look();
+    });
+}"""
+
+
 @contextmanager
-def fresh_server() -> Iterator[Server]:
+def fresh_server(home: Path = HERE) -> Iterator[Server]:
     """With a link store of its own, and with bytecode kept between starts, as once installed."""
-    with (
-        TemporaryDirectory() as folder,
-        Server(env={"CUTLINE_DATA_DIR": folder, "PYTHONDONTWRITEBYTECODE": ""}) as server,
-    ):
-        yield server
+    with TemporaryDirectory() as folder:
+        env = {"CUTLINE_DATA_DIR": folder, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPATH": str(home)}
+        with Server(env=env, cwd=home) as server:
+            yield server
 
 
-def cold_start(browser: object, path: str) -> list[float]:
+def peer_server(app: str) -> Server:
+    """It reads Cutline's config.toml, which turns off the file watcher and usage statistics."""
+    run = [sys.executable, "-m", "streamlit", "run", Path(__file__).with_name(app)]
+    return Server([*run, "--server.port={port}", "--server.headless=true"], cwd=HERE)
+
+
+def cold_start(browser: object, serve: Callable[[], Any], path: str) -> list[float]:
     """Seconds from the command to the page, and to its chart. The browser has nothing cached."""
     start = time.perf_counter()
-    with fresh_server() as server, Visitor(browser, server.url) as visitor:
+    with serve() as server, Visitor(browser, server.url) as visitor:
         page = visitor.page
         page.goto(server.url + path, wait_until="commit")
-        appears(visitor, ".cl-heading")
+        appears(visitor, "h1")
         shown = time.perf_counter() - start
-        if "sample" not in path:
+        if path == "/":
             page.get_by_role("button", name="Penguins").click()
-        appears(visitor, CHART)
+        if "empty" not in path:
+            appears(visitor, CHART)
         return [shown, time.perf_counter() - start]
 
 
@@ -74,11 +123,48 @@ def appears(visitor: Visitor, selector: str) -> None:
 
 
 def cold_starts(browser: object) -> Iterator[list[object]]:
-    routes = {"The Data page, and at once a click on the penguins": "/"}
-    routes["A link to the Cluster page with the penguins"] = "/cluster?sample=penguins"
-    for route, path in routes.items():
-        times = zip(*(cold_start(browser, path) for _ in range(STARTS)), strict=True)
-        yield [route, *(seconds(statistics.median(each)) for each in times)]
+    """The routes take turns, so that a slow spell of the machine falls on all alike."""
+    bare = partial(peer_server, "bare_app.py")
+    routes = {"A bare Streamlit page: pandas, scikit-learn, `st.plotly_chart`": (bare, "/?bare")}
+    routes["An empty Streamlit page"] = bare, "/?empty"
+    for name, home in VERSIONS.items():
+        ours = partial(fresh_server, home)
+        routes[f"{name}: the Data page, and at once a click on the penguins"] = ours, "/"
+        routes[f"{name}: a link to the Cluster page"] = ours, "/cluster?sample=penguins"
+    rounds = [[cold_start(browser, *route) for route in routes.values()] for _ in range(STARTS)]
+    times = np.median(rounds, axis=0)
+    for name, (page, chart) in zip(routes, times, strict=True):
+        drawn = ["", ""] if "empty" in name else [seconds(chart), f"{chart / times[0, 1]:.2f}"]
+        yield [name, seconds(page), *drawn]
+
+
+def new_fits() -> Iterator[list[object]]:
+    """A new seed: ten fits for the elbow plot, their scores and a verdict. Until all is sent."""
+    data = apart(lambda: file_of("groups", 5_000, ".csv")).read_bytes()
+    for name, home in VERSIONS.items():
+        client = runpy.run_path(str(home / "tests/browser/light_client.py"))["LightClient"]
+        with fresh_server(home) as server, client(server.url) as visitor:
+            visitor.upload("groups.csv", data)
+            visitor.go_to("cluster")
+            time.sleep(WARM_SECONDS)
+            fits = [visitor.set_number("kmeans-seed", seed + 1) for seed in range(NEW_FITS)]
+            ks = [visitor.set_number("kmeans-k", k) for k in [2, 3, 4, 5, 7, 8, 9] * 2]
+            assert not visitor.failed
+        yield [name, *(seconds(statistics.median(each)) for each in (fits, ks[:7], ks[7:]))]
+
+
+def suggestions(browser: object, files: dict[str, Table]) -> Iterator[list[object]]:
+    for (table, file), (name, home) in product(files.items(), VERSIONS.items()):
+        with fresh_server(home) as server, Visitor(browser, server.url) as visitor:
+            visitor.context.set_default_timeout(MOST_SECONDS * 1000)
+            visitor.open()
+            visitor.upload(apart(partial(file_of, *file)))
+            visitor.go_to("Cluster")
+            time.sleep(WARM_SECONDS)
+            visitor.page.evaluate(WATCH_SUGGESTIONS)
+            visitor.page.get_by_role("button", name="Suggest", exact=True).click()
+            *times, moved = visitor.page.evaluate("window.suggested")
+        yield [table, name, *(seconds(each / 1000) for each in times), "yes" if moved else "no"]
 
 
 def repaint(visitor: Visitor, k: int, act: Callable[[], object]) -> float:
@@ -125,12 +211,7 @@ def cut_drag(visitor: Visitor) -> str:
 
 
 def responsiveness(browser: object) -> Iterator[list[object]]:
-    peer_app = Path(__file__).with_name("plotly_chart_app.py")
-    peer = [sys.executable, "-m", "streamlit", "run", peer_app, "--server.port={port}"]
-    with (
-        Server([*peer, "--server.headless=true"]) as server,
-        Visitor(browser, server.url) as visitor,
-    ):
+    with peer_server("plotly_chart_app.py") as server, Visitor(browser, server.url) as visitor:
         visitor.page.goto(server.url)
         visitor.page.locator(".js-plotly-plot canvas").first.wait_for()
         theirs = typed_k(visitor)
@@ -221,14 +302,32 @@ def journey(browser: object, shape: str, rows: int, suffix: str) -> dict[str, st
 
 
 def main(only: str) -> None:
+    files = {f"{file[0]}, {file[1]:,} rows, {file[2]}": file for file in FILES}
+    asked = {name: file for name, file in files.items() if only in f"Suggest, {name}"}
     with launch() as browser:
-        if only in "cold starts":
-            print_table(["From the command", "To the page", "To the chart"], cold_starts(browser))
+        tables = {
+            "cold starts": (
+                ["From the command", "To the page", "To the chart", "Times the bare page"],
+                cold_starts(browser),
+            ),
+            "new fits": (
+                ["The whole page, 5,000 rows", "A new fit", "A new k", "A k tried before"],
+                new_fits(),
+            ),
+            "10,000 plotted points": (
+                ["With 10,000 plotted points", "Time"],
+                responsiveness(browser),
+            ),
+        }
+        for name, (header, rows) in tables.items():
+            if only in name:
+                print_table(header, rows)
+                print()
+        if asked:
+            header = ["Suggest", "", "The first", "All three", "Their verdicts", "A button moved"]
+            print_table(header, suggestions(browser, asked))
             print()
-        if only in "10,000 plotted points":
-            print_table(["With 10,000 plotted points", "Time"], responsiveness(browser))
-            print()
-        files = {f"{file[0]}, {file[1]:,} rows, {file[2]}": file for file in FILES}
-        if done := {name: journey(browser, *file) for name, file in files.items() if only in name}:
+        walked = {name: file for name, file in files.items() if only in f"every page, {name}"}
+        if done := {name: journey(browser, *file) for name, file in walked.items()}:
             first, *_ = columns = done.values()
             print_table(["Step", *done], ([step, *(c[step] for c in columns)] for step in first))
