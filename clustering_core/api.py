@@ -28,6 +28,7 @@ from clustering_core.preparing import (
     propose,
     questions_of,
     split_options,
+    with_location,
     with_options,
     with_question,
 )
@@ -63,8 +64,8 @@ def cluster(
 ) -> Run:
     """Group the rows. Whatever isn't given is proposed, and recorded in `run.analysis`.
 
-    `settings` are the algorithm's, such as `k=3`, and the preparation's, such as `by_shape=True`
-    or `weights="wgt"`.
+    `settings` are the algorithm's, such as `k=3`, and the preparation's, such as `by_shape=True`,
+    `weights="wgt"` or `location=["LAT", "LON"]`.
     `per`, `where`, `transpose` and `steps` are those of `reshape`.
     """
     reshaping = _take_reshaping(settings)
@@ -297,20 +298,30 @@ def as_table(table: Rows) -> Table:
 
 
 def preparation_for(table: Table, columns: Columns, options: Mapping[str, Any]) -> Preparation:
+    options = dict(options)
+    location = options.pop("location", None)
+    preparation = _with_columns(table, columns, options.get("weights"))
+    if location is not None:
+        preparation = with_location(table, preparation, location)
+        if columns is None and preparation.location:
+            preparation = preparation.with_only(preparation.location.columns, "cluster")
+    return with_options(preparation, options)
+
+
+def _with_columns(table: Table, columns: Columns, weights: object) -> Preparation:
     try:
         names = None if columns is None else named_columns(columns, list(table.kinds))
     except Problem:
         if not (question := _question(table, columns)):
             raise
-        return with_options(with_question(table, propose(table), question), options)
-    weights = options.get("weights")
+        return with_question(table, propose(table), question)
     if isinstance(weights, str) and weights in (names or ()):
         raise Problem(
             "bad_setting",
             f"{quote(weights)} can't both weight the rows and be clustered on. Take it out of the "
             "columns, or add a copy of it to the table and weight by that.",
         )
-    return with_options(propose(table, names), options)
+    return propose(table, names)
 
 
 def _question(table: Table, typed: Columns) -> Question | None:

@@ -66,6 +66,8 @@ class Points:
     weights: Floats | None = None  # how many rows each counts as, above 0; else one each
     unit: float = 1.0  # the weight, as the table gives it, that counts as one row
     answers: Answers | None = None  # only for a method that reads them
+    place: tuple[int, ...] = ()  # the columns of a location: north, east and up
+    radius: float | None = None  # if there are no others: of their sphere, in km or miles
 
     def __len__(self) -> int:
         return len(self.matrix)

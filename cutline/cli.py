@@ -74,6 +74,9 @@ def _parser() -> argparse.ArgumentParser:
         const=False,
         help="all rows count alike",
     )
+    run.add_argument(
+        "--location", metavar="LAT,LON", help="group by distance on the globe, with any --columns"
+    )
     run.add_argument("--algorithm", metavar="NAME", help="default: kmeans")
     _add_pairs(run, "--set", "a setting of the algorithm or the preparation, such as k=3")
     _add_shaping(run)

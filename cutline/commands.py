@@ -312,7 +312,7 @@ def _edited(result: Run, kind: str, numbers: list[int]) -> Run:
 
 
 def _fitted(options: Namespace) -> tuple[Run, assigning.Refit | None]:
-    given = {"scaling": options.scaling, "weights": options.weights}
+    given = {"scaling": options.scaling, "weights": options.weights, "location": options.location}
     preparing, settings = split_options(given | dict(options.set))
 
     def change(saved: Analysis) -> Analysis:
@@ -327,6 +327,11 @@ def _fitted(options: Namespace) -> tuple[Run, assigning.Refit | None]:
     if options.analysis:
         if options.per or options.where or options.derive or options.transpose or options.steps:
             message = "A saved analysis brings its own reshaping. Leave out --analysis to give any."
+            raise Problem("bad_setting", message)
+        if preparing["location"] is not None:
+            message = (
+                "A saved analysis says what its location is. Leave out --analysis to give one."
+            )
             raise Problem("bad_setting", message)
         saved, source = assigning.load(options.analysis), Source.from_path(options.file)
         refit = assigning.repeat(

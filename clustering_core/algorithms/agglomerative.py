@@ -27,6 +27,7 @@ from clustering_core.numerics import (
     blocks,
     by_differences,
     embed,
+    globe,
     gower,
     middle,
     product_error,
@@ -89,7 +90,12 @@ class Agglomerative(Hierarchical):
             return self.changed(linkage=value, metric="euclidean")
         return super().with_setting(name, value)
 
+    def specified(self, points: Points) -> Self:
+        return self.changed(metric="euclidean") if points.radius else self
+
     def cluster(self, points: Points) -> Clustering:
+        if (specified := self.specified(points)) != self:
+            return specified.cluster(points)
         if self.metric != "gower":
             return self._cluster(points, self.metric)
         stretched, stretch = gower(points)
@@ -133,11 +139,21 @@ def _grow(points: Points, linkage: Linkage, metric: Metric, seed: int) -> tuple[
     if matrix is not points.matrix:
         points = replace(points, key=digest(points, metric), matrix=matrix, shares=None)
     leaves = Leaves.of(points, seed)
-    return leaves.under(link(leaves.matrix, leaves.sizes, linkage, metric)), leaves.matrix
+    merges = link(leaves.matrix, leaves.sizes, linkage, metric, points.radius)
+    return leaves.under(merges), leaves.matrix
 
 
-def link(leaves: Floats, weights: Floats | Ints, linkage: Linkage, metric: Metric) -> Floats:
-    """SciPy's linkage matrix, shape (m - 1, 4). `leaves` are placed by `embed`."""
+def link(
+    leaves: Floats,
+    weights: Floats | Ints,
+    linkage: Linkage,
+    metric: Metric,
+    radius: float | None = None,
+) -> Floats:
+    """SciPy's linkage matrix, shape (m - 1, 4). `leaves` are placed by `embed`.
+
+    With a `radius`, distances run along that sphere. Ward's heights are spreads, and don't.
+    """
     if len(leaves) == 1:
         return np.empty((0, 4))
     merges: Floats
@@ -149,14 +165,15 @@ def link(leaves: Floats, weights: Floats | Ints, linkage: Linkage, metric: Metri
         from scipy.spatial.distance import pdist
 
         progress.report(BUILDING, 0)
-        merges = hierarchy.linkage(
-            pdist(leaves, _SCIPY_METRICS.get(metric, "sqeuclidean")), linkage
-        )
+        between = pdist(leaves, _SCIPY_METRICS.get(metric, "sqeuclidean"))
+        merges = hierarchy.linkage(globe.arcs(between, radius), linkage)
     elif linkage == "single":
         merges = linkage_matrix(*_single_joins(leaves, metric))
+        merges[:, 2] = globe.arcs(merges[:, 2], radius)
     else:
         with _in_turn() if len(leaves) > QUEUED_LEAVES else nullcontext():
-            merges = linkage_matrix(*_chain_joins(leaves, weights, metric, linkage == "average"))
+            groups = _LazyDistances(leaves, weights, metric, radius)
+            merges = linkage_matrix(*_chain_joins(groups, linkage == "average"))
     if metric not in _SCIPY_METRICS:
         # Rows that point the same way differ only by rounding.
         merges[:, 2] = np.where(merges[:, 2] < 1e-20, 0, merges[:, 2] / 2)
@@ -247,14 +264,12 @@ def _cheapest(centres: Floats, weights: Floats, groups: Ints, total: int) -> tup
     return partner, cost
 
 
-def _chain_joins(
-    leaves: Floats, sizes: Floats | Ints, metric: Metric, mean: bool
-) -> tuple[Ints, Floats]:
+def _chain_joins(groups: "_LazyDistances", mean: bool) -> tuple[Ints, Floats]:
     """Average linkage if `mean`, or else complete, by the nearest-neighbour chain.
 
     A chain runs from group to nearest group until two choose each other, and those join.
     """
-    groups, count = _LazyDistances(leaves, sizes, metric), len(leaves) - 1
+    count = len(groups.names) - 1
     pairs, heights, chain = np.empty((count, 2), int), np.empty(count), [0]
     for step in range(count):
         if not step % 16:
@@ -280,8 +295,10 @@ class _LazyDistances:
     Few have a row at once: leaves get theirs late, and each join gives one back.
     """
 
-    def __init__(self, leaves: Floats, sizes: Floats | Ints, metric: Metric) -> None:
-        count = len(leaves)
+    def __init__(
+        self, leaves: Floats, sizes: Floats | Ints, metric: Metric, radius: float | None
+    ) -> None:
+        count, self.radius = len(leaves), radius
         self.leaves, self.sizes, self.metric = leaves.copy(), sizes.astype(float), metric
         self.names = np.arange(count)  # a leaf of each column's group
         self.gone = np.zeros(count)  # infinite once a group has joined another
@@ -329,7 +346,7 @@ class _LazyDistances:
         rows = len(self.row_of) + len(self.spare)
         found = by_differences(self.leaves[leaf, None], self.leaves, self.metric)[0]
         if self.metric == "euclidean":
-            np.sqrt(found, out=found)
+            found = globe.arcs(np.sqrt(found, out=found), self.radius)
         found[self.column_of[:rows]] = self.table[:rows, leaf]
         found[self.column_of[self.spare]] = found[leaf] = np.inf
         own = self.row_of[leaf] = self.spare.pop() if self.spare else rows

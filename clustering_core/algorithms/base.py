@@ -16,6 +16,7 @@ from clustering_core.settings import Settings
 from clustering_core.wording import count
 
 ADVANCED: dict[str, Any] = {"advanced": True}
+LENGTH: dict[str, Any] = {"length": True}  # between places, it is in km or miles
 SWEPT_CLUSTERS = 10
 
 
@@ -87,7 +88,7 @@ class Algorithm(Settings):
 
     @classmethod
     def marked(cls, mark: str) -> list[str]:
-        """The settings that are "advanced", or those that "counts_rows" marks."""
+        """The settings that are "advanced" or a "length", or those that "counts_rows" marks."""
         extras = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
         return [name for name, extra in extras.items() if isinstance(extra, dict) and mark in extra]
 

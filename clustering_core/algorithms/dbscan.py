@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from clustering_core.algorithms import density
-from clustering_core.algorithms.base import Algorithm
+from clustering_core.algorithms.base import LENGTH, Algorithm
 from clustering_core.algorithms.clustering import Clustering, Rule
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached
@@ -18,6 +18,7 @@ from clustering_core.numerics import (
     SpanningTree,
     WeightedSample,
     even_sample,
+    globe,
     middle,
     repeated,
     squares_to_own,
@@ -53,8 +54,10 @@ class Dbscan(Algorithm):
         default=None,
         gt=0,
         title="Radius (eps)",
-        description="How close rows must be to count as neighbours, in scaled units. Smaller gives "
-        "more noise. Left empty, it is near the knee of the k-distance plot.",
+        description="How close rows must be to count as neighbours, in scaled units or, between "
+        "places, in km or miles. Smaller gives more noise. Left empty, it is near the knee of the "
+        "k-distance plot.",
+        json_schema_extra=LENGTH,
     )
     min_samples: int = Field(
         default=5,
@@ -102,21 +105,25 @@ class Dbscan(Algorithm):
 
 @dataclass(frozen=True, eq=False)
 class _KDistances:
-    """What serves every radius. A curve holds the k-distances at `SHARES` of the rows."""
+    """What serves every radius. A curve holds the k-distances at `SHARES` of the rows.
+
+    Between places, curves and eps are along the globe, and a reach is the straight line.
+    """
 
     sample: WeightedSample
     links: SpanningTree
     curve: Floats  # among all rows
     sample_curve: Floats
+    sphere: float | None  # its radius
 
     def share_within(self, eps: float) -> float:
         return float(np.mean(self.curve <= eps * MARGIN))
 
     def reach(self, eps: float) -> float:
         """A sample is sparser, so it gets the radius that makes the same share of rows cores."""
-        if self.sample.whole:
-            return eps
-        return max(eps, float(np.interp(eps, self.curve, self.sample_curve, left=0)))
+        if not self.sample.whole:
+            eps = max(eps, float(np.interp(eps, self.curve, self.sample_curve, left=0)))
+        return globe.chord(eps, self.sphere)
 
     def cores(self, eps: float) -> Ints:
         """The cluster of each core row of the sample, and 0 for the others."""
@@ -177,9 +184,9 @@ def _k_distances(points: Points, count: int, seed: int) -> _KDistances:
     count = min(count, round(points.total))
     sample, links = density.sample_of(points, seed), density.tree_of(points, count, (), seed)
     own = np.quantile(links.cores, SHARES, weights=sample.weights, method="inverted_cdf")
-    if sample.whole:
-        return _KDistances(sample, links, own, own)
-    return _KDistances(sample, links, np.quantile(_probed_cores(points, count), SHARES), own)
+    curve = own if sample.whole else np.quantile(_probed_cores(points, count), SHARES)
+    sphere = points.radius
+    return _KDistances(sample, links, globe.arcs(curve, sphere), globe.arcs(own, sphere), sphere)
 
 
 def _probed_cores(points: Points, count: int) -> Floats:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from clustering_core.algorithms.base import Algorithm, approximated
+from clustering_core.algorithms.base import LENGTH, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, Rule, Tree
 from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics import (
@@ -67,6 +67,7 @@ class Hierarchical(Algorithm):
         ge=0,
         title="Height",
         description="Branches that join above this height are separate clusters.",
+        json_schema_extra=LENGTH,
     )
 
     def cut(self, tree: Tree, leaves: Floats, metric: Metric) -> Clustering:

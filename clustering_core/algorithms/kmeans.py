@@ -14,6 +14,7 @@ from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics import (
     Distances,
     WeightedSample,
+    globe,
     lloyd,
     nearest,
     squares_to_own,
@@ -86,6 +87,8 @@ class KMeans(Algorithm):
     def cluster(self, points: Points) -> Clustering:
         k = self._checked_k(points)
         centres, sample = self._search(points, k)
+        if points.radius and k < points.distinct:
+            centres = globe.settled(sample, centres, points.radius, self.iterations)
         centres, groups = assign_rows(points.matrix, centres)
         notices = approximated(
             "The centres were fitted to a weighted sample of {sampled:,} of the {rows:,} rows. "

@@ -1,7 +1,7 @@
 """k-medoids: the k real rows to which all rows are nearest in total (PAM)."""
 
 from collections.abc import Mapping
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +18,7 @@ from clustering_core.numerics import (
     by_differences,
     distances_to_own,
     first_rows,
+    globe,
     gower,
     nearest,
     numbers_by_size,
@@ -65,11 +66,15 @@ class KMedoids(Algorithm):
         "Manhattan adds up the differences.",
     )
 
+    def specified(self, points: Points) -> Self:
+        return self.changed(metric="euclidean") if points.radius else self
+
     def cluster(self, points: Points) -> Clustering:
         if self.k is None:
             return max(self.fits(points), key=lambda each: each.measures.get("separation", -1))
-        placed, stretch = gower(points) if self.metric == "gower" else (points, 1.0)
-        metric: MedoidMetric = "manhattan" if self.metric == "gower" else self.metric
+        asked, radius = self.specified(points).metric, points.radius
+        placed, stretch = gower(points) if asked == "gower" else (points, 1.0)
+        metric: MedoidMetric = "manhattan" if asked == "gower" else asked
         self.check_cluster_count(self.k, placed.distinct)
         sample = weighted_sample(placed, EXACT_ROWS, self.seed)
         between = _between(placed, metric, self.seed)
@@ -77,9 +82,10 @@ class KMedoids(Algorithm):
             centres = sample.matrix[_pam(between, sample.weights, self.k, self.seed)]
         with progress.part(TASK, 1, 2):
             if not sample.whole:
-                centres = _refined(weighted_sample(placed, FULLER_ROWS, self.seed), centres, metric)
+                fuller = weighted_sample(placed, FULLER_ROWS, self.seed)
+                centres = _refined(fuller, centres, metric, radius)
             groups = nearest(placed.matrix, centres, metric)
-        gaps = distances_to_own(placed.matrix, centres, groups, metric)
+        gaps = globe.arcs(distances_to_own(placed.matrix, centres, groups, metric), radius)
         numbers = numbers_by_size(groups, points.sizes(groups))
         labels, twins = numbers.take(groups), np.flatnonzero(gaps == 0)
         rows = twins[first_rows(labels[twins] - 1, self.k)]
@@ -111,13 +117,13 @@ class KMedoids(Algorithm):
 def _between(points: Points, metric: MedoidMetric, seed: int) -> Floats:
     rows = weighted_sample(points, EXACT_ROWS, seed).matrix
     parts = blocks(len(rows), len(rows), "Measuring every pair of rows")
-    return np.concatenate([_distances(rows[part], rows, metric) for part in parts])
+    return np.concatenate([_distances(rows[part], rows, metric, points.radius) for part in parts])
 
 
-def _distances(rows: Floats, others: Floats, metric: MedoidMetric) -> Floats:
+def _distances(rows: Floats, others: Floats, metric: MedoidMetric, radius: float | None) -> Floats:
     """Distances, shape (rows, others)."""
     found = by_differences(rows, others, metric)
-    return np.sqrt(found, out=found) if metric == "euclidean" else found
+    return globe.arcs(np.sqrt(found, out=found), radius) if metric == "euclidean" else found
 
 
 def _pam(between: Floats, weights: Floats, k: int, seed: int) -> Ints:
@@ -134,20 +140,23 @@ def _pam(between: Floats, weights: Floats, k: int, seed: int) -> Ints:
     return found[steady(totals).argmin()]
 
 
-def _refined(sample: WeightedSample, centres: Floats, metric: MedoidMetric) -> Floats:
+def _refined(
+    sample: WeightedSample, centres: Floats, metric: MedoidMetric, radius: float | None
+) -> Floats:
     """Each medoid gives way to a better one among the rows near it, in a fuller sample."""
     centres = centres.copy()
     for done in range(ROUNDS):
         progress.report(TASK, done / ROUNDS)
-        gaps = _distances(sample.matrix, centres, metric)
+        gaps = _distances(sample.matrix, centres, metric, radius)
         groups = gaps.argmin(axis=1)
         for group in np.unique(groups):
             own = np.flatnonzero(groups == group)
             rows, weights = sample.matrix[own], sample.weights[own]
             middle = np.average(rows, axis=0, weights=weights)
-            nearness = gaps[own, group] + _distances(middle[None], rows, metric)[0]
+            nearness = gaps[own, group] + _distances(middle[None], rows, metric, radius)[0]
             tried = np.vstack([centres[group], rows[np.argsort(nearness)[:CANDIDATES]]])
-            centres[group] = tried[steady(_distances(tried, rows, metric) @ weights).argmin()]
+            totals = _distances(tried, rows, metric, radius) @ weights
+            centres[group] = tried[steady(totals).argmin()]
     return centres
 
 

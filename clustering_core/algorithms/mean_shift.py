@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from clustering_core import progress
-from clustering_core.algorithms.base import Algorithm, approximated
+from clustering_core.algorithms.base import LENGTH, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, Rule, around_centres
 from clustering_core.arrays import Flags, Floats
 from clustering_core.cache import cached
@@ -20,6 +20,7 @@ from clustering_core.numerics import (
     WeightedSample,
     blocks,
     fair_sample,
+    globe,
     lloyd,
     squared_lengths,
     weighted_sample,
@@ -49,8 +50,9 @@ class MeanShift(Algorithm):
         default=None,
         gt=0,
         title="Bandwidth",
-        description="How far each row looks for neighbours, in scaled units. Smaller gives more "
-        "clusters.",
+        description="How far each row looks for neighbours, in scaled units or, between places, "
+        "in km or miles. Smaller gives more clusters.",
+        json_schema_extra=LENGTH,
     )
     quantile: float | None = Field(
         default=None,
@@ -106,7 +108,9 @@ class MeanShift(Algorithm):
 
 @cached
 def _estimate(points: Points, quantile: float) -> float:
-    return estimate_bandwidth(points.matrix[fair_sample(points, EXACT_ROWS)], quantile)
+    return estimate_bandwidth(
+        points.matrix[fair_sample(points, EXACT_ROWS)], quantile, points.radius
+    )
 
 
 def _usual_bandwidth(points: Points) -> float:
@@ -118,15 +122,16 @@ def _usual_bandwidth(points: Points) -> float:
 def _shift(points: Points, bandwidth: float, far_rows_as_noise: bool, seed: int) -> Clustering:
     sample = weighted_sample(points, EXACT_ROWS, seed)
     notices: tuple[Notice, ...] = ()
+    width, radius = globe.chord(bandwidth, points.radius), points.radius
     if sample.whole:
-        centres = peaks(sample, sample.matrix, bandwidth)
+        centres = peaks(sample, sample.matrix, width, radius)
     else:
         # A thin sample has false peaks in its tails; they slide off on a fuller one.
         with progress.part(TASK, 0, 2):
-            centres = peaks(sample, _seeds(points, seed), bandwidth)
+            centres = peaks(sample, _seeds(points, seed), width, radius)
         sample = weighted_sample(points, FULLER_ROWS, seed)
         with progress.part(TASK, 1, 2):
-            centres = peaks(sample, centres, bandwidth)
+            centres = peaks(sample, centres, width, radius)
         notices = approximated(
             "The dense spots were sought from {seeds} well-spread rows of the {rows:,}"
             + ("" if sample.whole else ", over a weighted sample of {sampled:,}")
@@ -135,7 +140,7 @@ def _shift(points: Points, bandwidth: float, far_rows_as_noise: bool, seed: int)
             rows=len(points),
             sampled=len(sample),
         )
-    reach = bandwidth * MARGIN if far_rows_as_noise else None
+    reach = width * MARGIN if far_rows_as_noise else None
     groups = Rule(centres, np.arange(1, len(centres) + 1), reach=reach).follow(points.matrix).labels
     return around_centres(points, centres, groups, {"bandwidth": bandwidth}, notices, reach)
 
@@ -148,7 +153,7 @@ def _seeds(points: Points, seed: int) -> Floats:
     return np.asarray(starts[0] + sample.distances.origin)
 
 
-def estimate_bandwidth(matrix: Floats, quantile: float) -> float:
+def estimate_bandwidth(matrix: Floats, quantile: float, radius: float | None = None) -> float:
     """The mean distance within which a row finds this share of the rows, itself included."""
     rank = max(int(len(matrix) * quantile), 1) - 1
     for exact in (False, True):
@@ -159,22 +164,27 @@ def estimate_bandwidth(matrix: Floats, quantile: float) -> float:
             squares[part] = block[:, rank]
         if (squares > 1e8 * distances.errors).all():
             break
-    return float(np.sqrt(squares).mean())
+    return float(globe.arcs(np.sqrt(squares), radius).mean())
 
 
-def peaks(sample: WeightedSample, seeds: Floats, bandwidth: float) -> Floats:
-    """Where the seeds climb to, densest first, with no two within a bandwidth of each other."""
+def peaks(
+    sample: WeightedSample, seeds: Floats, bandwidth: float, radius: float | None = None
+) -> Floats:
+    """Where the seeds climb to, densest first, with no two within a bandwidth of each other.
+
+    With a `radius`, they stay on that sphere.
+    """
     distances = sample.distances
     reach = float(min(bandwidth * MARGIN, 2 * np.sqrt(distances.targets[:, -1].max()) * MARGIN))
     distances = replace(distances, exact=distances.errors.max() > (MARGIN - 1) * reach**2)
-    tops, density = _climb(distances, sample.weights, seeds - distances.origin, reach)
+    tops, density = _climb(distances, sample.weights, seeds - distances.origin, reach, radius)
     rounded = (tops / (np.abs(tops).max() or 1)).round(12)  # so that rounding decides no tie
     tops = tops[np.lexsort((*rounded.T[::-1], density))[::-1]] + distances.origin
     return tops[_apart(Distances.to(tops, distances.exact), reach)]
 
 
 def _climb(
-    distances: Distances, weights: Floats, seeds: Floats, reach: float
+    distances: Distances, weights: Floats, seeds: Floats, reach: float, radius: float | None
 ) -> tuple[Floats, Floats]:
     """The places where seeds settle, and the weight of the rows around each."""
     # Whole numbers add up exactly, so the sum of these tags names a set of neighbours. Seeds with
@@ -190,6 +200,8 @@ def _climb(
             sums[part] = np.less_equal(squares, reach**2, out=squares) @ moments
         density = sums[:, -2:-1]
         means = np.divide(sums[:, :-2], density, out=seeds.copy(), where=density > 0)
+        if radius:
+            means = globe.onto_sphere(means + distances.origin, radius) - distances.origin
         done = (squared_lengths(means - seeds) <= (SETTLED * reach) ** 2) | (step == MOST_STEPS)
         settled.append(np.column_stack([means, density])[done])
         seeds = means[~done][np.unique(sums[~done, -1], return_index=True)[1]]

@@ -239,13 +239,19 @@ def _components(points: Points, count: int, seed: int) -> tuple[Points, Floats, 
     parts = blocks(len(starts), len(middle))
     scores = np.concatenate([(points.matrix[starts[part]] - middle) @ axes.T for part in parts])
     key = digest(points, "components", count, seed)
-    return replace(points, key=key, matrix=scores[points.kinds], shares=None), middle, axes
+    return (
+        replace(points, key=key, matrix=scores[points.kinds], shares=None, place=(), radius=None),
+        middle,
+        axes,
+    )
 
 
 @cached
 def _fitter(points: Points, covariance: Covariance, rows: int, seed: int) -> "GaussianFitter":
     sample, fullest = (weighted_sample(points, size, seed) for size in (rows, FINAL_ROWS))
     thinnest = thinnest_variances(weighted_sample(points, FIRST_ROWS, seed))
+    if place := list(points.place):  # places lie on a surface, which is no reason for flat groups
+        thinnest[place] = thinnest[place].max()
     floors = np.maximum(least_variances(sample.matrix, fullest.matrix), thinnest)
     return GaussianFitter(covariance, sample, floors)
 

@@ -100,13 +100,14 @@ class Outline:
 @cached
 def fits(run: Run) -> Fits:
     matrix, labels, k = run.features.points.matrix, run.clustering.labels, run.clustering.k
+    weights, radius = run.features.points.weights, run.features.points.radius
     if k < 2:
         return Fits(np.full(len(labels), np.nan), np.zeros_like(labels))
     if len(labels) <= EXACT_ROWS:
-        (found,), note = silhouettes(matrix, [labels], run.features.points.weights), ""
+        (found,), note = silhouettes(matrix, [labels], weights, radius), ""
     else:
         each = int(np.clip(REFERENCE_ROWS // k, 2 if k >= 100 else 30, 200))
-        found = sampled_silhouettes(matrix, labels, each, run.features.points.weights)
+        found = sampled_silhouettes(matrix, labels, each, weights, radius)
         note = (
             f"Silhouettes and runners-up are estimated against a sample of up to {each} rows of "
             "each cluster."

@@ -1,6 +1,6 @@
 """The mathematics that several steps share, over arrays. It knows no settings or messages."""
 
-from clustering_core.numerics import lloyd
+from clustering_core.numerics import globe, lloyd
 from clustering_core.numerics.distances import (
     EVERY,
     MARGIN,
@@ -83,6 +83,7 @@ __all__ = [
     "even_sample",
     "fair_sample",
     "first_rows",
+    "globe",
     "gower",
     "group_means",
     "group_quantiles",

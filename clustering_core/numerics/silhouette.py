@@ -17,6 +17,7 @@ from clustering_core.numerics.distances import (
     even_sample,
     product_error,
 )
+from clustering_core.numerics.globe import arcs
 from clustering_core.numerics.labels import group_rows
 
 TASK = "Scoring the clusters"
@@ -34,11 +35,17 @@ class Silhouettes:
 
 
 def silhouettes(
-    matrix: Floats, labelings: Sequence[Ints], weights: Floats | None = None
+    matrix: Floats,
+    labelings: Sequence[Ints],
+    weights: Floats | None = None,
+    radius: float | None = None,
 ) -> list[Silhouettes]:
-    """Each labeling uses every number from 1 to k, with k at least 2. Rows labelled 0 sit out."""
+    """Each labeling uses every number from 1 to k, with k at least 2. Rows labelled 0 sit out.
+
+    With a `radius`, distances run along that sphere.
+    """
     few = [labels for labels in labelings if labels.max() <= FEW_CLUSTERS]
-    sums = iter(_sums_together(matrix, few, weights) if few else ())
+    sums = iter(_sums_together(matrix, few, weights, radius) if few else ())
     errors = np.sqrt(Distances.to(matrix).errors)
     found = []
     for labels in labelings:
@@ -46,15 +53,20 @@ def silhouettes(
             sizes, itself = np.bincount(labels, weights)[1:], _itself(weights)
             result = silhouettes_from_sums([(EVERY, next(sums))], labels, sizes, itself)
         else:
-            result = sampled_silhouettes(matrix, labels, len(labels), weights)
+            result = sampled_silhouettes(matrix, labels, len(labels), weights, radius)
         if (errors / np.maximum(result.scale, 1e-300))[labels > 0].mean() > 1e-5:
-            result = sampled_silhouettes(matrix, labels, len(labels), weights, exact=True)
+            result = sampled_silhouettes(matrix, labels, len(labels), weights, radius, exact=True)
         found.append(result)
     return found
 
 
 def sampled_silhouettes(
-    matrix: Floats, labels: Ints, each: int, weights: Floats | None = None, exact: bool = False
+    matrix: Floats,
+    labels: Ints,
+    each: int,
+    weights: Floats | None = None,
+    radius: float | None = None,
+    exact: bool = False,
 ) -> Silhouettes:
     """Every row against an even sample of up to `each` rows of each cluster.
 
@@ -70,11 +82,11 @@ def sampled_silhouettes(
 
     def sums(rows: Floats) -> Floats:
         found, doubtful = np.empty((len(rows), len(sizes))), np.arange(len(rows))
-        if rough:
+        if rough and not radius:
             found, doubtful = _rough_sums(rows, distances.rows, counts, starts)
         for part in blocks(len(doubtful), len(sample)):
             stripe = distances.squares(rows[doubtful[part]])
-            np.sqrt(np.abs(stripe, out=stripe), out=stripe)
+            stripe = arcs(np.sqrt(np.abs(stripe, out=stripe), out=stripe), radius)
             stripe = stripe if weights is None else stripe * counts
             found[doubtful[part]] = np.add.reduceat(stripe, starts, axis=1)
         return found
@@ -133,7 +145,7 @@ def silhouettes_from_sums(
 
 
 def _sums_together(
-    matrix: Floats, labelings: Sequence[Ints], weights: Floats | None
+    matrix: Floats, labelings: Sequence[Ints], weights: Floats | None, radius: float | None
 ) -> list[Floats]:
     """For each labeling, every row's total distance to each cluster, shape (n, k).
 
@@ -156,7 +168,7 @@ def _sums_together(
     for index, ((down, met_down, of_down), (across, met_across, of_across)) in enumerate(pairs):
         progress.report(TASK, index / len(pairs))
         tile = distances.squares(distances.rows[down], across, 1 / unit).astype(np.float32)
-        np.sqrt(np.abs(tile, out=tile), out=tile)
+        tile = arcs(np.sqrt(np.abs(tile, out=tile), out=tile), radius and float(radius / unit**0.5))
         sums[met_down, across] += of_down @ tile
         if down != across:
             sums[met_across, down] += of_across @ tile.T

@@ -27,7 +27,14 @@ from clustering_core.preparing.features import Features, prepare
 from clustering_core.preparing.fitting import MOST_CELLS, outliers, outliers_note
 from clustering_core.preparing.gaps import OFF_SCALE, Factors
 from clustering_core.preparing.levels import prepare_answers
-from clustering_core.preparing.location import coordinates
+from clustering_core.preparing.location import (
+    PLACELESS,
+    coordinates,
+    is_swapped,
+    placeless_notices,
+    swapped,
+    with_location,
+)
 from clustering_core.preparing.preparation import (
     EMPTY_CELLS,
     EXTREMES,
@@ -59,6 +66,7 @@ from clustering_core.preparing.transform import (
     Categories,
     Fitted,
     Measure,
+    Sphere,
 )
 from clustering_core.preparing.values import (
     NEVER,
@@ -81,6 +89,7 @@ __all__ = [
     "NEVER",
     "OFF_SCALE",
     "OPTIONS",
+    "PLACELESS",
     "ROLES",
     "SCALINGS",
     "SERIES",
@@ -100,6 +109,7 @@ __all__ = [
     "Preparation",
     "Question",
     "Role",
+    "Sphere",
     "Values",
     "answers_of",
     "blocks_of",
@@ -113,6 +123,7 @@ __all__ = [
     "distance_shares",
     "distribution",
     "find_columns",
+    "is_swapped",
     "latest_date",
     "latest_ordinal",
     "mean_and_deviation",
@@ -121,6 +132,7 @@ __all__ = [
     "order_of",
     "outliers",
     "outliers_note",
+    "placeless_notices",
     "places_in",
     "prepare",
     "prepare_answers",
@@ -131,10 +143,12 @@ __all__ = [
     "shapes",
     "spelled",
     "split_options",
+    "swapped",
     "transformed",
     "treatments_for",
     "values_of",
     "vocabulary",
+    "with_location",
     "with_options",
     "with_question",
     "with_treatment",

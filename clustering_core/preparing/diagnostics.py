@@ -129,7 +129,8 @@ def curves(features: Features, block: tuple[str, ...], most: int) -> pd.DataFram
 
 
 def _measures(fitted: Fitted) -> dict[str, int]:
-    return {c.name: at for at, c in enumerate(fitted.sources) if c.treat_as != "categories"}
+    sources, up = enumerate(fitted.sources), fitted.place[2:]
+    return {c.name: at for at, c in sources if c.treat_as != "categories" and at not in up}
 
 
 @dataclass(frozen=True)

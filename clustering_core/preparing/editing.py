@@ -25,6 +25,7 @@ from clustering_core.wording import quote
 
 MOST_ORDERED = 100
 OPTIONS = (*(name for name in Preparation.model_fields if name != "columns"), "weights")
+OPTIONS += ("balance", "unit")  # of the location
 
 
 def treatments_for(table: Table, name: str) -> tuple[Treatment, ...]:
@@ -177,6 +178,11 @@ def with_options(preparation: Preparation, options: Mapping[str, Any]) -> Prepar
     given = {name: value for name, value in options.items() if value is not None}
     if "weights" in given:
         preparation = with_weights(preparation, given.pop("weights"))
+    if measured := {name: given.pop(name) for name in ("balance", "unit") if name in given}:
+        if preparation.location is None:
+            message = f"There is no location for {quote(next(iter(measured)))} to apply to."
+            raise Problem("bad_setting", f"{message} Name its two columns as the location.")
+        preparation = preparation.changed(location=preparation.location.changed(**measured))
     if "by_shape" in given:
         given["by_shape"] = _blocks(preparation, given["by_shape"])
     return preparation.changed(**given)

@@ -11,6 +11,7 @@ from clustering_core.arrays import Ints
 from clustering_core.cache import digest
 from clustering_core.points import Points
 from clustering_core.preparing.fitting import Outcome, fit_and_apply
+from clustering_core.preparing.location import PLACELESS, check_location, location_notices
 from clustering_core.preparing.preparation import Column, Preparation, require
 from clustering_core.preparing.proposal import questions_of
 from clustering_core.preparing.transform import Categories, Fitted, Measure
@@ -72,6 +73,7 @@ def prepare(table: Table, preparation: Preparation) -> Features:
             "free text and constants are not chosen for you.",
         )
     check_weights(table, preparation)
+    check_location(table, preparation)
     clustered = preparation.for_matrix()
     for column in clustered.features:
         if column.treat_as == "ordered" and len(column.order) < 2:
@@ -82,6 +84,7 @@ def prepare(table: Table, preparation: Preparation) -> Features:
     if preparation.no_straight_liners or (outcome.fitted.factors and questions_of(table)):
         notices = [*_styles(outcome, preparation), *notices]
     notices = [*weight_notices(outcome.points, outcome.left_out, preparation), *notices]
+    notices = [*location_notices(table, preparation, outcome.left_out), *notices]
     return Features(
         table,
         preparation,
@@ -101,6 +104,7 @@ def _left_out(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
     straight = outcome.straight * preparation.no_straight_liners
     empty = len(outcome.left_out) - outcome.extreme - outcome.outlying - straight
     empty -= int(outcome.left_out.isin(WEIGHTLESS).sum()) if preparation.weights else 0
+    empty -= int(outcome.left_out.isin(PLACELESS).sum()) if preparation.location else 0
     if empty and (fewest := outcome.fitted.fewest_answers):
         yield Notice(
             "rows_left_out",

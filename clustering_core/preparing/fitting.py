@@ -8,15 +8,27 @@ import pandas as pd
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached, digest
-from clustering_core.numerics import Distances, as_counts, blocks, by_differences, even_sample
+from clustering_core.numerics import (
+    Distances,
+    as_counts,
+    blocks,
+    by_differences,
+    even_sample,
+    globe,
+    taken,
+)
 from clustering_core.points import Points
-from clustering_core.preparing.preparation import Preparation
+from clustering_core.preparing.location import PLACELESS
+from clustering_core.preparing.preparation import Location, Preparation
+from clustering_core.preparing.scaling import mean_and_deviation
 from clustering_core.preparing.transform import (
     STRAIGHT_LINER,
     Categories,
     Fitted,
     Measure,
     Projection,
+    Sphere,
+    degrees_of,
     fewest_answers,
     fit_bounds,
     fit_scale,
@@ -24,6 +36,7 @@ from clustering_core.preparing.transform import (
     rows_kept,
     straight_liners,
     with_extreme_rows,
+    with_placeless_rows,
     with_rows,
 )
 from clustering_core.preparing.values import Values, regrouping, value_order, values_of
@@ -72,13 +85,15 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
     by_answers = preparation.empty_cells == "estimate"
     fewest = _fewest_answers(whole, given) if by_answers else 0
     left_out = incomplete_rows(whole, preparation.empty_cells, fewest)
+    left_out = with_placeless_rows(left_out, preparation.location, preparation.features, whole)
     if given is not None:
         weightless = weightless_rows(given)
         left_out = pd.concat([weightless, left_out.drop(weightless.index, errors="ignore")])
         left_out = left_out.sort_index()
     straight = np.empty(0, np.intp)
     if by_answers or preparation.no_straight_liners:
-        straight = np.setdiff1d(straight_liners(preparation.features, whole), left_out.index)
+        straight = straight_liners(preparation.features, whole, preparation.location)
+        straight = np.setdiff1d(straight, left_out.index)
     if rounds := preparation.outlier_rounds:
         before = fit_and_apply(table, preparation.changed(outlier_rounds=rounds - 1))
         alone = pd.Series(OUTLIER, before.rows[outliers(before.points)], dtype="str")
@@ -109,6 +124,8 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
         no_straight_liners=preparation.no_straight_liners,
     )
     _check_size(len(rows), len(fitted.names))
+    if preparation.location:
+        fitted = fitted.changed(sphere=_sphere(preparation.location, fitted, values))
     if by_answers:
         fitted = fitted.with_factors(values)
     matrix = fitted.encode(values)
@@ -128,12 +145,35 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
     matrix.flags.writeable = False
     tallies = {f.column.name: _tally(f, v) for f, v in zip(fitted.columns, values, strict=True)}
     points = Points(digest(table, preparation), matrix, _shares(matrix, fitted))
+    if fitted.sphere and not fitted.projection:
+        radius = fitted.sphere.radius if preparation.distance_unit else None
+        points = replace(points, place=tuple(fitted.place), radius=radius)
     if given is not None:
         weights, unit = as_counts(given[rows])
         points = replace(points, weights=weights, unit=unit)
     return Outcome(
         points, rows, left_out, extreme, outlying, fitted, tallies, flat_rows, len(straight)
     )
+
+
+def _sphere(location: Location, fitted: Fitted, values: Sequence[Values]) -> Sphere:
+    """Beside other columns, it is of the size that gives it its share of the variance."""
+    degrees = degrees_of(location, [each.column for each in fitted.columns], values)
+    weights = values[0].weights
+    middle = globe.to_degrees(np.average(globe.directions(degrees), 0, weights)[None])[0]
+    sphere = Sphere(location=location, origin=(round(middle[0]), round(middle[1])), radius=1)
+    if len(values) == 2:
+        return sphere.changed(radius=globe.EARTH_RADIUS[location.unit])
+    fitted = fitted.changed(sphere=sphere)
+    variances = np.zeros(len(fitted.sources))
+    for at, column in enumerate(fitted.encode(values).T):
+        if (known := np.isfinite(column)).any():
+            variances[at] = min(mean_and_deviation(column[known], taken(weights, known))[1], 1e99)
+    variances **= 2
+    own, others = variances[fitted.place].sum(), np.delete(variances, fitted.place).sum() or 1
+    odds = location.balance / (1 - location.balance)
+    radius = float(np.sqrt(odds * others / own)) if own > 1e-24 else 1.0
+    return sphere.changed(radius=radius, drop=radius)
 
 
 def extreme_rows(whole: Sequence[Values], preparation: Preparation) -> int:
@@ -171,6 +211,8 @@ def _without(rows: Ints, left_out: "pd.Series[str]", table: Table) -> Ints:
             + (
                 "Choose another weight, or none."
                 if left_out.iloc[0] in WEIGHTLESS
+                else "A location takes a latitude and a longitude in degrees, in that order."
+                if left_out.iloc[0] in PLACELESS
                 else "Cluster on fuller columns, or fill the empty cells."
             ),
         )
@@ -207,7 +249,13 @@ def _shares(matrix: Floats, fitted: Fitted) -> Floats:
         for each in fitted.columns
         for _ in each.names
     ]
-    return np.asarray(np.divide(shares, total))
+    found: Floats = np.divide(shares, total)
+    if fitted.sphere:  # its columns share one stretch, or a mile would count by its direction
+        ranges, balance = np.ptp(matrix[:, fitted.place], axis=0), fitted.sphere.location.balance
+        found[fitted.place] = 0
+        found *= (1 - balance) * total / (total - 2 or 1)
+        found[fitted.place] = balance * ranges / (ranges.sum() or 1)
+    return found
 
 
 def _principal_components(matrix: Floats, share: float, weights: Floats | None) -> Projection:

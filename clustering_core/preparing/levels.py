@@ -52,6 +52,8 @@ def _with_answers(table: Table, preparation: Preparation) -> tuple[Points, list[
             cells = cells[~np.isnan(values_of(table, fitted.column).numbers[outcome.rows])]
         if isinstance(fitted, Categories):
             questions.append((columns, cells.max(axis=0)))
+        elif fitted.axes:
+            amounts.append(fitted.column.name)
         elif few_values(values := np.unique(cells), points.total) or not fitted.column.is_amount:
             questions.append((columns.repeat(len(values)), values))
         else:

@@ -1,23 +1,29 @@
 """A latitude and a longitude as one location: finding the pair, and which rows have a place."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clustering_core.arrays import Flags, Floats
+from clustering_core.cache import cached
 from clustering_core.preparing import vocabulary as hints
-from clustering_core.preparing.preparation import Column, Location, Preparation
+from clustering_core.preparing.preparation import Column, Location, Preparation, named_columns
 from clustering_core.preparing.values import values_of
+from clustering_core.problems import Count, Names, Notice, Problem, Remedy
 from clustering_core.reading import Table
+from clustering_core.wording import quote
 
 NO_PLACE, AT_ZERO = "Has no coordinates", "Has the coordinates 0, 0"
 SWAPPED, OFF_GLOBE = "Has latitude and longitude swapped", "Has coordinates out of range"
 PLACELESS = NO_PLACE, AT_ZERO, SWAPPED, OFF_GLOBE
 MOSTLY = 0.8  # of the filled rows must be on the globe for two columns to be a location
 MOST_CANDIDATES = 8  # of latitudes, and of longitudes
+ANTARCTIC = -60
+NEIGHBOURHOOD = 2  # degrees beyond the range of nearly all rows
 
 
 def coordinates(table: Table, preparation: Preparation) -> Floats | None:
@@ -76,11 +82,12 @@ def swapped(table: Table, location: Location) -> Location:
 
 
 def is_swapped(table: Table, location: Location) -> bool:
-    """Whether clearly more rows are on the globe with the two columns the other way round."""
+    """Whether far more rows are on the globe with the two columns the other way round."""
     other = share_on_globe(table, swapped(table, location))
-    return other >= MOSTLY and other - share_on_globe(table, location) > 0.02
+    return other >= MOSTLY and other - share_on_globe(table, location) > 0.25
 
 
+@cached
 def find_location(table: Table) -> Location | None:
     """The first pair that is named as one and holds degrees. Values overrule swapped names."""
     for latitude, longitude in _named_pairs(table):
@@ -118,6 +125,123 @@ def _has_decimals(table: Table, name: str) -> bool:
     return bool((given != np.rint(given)).any()) or len(table.kinds) <= 3
 
 
-def is_named_as_longitude(name: str) -> bool:
-    latitude, longitude = hints.COORDINATES
-    return _rest(name, longitude) is not None and _rest(name, latitude) is None
+def with_location(table: Table, preparation: Preparation, asked: Any) -> Preparation:
+    """Also clustering on the two columns named or, if true, on those found. False is none."""
+    switch = str(asked).casefold()
+    if switch == "false":
+        return preparation.changed(location=None)
+    location = preparation.location or find_location(table)
+    found = location.columns if location else ()
+    names = found if switch == "true" else named_columns(asked, list(table.kinds))
+    if len(names) != 2:
+        message = "Give two columns as the location: the latitude, then the longitude."
+        raise Problem("bad_setting", message)
+    _check_numbers(table, names)
+    if location is None or tuple(names) != found:
+        location = location_of(table, *names)
+    clustered = preparation.with_role(names, "cluster").with_columns(names, treat_as="number")
+    return clustered.changed(location=location)
+
+
+def _check_numbers(table: Table, names: Iterable[str]) -> None:
+    for name in names:
+        if table.kinds.get(name, "number") != "number":
+            message = f"{quote(name)} holds no numbers, so it is no part of a location."
+            raise Problem("bad_location", f"{message} Write degrees as in 48.85 or -2.35.")
+
+
+def check_location(table: Table, preparation: Preparation) -> None:
+    if (location := preparation.clustered_location) is None:
+        return
+    _check_numbers(table, location.columns)
+    if is_swapped(table, location):
+        raise Problem(
+            "swapped_coordinates",
+            f"{quote(location.latitude)} runs past 90°, so it can't be the latitude: it and "
+            f"{quote(location.longitude)} look swapped. Swap them.",
+            _swapping(table, preparation, location),
+        )
+
+
+def _swapping(table: Table, preparation: Preparation, location: Location) -> tuple[Remedy, ...]:
+    return (Remedy("Swap the columns", preparation.changed(location=swapped(table, location))),)
+
+
+def location_notices(
+    table: Table, preparation: Preparation, left_out: "pd.Series[str]"
+) -> Iterator[Notice]:
+    if (location := preparation.location) is None:
+        yield from _plain_numbers(table, preparation)
+        return
+    if (degrees := coordinates(table, preparation)) is None:
+        return
+    degrees, pair = degrees[~np.isnan(degrees[:, 0])], Names(location.columns)
+    swap = _swapping(table, preparation, location)
+    backwards = location.columns[::-1] in _named_pairs(table)
+    if backwards and (np.abs(degrees[:, 1]) > 90).any():
+        template = "Took {column} as the latitude, whatever its name: the other runs past 90°."
+        yield Notice("coordinates_swapped", template, column=Names(pair[:1]))
+    elif backwards or _all_antarctic(degrees):
+        yield Notice(
+            "coordinates_swapped",
+            "{columns} may be swapped: the first is taken as the latitude, "
+            + ("against its name." if backwards else "which puts the rows in Antarctica."),
+            "warning",
+            swap,
+            columns=pair,
+        )
+    if not preparation.clustered_location:
+        return
+    yield from placeless_notices(left_out)
+    if rows := _swapped_strays(degrees) * (not preparation.outlier_rounds):
+        yield Notice(
+            "rows_look_swapped",
+            "Latitude and longitude look swapped in {rows}: far from the rest, but among them "
+            "the other way round.",
+            "warning",
+            (Remedy("Set outliers aside", preparation.changed(outlier_rounds=1)),),
+            rows=Count(rows, "row"),
+        )
+
+
+def placeless_notices(left_out: "pd.Series[str]") -> Iterator[Notice]:
+    for reason in PLACELESS:
+        if rows := int((left_out == reason).sum()):
+            yield Notice(
+                "rows_without_place",
+                "Set aside {rows} with {fault}.",
+                "warning",
+                rows=Count(rows, "row"),
+                fault=reason.removeprefix("Has "),
+            )
+
+
+def _plain_numbers(table: Table, preparation: Preparation) -> Iterator[Notice]:
+    location = find_location(table)
+    if location and set(location.columns) <= set(preparation.clustered):
+        yield Notice(
+            "plain_coordinates",
+            "{columns} count as two plain numbers, so distances are not those on the globe.",
+            remedies=(Remedy("Use as a location", with_location(table, preparation, True)),),
+            columns=Names(location.columns),
+        )
+
+
+def _all_antarctic(degrees: Floats) -> bool:
+    """As New York is, the wrong way round."""
+    if not len(degrees) or np.abs(degrees[:, 1]).max() > 90:
+        return False
+    return bool(np.mean(degrees[:, 0] < ANTARCTIC) > MOSTLY)
+
+
+def _swapped_strays(degrees: Floats) -> int:
+    """Rows outside the box around nearly all, that would be inside it the other way round."""
+    if not len(degrees):
+        return 0
+    low, high = np.quantile(degrees, [0.1, 0.9], axis=0)
+    margin = np.maximum((high - low) / 2, NEIGHBOURHOOD)
+
+    def inside(rows: Floats, margin: Floats) -> Flags:
+        return np.asarray(((rows >= low - margin) & (rows <= high + margin)).all(axis=1))
+
+    return int(np.count_nonzero(~inside(degrees, 2 * margin) & inside(degrees[:, ::-1], margin)))

@@ -209,8 +209,21 @@ class Preparation(Settings):
     @property
     def clustered_location(self) -> Location | None:
         """None if there is no location, or it only describes."""
-        pair = [c for c in self.features if self.location and c.name in self.location.columns]
+        if self.location is None:
+            return None
+        pair = [column for column in self.features if column.name in self.location.columns]
         return self.location if [c.treat_as for c in pair] == ["number"] * 2 else None
+
+    @property
+    def distance_unit(self) -> str:
+        """Km or miles where rows are grouped by their location alone; otherwise empty."""
+        location = self.clustered_location
+        return location.unit if location and len(self.clustered) == 2 else ""
+
+    @property
+    def coordinates(self) -> tuple[str, ...]:
+        """The columns that are clustered on as a location. No other treatment applies to them."""
+        return location.columns if (location := self.clustered_location) else ()
 
     @property
     def needed(self) -> list[str]:
@@ -219,7 +232,10 @@ class Preparation(Settings):
 
     @property
     def shapeable(self) -> list[str]:
-        return [c.name for c in self.columns if c.role == "cluster" and c.treat_as != "categories"]
+        placed = self.coordinates
+        return [
+            c.name for c in self.features if c.treat_as != "categories" and c.name not in placed
+        ]
 
     @property
     def shapes(self) -> tuple[tuple[str, ...], ...]:
@@ -237,7 +253,12 @@ class Preparation(Settings):
     def for_matrix(self) -> Self:
         """Without what has no effect on the points, so that changing that refits nothing."""
         weight = [c.changed(former_role=None) for c in self.columns if c.role == "weight"]
-        columns = (*self.features, *weight)
+        placed = self.coordinates
+        columns = [c.changed(weight=1, log=False) if c.name in placed else c for c in self.features]
+        columns += weight
+        if self.distance_unit:
+            rounds = self.outlier_rounds
+            return self.of(columns=columns, location=self.location, outlier_rounds=rounds)
         return self.changed(columns=columns, by_shape=self.shapes, location=self.clustered_location)
 
     def with_columns(self, names: Iterable[str], /, **values: Any) -> Self:

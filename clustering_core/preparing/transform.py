@@ -12,13 +12,15 @@ import pandas as pd
 from pydantic import Field
 
 from clustering_core.arrays import Flags, Floats, Ints
-from clustering_core.numerics import taken, with_copies
+from clustering_core.numerics import globe, taken, with_copies
 from clustering_core.points import Points
 from clustering_core.preparing.gaps import FITTED_ROWS, Factors
+from clustering_core.preparing.location import placeless_rows
 from clustering_core.preparing.preparation import (
     Column,
     EmptyCells,
     Extremes,
+    Location,
     Preparation,
     Scaling,
     counted_from,
@@ -56,10 +58,13 @@ class Measure(Settings):
     fill: float | None = None  # None where the row's own cells decide
     centre: float = 0.0
     spread: float | None = 1.0  # None if the column did not vary
+    axes: tuple[Literal["north", "east", "up"], ...] = Field(  # that a coordinate stands for
+        default=(), exclude_if=lambda axes: not axes
+    )
 
     @property
     def names(self) -> list[str]:
-        return [self.column.name]
+        return [f"{self.column.name}: {axis}" for axis in self.axes] or [self.column.name]
 
     def logged(self, numbers: Floats) -> Floats:
         return signed_log(numbers, self.log_unit) if self.log_unit else numbers
@@ -119,6 +124,21 @@ class Projection(Settings):
         return projected.take(np.cumsum(first) - 1, axis=0)
 
 
+class Sphere(Settings):
+    """Where a location is put: three matrix columns, which are north, east and up at `origin`."""
+
+    location: Location
+    origin: tuple[int, int]  # whole degrees near the middle of the rows
+    radius: float = Field(gt=0)  # the Earth's or, beside other columns, what strikes the balance
+    drop: float = 0.0  # taken off "up", so that beside other columns it lies around zero too
+
+    def points(self, degrees: Floats) -> Floats:
+        return globe.directions(degrees, self.origin) * self.radius - (0, 0, self.drop)
+
+    def degrees(self, points: Floats) -> Floats:
+        return globe.to_degrees(np.add(points, (0, 0, self.drop)), self.origin)
+
+
 @dataclass(frozen=True, eq=False)
 class Replayed:
     """New rows as points, in the order of their table."""
@@ -142,6 +162,13 @@ class Fitted(Settings):
     factors: Factors | None = Field(default=None, exclude_if=lambda factors: factors is None)
     fewest_answers: int = Field(default=0, ge=0, exclude_if=lambda fewest: not fewest)
     no_straight_liners: bool = Field(default=False, exclude_if=lambda chosen: not chosen)
+    sphere: Sphere | None = Field(default=None, exclude_if=lambda sphere: sphere is None)
+
+    @property
+    def place(self) -> list[int]:
+        """The columns of `encode` that are the sphere's north, east and up; none without one."""
+        pair = self.sphere.location.columns if self.sphere else ()
+        return [at for name in pair for at, own in enumerate(self.sources) if own.name == name]
 
     @property
     def sources(self) -> list[Column]:
@@ -168,9 +195,11 @@ class Fitted(Settings):
     def replay(self, table: Table) -> Replayed:
         """Prepare another table's rows without learning anything from them."""
         values = [values_of(table, fitted.column) for fitted in self.columns]
+        columns, location = [f.column for f in self.columns], self.sphere and self.sphere.location
         left_out = incomplete_rows(values, self.empty_cells, self.fewest_answers)
+        left_out = with_placeless_rows(left_out, location, columns, values)
         if self.no_straight_liners:
-            straight = straight_liners([fitted.column for fitted in self.columns], values)
+            straight = straight_liners(columns, values, location)
             left_out = with_rows(left_out, straight, STRAIGHT_LINER)
         if self.extremes == "set_aside":
             left_out = with_extreme_rows(left_out, self.columns, values)
@@ -204,7 +233,9 @@ class Fitted(Settings):
             for fitted, column in zip(self.columns, values, strict=True)
             if isinstance(fitted, Categories)
         }
-        matrix = np.empty((len(values[0].numbers), starts[-1]))
+        matrix, place = np.empty((len(values[0].numbers), starts[-1])), self.place
+        if self.sphere:
+            degrees = degrees_of(self.sphere.location, [f.column for f in self.columns], values)
         for first in range(0, len(matrix), _CHUNK):
             rows = slice(first, first + _CHUNK)
             chunk = np.empty(matrix[rows].shape[::-1])
@@ -212,6 +243,8 @@ class Fitted(Settings):
                 out = chunk[starts[at] : starts[at + 1]]
                 if isinstance(fitted, Categories):
                     out[:] = places[fitted.column.name][rows] == np.arange(len(out))[:, None]
+                elif fitted.axes:
+                    continue
                 else:
                     np.subtract(fitted.unscaled(column, rows), fitted.centre, out=out[0])
                 if fitted.spread:
@@ -221,6 +254,8 @@ class Fitted(Settings):
                     out[:] = 0.0
                 if self.empty_cells == "estimate" and column.empty:
                     out[:, np.isnan(column.numbers[rows])] = np.nan
+            if self.sphere:
+                chunk[place] = self.sphere.points(degrees[rows]).T
             if self.factors:
                 for block in blocks:  # a row with no shape in its answers is given none
                     low, high = np.fmin.reduce(chunk[block]), np.fmax.reduce(chunk[block])
@@ -265,9 +300,31 @@ def _gaps(values: Sequence[Values]) -> Ints:
     return gaps
 
 
-def straight_liners(columns: Sequence[Column], values: Sequence[Values]) -> Ints:
+def degrees_of(location: Location, columns: Sequence[Column], values: Sequence[Values]) -> Floats:
+    """Shape (rows, 2): the latitudes and longitudes among these values."""
+    numbers = {column.name: cells.numbers for column, cells in zip(columns, values, strict=True)}
+    return np.column_stack([numbers[name] for name in location.columns])
+
+
+def with_placeless_rows(
+    left_out: "pd.Series[str]",
+    location: Location | None,
+    columns: Sequence[Column],
+    values: Sequence[Values],
+) -> "pd.Series[str]":
+    """Add the rows that have no place. That is then their reason."""
+    if location is None:
+        return left_out
+    placeless = placeless_rows(location, *degrees_of(location, columns, values).T)
+    return pd.concat([placeless, left_out.drop(placeless.index, errors="ignore")]).sort_index()
+
+
+def straight_liners(
+    columns: Sequence[Column], values: Sequence[Values], location: Location | None = None
+) -> Ints:
     """The rows whose ratings are all the same, by position."""
-    pairs = zip(columns, values, strict=True)
+    placed = location.columns if location else ()
+    pairs = (pair for pair in zip(columns, values, strict=True) if pair[0].name not in placed)
     ratings = [cells for column, cells in pairs if column.treat_as in ("number", "ordered")]
     if not ratings:
         return np.empty(0, np.intp)
@@ -307,6 +364,10 @@ def _reasons(rows: Ints, reason: str) -> "pd.Series[str]":
 def fit_bounds(column: Column, values: Values, preparation: Preparation) -> Measure:
     """The log and the limits, which decide what rows the rest is learnt from."""
     present = values.present
+    if column.name in (placed := preparation.coordinates):
+        return Measure(
+            column=column, axes=("east", "up") if column.name == placed[1] else ("north",)
+        )
     if not column.is_amount or preparation.is_shaped(column.name) or not len(present):
         return Measure(column=column)
     present = with_copies(present, values.present_weights)
@@ -319,6 +380,8 @@ def fit_bounds(column: Column, values: Values, preparation: Preparation) -> Meas
 def fit_scale(measure: Measure, values: Values, preparation: Preparation) -> Measure | Categories:
     """The rest: what fills an empty cell, and the centre and spread."""
     column = measure.column
+    if measure.axes:
+        return measure
     if column.treat_as == "categories":
         return _categories(column, values, preparation)
     fill: float | None = None

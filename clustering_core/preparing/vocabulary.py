@@ -132,13 +132,17 @@ _LATITUDE = (
 )
 _LONGITUDE = r"longitud[a-z]*|lae?ngengrad|lengtegraad|l[aeæ]ngdegrad|pituusaste|boylam|долгота"
 COORDINATES = (
-    re.compile(rf"{_LATITUDE}|(?:\b|(?<=geo)|(?<=gps)|(?<=pt))(?:lat|breite|szerokosc|sirka)\b"),
+    re.compile(rf"{_LATITUDE}|(?:\b|(?<=geo)|(?<=gps)|(?<=pt))lat\b"),
     re.compile(
         rf"{_LONGITUDE}|经度|経度|經度|경도"
-        r"|(?:\b|(?<=geo)|(?<=gps)|(?<=pt))(?:long?|lng|lae?nge|długosc|delka)\b"
+        r"|(?:\b|(?<=geo)|(?<=gps)|(?<=pt))(?:long?|lng)\b"
     ),
 )
 SPELLED_OUT = re.compile(_LATITUDE)
-AXES = re.compile(r"\by\b"), re.compile(r"\bx\b")  # degrees only beside one of the next words
-GEOGRAPHIC = words("gps wgs geo")
+# These can be any position, or the size of a box, unless one of the next words is beside them.
+AXES = (
+    re.compile(r"\b(?:y|breite|szerokosc|sirka)\b"),
+    re.compile(r"\b(?:x|lae?nge|długosc|delka)\b"),
+)
+GEOGRAPHIC = words("gps wgs geo geogr geographische geografische geograficzna zeměpisná")
 DEGREES = words("deg degrees dd o n e s w on oe os ow north east south west")

@@ -127,7 +127,10 @@ def _mean_silhouettes(points: Points, labelings: Sequence[Ints]) -> list[float]:
     samples = [labels[rows] * own[rows] for labels, own in zip(labelings, drawn, strict=True)]
     means, weights = [], taken(points.weights, rows)
     for labels, of, found in zip(
-        samples, sizes, silhouettes(points.matrix[rows], samples, weights), strict=True
+        samples,
+        sizes,
+        silhouettes(points.matrix[rows], samples, weights, points.radius),
+        strict=True,
     ):
         by_cluster = group_means(found.values[:, None], labels, len(of), weights)[1:, 0]
         means.append(float(np.average(by_cluster, weights=of[1:])))

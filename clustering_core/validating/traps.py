@@ -116,7 +116,8 @@ def _one_column(run: Run, differences: _Differences) -> Iterator[Notice]:
     between = differences.sizes @ differences.centres**2
     names = [fitted.column.name for fitted in run.features.fitted.columns]
     shares = pd.Series([between[span].sum() for span in spans(run.features)], names)
-    if len(names) < 2 or shares.max() <= DECISIVE * shares.sum():
+    shares[list(preparation.coordinates)] = 0  # a location's say is the analyst's own choice
+    if len(names) < 2 or shares.max() <= DECISIVE * between.sum():
         return
     name = str(shares.idxmax())
     if preparation.scaling == "none":
@@ -132,7 +133,7 @@ def _one_column(run: Run, differences: _Differences) -> Iterator[Notice]:
         "warning",
         (remedy,),
         column=Names([name]),
-        share=float(shares.max() / shares.sum()),
+        share=float(shares.max() / between.sum()),
         advice=advice,
     )
 
@@ -142,7 +143,7 @@ def _size_tiers(run: Run, differences: _Differences) -> Iterator[Notice]:
     graded = [c.treat_as in ("number", "ordered") for c in fitted.sources] & (
         differences.spreads > 0
     )
-    if graded.sum() < 3 or preparation.shapes:
+    if graded.sum() < 3 or preparation.shapes or fitted.sphere:
         return
     # The part of the differences that moves every column by as many of its standard deviations.
     upwards = differences.spreads * graded
