@@ -1,21 +1,25 @@
-"""The slow imports that the steps put off until they need them."""
+"""The slow imports that the steps put off until they need them.
+
+Two threads that enter one of these packages at once can each get half of it.
+"""
 
 import importlib
 import threading
 
-_PUT_OFF = (
+# Nearly every run needs SciPy's. Few need scikit-learn or scipy.stats, which take three times as
+# long to load: a step imports those itself, inside `with libraries.LOCK`.
+_USUAL = (
     "scipy.cluster.hierarchy",
     "scipy.sparse.csgraph",
     "scipy.sparse.linalg",
-    "sklearn.decomposition",
-    "sklearn.manifold",
-    "sklearn.neighbors",
+    "scipy.spatial.distance",
+    "scipy.special",
 )
-_loading = threading.Lock()
+LOCK, _loading = threading.Lock(), threading.Lock()
 
 
 def load() -> None:
-    """For a server: two threads that enter these packages at once can each get half of one."""
+    """For a server, before its threads run any step."""
     with _loading:
-        for name in _PUT_OFF:
+        for name in _USUAL:
             importlib.import_module(name)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clustering_core import libraries
 from clustering_core.arrays import Flags, Floats
 
 FALSE_DISCOVERIES = 0.05  # the share of marks that may be chance
@@ -77,7 +78,8 @@ def marks_of(
 
 def _exact(shares: Floats, overall: Floats, bases: Floats, other_bases: Floats) -> Floats:
     """Twice the smaller tail of Fisher's test, on whole numbers of rows."""
-    from scipy.stats import hypergeom
+    with libraries.LOCK:
+        from scipy.stats import hypergeom
 
     own, others = bases.round(), other_bases.round()
     hits = (shares * own).round()

@@ -6,11 +6,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from clustering_core import libraries
 from clustering_core.algorithms import Clustering
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached, digest
 from clustering_core.figures.maps import Map
-from clustering_core.numerics import group_means
+from clustering_core.numerics import group_means, principal_axes, squared_lengths
 from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.problems import Notice
@@ -24,6 +25,7 @@ AxisName = str | int  # a column's name, or a component's number from 1, or IN_O
 
 IN_ORDER = 0  # of the rows in the file, for when there is only one column to plot
 COMPONENTS = 3
+EXACT_DIRECTIONS = 1_000  # up to here, exact components take less time than loading scikit-learn
 MOST_LEVELS = 30
 STACKED_LEVELS = 12  # with this few values, points would hide behind each other
 
@@ -135,13 +137,21 @@ def _plottable_columns(table: Table) -> list[str]:
 @cached
 def _components(points: Points) -> tuple[Floats, Floats]:
     """Each row's first components, and each component's share of the variance."""
-    from sklearn.decomposition import PCA
-
     centred = points.matrix - points.matrix.mean(axis=0)
     if not centred.any():
         return centred[:, :1], np.ones(1)
-    pca = PCA(min(COMPONENTS, *centred.shape), copy=False, random_state=0)
-    return pca.fit_transform(centred), pca.explained_variance_ratio_
+    count = min(COMPONENTS, *centred.shape)
+    if min(centred.shape) > EXACT_DIRECTIONS:
+        with libraries.LOCK:
+            from sklearn.decomposition import PCA
+
+        pca = PCA(count, copy=False, random_state=0)
+        return pca.fit_transform(centred), pca.explained_variance_ratio_
+    axes = principal_axes(centred, count)
+    # As in scikit-learn, each points the way of its heaviest column.
+    axes *= np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1))
+    scores = centred @ np.pad(axes, ((0, count - len(axes)), (0, 0))).T
+    return scores, squared_lengths(scores.T) / squared_lengths(centred).sum()
 
 
 @cached

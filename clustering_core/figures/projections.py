@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from clustering_core import progress
+from clustering_core import libraries, progress
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached, digest, remembered
 from clustering_core.figures.axes import Axis, is_wide, map_axes
@@ -127,7 +127,8 @@ def _tsne_map(points: Points) -> Projection:
 
 def _tsne(rows: Floats) -> Floats:
     """In stages, each from the last one's map, as scikit-learn reports no progress of its own."""
-    from sklearn.manifold import TSNE
+    with libraries.LOCK:
+        from sklearn.manifold import TSNE
 
     centred = rows - rows.mean(axis=0)
     scores = centred @ principal_axes(centred, MAPPED_DIRECTIONS).T

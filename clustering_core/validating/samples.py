@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from clustering_core import libraries
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import remembered
 from clustering_core.numerics import by_differences, effective_sample, even_sample, taken
@@ -132,7 +133,8 @@ def reduced(matrix: Floats) -> Floats:
         return np.asarray(centred)
     if matrix.shape[1] <= _EXACT_COLUMNS:
         return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, : -most - 1 : -1])
-    from sklearn.utils.extmath import randomized_svd
+    with libraries.LOCK:
+        from sklearn.utils.extmath import randomized_svd
 
     scores, lengths, _ = randomized_svd(centred, most, random_state=0)
     return np.asarray(scores * lengths)

@@ -1,10 +1,15 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial import Delaunay
+from sklearn.decomposition import PCA
 
 import clustering_core as cc
 from clustering_core import figures
+from cutline.paths import HOME
 
 
 def run_on(frame, **settings):
@@ -24,6 +29,26 @@ def test_components_and_their_shares_match_a_singular_value_decomposition():
         axis = figures.axis(features, j + 1)
         assert np.abs(axis.values) == pytest.approx(np.abs(left[:, j] * spread[j]))
         assert f"({spread[j] ** 2 / (spread**2).sum():.0%} of variance)" in axis.title
+
+
+@pytest.mark.parametrize("rows", [3, 40])
+def test_components_point_as_scikit_learns_do_so_a_saved_view_is_not_mirrored(rows):
+    frame = cloud(rows, "abcde").assign(d=lambda f: 0.3 * f.d - f.a)
+    features = cc.cluster(frame, columns=list(frame), k=2).features
+    ours = np.column_stack([figures.axis(features, number).values for number in (1, 2, 3)])
+    assert ours == pytest.approx(PCA(3).fit_transform(features.points.matrix), abs=1e-9)
+
+
+def test_a_first_result_and_its_plot_need_no_scikit_learn():
+    program = (
+        "import sys, clustering_core as cc\n"
+        "cc.libraries.load()\n"
+        "run = cc.cluster(cc.read_table(sys.argv[1]))\n"
+        "cc.verdict(run), cc.sweep(run.table), cc.figures.axis(run.features, 1)\n"
+        "print({'sklearn', 'scipy.stats'} & set(sys.modules))"
+    )
+    command = [sys.executable, "-c", program, HOME / "data" / "penguins.xlsx"]
+    assert subprocess.check_output(command).strip() == b"set()"
 
 
 def test_a_column_is_plotted_in_its_own_units_without_its_empty_cells():
