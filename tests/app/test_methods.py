@@ -102,7 +102,6 @@ def test_the_bran_cereals_are_found_by_name(dashboard, outside_data):
 def test_long_questions_stay_readable(dashboard, outside_data):
     file = outside_data / "files" / "google_forms_starbucks.csv"
     board = dashboard().upload(file.name, file.read_bytes()).go_to("features")
-    board.click("Only these")
     assert "clustering on 7 columns" in board.words
     (bars,) = (c for c in charts(board) if "share of the distance" in c.get("label", ""))
     ticks = bars["figure"]["layout"]["yaxis"]["ticktext"]

@@ -262,10 +262,9 @@ def test_nothing_overlaps_or_leaves_its_slide(crowded):
                 assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
 
 
-@pytest.mark.skipif(
-    not (shutil.which("soffice") and shutil.which("pdftotext")), reason="needs LibreOffice, Poppler"
-)
-def test_libreoffice_breaks_no_word(crowded, opened, tmp_path):
+def test_libreoffice_breaks_no_word(crowded, opened, tmp_path, absent):
+    if not (shutil.which("soffice") and shutil.which("pdftotext")):
+        absent("Install Debian's libreoffice-impress-nogui and poppler-utils packages.")
     (tmp_path / "deck.pptx").write_bytes(crowded[1])
     profile = f"-env:UserInstallation={tmp_path.as_uri()}/profile"
     subprocess.run(
