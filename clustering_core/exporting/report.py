@@ -83,9 +83,9 @@ def report_bytes(summary: Summary) -> bytes:
 
 def _charts(summary: Summary) -> Iterator[Chart]:
     run, legend = summary.run, summary.legend
-    found = ClusterMap.of(run, summary.fewest, MOST_DOTS)
-    if found.dots:
-        yield Chart("Where the clusters lie", found.reading, map_figure(run, found, legend))
+    for title, plot in (("Map", ClusterMap.by_place), ("Where the clusters lie", ClusterMap.of)):
+        if (found := plot(run, summary.fewest, MOST_DOTS)).dots:
+            yield Chart(title, found.reading, map_figure(run, found, legend))
     if run.clustering.tree:
         yield Chart(
             "Dendrogram",

@@ -21,11 +21,13 @@ from pptx.enum.chart import (
     XL_TICK_MARK,
 )
 from pptx.enum.dml import MSO_THEME_COLOR
+from pptx.enum.shapes import MSO_SHAPE
 from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls, qn
 from pptx.util import Inches, Pt
 
+from clustering_core.arrays import Floats
 from clustering_core.exporting.sheets import write_text
 from clustering_core.exporting.template import (
     FOOTERS,
@@ -46,7 +48,7 @@ from clustering_core.exporting.text import (
     printable,
     words_fit,
 )
-from clustering_core.figures import ClusterMap, Legend
+from clustering_core.figures import Basemap, ClusterMap, Legend
 
 GAP = 0.08  # between paragraphs
 PADDING = 0.06  # around a cell's text
@@ -55,6 +57,7 @@ BOLD = 1.09  # in breadth
 ALIGNS = {"<": PP_ALIGN.LEFT, "^": PP_ALIGN.CENTER, ">": PP_ALIGN.RIGHT}
 PLAIN_TABLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # PowerPoint's "No Style, No Grid"
 CHART_HEAD = 0.55  # for a title or a legend
+KEY = 0.27  # of a map's width, for its legend
 
 
 @dataclass(frozen=True)
@@ -319,34 +322,74 @@ class Slide:
                 index.addnext(index.makeelement(qn("c:invertIfNegative"), val="0"))
 
     def map(
-        self, box: Box, found: ClusterMap, legend: Legend, colours: Mapping[int, Colour]
+        self,
+        box: Box,
+        found: ClusterMap,
+        legend: Legend,
+        colours: Mapping[int, Colour],
+        key: bool = True,
     ) -> None:
         data: Any = XyChartData()  # type: ignore[no-untyped-call]
-        room = (0.28 if len(found.dots) > 6 else 0.5) * box.width / self.template.breadth
+        size = 12 if found.basemap and len(found.dots) <= 12 else 10
+        share = KEY if found.basemap else 0.28 if len(found.dots) > 6 else 0.5
+        room = (share * box.width - 0.4 * bool(found.basemap)) / self.template.breadth
         for cluster, dots in found.dots.items():
             # After its number, a name can't be taken for a formula in the chart's workbook.
-            series = data.add_series(first_line(legend.title(cluster), room, 10))
+            series = data.add_series(first_line(legend.title(cluster), room, size))
             for x, y in dots.places.tolist():
                 series.add_data_point(x, y)
-        chart = self._chart(box, XL_CHART_TYPE.XY_SCATTER, data, "Where the segments lie")
+        plot = box._replace(width=(1 - KEY * key) * box.width)
+        if basemap := found.basemap and found.basemap.widened(plot.width / plot.height):
+            self._basemap(plot, basemap)
+        title = "" if basemap else "Where the segments lie"
+        chart = self._chart(box, XL_CHART_TYPE.XY_SCATTER, data, title)
         chart.has_legend = True
         chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.RIGHT, False
-        chart.legend.font.size = self._points(10)
+        chart.legend.font.size = self._points(size)
         self._colour(chart.legend.font.color, INK)
+        chart.has_legend = key
         chart.value_axis.has_major_gridlines = False
         axes, rooms = (chart.category_axis, chart.value_axis), (0.6 * box.width, box.height - 0.6)
-        for axis, title, length in zip(axes, found.titles, rooms, strict=True):
-            self._axis(axis)
-            words = Words(title, quiet=True)
-            text = first_line(title, self._in(length, words), 11)
-            self._write(axis.axis_title.text_frame.paragraphs[0], words, text, 11)
+        if basemap:
+            _place_plot(chart, 0, 0, plot.width / box.width)
+            for axis, low, high in zip(axes, basemap.low, basemap.high, strict=True):
+                axis.minimum_scale, axis.maximum_scale, axis.visible = low, high, False
+        else:
+            for axis, title, length in zip(axes, found.titles, rooms, strict=True):
+                self._axis(axis)
+                words = Words(title, quiet=True)
+                text = first_line(title, self._in(length, words), 11)
+                self._write(axis.axis_title.text_frame.paragraphs[0], words, text, 11)
         for series, cluster in zip(chart.series, found.dots, strict=True):
             marker, square = series.marker, legend.is_square(cluster)
             marker.style = XL_MARKER_STYLE.SQUARE if square else XL_MARKER_STYLE.CIRCLE
-            marker.size = 6
+            marker.size = (
+                6 if sum(len(dots.rows) for dots in found.dots.values()) < 60 * box.width else 4
+            )
             self._paint(marker.format, colours[cluster])
             marker.format.line.fill.background()
             self._paint(series.format, colours[cluster])  # LibreOffice colours the markers by this
+
+    def _basemap(self, box: Box, basemap: Basemap) -> None:
+        """Shapes for a chart to lie over."""
+        for layer, opacity in (("land", 0.9), ("states", 0.5)):
+            if lines := basemap.framed(layer, int(60 * box.width)):
+                shape = self._rectangle(box, f"Map: {layer}", PALE)
+                _reshape(shape, lines, filled=layer == "land")
+                shape.line.width = self._points(0.5)
+                self._colour(shape.line.color, replace(GREY, opacity=opacity))
+        length, words = basemap.scale_bar
+        width = box.width * length / (basemap.high[0] - basemap.low[0])
+        bar = Box(box.left + 0.15, box.top + box.height - 0.15, width, 0.03)
+        self._rectangle(bar, "Map: scale bar", self._quiet)
+        self.text(Box(bar.left, bar.top - 0.22, 1.5, 0.2), [Words(words, quiet=True)], 11)
+
+    def _rectangle(self, box: Box, name: str, colour: Colour) -> Any:
+        shape = self.shapes.add_shape(MSO_SHAPE.RECTANGLE, *self._emus(box))
+        shape.element.remove(shape.element.find(qn("p:style")))  # the theme's line and shadow
+        shape.name = name
+        self._paint(shape, colour)
+        return shape
 
     def _chart(self, box: Box, kind: Any, data: Any, title: str) -> Any:
         chart = self.shapes.add_chart(kind, *self._emus(box), data).chart
@@ -403,6 +446,18 @@ class Slide:
         return [self._emu(length) for length in box]
 
 
+def _reshape(shape: Any, lines: Sequence[Floats], filled: bool) -> None:
+    """Points are in shares of its box. python-pptx's builder takes time quadratic in them."""
+    steps = []
+    for line in lines:
+        first, *rest = (f"<a:pt x='{x:.0f}' y='{1e4 - y:.0f}'/>" for x, y in (1e4 * line).tolist())
+        steps += [f"<a:moveTo>{first}</a:moveTo>", *(f"<a:lnTo>{at}</a:lnTo>" for at in rest)]
+        steps += ["<a:close/>"] * filled
+    path = f"<a:path w='10000' h='10000' fill='{'norm' if filled else 'none'}'>{''.join(steps)}"
+    own = f"<a:custGeom {nsdecls('a')}><a:pathLst>{path}</a:path></a:pathLst></a:custGeom>"
+    shape.element.spPr.replace(shape.element.spPr.prstGeom, parse_xml(own))
+
+
 def _format_figures(labels: Any, formats: Sequence[str], usual: str) -> None:
     """python-pptx can give a bar its own text, which no longer follows the data, but no format."""
     settings = [each for each in labels if each.tag != qn("c:showLeaderLines")]
@@ -413,12 +468,12 @@ def _format_figures(labels: Any, formats: Sequence[str], usual: str) -> None:
         labels.insert(0, own)
 
 
-def _place_plot(chart: Any, left: float, top: float) -> None:
+def _place_plot(chart: Any, left: float, top: float, right: float = 0.99) -> None:
     """In shares of the chart. Left to themselves, programs give the names too little room."""
     (area,) = chart._chartSpace.xpath("c:chart/c:plotArea")
     for old in area.findall(qn("c:layout")):
         area.remove(old)
-    sides = {"x": left, "y": top, "w": 0.99 - left, "h": 1 - top}
+    sides = {"x": left, "y": top, "w": right - left, "h": 1 - top}
     area.insert(
         0,
         parse_xml(

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 
 from clustering_core.explaining import Line, Trait, is_survey, percent
 from clustering_core.exporting import findings
@@ -20,7 +21,7 @@ from clustering_core.wording import number
 
 MOST_COMPARED = 12  # segments in a chart or a list
 MOST_LINES = 8
-MOST_DOTS = 500
+MOST_DOTS, MOST_ON_MAP = 500, 3_000
 NAMED_COLUMNS = 4
 NARROWEST_COLUMN = 1.85  # for a segment's name, with its part of the lines' titles
 TALLEST_BAR = 1.4
@@ -38,6 +39,7 @@ def slides_bytes(summary: Summary) -> bytes:
     slides.finding()
     if len(groups) > 1:
         slides.sizes()
+        slides.places()
         slides.side_by_side()
         slides.differences()
     for group in summary.clusters(MOST_DRAWN):
@@ -119,6 +121,20 @@ class Slides:
         heights = [CHART_HEAD, *[(figures.height - CHART_HEAD) / len(rows)] * len(rows)]
         slide.table(figures, [_header("Total", "Average"), *rows], (1, 1), ">>", 14, heights)
 
+    def places(self) -> None:
+        if (found := self._map).dots:
+            slide = Slide(self.template, "Where the segments are")
+            slide.foot([Words(found.reading, quiet=True)], 11, 0.4)
+            self._dots(slide, slide.room, found)
+
+    @cached_property
+    def _map(self) -> ClusterMap:
+        return ClusterMap.by_place(self.summary.run, self.summary.fewest, MOST_ON_MAP)
+
+    def _dots(self, slide: Slide, box: Box, found: ClusterMap, key: bool = True) -> None:
+        colours = {at: self._colour(self.summary.groups[at]) for at in found.dots}
+        slide.map(box, found, self.summary.legend, colours, key)
+
     def side_by_side(self) -> None:
         summary, profile = self.summary, self.summary.profile
         lines = summary.telling_lines(MOST_LINES, only_clustered=is_survey(summary.run))
@@ -199,7 +215,12 @@ class Slides:
             rows = [_header("", "What sets it apart", "Here", "Overall")]
             rows += [_trait(trait, scale) for trait in group.traits]
             slide.table(table, rows, (0.9, 6.4, 3.1, 3.1), "^<>>", 14)
-        self._compare_trait(slide, chart if group.traits else slide.room, group)
+        box = chart if group.traits else slide.room
+        if summary.run.analysis.preparation.clustered_location and group.cluster in self._map.dots:
+            own = {group.cluster: self._map.dots[group.cluster]}
+            self._dots(slide, box, replace(self._map, dots=own), key=False)
+        else:
+            self._compare_trait(slide, box, group)
 
     def _compare_trait(self, slide: Slide, box: Box, group: Group) -> None:
         """The first trait that bars from zero can show, or else the sizes."""
@@ -233,8 +254,7 @@ class Slides:
         slide.text(left if found.dots else slide.room, words, 15)
         if found.dots:
             chart, foot = right.above_and_below(right.height - 0.5)
-            colours = {at: self._colour(summary.groups[at]) for at in found.dots}
-            slide.map(chart, found, summary.legend, colours)
+            self._dots(slide, chart, found)
             slide.text(foot, [Words(found.reading, quiet=True)], 11)
 
     def stability(self) -> None:

@@ -33,16 +33,19 @@ class Dots:
 
 @dataclass(frozen=True, eq=False)
 class ClusterMap:
-    titles: tuple[str, str]
     dots: dict[int, Dots]  # by cluster, the noise first so that it lies underneath
+    titles: tuple[str, str] = ("", "")
     basemap: Basemap | None = None
     cell: float | None = None  # the side of the map's squares, if dots stand for those
 
     @classmethod
     def of(cls, run: Run, fewest: int, most_dots: int) -> Self:
         """No dot stands for under `fewest` rows, so a smaller cluster has none."""
+        preparation = run.analysis.preparation
+        if preparation.clustered_location and len(preparation.clustered) == 2:
+            return cls({})  # `by_place` shows all there is
         titles, places = _plane(run)
-        return cls(titles, _averages(run, places, fewest, most_dots))
+        return cls(_averages(run, places, fewest, most_dots), titles)
 
     @classmethod
     def by_place(cls, run: Run, fewest: int, most_dots: int) -> Self:
@@ -52,12 +55,12 @@ class ClusterMap:
         be shown, dots stand for squares of a grid, and even the view is fitted to those alone.
         """
         if not (found := Map.of(run.features)):
-            return cls(("", ""), {})
+            return cls({})
         if fewest == 1:
-            return cls(("", ""), _averages(run, found.places.T, 1, most_dots), found.basemap)
+            return cls(_averages(run, found.places.T, 1, most_dots), basemap=found.basemap)
         drawn = _drawn(run, found.places.T, fewest)
         if not drawn:
-            return cls(("", ""), {})
+            return cls({})
         # No square is under 1 km or mile. Coarser ones are tried until they hold most rows.
         cell, rows = round_length(max(found.basemap.span / CELLS, 1)), sum(map(len, drawn.values()))
         while True:
@@ -68,9 +71,9 @@ class ClusterMap:
                 break
             cell = round_length(2.6 * cell)
         if not dots:
-            return cls(("", ""), {})
+            return cls({})
         places = np.concatenate([each.places for each in dots.values()])
-        return cls(("", ""), dots, Basemap.around(found.projection, places, cell), cell)
+        return cls(dots, basemap=Basemap.around(found.projection, places, cell), cell=cell)
 
     @property
     def reading(self) -> str:

@@ -1,7 +1,7 @@
 """Places on an equal-area map: the projection, the outlines under the rows, and the scale bar."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from hashlib import sha256
 from importlib.resources import files
@@ -138,20 +138,26 @@ class Basemap:
     projection: MapProjection
     low: tuple[float, float]
     high: tuple[float, float]
+    is_outlined: bool
 
     @classmethod
     def around(cls, projection: MapProjection, places: Floats, margin: float = 0) -> Self:
         low, high = np.nanmin(places, axis=0), np.nanmax(places, axis=0)
         margin = max(margin, 0.05 * (high - low).max(), NARROWEST * projection.radius)
-        return cls(projection, tuple((low - margin).tolist()), tuple((high + margin).tolist()))
+        outlined = (high - low).max() + 2 * margin >= NARROWEST_OUTLINED * projection.radius
+        low, high = (low - margin).tolist(), (high + margin).tolist()
+        return cls(projection, tuple(low), tuple(high), bool(outlined))
 
     @property
     def span(self) -> float:
         return float(np.subtract(self.high, self.low).max())
 
-    @property
-    def is_outlined(self) -> bool:
-        return self.span >= NARROWEST_OUTLINED * self.projection.radius
+    def widened(self, shape: float) -> Self:
+        """With more in view, so as to be `shape` times as wide as high."""
+        sides = np.subtract(self.high, self.low)
+        more = (np.maximum(sides, sides[::-1] * [shape, 1 / shape]) - sides) / 2
+        low, high = (self.low - more).tolist(), (self.high + more).tolist()
+        return replace(self, low=tuple(low), high=tuple(high))
 
     @property
     def caption(self) -> str:
@@ -167,7 +173,7 @@ class Basemap:
     def outlines(self, layer: str, pixels: int) -> list[Floats]:
         """With the detail that shows at so many pixels, and ever less of it out of view."""
         key = "outlines", self, layer, pixels
-        return remembered(key, lambda: list(self._thinned(layer, pixels))) * self.is_outlined
+        return remembered(key, lambda: [*self._thinned(layer, pixels)]) if self.is_outlined else []
 
     def _thinned(self, layer: str, pixels: int) -> Iterator[Floats]:
         fewest = 4 if layer == "land" else 2
@@ -179,6 +185,19 @@ class Basemap:
                 kept[-1] = True
                 if np.count_nonzero(kept) >= fewest:
                     yield line[kept]
+
+    def framed(self, layer: str, pixels: int) -> list[Floats]:
+        """The outlines in shares of the view. What is outside is pressed against its sides."""
+        sides, lines = np.subtract(self.high, self.low), []
+        for line in self.outlines(layer, pixels):
+            shares = np.clip((line - self.low) / sides, 0, 1)
+            inside = ((shares > 0) & (shares < 1)).all(axis=1)
+            if layer == "land" and np.ptp(shares, axis=0).all():
+                lines.append(shares)
+            elif inside.any():
+                first, last = np.flatnonzero(inside)[[0, -1]]
+                lines.append(shares[max(first - 1, 0) : last + 2])
+        return lines
 
     def layout(self, pixels: int, scale_bar: bool = True) -> dict[str, Any]:
         """For Plotly: bare axes of one scale, and the outlines as shapes under the traces."""

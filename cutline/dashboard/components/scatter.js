@@ -67,6 +67,7 @@ export default component((root, send) => {
   root.role = "figure";
   root.classList.add("cl-scatter");
   const legend = element("ul", { className: "cl-legend", ariaLabel: "Clusters and their sizes" }, root);
+  /** @type {Figure} */
   const figure = new Figure(root, () => ({
     data: tracesToSave(data, shown()),
     layout: layoutToSave(data, figure.node.layout.xaxis.range),
