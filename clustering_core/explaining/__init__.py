@@ -32,6 +32,8 @@ from clustering_core.explaining.names import (
 )
 from clustering_core.explaining.presenting import (
     LONGEST_DESCRIPTION,
+    MOST_STRIPS,
+    HeatMapSettings,
     ReportSettings,
     description,
     is_gain,
@@ -78,6 +80,7 @@ __all__ = [
     "FEWEST",
     "LONGEST_DESCRIPTION",
     "MOST_DESCRIBED",
+    "MOST_STRIPS",
     "NOISE",
     "SAME_GROUP",
     "SCALES",
@@ -86,6 +89,7 @@ __all__ = [
     "Curves",
     "DecisionRule",
     "Given",
+    "HeatMapSettings",
     "Line",
     "Outline",
     "Portrait",

@@ -1,9 +1,9 @@
 """How a result is put to its readers: the analyst's own words, and what is proposed for them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePath
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field
 
@@ -20,6 +20,7 @@ from clustering_core.shortening import capitalised
 
 LONGEST_DESCRIPTION = 400
 DESCRIBED_TRAITS = 3
+MOST_STRIPS = 4
 
 _NOUNS = (
     "account applicant branch buyer city client company country customer donor employee "
@@ -65,6 +66,45 @@ def _one_line(text: str) -> str:
 Typed = Annotated[str, AfterValidator(_one_line)]
 
 
+class HeatMapSettings(Settings):
+    """What is None is proposed. A table with few columns of numbers has only the defaults."""
+
+    colours: Literal["z_scores", "values"] = Field(
+        default="z_scores",
+        title="Colour key",
+        description="Z-scores compare each column with itself. Values put all columns on one "
+        "scale, which suits columns in the same unit.",
+    )
+    column_tree: bool | None = Field(
+        default=None,
+        title="Column tree",
+        description="Puts like columns together, by the linkage and distance of the rows' tree. "
+        "Without it they are in the file's order.",
+    )
+    column_groups: int = Field(
+        default=1,
+        ge=1,
+        title="Column groups",
+        description="How many groups to cut the columns' tree into. It changes no cluster.",
+    )
+    optimal_order: bool = Field(
+        default=True,
+        title="Optimal order",
+        description="Turns the branches of a tree of up to 500 leaves so that neighbours are "
+        "alike. Otherwise the larger branch comes first. It changes no cluster.",
+    )
+    strips: tuple[str, ...] | None = Field(
+        default=None,
+        max_length=MOST_STRIPS,
+        title="Strips",
+        description="Describing columns to show as bands of colour along the rows.",
+    )
+
+    def naming_only(self, columns: Collection[str]) -> Self:
+        strips = self.strips and [name for name in self.strips if name in columns]
+        return self.changed(strips=strips)
+
+
 class ReportSettings(Settings):
     """What is empty is proposed."""
 
@@ -73,9 +113,13 @@ class ReportSettings(Settings):
     unit: Typed = Field("", max_length=12, title="Currency or unit")
     # For clusters 1 to k.
     descriptions: tuple[Annotated[Typed, Field(max_length=LONGEST_DESCRIPTION)], ...] = ()
+    heat_map: HeatMapSettings = Field(
+        default=HeatMapSettings(), exclude_if=lambda chosen: chosen == HeatMapSettings()
+    )
 
     def __bool__(self) -> bool:
-        return any((self.title, self.noun, self.unit, *self.descriptions))
+        worded = any((self.title, self.noun, self.unit, *self.descriptions))
+        return worded or self.heat_map != HeatMapSettings()
 
     def carried(self, old: Sequence[str], new: Sequence[str]) -> Self:
         """Each description goes where its cluster's name went."""
