@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,16 +81,9 @@ class SparseMatrix:
         mean = self.mean(axis)
         return mapped(self, lambda rows: np.square(rows - mean)).mean(axis)
 
-    def around(self, origin: Floats) -> "csr_array[np.float64]":
-        """The rows less `origin`. They stay sparse if most of them share its values."""
-        from scipy.sparse import csr_array, vstack
-
-        if self.steps:
-            return csr_array(vstack([csr_array(block - origin) for block in self.blocks()]))
-        return self.stored - csr_array(origin[None])[np.zeros(len(self), np.int32)]
-
 
 Matrix = Floats | SparseMatrix
+Held: TypeAlias = "Floats | csr_array[np.float64]"
 M = TypeVar("M", bound=Matrix)
 
 
@@ -113,3 +106,24 @@ def by_blocks(matrix: Matrix, find: Callable[[Floats], NDArray[Any]]) -> NDArray
     if isinstance(matrix, SparseMatrix):
         return np.concatenate([np.array(find(block)) for block in matrix.blocks()])
     return find(matrix)
+
+
+def held(matrix: Matrix) -> Held:
+    """For a product or a library, which take either kind: sparse if it can be."""
+    if not isinstance(matrix, SparseMatrix):
+        return matrix
+    return matrix[:] if matrix.steps else matrix.stored
+
+
+def centred(matrix: M, origin: Floats) -> M:
+    """The rows less `origin`. Sparse ones stay so if most share its values, as with a median."""
+    if not isinstance(matrix, SparseMatrix) or matrix.steps:
+        return mapped(matrix, lambda rows: rows - origin)
+    origins = type(matrix.stored)(origin[None])[np.zeros(len(matrix), np.int32)]
+    return cast(M, SparseMatrix(matrix.stored - origins))
+
+
+def largest(matrix: Matrix) -> float:
+    """The size of its largest value; NaN if it holds one."""
+    values = values if isinstance(values := held(matrix), np.ndarray) else values.data
+    return float(np.maximum(-values.min(initial=0), values.max(initial=0)))

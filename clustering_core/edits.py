@@ -23,7 +23,7 @@ from clustering_core.algorithms import (
     fit,
     numbers_with_noise,
 )
-from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints, Matrix, subset
 from clustering_core.cache import cached, digest
 from clustering_core.numerics import group_means, nearest
 from clustering_core.points import Points
@@ -170,12 +170,10 @@ def _after(points: Points, clustering: Clustering, step: Edit) -> Clustering:
         heirs[1:][np.bincount(groups, minlength=k + 1)[1:] == 0] = step.to
     else:
         touched, mark = old == step.cluster, SPLIT
-        rows = rule.placed(points.matrix[touched])
+        rows = rule.placed(subset(points.cells, touched))
         key = digest(points, type(rule).__name__, rule.metric, clustering, step.cluster)
         weights = None if points.weights is None else points.weights[touched]
-        centres = _centres(
-            replace(points, key=key, matrix=rows, shares=None, weights=weights), step
-        )
+        centres = _centres(replace(points, key=key, cells=rows, shares=None, weights=weights), step)
         groups[touched] = k + 1 + nearest(rows, centres)
 
     numbers = numbers_with_noise(points, groups, int(groups.max(initial=k)))
@@ -216,17 +214,17 @@ def _centres(rows: Points, step: Split) -> Floats:
 def _completed(points: Points, edited: Clustering, edits: Edits) -> Clustering:
     """What else the method gave, where it still holds. Its medoids and its BIC don't."""
     fitted, labels = edited.unedited, edited.labels
-    centres = group_means(points.matrix, labels, edited.k + 1, points.weights)[1:]
+    centres = group_means(points.cells, labels, edited.k + 1, points.weights)[1:]
     return replace(
         edited,
         centres=None if fitted.centres is None else centres,
         tree=fitted.tree,
         notices=(_notice(edited, edits), *(n for n in fitted.notices if n.code != LAPSED)),
-        probabilities=_probabilities(points.matrix, edited.rule, labels),
+        probabilities=_probabilities(points.cells, edited.rule, labels),
     )
 
 
-def _probabilities(matrix: Floats, rule: Rule, labels: Ints) -> Floats | None:
+def _probabilities(matrix: Matrix, rule: Rule, labels: Ints) -> Floats | None:
     if not isinstance(rule, MixtureRule):
         return None
     chances = rule.probabilities(matrix, int(labels.max()))

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints, Matrix, SparseMatrix
 
 MOST_ANSWERS = 11  # a column of numbers with no more values, such as 0 to 10, holds answers
 
@@ -35,7 +35,7 @@ class Answers:
     @classmethod
     def of_points(cls, points: "Points") -> Self:
         """Each column with few values is a question."""
-        found = enumerate(map(np.unique, points.matrix.T))
+        found = [(at, np.unique(points.cells[:, at : at + 1])) for at in range(points.width)]
         return cls.of([(np.full(len(v), at), v) for at, v in found if few_values(v, points.total)])
 
     def __len__(self) -> int:
@@ -61,7 +61,7 @@ class Points:
     """
 
     key: str
-    matrix: Floats
+    cells: Matrix  # `cells[rows]` is an array, however they are held
     shares: Floats | None = None  # what each column's range adds to Gower distance; else equal
     weights: Floats | None = None  # how many rows each counts as, above 0; else one each
     unit: float = 1.0  # the weight, as the table gives it, that counts as one row
@@ -70,7 +70,16 @@ class Points:
     radius: float | None = None  # if there are no others: of their sphere, in km or miles
 
     def __len__(self) -> int:
-        return len(self.matrix)
+        return len(self.cells)
+
+    @property
+    def width(self) -> int:
+        return self.cells.shape[1]
+
+    @property
+    def matrix(self) -> Floats:
+        """Every row as one array. A long table of categories takes far more room this way."""
+        return self.cells[:] if isinstance(self.cells, SparseMatrix) else self.cells
 
     @cached_property
     def total(self) -> float:
@@ -88,8 +97,7 @@ class Points:
     @cached_property
     def first_of_kind(self) -> Flags:
         """True for each row that differs from the one before it."""
-        first: Flags = np.r_[True, (self.matrix[1:] != self.matrix[:-1]).any(axis=1)]
-        return first
+        return first_of_kind(self.cells)
 
     @property
     def kinds(self) -> Ints:
@@ -99,6 +107,16 @@ class Points:
     @property
     def distinct(self) -> int:
         return int(self.first_of_kind.sum())
+
+
+def first_of_kind(matrix: Matrix) -> Flags:
+    if not isinstance(matrix, SparseMatrix):
+        return np.asarray(np.r_[True, (matrix[1:] != matrix[:-1]).any(axis=1)])
+    first = np.r_[True, np.diff((matrix.stored[1:] != matrix.stored[:-1]).indptr) > 0]
+    if matrix.steps:  # they may make neighbours equal
+        for start in range(1, len(matrix), 512):
+            first[start : start + 512] = first_of_kind(matrix[start - 1 : start + 512])[1:]
+    return np.asarray(first)
 
 
 def effective_size(weights: Floats) -> float:

@@ -71,7 +71,7 @@ class Run:
         if not isinstance(rule, MixtureRule):
             return None
         found = np.full((len(self.labels), k), np.nan)
-        found[self.features.rows] = rule.probabilities(self.features.points.matrix, k).T
+        found[self.features.rows] = rule.probabilities(self.features.points.cells, k).T
         return pd.DataFrame(found, self.labels.index, pd.RangeIndex(1, k + 1, name="cluster"))
 
     @property

@@ -135,9 +135,9 @@ class Agglomerative(Hierarchical):
 @cached
 def _grow(points: Points, linkage: Linkage, metric: Metric, seed: int) -> tuple[Tree, Floats]:
     """The tree, and its leaves as `embed` places them."""
-    matrix = embed(points.matrix, metric)
-    if matrix is not points.matrix:
-        points = replace(points, key=digest(points, metric), matrix=matrix, shares=None)
+    matrix = embed(points.cells, metric)
+    if matrix is not points.cells:
+        points = replace(points, key=digest(points, metric), cells=matrix, shares=None)
     leaves = Leaves.of(points, seed)
     merges = link(leaves.matrix, leaves.sizes, linkage, metric, points.radius)
     return leaves.under(merges), leaves.matrix

@@ -27,6 +27,7 @@ class Algorithm(Settings):
     summary: ClassVar[str]  # one line on what it is good for
     tuned: ClassVar[str] = "k"  # the setting on the tuning plot's axis
     grows_tree: ClassVar[bool] = False
+    is_euclidean: ClassVar[bool] = False  # its labels depend on straight-line distances alone
     reads_answers: ClassVar[bool] = False  # it needs `Points.answers`, and takes gaps as they are
     # If `cluster` itself fills in an open tuned setting: a sentence on why, with {} for the value.
     chosen_by: ClassVar[str | None] = None

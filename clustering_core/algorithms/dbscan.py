@@ -11,7 +11,7 @@ from pydantic import Field
 from clustering_core.algorithms import density
 from clustering_core.algorithms.base import LENGTH, Algorithm
 from clustering_core.algorithms.clustering import Clustering, Rule
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, centred, held, subset
 from clustering_core.cache import cached
 from clustering_core.numerics import (
     MARGIN,
@@ -194,12 +194,12 @@ def _probed_cores(points: Points, count: int) -> Floats:
     from sklearn.neighbors import NearestNeighbors
 
     step = max(count // MOST_PROBED_RANK, 1)
-    origin = middle(points.matrix)
+    origin = middle(points.cells)
     counted = (
         slice(None, None, step) if points.weights is None else repeated(points.weights)[::step]
     )
-    rows = points.matrix[counted] - origin
+    rows = centred(subset(points.cells, counted), origin)
     probes = rows[even_sample(len(rows), PROBES)]
     search = NearestNeighbors(n_neighbors=min(round(count / step), len(rows)), algorithm="brute")
-    last = search.fit(rows).kneighbors(probes, return_distance=False)[:, -1]
+    last = search.fit(held(rows)).kneighbors(probes, return_distance=False)[:, -1]
     return np.sort(steady_lengths(squares_to_own(probes, rows, last)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from clustering_core.algorithms.base import approximated
 from clustering_core.algorithms.clustering import Clustering, Rule, numbers_with_noise
-from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints, subset
 from clustering_core.cache import cached
 from clustering_core.numerics import (
     MARGIN,
@@ -96,9 +96,9 @@ def _neighbourhoods(points: Points, counts: tuple[int, ...], seed: int) -> Neigh
 @cached
 def _closest(points: Points, seed: int) -> tuple[Ints, Floats]:
     """A sampled row near each row, and the distance. Exact for those at risk of being noise."""
-    rows, anchors = points.matrix, sample_of(points, seed).matrix
+    rows, anchors = points.cells, sample_of(points, seed).matrix
     closest = roughly_nearest(rows, anchors)
     squares = squares_to_own(rows, anchors, closest)
     far = np.flatnonzero(squares > np.quantile(squares, 1 - LOOKED_AT_TWICE))
-    closest[far] = nearest(rows[far], anchors)
+    closest[far] = nearest(subset(rows, far), anchors)
     return closest.astype(np.int32), np.sqrt(squares_to_own(rows, anchors, closest))

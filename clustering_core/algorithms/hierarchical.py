@@ -42,7 +42,7 @@ class Leaves:
             return cls(points.matrix, rows, np.bincount(rows, points.weights), True)
         groups = _micro_clusters(points, LEAVES, seed)
         sizes = np.bincount(groups, points.weights)
-        means = group_means(points.matrix, groups, len(sizes), points.weights)
+        means = group_means(points.cells, groups, len(sizes), points.weights)
         return cls(means, groups.astype(np.int32), sizes, points.distinct <= LEAVES)
 
     def under(self, merges: Floats) -> Tree:
@@ -102,7 +102,7 @@ def _micro_clusters(points: Points, size: int, seed: int) -> Ints:
     anchors = weighted_sample(points, size, seed)
     if anchors.whole:
         return points.kinds
-    groups = roughly_nearest(points.matrix, anchors.matrix)
+    groups = roughly_nearest(points.cells, anchors.matrix)
     return first_rows(groups, len(anchors)).argsort().argsort()[groups]
 
 

@@ -10,13 +10,14 @@ from pydantic import Field
 from clustering_core import progress
 from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, around_centres
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, Matrix
 from clustering_core.numerics import (
     Distances,
     WeightedSample,
     globe,
     lloyd,
     nearest,
+    rotation,
     squares_to_own,
     steady,
     weighted_sample,
@@ -40,6 +41,7 @@ HARTIGAN_ROWS = 1_000
 class KMeans(Algorithm):
     title = "k-means"
     summary = "Compact groups of similar spread. Fast, and the usual first choice."
+    is_euclidean = True
     labels: ClassVar[Mapping[str, str]] = {
         "k-means++": "Spread out (k-means++)",
         "random": "Random rows",
@@ -86,10 +88,11 @@ class KMeans(Algorithm):
 
     def cluster(self, points: Points) -> Clustering:
         k = self._checked_k(points)
-        centres, sample = self._search(points, k)
+        turned = rotation(points)
+        centres, sample = self._search(turned.points, k)
         if points.radius and k < points.distinct:
             centres = globe.settled(sample, centres, points.radius, self.iterations)
-        centres, groups = assign_rows(points.matrix, centres)
+        centres, groups = assign_rows(points.cells, turned.back(centres, points))
         notices = approximated(
             "The centres were fitted to a weighted sample of {sampled:,} of the {rows:,} rows. "
             "Every row then joined its nearest centre.",
@@ -101,7 +104,8 @@ class KMeans(Algorithm):
         )
 
     def quick_labels(self, points: Points) -> Ints:
-        return nearest(points.matrix, self._quick_search(points, self._checked_k(points))) + 1
+        points = rotation(points).points
+        return nearest(points.cells, self._quick_search(points, self._checked_k(points))) + 1
 
     def _checked_k(self, points: Points) -> int:
         if self.k is None:
@@ -117,7 +121,10 @@ class KMeans(Algorithm):
 
     def _search(self, points: Points, k: int) -> tuple[Floats, WeightedSample]:
         """The centres, shape (k, d), and the sample that they were last fitted to."""
-        samples = [weighted_sample(points, max(rows, each * k), self.seed) for rows, each in ROUNDS]
+        samples = [
+            weighted_sample(points, max(rows, each * k), self.seed, sparse=later > 0)
+            for later, (rows, each) in enumerate(ROUNDS)
+        ]
         final = samples[-1]
         if k == points.distinct:
             return final.matrix, final
@@ -220,7 +227,7 @@ def _gap(centres: Floats, others: Floats, exact: bool) -> float:
     return float(squares.reshape(len(others), -1).max(axis=1).min())
 
 
-def assign_rows(matrix: Floats, centres: Floats) -> tuple[Floats, Ints]:
+def assign_rows(matrix: Matrix, centres: Floats) -> tuple[Floats, Ints]:
     """Each row's nearest centre. A centre left without rows moves to the worst served row."""
     while True:
         groups = nearest(matrix, centres)

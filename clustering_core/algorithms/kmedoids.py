@@ -106,7 +106,7 @@ class KMedoids(Algorithm):
             labels,
             GowerRule(centres, numbers, metric, stretch=stretch),
             {"k": self.k},
-            points.matrix[rows],
+            points.cells[rows],
             notices=() if sample.whole else notices,
             medoids=rows,
             measures=measures,

@@ -102,7 +102,7 @@ class LatentClass(Algorithm):
             return self.cluster(points).labels
         self.check_cluster_count(self.k, points.distinct)
         model, _ = self.changed(starts=QUICK_STARTS)._fit(points, self.k, LOOSE)
-        return model.likeliest(points.matrix)[0] + 1
+        return model.likeliest(points.cells)[0] + 1
 
     def _of_amounts(self) -> Mixture:
         """The same model, where no column holds answers."""
@@ -135,7 +135,7 @@ def _answers(points: Points) -> Answers:
 @cached
 def _fitter(points: Points, rows: int, seed: int) -> "_Fitter":
     sample, answers = weighted_sample(points, rows, seed), _answers(points)
-    amounts = np.setdiff1d(np.arange(points.matrix.shape[1]), answers.columns)
+    amounts = np.setdiff1d(np.arange(points.width), answers.columns)
     gaussians = None
     if len(amounts):
         few = weighted_sample(points, FIRST_ROWS, seed)

@@ -109,7 +109,7 @@ class MeanShift(Algorithm):
 @cached
 def _estimate(points: Points, quantile: float) -> float:
     return estimate_bandwidth(
-        points.matrix[fair_sample(points, EXACT_ROWS)], quantile, points.radius
+        points.cells[fair_sample(points, EXACT_ROWS)], quantile, points.radius
     )
 
 
@@ -141,7 +141,7 @@ def _shift(points: Points, bandwidth: float, far_rows_as_noise: bool, seed: int)
             sampled=len(sample),
         )
     reach = width * MARGIN if far_rows_as_noise else None
-    groups = Rule(centres, np.arange(1, len(centres) + 1), reach=reach).follow(points.matrix).labels
+    groups = Rule(centres, np.arange(1, len(centres) + 1), reach=reach).follow(points.cells).labels
     return around_centres(points, centres, groups, {"bandwidth": bandwidth}, notices, reach)
 
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from clustering_core import progress
 from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, Rule
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, Matrix, by_blocks
 from clustering_core.cache import cached, digest
 from clustering_core.numerics import (
     WeightedSample,
@@ -63,11 +63,11 @@ class Gaussians:
             logs[:, part] = self.log_peaks[:, None] - np.einsum("kdn,kdn->kn", gaps, gaps) / 2
         return logs
 
-    def likeliest(self, rows: Floats, weights: Floats | None = None) -> tuple[Ints, Floats, float]:
+    def likeliest(self, rows: Matrix, weights: Floats | None = None) -> tuple[Ints, Floats, float]:
         """Each row's Gaussian, its probability, and the log-likelihood of all the rows."""
         groups, sureness = np.empty(len(rows), np.intp), np.empty(len(rows), np.float32)
         likelihood = 0.0
-        for part in blocks(len(rows), 4 * len(self.means), "Labelling the rows"):
+        for part in blocks(len(rows), 4 * len(self.means) + rows.shape[1], "Labelling the rows"):
             chances, logs = self.memberships(rows[part])
             groups[part], sureness[part] = chances.argmax(axis=0), chances.max(axis=0)
             likelihood += float(logs.sum() if weights is None else logs @ weights[part])
@@ -138,11 +138,11 @@ class Mixture(Algorithm):
     def cluster(self, points: Points) -> Clustering:
         if self.k is None:
             return min(self.fits(points), key=lambda each: each.measures["bic"])
-        if self.components and self.components < points.matrix.shape[1]:
+        if self.components and self.components < points.width:
             return self._on_components(points, self.components)
         self.check_cluster_count(self.k, points.distinct)
         model, sample = self._fit(points, self.k)
-        spent = parameters(self._shape(points), self.k, points.matrix.shape[1])
+        spent = parameters(self._shape(points), self.k, points.width)
         with progress.part(TASK, 2, 3):
             return clustering_of(points, model, self.k, spent, sample)
 
@@ -155,7 +155,7 @@ class Mixture(Algorithm):
         found = self.cluster(scores)
         assert isinstance(found.rule, MixtureRule)
         flat, numbers = found.rule.model, found.rule.clusters
-        means = group_means(points.matrix, found.labels, found.k + 1, points.weights)[numbers]
+        means = group_means(points.cells, found.labels, found.k + 1, points.weights)[numbers]
         means += (flat.means - (means - middle) @ axes.T) @ axes
         upright = flat.whitening.ndim == 2
         whitening = flat.whitening[..., None] * axes if upright else flat.whitening @ axes
@@ -165,7 +165,7 @@ class Mixture(Algorithm):
     def _shape(self, points: Points) -> Covariance:
         if self.covariance != "automatic":
             return self.covariance
-        columns = min(points.matrix.shape[1], self.components or points.matrix.shape[1])
+        columns = min(points.width, self.components or points.width)
         enough = round(points.total) >= ROWS_PER_PARAMETER * parameters("full", 1, columns)
         return "full" if enough and columns <= MOST_TILTED_COLUMNS else "diag"
 
@@ -194,13 +194,15 @@ class MixtureRule(Rule):
 
     model: Gaussians
 
-    def _anchors_of(self, rows: Floats) -> Ints:
+    def _anchors_of(self, rows: Matrix) -> Ints:
         return self.model.likeliest(rows)[0]
 
-    def probabilities(self, rows: Floats, k: int) -> Floats:
+    def probabilities(self, rows: Matrix, k: int) -> Floats:
         """Shape (k, n). Those of merged clusters add up; the parts of a split have none."""
         own = self.clusters == np.arange(1, k + 1)[:, None]
-        chances = (own @ self.model.memberships(rows)[0]).clip(max=1)
+        chances = by_blocks(rows, lambda block: (own @ self.model.memberships(block)[0]).T).T.clip(
+            max=1
+        )
         parts = [cluster for each in self.divisions for cluster in each.clusters]
         chances[np.isin(np.arange(1, k + 1), parts)] = np.nan
         return np.asarray(chances)
@@ -210,11 +212,11 @@ def clustering_of(
     points: Points, model: Gaussians, k: int, spent: int, sample: WeightedSample
 ) -> Clustering:
     """Each row in its likeliest part of a model that fitted `spent` numbers to `sample`."""
-    groups, probabilities, likelihood = model.likeliest(points.matrix, points.weights)
+    groups, probabilities, likelihood = model.likeliest(points.cells, points.weights)
     bic = spent * np.log(points.total) - 2 * likelihood
     if len(kept := np.flatnonzero(np.bincount(groups))) < len(model.means):
         model = model.only(kept)
-        groups, probabilities, _ = model.likeliest(points.matrix)
+        groups, probabilities, _ = model.likeliest(points.cells)
     numbers = numbers_by_size(groups, points.sizes(groups))
     return Clustering(
         numbers.take(groups),
@@ -237,10 +239,10 @@ def _components(points: Points, count: int, seed: int) -> tuple[Points, Floats, 
         axes = np.eye(1, len(middle))
     starts = np.flatnonzero(points.first_of_kind)  # so that equal rows stay equal to the last bit
     parts = blocks(len(starts), len(middle))
-    scores = np.concatenate([(points.matrix[starts[part]] - middle) @ axes.T for part in parts])
+    scores = np.concatenate([(points.cells[starts[part]] - middle) @ axes.T for part in parts])
     key = digest(points, "components", count, seed)
     return (
-        replace(points, key=key, matrix=scores[points.kinds], shares=None, place=(), radius=None),
+        replace(points, key=key, cells=scores[points.kinds], shares=None, place=(), radius=None),
         middle,
         axes,
     )

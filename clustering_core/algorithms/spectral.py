@@ -89,7 +89,7 @@ class Spectral(Algorithm):
 @cached
 def _closest(points: Points, seed: int) -> Ints:
     anchors = weighted_sample(points, EXACT_ROWS, seed).matrix
-    return nearest(points.matrix, anchors).astype(np.int32)
+    return nearest(points.cells, anchors).astype(np.int32)
 
 
 @cached

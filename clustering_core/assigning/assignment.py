@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from clustering_core.aligning import reshaped
-from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints, by_blocks, largest, subset
 from clustering_core.assigning.model import Model, approximation
 from clustering_core.assigning.schema import conformed, read_for
 from clustering_core.cache import cached, digest, keeping
@@ -230,11 +230,11 @@ def place(key: str, model: Model, table: Table, columns: Table, as_of: date | No
         fitted = fitted.as_of(as_of or model.day_for(columns) or model.day)
     with np.errstate(all="ignore"):  # rows that overflow are left out below
         replayed = fitted.replay(columns)
-        matrix, rows, left_out = replayed.matrix, replayed.rows, replayed.left_out
-        if not -LARGEST < matrix.min(initial=0) <= matrix.max(initial=0) < LARGEST:
-            usable = (np.abs(matrix) < LARGEST).all(axis=1)
+        matrix, rows, left_out = replayed.cells, replayed.rows, replayed.left_out
+        if not largest(matrix) < LARGEST:
+            usable = by_blocks(matrix, lambda block: (np.abs(block) < LARGEST).all(axis=1))
             left_out = pd.concat([left_out, pd.Series(TOO_LARGE, rows[~usable], dtype="str")])
-            matrix, rows = matrix[usable], rows[usable]
+            matrix, rows = subset(matrix, usable), rows[usable]
         followed = model.rule.live.follow(matrix)
     labels, gaps, far = np.full(total, LEFT_OUT, np.int32), np.zeros(total), np.zeros(total, bool)
     labels[rows], gaps[rows] = followed.labels, followed.gaps

@@ -19,7 +19,7 @@ from clustering_core import figures
 from clustering_core.algorithms import DensityRule, Rule
 from clustering_core.aligning import latest_day
 from clustering_core.analysis import Analysis, parsed
-from clustering_core.arrays import Floats
+from clustering_core.arrays import Floats, SparseMatrix
 from clustering_core.assigning.baselines import Baseline, baseline
 from clustering_core.assigning.rules import (
     Length,
@@ -207,7 +207,7 @@ def _named(
 ) -> Model:
     """`analysis` is the run's. Its key tells a guessed reading from one set by hand."""
     features, clustering, table = run.features, run.clustering, run.table
-    matrix, rule, k = features.points.matrix, clustering.rule, clustering.k
+    matrix, rule, k = features.points.cells, clustering.rule, clustering.k
     if not k:  # all is noise, and it takes no rows to say so
         rule = rule.with_only(np.zeros(len(rule.anchors), bool))
     exact = not (analysis.algorithm.grows_tree or isinstance(rule, DensityRule))
@@ -255,7 +255,7 @@ def _named(
     )
 
 
-def _rows_among_centres(rule: Rule, matrix: Floats) -> int:
+def _rows_among_centres(rule: Rule, matrix: Floats | SparseMatrix) -> int:
     """A part of a split can be one row, which is then its centre."""
     parts = (replace(rule, anchors=division.centres) for division in rule.divisions)
     return sum(int(np.count_nonzero(copies_of_anchors(each, matrix))) for each in parts)

@@ -12,7 +12,14 @@ from clustering_core.algorithms import Algorithm, Clustering, KMeans, algorithm_
 from clustering_core.arrays import Ints
 from clustering_core.cache import digest, keeping, remembered
 from clustering_core.choosing.sweeps import FEWEST_ROWS, SMALLEST_SHARE, elbow_of, settle
-from clustering_core.numerics import even_sample, fair_sample, lloyd, nearest, weighted_sample
+from clustering_core.numerics import (
+    even_sample,
+    fair_sample,
+    lloyd,
+    nearest,
+    rotation,
+    weighted_sample,
+)
 from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.problems import Count, Notice
@@ -101,8 +108,9 @@ def _k(features: Features, algorithm: KMeans) -> tuple[int, Reason]:
 
 def _rough_fits(features: Features, algorithm: KMeans, rows: Ints) -> Iterator[_Rough]:
     """For k from 1 up."""
-    sample = weighted_sample(features.points, SURVEYED_ROWS, algorithm.seed)
-    placed = features.points.matrix[rows] - sample.distances.origin
+    points = rotation(features.points).points
+    sample = weighted_sample(points, SURVEYED_ROWS, algorithm.seed)
+    placed = points.cells[rows] - sample.distances.origin
     depths_of = gap_finder(features, rows)
     for k in range(1, min(MOST_GROUPS, len(sample)) + 1):
         with progress.part(TASK, min(k, USUAL_GROUPS) - 1, USUAL_GROUPS):
@@ -153,7 +161,7 @@ def _natural(
 def _bic(features: Features, k: int) -> float:
     """Of k bell-shaped groups, on a sample: lower is better."""
     points = features.points
-    some = Points(digest(points, "surveyed"), points.matrix[fair_sample(points, SURVEYED_ROWS)])
+    some = Points(digest(points, "surveyed"), points.cells[fair_sample(points, SURVEYED_ROWS)])
     mixture = algorithm_named(
         "mixture", k=min(k, some.distinct), starts=1, components=MIXED_COMPONENTS
     )

@@ -121,7 +121,7 @@ def elbow_of(points: Points, inertias: Mapping[int, float]) -> int | None:
     Inertia falls in a curve for any data, so a bend alone proves nothing: it must also lie clearly
     below the curve of rows that have the same spread and no groups.
     """
-    rows = points.matrix[fair_sample(points, SPREAD_ROWS)]
+    rows = points.cells[fair_sample(points, SPREAD_ROWS)]
     rows, as_one = rows - rows.mean(axis=0), np.ones(len(points), int)
     total = inertias.get(1) or internal_scores(points, as_one, ["inertia"])[0].value
     if not total or not rows.any():

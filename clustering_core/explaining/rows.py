@@ -99,7 +99,7 @@ class Outline:
 
 @cached
 def fits(run: Run) -> Fits:
-    matrix, labels, k = run.features.points.matrix, run.clustering.labels, run.clustering.k
+    matrix, labels, k = run.features.points.cells, run.clustering.labels, run.clustering.k
     weights, radius = run.features.points.weights, run.features.points.radius
     if k < 2:
         return Fits(np.full(len(labels), np.nan), np.zeros_like(labels))

@@ -144,7 +144,7 @@ def portraits(run: Run) -> tuple[Portrait, ...]:
     The typical rows are those nearest the cluster's mean, as prepared. A filled-in cell makes a
     row look more typical than it is, so rows with empty cells come last.
     """
-    matrix, labels = run.features.points.matrix, run.clustering.labels
+    matrix, labels = run.features.points.cells, run.clustering.labels
     means = group_means(matrix, labels, run.clustering.k + 1, run.features.points.weights)
     squares = squares_to_own(matrix, means, labels)
     gappy = np.zeros(len(labels), bool)

@@ -8,10 +8,10 @@ import pandas as pd
 
 from clustering_core import libraries
 from clustering_core.algorithms import Clustering
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, SparseMatrix, centred, held
 from clustering_core.cache import cached, digest
 from clustering_core.figures.maps import Map
-from clustering_core.numerics import group_means, principal_axes, squared_lengths
+from clustering_core.numerics import group_means, middle, principal_axes, squared_lengths
 from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.problems import Notice
@@ -137,21 +137,23 @@ def _plottable_columns(table: Table) -> list[str]:
 @cached
 def _components(points: Points) -> tuple[Floats, Floats]:
     """Each row's first components, and each component's share of the variance."""
-    centred = points.matrix - points.matrix.mean(axis=0)
-    if not centred.any():
-        return centred[:, :1], np.ones(1)
-    count = min(COMPONENTS, *centred.shape)
-    if min(centred.shape) > EXACT_DIRECTIONS:
+    cells = points.cells
+    # Less their mean, sparse rows would be full. scikit-learn takes it off as it goes.
+    rows = held(centred(cells, middle(cells) if isinstance(cells, SparseMatrix) else cells.mean(0)))
+    if isinstance(rows, np.ndarray) and not rows.any():
+        return rows[:, :1], np.ones(1)
+    count = min(COMPONENTS, *rows.shape)
+    if not isinstance(rows, np.ndarray) or min(rows.shape) > EXACT_DIRECTIONS:
         with libraries.LOCK:
             from sklearn.decomposition import PCA
 
         pca = PCA(count, copy=False, random_state=0)
-        return pca.fit_transform(centred), pca.explained_variance_ratio_
-    axes = principal_axes(centred, count)
+        return pca.fit_transform(rows), pca.explained_variance_ratio_
+    axes = principal_axes(rows, count)
     # As in scikit-learn, each points the way of its heaviest column.
     axes *= np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1))
-    scores = centred @ np.pad(axes, ((0, count - len(axes)), (0, 0))).T
-    return scores, squared_lengths(scores.T) / squared_lengths(centred).sum()
+    scores = rows @ np.pad(axes, ((0, count - len(axes)), (0, 0))).T
+    return scores, squared_lengths(scores.T) / squared_lengths(rows).sum()
 
 
 @cached
@@ -159,8 +161,8 @@ def hidden_variance(run: Run, axes: tuple[AxisName, ...]) -> tuple[Notice, ...]:
     """A notice if a straight-line fit on the plot's axes accounts for little of the variance."""
     if not axes:  # a projection says for itself what it hides
         return ()
-    rows = np.arange(0, len(run.features.points), run.features.points.matrix.size // _CELLS + 1)
-    matrix = run.features.points.matrix[rows]
+    rows = np.arange(0, len(run.features.points), run.features.points.cells.size // _CELLS + 1)
+    matrix = run.features.points.cells[rows]
     matrix = matrix - matrix.mean(axis=0)
     matrix /= np.abs(matrix).max() or 1  # squares of huge or tiny values leave the range of floats
     plot = pd.DataFrame({name: axis(run.features, name).values[rows] for name in axes})

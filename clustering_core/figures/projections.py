@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from clustering_core import libraries, progress
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, Matrix
 from clustering_core.cache import cached, digest, remembered
 from clustering_core.figures.axes import Axis, is_wide, map_axes
 from clustering_core.figures.maps import Map
@@ -64,10 +64,10 @@ def projection(run: Run, name: ProjectionName) -> Projection:
     if name == "tsne":
         return _tsne_map(points)
     key = ("separating", points, clustering)
-    return remembered(key, lambda: _separating(digest(*key), points.matrix, clustering.labels))
+    return remembered(key, lambda: _separating(digest(*key), points.cells, clustering.labels))
 
 
-def _separating(key: str, matrix: Floats, labels: Ints) -> Projection:
+def _separating(key: str, matrix: Matrix, labels: Ints) -> Projection:
     rows = even_sample(len(matrix), FITTED_ROWS)
     middle, places = matrix.mean(axis=0), np.zeros((len(matrix), 2))
     sample = matrix[rows] - middle
@@ -113,7 +113,7 @@ def _tsne_map(points: Points) -> Projection:
         places = mapped[points.kinds]
     else:
         find = nearest if len(points) <= 20 * MAPPED_ROWS else roughly_nearest
-        places = mapped[find(points.matrix, sample.matrix)]
+        places = mapped[find(points.cells, sample.matrix)]
         caveat += (
             f" The map is of {len(sample):,} sampled rows; each other row is put beside a sampled "
             "row like it."

@@ -45,6 +45,7 @@ from clustering_core.numerics.neighbours import (
     spanning_tree,
     steady_lengths,
 )
+from clustering_core.numerics.rotation import rotation
 from clustering_core.numerics.samples import WeightedSample, effective_sample, weighted_sample
 from clustering_core.numerics.silhouette import (
     sampled_silhouettes,
@@ -100,6 +101,7 @@ __all__ = [
     "principal_axes",
     "product_error",
     "repeated",
+    "rotation",
     "roughly_nearest",
     "sampled_silhouettes",
     "shared_rows",

@@ -8,12 +8,12 @@ data, bounds the error, and turns to differences where the bound is too wide.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.arrays import Floats, Ints, M, Matrix, mapped
+from clustering_core.arrays import Floats, Ints, M, Matrix, SparseMatrix, centred, held, mapped
 from clustering_core.cache import cached, digest
 from clustering_core.points import Points
 
@@ -102,11 +102,41 @@ class Distances:
         """How far off each row's squared distance to a point near it can be."""
         return 2 * product_error(self.rows.shape[1]) * self.targets[:, -1]
 
+    def moments(self, weights: Floats) -> Floats:
+        """Each row times its weight, and then the weight."""
+        return self.targets[:, :-1] * weights[:, None]
+
     def squares(self, points: Floats, part: slice = EVERY, stretch: Floats | float = 1) -> Floats:
         """Shape (points, rows[part]), times a column `stretch`. Rounding can go below zero."""
         if self.exact:
             return by_differences(points, self.rows[part]) * stretch
         return (as_probes(points) * stretch) @ self.targets[part].T
+
+
+@dataclass(frozen=True, eq=False)
+class SparseDistances(Distances):
+    """Enough for Lloyd's steps. The targets are a CSR array, which multiplies as any other does."""
+
+    targets: Any
+
+    @classmethod
+    def of(cls, matrix: SparseMatrix) -> Self:
+        from scipy.sparse import csr_array, hstack
+
+        rows = csr_array(held(centred(matrix, origin := middle(matrix))))
+        ends = csr_array(np.c_[np.ones(len(matrix)), (rows * rows).sum(axis=1)])
+        return cls(origin, hstack([rows, ends], format="csr"), False)
+
+    @property
+    def rows(self) -> Any:
+        return SparseMatrix(self.targets[:, :-2])
+
+    @property
+    def errors(self) -> Floats:
+        return np.asarray(2 * product_error(len(self.origin)) * self.targets[:, -1].toarray())
+
+    def moments(self, weights: Floats) -> Any:
+        return (self.targets[:, :-1] * weights[:, None]).tocsr()
 
 
 def squares_to_own(matrix: Matrix, centres: Matrix, groups: Ints) -> Floats:
@@ -159,11 +189,11 @@ def gower(points: Points) -> tuple[Points, Floats]:
     That is the average over the table's columns of how far two rows differ: a number by its share
     of the column's range, and a category by 0 or 1.
     """
-    ranges = np.ptp(points.matrix, axis=0)
+    ranges = points.cells.max(axis=0) - points.cells.min(axis=0)
     shares = 1 / len(ranges) if points.shares is None else points.shares
     stretch = shares / np.where(ranges > 0, ranges, np.inf)
-    stretched = points.matrix * stretch
-    return replace(points, key=digest(points, "gower"), matrix=stretched, shares=None), stretch
+    stretched = mapped(points.cells, partial(np.multiply, stretch))
+    return replace(points, key=digest(points, "gower"), cells=stretched, shares=None), stretch
 
 
 def principal_axes(centred: Floats, count: int) -> Floats:

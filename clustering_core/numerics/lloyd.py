@@ -37,7 +37,7 @@ def descend(
     centres = centres.copy()
     starts, k, _ = centres.shape
     inertia = np.empty(starts)
-    moments = sample.distances.targets[:, :-1] * sample.weights[:, None]
+    moments = sample.distances.moments(sample.weights)
     moving = np.arange(starts)
     for step in range(iterations):
         progress.report(TASK, step / (step + 10))

@@ -5,7 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.arrays import (
+    Flags,
+    Floats,
+    Held,
+    Ints,
+    Matrix,
+    SparseMatrix,
+    by_blocks,
+    held,
+    largest,
+    subset,
+)
 from clustering_core.numerics.distances import (
     Metric,
     as_probes,
@@ -26,9 +37,9 @@ MANY_ANCHORS, MANY_ROWS = 200, 20_000
 PIVOTS, BATCH = 32, 4_096
 
 
-def nearest(rows: Floats, anchors: Floats, metric: Metric = "euclidean") -> Ints:
+def nearest(rows: Matrix, anchors: Floats, metric: Metric = "euclidean") -> Ints:
     """Each row's nearest anchor, exactly; of equally near ones, the first. Shape (n,)."""
-    if len(anchors) < MANY_ANCHORS or len(rows) < MANY_ROWS:
+    if len(anchors) < MANY_ANCHORS or len(rows) < MANY_ROWS or isinstance(rows, SparseMatrix):
         return _among_all(rows, anchors, metric)
     found = np.empty(len(rows), np.intp)
     done = 0
@@ -43,7 +54,7 @@ def nearest(rows: Floats, anchors: Floats, metric: Metric = "euclidean") -> Ints
     return found
 
 
-def roughly_nearest(rows: Floats, anchors: Floats) -> Ints:
+def roughly_nearest(rows: Matrix, anchors: Floats) -> Ints:
     """A row looks only at its own region's anchors: far fewer distances, much the same answer."""
     pivots = anchors[:: round(len(anchors) ** 0.5)]
     with progress.part("Summarising the rows", 0, 2):
@@ -53,7 +64,7 @@ def roughly_nearest(rows: Floats, anchors: Floats) -> Ints:
         with progress.part("Summarising the rows", len(pivots) + region, 2 * len(pivots)):
             here, own = (np.flatnonzero(of == region) for of in (region_of_row, region_of_anchor))
             if len(here):
-                found[here] = own[nearest(rows[here], anchors[own])]
+                found[here] = own[nearest(subset(rows, here), anchors[own])]
     return found
 
 
@@ -65,7 +76,7 @@ def without_noise(matrix: Floats, labels: Ints) -> Ints:
     return filled
 
 
-def _among_all(rows: Floats, anchors: Floats, metric: Metric = "euclidean") -> Ints:
+def _among_all(rows: Matrix, anchors: Floats, metric: Metric = "euclidean") -> Ints:
     found = np.zeros(len(rows), np.intp)
     if len(anchors) == 1:
         return found
@@ -77,20 +88,23 @@ def _among_all(rows: Floats, anchors: Floats, metric: Metric = "euclidean") -> I
     extent = np.abs(anchors).max()
     pick = _lowest_of_many if len(anchors) > FEW_ANCHORS else _lowest_of_few
     least = 16 if len(anchors) > FEW_ANCHORS else 256
-    for part in blocks(len(rows), len(anchors) + rows.shape[1], TASK, least):
-        block, chosen = rows[part], found[part]
+    width = 16 if isinstance(rows, SparseMatrix) and not rows.steps else rows.shape[1]
+
+    def exactly(some: Floats) -> Ints:
+        return np.asarray(by_differences(some, anchors, metric).argmin(axis=1))
+
+    for part in blocks(len(rows), len(anchors) + width, TASK, least):
+        block, chosen = subset(rows, part), found[part]
         doubtful = np.ones(len(block), bool)
         if metric != "manhattan":
-            slack = error * max(extent, block.max(), -block.min())
-            chosen[:], doubtful = pick(block, pulls, offsets, slack)
+            slack = error * max(extent, largest(block))
+            chosen[:], doubtful = pick(held(block), pulls, offsets, slack)
         if doubtful.any():
-            chosen[doubtful] = by_differences(block[doubtful], anchors, metric).argmin(axis=1)
+            chosen[doubtful] = by_blocks(subset(block, doubtful), exactly)
     return found
 
 
-def _lowest_of_few(
-    rows: Floats, pulls: Floats, offsets: Floats, slack: float
-) -> tuple[Ints, Flags]:
+def _lowest_of_few(rows: Held, pulls: Floats, offsets: Floats, slack: float) -> tuple[Ints, Flags]:
     """Each row's anchor of lowest score, and whether another is within `slack` of it."""
     scores = pulls @ rows.T
     scores += offsets[:, None]
@@ -99,13 +113,11 @@ def _lowest_of_few(
     return (close * places).max(axis=0), close.sum(axis=0, dtype=np.uint8) != 1
 
 
-def _lowest_of_many(
-    rows: Floats, pulls: Floats, offsets: Floats, slack: float
-) -> tuple[Ints, Flags]:
+def _lowest_of_many(rows: Held, pulls: Floats, offsets: Floats, slack: float) -> tuple[Ints, Flags]:
     """The same with the scores the other way round, since NumPy is quick along the longer side."""
     scores = rows @ pulls.T
     scores += offsets
-    best = np.arange(len(rows)), scores.argmin(axis=1)
+    best = np.arange(len(scores)), scores.argmin(axis=1)
     least, scores[best] = scores[best], np.inf
     return best[1], scores.min(axis=1) <= least + slack
 

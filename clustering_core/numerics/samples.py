@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, Matrix, SparseMatrix, subset
 from clustering_core.cache import cached
-from clustering_core.numerics.distances import Distances, squares_to_own, steady
+from clustering_core.numerics.distances import Distances, SparseDistances, squares_to_own, steady
 from clustering_core.numerics.nearest_centre import nearest
 from clustering_core.points import Points
 
@@ -18,34 +18,49 @@ LANDMARKS = 32
 class WeightedSample:
     """Different rows, each standing for `weights` rows of the table."""
 
-    matrix: Floats
+    cells: Matrix
     weights: Floats
     whole: bool  # every different row is there, so nothing is approximated
     distances: Distances
 
     @classmethod
-    def of(cls, matrix: Floats, weights: Floats | None = None, whole: bool = True) -> Self:
+    def of(cls, matrix: Matrix, weights: Floats | None = None, whole: bool = True) -> Self:
         weights = np.ones(len(matrix)) if weights is None else weights
+        if isinstance(matrix, SparseMatrix):
+            return cls(matrix, weights, whole, SparseDistances.of(matrix))
         return cls(matrix, weights, whole, Distances.to(matrix))
+
+    @property
+    def matrix(self) -> Floats:
+        return self.cells[:]
 
     def exactly(self) -> Self:
         """Measured by differences."""
         return replace(self, distances=replace(self.distances, exact=True))
 
     def __len__(self) -> int:
-        return len(self.matrix)
+        return len(self.cells)
+
+
+def weighted_sample(points: Points, size: int, seed: int, sparse: bool = False) -> WeightedSample:
+    """About `size` rows, or all that differ if there are no more. Sums over it are unbiased.
+
+    If `sparse`, it is held as the points are, and may be good only for Lloyd's steps.
+    """
+    return _weighted_sample(points, size, seed, sparse and isinstance(points.cells, SparseMatrix))
 
 
 @cached
-def weighted_sample(points: Points, size: int, seed: int) -> WeightedSample:
-    """About `size` rows, or all that differ if there are no more. Sums over it are unbiased."""
+def _weighted_sample(points: Points, size: int, seed: int, sparse: bool) -> WeightedSample:
+    def of(rows: Ints, weights: Floats, whole: bool) -> WeightedSample:
+        cells = subset(points.cells, rows) if sparse else points.cells[rows]
+        return WeightedSample.of(cells, weights, whole)
+
     if points.distinct <= size:
-        starts, copies = _runs(points)
-        return WeightedSample.of(points.matrix[starts], copies)
+        return of(*_runs(points), whole=True)
     starts, copies, importance = _strata(points, seed)
     drawn, chance = _draw(importance, size, seed)
-    weights = copies[drawn] / chance[drawn]
-    return WeightedSample.of(points.matrix[starts[drawn]], weights, whole=False)
+    return of(starts[drawn], copies[drawn] / chance[drawn], whole=False)
 
 
 @cached
@@ -88,9 +103,9 @@ def _strata(points: Points, seed: int) -> tuple[Ints, Floats, Floats]:
     A row matters more if it is far from some random landmarks, or if few rows share its landmark.
     """
     starts, copies = _runs(points)
-    landmarks = points.matrix[np.random.default_rng(seed).choice(starts, LANDMARKS, replace=False)]
-    landmark = nearest(points.matrix, landmarks)
-    squares = squares_to_own(points.matrix, landmarks, landmark)
+    landmarks = points.cells[np.random.default_rng(seed).choice(starts, LANDMARKS, replace=False)]
+    landmark = nearest(points.cells, landmarks)
+    squares = squares_to_own(points.cells, landmarks, landmark)
     remoteness = squares / (np.average(squares, weights=points.weights) or 1)
     rarity = points.total / (LANDMARKS * points.sizes(landmark)[landmark])
     ring = np.frexp(remoteness)[1].clip(0, 31)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from clustering_core.arrays import Floats
+from clustering_core.arrays import Floats, subset
 from clustering_core.cache import cached
 from clustering_core.numerics import fair_sample
 from clustering_core.preparing import scaling
@@ -68,7 +68,9 @@ def _distance_shares(table: Table, preparation: Preparation) -> pd.DataFrame:
         else:
             before.append(scaling.mean_and_deviation(values.present, values.present_weights)[1])
     sources = [column.name for column in outcome.fitted.sources]
-    matrix = points.matrix if weights is None else points.matrix[fair_sample(points, len(points))]
+    matrix = (
+        points.cells if weights is None else subset(points.cells, fair_sample(points, len(points)))
+    )
     after = pd.Series(matrix.var(axis=0)).groupby(sources, sort=False).sum()
     frame = pd.DataFrame({"before": (np.array(before) / max(before)) ** 2, "after": after})
     return frame / frame.sum()
@@ -82,7 +84,7 @@ def correlations(features: Features) -> tuple[pd.DataFrame, int]:
 @cached
 def _correlations(table: Table, preparation: Preparation) -> tuple[pd.DataFrame, int]:
     outcome = fit_and_apply(table, preparation.changed(variance_kept=None))
-    matrix = outcome.points.matrix
+    matrix = outcome.points.cells
     sample = matrix[:: matrix.size // _CORRELATED_CELLS + 1]
     varying = np.ptp(sample, axis=0) > 0
     places = {name: at for name, at in _measures(outcome.fitted).items() if varying[at]}

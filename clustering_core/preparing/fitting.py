@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints, M, Matrix, largest, mapped, subset
 from clustering_core.cache import cached, digest
 from clustering_core.numerics import (
     Distances,
@@ -128,7 +128,7 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
         fitted = fitted.changed(sphere=_sphere(preparation.location, fitted, values))
     if by_answers:
         fitted = fitted.with_factors(values)
-    matrix = fitted.encode(values)
+    matrix = fitted.cells(values)
     _check_distances(matrix, fitted)
     flat_rows = _flat_rows(matrix, fitted)
     matrix, rows = _regrouped(matrix, rows)
@@ -139,10 +139,12 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
             "Choose columns whose values differ.",
         )
     if preparation.variance_kept:
+        matrix = matrix[:]
         projection = _principal_components(matrix, preparation.variance_kept, _counts(given, rows))
         fitted = fitted.changed(projection=projection)
         matrix, rows = _regrouped(projection.apply(matrix), rows)
-    matrix.flags.writeable = False
+    if isinstance(matrix, np.ndarray):
+        matrix.flags.writeable = False
     tallies = {f.column.name: _tally(f, v) for f, v in zip(fitted.columns, values, strict=True)}
     points = Points(digest(table, preparation), matrix, _shares(matrix, fitted))
     if fitted.sphere and not fitted.projection:
@@ -233,15 +235,15 @@ def _take(
     return values
 
 
-def _regrouped(matrix: Floats, rows: Ints) -> tuple[Floats, Ints]:
+def _regrouped(matrix: M, rows: Ints) -> tuple[M, Ints]:
     order = regrouping(matrix)
-    return (matrix, rows) if order is None else (matrix.take(order, axis=0), rows[order])
+    return (matrix, rows) if order is None else (subset(matrix, order), rows[order])
 
 
-def _shares(matrix: Floats, fitted: Fitted) -> Floats:
+def _shares(matrix: Matrix, fitted: Fitted) -> Floats:
     """Each matrix column's part in Gower distance. Two categories differ in two matrix columns."""
     if fitted.projection:  # components keep their sizes, or the last would count like the first
-        ranges = np.ptp(matrix, axis=0)
+        ranges = matrix.max(axis=0) - matrix.min(axis=0)
         return np.asarray(ranges / ranges.sum())
     total = sum(each.column.weight for each in fitted.columns)
     shares = [
@@ -281,11 +283,11 @@ def _check_size(rows: int, width: int) -> None:
         )
 
 
-def _check_distances(matrix: Floats, fitted: Fitted) -> None:
+def _check_distances(matrix: Matrix, fitted: Fitted) -> None:
     """Squared distances, and their sums, must stay within the range of floats."""
-    size = max(-matrix.min(), matrix.max())
+    size = largest(matrix)
     if size > 1e100 or 0 < size < 1e-100:
-        name = fitted.sources[int(np.abs(matrix).max(axis=0).argmax())].name
+        name = fitted.sources[int(mapped(matrix, np.abs).max(axis=0).argmax())].name
         raise Problem(
             "out_of_range",
             f"The values of {quote(name)} are too {'large' if size > 1 else 'small'} to measure "
@@ -293,7 +295,7 @@ def _check_distances(matrix: Floats, fitted: Fitted) -> None:
         )
 
 
-def _flat_rows(matrix: Floats, fitted: Fitted) -> int:
+def _flat_rows(matrix: Matrix, fitted: Fitted) -> int:
     """Rows that have no shape in some block."""
     flat = np.zeros(len(matrix), bool)
     for block in map(set, fitted.by_shape):
@@ -317,7 +319,7 @@ def outliers(points: Points) -> Flags:
 
     In a larger table than `COMPARED_ROWS`, the others are a sample of that size.
     """
-    matrix, distinct = points.matrix, np.flatnonzero(points.first_of_kind)
+    matrix, distinct = points.cells, np.flatnonzero(points.first_of_kind)
     neighbours = min(NEIGHBOURS, len(distinct) // 10)
     alone = np.zeros(len(matrix), bool)
     if not neighbours:

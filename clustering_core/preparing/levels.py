@@ -47,7 +47,7 @@ def _with_answers(table: Table, preparation: Preparation) -> tuple[Points, list[
     points, questions, amounts, start = outcome.points, [], [], 0
     for fitted in outcome.fitted.columns:
         columns = np.arange(start, start := start + len(fitted.names))
-        cells = points.matrix[:, columns]
+        cells = points.cells[:, columns]
         if preparation.empty_cells == "estimate":
             cells = cells[~np.isnan(values_of(table, fitted.column).numbers[outcome.rows])]
         if isinstance(fitted, Categories):

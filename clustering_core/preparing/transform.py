@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import reduce
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints, Matrix, SparseMatrix
 from clustering_core.numerics import globe, taken, with_copies
-from clustering_core.points import Points
+from clustering_core.points import first_of_kind
 from clustering_core.preparing.gaps import FITTED_ROWS, Factors
 from clustering_core.preparing.location import placeless_rows
 from clustering_core.preparing.preparation import (
@@ -41,7 +41,12 @@ from clustering_core.reading import Table
 from clustering_core.settings import Settings
 from clustering_core.wording import quote
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 _CHUNK = 1 << 13  # rows encoded at a time: the matrix is then the only large array
+# Past these rows no step takes them all at once, and from these columns it pays to drop the zeros.
+DENSE_ROWS, SPARSE_WIDTH, SPARSE_SHARE = 20_000, 64, 0.25
 RARE_SHARE = 0.01
 MOST_LEVELS = 40
 FEWEST_RATINGS = 5  # that are all alike by more than chance
@@ -119,7 +124,7 @@ class Projection(Settings):
         if not len(matrix):
             return np.empty((0, len(self.axes)))
         # A matrix product rounds differently from row to row, and equal rows must stay equal.
-        first = Points("", matrix).first_of_kind
+        first = first_of_kind(matrix)
         projected: Floats = (matrix[first] - self.centre) @ np.array(self.axes).T
         return projected.take(np.cumsum(first) - 1, axis=0)
 
@@ -143,10 +148,14 @@ class Sphere(Settings):
 class Replayed:
     """New rows as points, in the order of their table."""
 
-    matrix: Floats
+    cells: Matrix
     rows: Ints
     left_out: "pd.Series[str]"
     unseen: Mapping[str, tuple[str, ...]]  # by column, the answers that the fit never met
+
+    @property
+    def matrix(self) -> Floats:
+        return self.cells[:]
 
 
 class Fitted(Settings):
@@ -204,14 +213,14 @@ class Fitted(Settings):
         if self.extremes == "set_aside":
             left_out = with_extreme_rows(left_out, self.columns, values)
         rows = rows_kept(len(table.frame), left_out)
-        matrix = self.encode([column.take(rows) for column in values])
+        matrix = self.cells([column.take(rows) for column in values])
         unseen = {
             fitted.column.name: levels
             for fitted, v in zip(self.columns, values, strict=True)
             if (levels := fitted.unseen(v) if isinstance(fitted, Categories) else _strays(v))
         }
         if self.projection:
-            matrix = self.projection.apply(matrix)
+            matrix = self.projection.apply(matrix[:])
         return Replayed(matrix, rows, left_out, unseen)
 
     def with_factors(self, values: Sequence[Values]) -> Self:
@@ -221,6 +230,44 @@ class Fitted(Settings):
         weights = taken(values[0].weights, slice(FITTED_ROWS))
         with_gaps /= np.sqrt([column.weight for column in self.sources])
         return self.changed(factors=Factors.of_rows(with_gaps, weights))
+
+    def cells(self, values: Sequence[Values]) -> Matrix:
+        """What `encode` gives: without its zeros, for a long table that is mostly categories."""
+        rows, width = len(values[0].numbers), len(self.sources)
+        if rows <= DENSE_ROWS or width < max(SPARSE_WIDTH, len(self.columns) / SPARSE_SHARE):
+            return self.encode(values)
+        from scipy.sparse import csr_array, vstack
+
+        # A gap that is estimated has a share in every level.
+        gaps = self.empty_cells == "estimate" and any(column.empty for column in values)
+        parts = []
+        for some in np.array_split(np.arange(rows), rows // _CHUNK + 1):
+            own = [column.take(some) for column in values]
+            parts.append(csr_array(self.encode(own)) if gaps else self._sparse(own))
+        return SparseMatrix(csr_array(vstack(parts)))
+
+    def _sparse(self, values: Sequence[Values]) -> "csr_array[np.float64]":
+        """Each column of categories is encoded as a single level, which then moves to its place."""
+        from scipy.sparse import csr_array
+
+        rows, columns, cells, start = len(values[0].numbers), [], [], 0
+        places: list[Ints] = []
+        for fitted, column in zip(self.columns, values, strict=True):
+            span = range(start, start := start + len(fitted.names))
+            if isinstance(fitted, Categories):
+                own = fitted.places(column)
+                places.append(np.minimum(span.start + own, span[-1]))
+                fitted = fitted.changed(levels=("known",), pooled=())
+                column = Values((own >= len(span)) * 1.0, levels=("known", "unseen"))
+            else:
+                places += [np.full(rows, at, np.int32) for at in span]
+            columns.append(fitted)
+            cells.append(column)
+        data = self.changed(columns=columns, factors=None).encode(cells).ravel()
+        starts = np.arange(rows + 1, dtype=np.int32) * len(places)
+        stored = csr_array((data, np.column_stack(places).ravel(), starts), shape=(rows, start))
+        stored.eliminate_zeros()
+        return stored
 
     def encode(self, values: Sequence[Values]) -> Floats:
         """Shape (rows, len(sources)). The caller checks for values too large to use."""

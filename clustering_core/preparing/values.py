@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, Matrix, SparseMatrix
 from clustering_core.preparing.preparation import TREATMENTS, Column, Treatment, require
 from clustering_core.problems import Problem
 from clustering_core.reading import Kind, Table
@@ -170,12 +170,18 @@ def value_order(columns: Sequence[Floats], weights: Floats | None = None) -> Int
     return order
 
 
-def regrouping(matrix: Floats) -> Ints | None:
+def regrouping(matrix: Matrix) -> Ints | None:
     """Moves each row up to the first that equals it; None if equal rows are together already.
 
     Filling, capping, pooling and rounding all make rows equal that were not.
     """
-    hashes = _hashes(list(matrix.T))
+    if isinstance(matrix, SparseMatrix):  # a sum of a hash for each value in its column
+        stored = matrix.stored
+        sums = np.zeros(stored.nnz + 1, np.uint64)
+        _hashes([stored.data, stored.indices.astype(float)]).cumsum(out=sums[1:])
+        hashes = np.diff(sums[stored.indptr])
+    else:
+        hashes = _hashes(list(matrix.T))
     runs = hashes[np.r_[True, hashes[1:] != hashes[:-1]]]
     runs.sort()
     if (runs[1:] != runs[:-1]).all():

@@ -129,7 +129,7 @@ def _mean_silhouettes(points: Points, labelings: Sequence[Ints]) -> list[float]:
     for labels, of, found in zip(
         samples,
         sizes,
-        silhouettes(points.matrix[rows], samples, weights, points.radius),
+        silhouettes(points.cells[rows], samples, weights, points.radius),
         strict=True,
     ):
         by_cluster = group_means(found.values[:, None], labels, len(of), weights)[1:, 0]
@@ -200,7 +200,7 @@ class _Dispersion:
     @cached_property
     def _spread(self) -> tuple[Floats, float, Floats]:
         """The means, the inertia, and each cluster's mean distance from its mean."""
-        matrix, labels, weights = self.points.matrix, self.labels, self.points.weights
+        matrix, labels, weights = self.points.cells, self.labels, self.points.weights
         means = group_means(matrix, labels, len(self.sizes) + 1, weights)
         squares = squares_to_own(matrix, means, labels)
         # The mean of identical rows can be off by a rounding, which is no spread.

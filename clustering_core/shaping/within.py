@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from clustering_core.arrays import Flags, Ints
-from clustering_core.numerics import nearest
+from clustering_core.arrays import Flags, Ints, by_blocks, subset
+from clustering_core.numerics import group_means, nearest
 from clustering_core.preparing import TREATMENTS_OF, Features, Fitted, require
 from clustering_core.problems import Level, Names, Notice, Problem
 from clustering_core.reading import Table
@@ -47,13 +47,13 @@ class Within(Step):
     @classmethod
     def of_cluster(cls, features: Features, labels: Ints, cluster: int, name: str) -> Self:
         """`labels` are those of the features' rows."""
-        table, matrix = features.table, features.points.matrix
-        centres = pd.DataFrame(matrix[labels > 0]).groupby(labels[labels > 0]).mean()
+        table = features.table
+        centres = group_means(features.points.cells, labels, labels.max() + 1)[1:]
         step = cls(
             cluster=cluster,
             name=name,
             fitted=features.fitted,
-            centres=tuple(map(tuple, centres.to_numpy().tolist())),
+            centres=tuple(map(tuple, centres.tolist())),
             original="",
             exceptions="",
             agreement=1,
@@ -79,10 +79,10 @@ class Within(Step):
     def _near(self, table: Table) -> Flags:
         with np.errstate(all="ignore"):
             replayed = self.fitted.replay(table)
-        usable = (np.abs(replayed.matrix) < 1e100).all(axis=1)
+        usable = by_blocks(replayed.cells, lambda block: (np.abs(block) < 1e100).all(axis=1))
         near = np.zeros(len(table.frame), bool)
         if usable.any():
-            closest = nearest(replayed.matrix[usable], np.array(self.centres))
+            closest = nearest(subset(replayed.cells, usable), np.array(self.centres))
             near[replayed.rows[usable]] = closest == self.cluster - 1
         return near
 

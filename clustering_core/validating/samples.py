@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from clustering_core import libraries
-from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints, by_blocks
 from clustering_core.cache import remembered
 from clustering_core.numerics import by_differences, effective_sample, even_sample, taken
 from clustering_core.points import Points
@@ -44,7 +44,7 @@ def evidence(points: Points, rows: Ints, key: str) -> Points:
     weights = None if points.weights is None else taken(effective_sample(points)[1], rows)
     if weights is not None:
         weights = weights / weights.mean()
-    return replace(points, key=key, matrix=points.matrix[rows], weights=weights)
+    return replace(points, key=key, cells=points.cells[rows], weights=weights)
 
 
 def _independent_rows(features: Features) -> Ints:
@@ -73,8 +73,9 @@ def some_of(rows: Ints, most: int, random: np.random.Generator) -> Ints:
 
 def around(features: Features, rows: Ints, cluster: Ints, count: int) -> Ints:
     """The `count` of `rows` that are nearest to the centre of the rows `cluster`."""
-    matrix = features.points.matrix
-    squares = by_differences(np.median(matrix[cluster], axis=0)[None], matrix)[0, rows]
+    matrix = features.points.cells
+    centre = np.median(matrix[cluster], axis=0)[None]
+    squares = by_blocks(matrix, lambda block: by_differences(centre, block)[0])[rows]
     # Ties are all kept: taking some would make a thin patch that isn't there.
     last = min(count, len(rows)) - 1
     return np.asarray(rows[squares <= np.partition(squares, last)[last]])
@@ -84,7 +85,7 @@ def encoded(features: Features, rows: Ints) -> Floats:
     """These matrix rows as they were ahead of any PCA."""
     fitted = features.fitted
     if not fitted.projection:
-        return features.points.matrix[rows]
+        return features.points.cells[rows]
     places = features.rows[rows]
     return fitted.encode([values_of(features.table, c.column).take(places) for c in fitted.columns])
 

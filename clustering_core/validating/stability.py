@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from clustering_core.algorithms import Algorithm
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, Matrix
 from clustering_core.cache import Cache, keeping
 from clustering_core.numerics import best_matches, even_sample, nearest_neighbours, squares_to_own
 from clustering_core.points import Points
@@ -21,7 +21,7 @@ _ROUND_COLUMNS = 10  # with more, luck never holds the cuts of a round cloud sti
 _NEEDED_IF_ROUND, _NEEDED_IF_BOXY = 0.97, 0.92
 
 
-def stability_needed(matrix: Floats) -> float:
+def stability_needed(matrix: Matrix) -> float:
     """From which cuts through these rows are reproducible.
 
     A round cloud could as well be cut anywhere else, yet with few columns the luck of the sample

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clustering_core.algorithms import ALGORITHMS
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, subset
 from clustering_core.cache import cached
 from clustering_core.numerics import group_means, squared_lengths, taken
 from clustering_core.preparing import blocks_of, rows_lost
@@ -77,7 +77,7 @@ def _one_holds_all(run: Run) -> Iterator[Notice]:
 
 
 def _outliers(run: Run) -> Iterator[Notice]:
-    sizes, labels, matrix = run.clustering.sizes, run.clustering.labels, run.features.points.matrix
+    sizes, labels, matrix = run.clustering.sizes, run.clustering.labels, run.features.points.cells
     total = len(labels)
     usual = np.median(np.repeat(sizes, sizes)) if len(sizes) else 0  # the size of a row's cluster
     handful = min(np.clip(total / 100, HANDFUL - 1, MOST_OUTLIERS), usual / 10)
@@ -88,7 +88,7 @@ def _outliers(run: Run) -> Iterator[Notice]:
     middle = np.median(some, axis=0)
     rim = np.quantile(squared_lengths(some - middle), NEARLY_ALL)
     rows = np.flatnonzero(np.isin(labels, small))
-    centres = group_means(matrix[rows], labels[rows], small.max() + 1)[small]
+    centres = group_means(subset(matrix, rows), labels[rows], small.max() + 1)[small]
     far = small[squared_lengths(centres - middle) > rim]
     if len(far):
         yield Notice(
@@ -169,5 +169,5 @@ def _size_tiers(run: Run, differences: _Differences) -> Iterator[Notice]:
 
 
 def _some_rows(run: Run) -> Ints:
-    matrix = run.features.points.matrix
+    matrix = run.features.points.cells
     return np.arange(0, len(matrix), matrix.size // _CELLS + 1)

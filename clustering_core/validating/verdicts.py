@@ -10,10 +10,10 @@ import numpy as np
 
 from clustering_core import progress
 from clustering_core.algorithms import Algorithm, Clustering, KMeans
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, subset
 from clustering_core.cache import remembered
 from clustering_core.edits import Edits
-from clustering_core.numerics import group_rows
+from clustering_core.numerics import group_rows, rotation
 from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.run import Run
@@ -92,7 +92,7 @@ class _Check:
     def needed(self) -> float:
         points = self.features.points
         return stability_needed(
-            points.matrix if points.weights is None else points.matrix[self.rows]
+            points.cells if points.weights is None else subset(points.cells, self.rows)
         )
 
     def random(self, purpose: int) -> np.random.Generator:
@@ -113,7 +113,7 @@ class _Check:
 
     def made_up(self, matrix: Floats) -> Points:
         points = self.features.points
-        same_columns = matrix.shape[1] == points.matrix.shape[1]
+        same_columns = matrix.shape[1] == points.width
         return Points("refit", matrix, points.shares if same_columns else None)
 
     def refit(self, some: Points) -> Ints | None:
@@ -292,11 +292,13 @@ def _overlaps_as_edited(check: _Check, clustering: Clustering, edits: Edits) -> 
 
 def _refits(check: _Check) -> Iterator[tuple[Ints, Ints]]:
     """The rows of each resample that could be clustered, and their new labels."""
-    rounds = check.rounds(RESAMPLES)
+    rounds, points = check.rounds(RESAMPLES), check.features.points
+    if check.algorithm.is_euclidean:
+        points = rotation(points).points
     draws = resamples(check.groups, check.rows_for(REFITTED_ROWS, 8), check.random(3))
     for number, rows in enumerate(islice(draws, rounds)):
         with progress.part(TASK, number, rounds):
-            again = check.refit(check.resample(rows)) if len(rows) > 1 else None
+            again = check.refit(evidence(points, rows, "refit")) if len(rows) > 1 else None
         if again is not None:
             yield rows, again
 
@@ -319,7 +321,7 @@ def _by_codes(check: _Check, sampled: Ints, groups: int, bar: float) -> bool:
 
 def _notes(check: _Check, sample: Floats) -> tuple[str, ...]:
     notes = []
-    total, columns = check.features.points.matrix.shape
+    total, columns = check.features.points.cells.shape
     if check.features.points.weights is not None:
         notes.append(
             f"With their weights, the {count(total, 'row')} count as {len(check.rows):,} "
