@@ -55,8 +55,7 @@ class Cells:
 
     def take(self, rows: Ints | slice) -> "Cells":
         text, formats = (
-            part if part is None else part[rows] if isinstance(rows, slice) else part.take(rows)
-            for part in (self.text, self.formats)
+            None if part is None else _taken(part, rows) for part in (self.text, self.formats)
         )
         numbers = None if self.numbers is None else self.numbers[rows]
         return Cells(text, numbers, formats, self.from_1904)
@@ -181,6 +180,14 @@ def letter(column_number: int) -> str:
     """A column's name in a spreadsheet: A for 1, AA for 27."""
     before, last = divmod(column_number - 1, 26)
     return (letter(before) if before else "") + chr(ord("A") + last)
+
+
+def _taken(text: Texts, rows: Ints | slice) -> Texts:
+    if isinstance(rows, slice):
+        return text[rows]
+    # Arrow first copies all the chunks into one, so it is given only those that the rows span.
+    first, last = (rows.min(), rows.max()) if len(rows) else (0, 0)
+    return text[first : last + 1].take(rows - first)
 
 
 def _trimmed(chunk: Texts) -> Texts:
