@@ -29,7 +29,8 @@ def _compared(name: str, shape: str, rows: int) -> list[object]:
 def _lines(only: str) -> Iterator[list[object]]:
     for name in filter(lambda name: only in name, ALGORITHMS):
         sizes = ROWS if name == "kmeans" else ROWS[-1:]
-        yield from (_compared(name, "groups", rows) for rows in sizes)
+        shape = "tied" if name == "latent_class" else "groups"
+        yield from (_compared(name, shape, rows) for rows in sizes)
 
 
 def main(only: str) -> None:
