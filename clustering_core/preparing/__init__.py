@@ -78,6 +78,7 @@ from clustering_core.preparing.values import (
     spelled,
     values_of,
 )
+from clustering_core.preparing.varying import with_most_varying
 from clustering_core.preparing.vocabulary import words_of
 
 __all__ = [
@@ -149,6 +150,7 @@ __all__ = [
     "values_of",
     "vocabulary",
     "with_location",
+    "with_most_varying",
     "with_options",
     "with_question",
     "with_treatment",
