@@ -193,7 +193,8 @@ def aligned(analysis: Analysis, table: Table, others: Role = "describe") -> Anal
     # Or a file without the weights would be clustered unweighted, and nothing would say so.
     columns += [before[name] for name in saved.named("weight") if name not in found]
     by_shape = [[found[name] for name in block if name in found] for block in saved.by_shape]
-    preparation = saved.changed(columns=columns, by_shape=filter(None, by_shape))
+    location = saved.location and saved.location.renamed(found)
+    preparation = saved.changed(columns=columns, by_shape=filter(None, by_shape), location=location)
     return analysis.changed(reading=table.reading, preparation=preparation)
 
 

@@ -8,6 +8,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from clustering_core import libraries
 from clustering_core.algorithms import density
 from clustering_core.algorithms.base import LENGTH, Algorithm
 from clustering_core.algorithms.clustering import Clustering, Rule
@@ -191,7 +192,8 @@ def _k_distances(points: Points, count: int, seed: int) -> _KDistances:
 
 def _probed_cores(points: Points, count: int) -> Floats:
     """The core distances of a few hundred rows among all rows, in rising order."""
-    from sklearn.neighbors import NearestNeighbors
+    with libraries.LOCK:
+        from sklearn.neighbors import NearestNeighbors
 
     step = max(count // MOST_PROBED_RANK, 1)
     origin = middle(points.cells)

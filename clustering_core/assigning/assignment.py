@@ -15,7 +15,7 @@ from clustering_core.assigning.model import Model, approximation
 from clustering_core.assigning.schema import conformed, read_for
 from clustering_core.cache import cached, digest, keeping
 from clustering_core.explaining import NOISE
-from clustering_core.preparing import MOST_CELLS, Fitted, spelled
+from clustering_core.preparing import MOST_CELLS, Fitted, is_swapped, placeless_notices, spelled
 from clustering_core.problems import Count, Names, Notice, Problem, Quotation
 from clustering_core.reading import Reading, Source, Table, distinct, from_frame
 from clustering_core.run import LEFT_OUT, nullable
@@ -26,6 +26,7 @@ FAR = "Far from every cluster"
 TOO_LARGE = "A value is too large to measure"
 LARGEST = 1e101
 ENOUGH_DATES = 30  # for the latest of them to be near the day they were exported
+ENOUGH_PLACES = 10  # to tell swapped columns from a few slips
 READY_SHAPED = Notice(
     "ready_shaped",
     "These rows lack what the model’s reshaping starts from, but have the columns that it "
@@ -117,6 +118,7 @@ class Assignment:
 
     def _about_cells(self) -> Iterator[Notice]:
         frame, kept = self.columns.frame, self.labels != LEFT_OUT
+        yield from placeless_notices(self.left_out)
         for name, flags in self.unseen.items():
             levels = listing(quote(spelled(level)) for level in frame[name][flags].unique()[:1000])
             yield Notice(
@@ -220,7 +222,14 @@ def _placed(key: str, model: Model, table: Table, as_of: date | None) -> Assignm
     if total * max(len(fitted.sources), len(fitted.names)) > MOST_CELLS:
         message = f"{count(total, 'row')} of so many columns are too much for memory at once."
         raise Problem("too_big", f"{message} Split the file, and assign each part.")
-    return place(key, model, table, conformed(model, table), as_of)
+    columns, location = conformed(model, table), model.analysis.preparation.clustered_location
+    if location and total >= ENOUGH_PLACES and is_swapped(columns, location):
+        raise Problem(
+            "swapped_coordinates",
+            f"{quote(location.latitude)} runs past 90° in these rows: it and "
+            f"{quote(location.longitude)} look swapped. Swap their headings, and try again.",
+        )
+    return place(key, model, table, columns, as_of)
 
 
 def place(key: str, model: Model, table: Table, columns: Table, as_of: date | None) -> Assignment:

@@ -34,7 +34,14 @@ from clustering_core.cache import cached
 from clustering_core.edits import Move, moved_rows
 from clustering_core.explaining import ReportSettings, percent, proposed_names
 from clustering_core.numerics import even_sample
-from clustering_core.preparing import TREATMENTS_OF, Categories, Fitted, Measure, values_of
+from clustering_core.preparing import (
+    TREATMENTS_OF,
+    Categories,
+    Fitted,
+    Location,
+    Measure,
+    values_of,
+)
 from clustering_core.problems import Count, Names, Notice, Problem
 from clustering_core.reading import Source, Table
 from clustering_core.run import Run
@@ -103,6 +110,7 @@ class Model(Settings):
         for pair in zip(self.fitted.columns, self.baselines, strict=True):
             _check_column(*pair)
         _check_blocks_and_projection(self.fitted)
+        _check_location(self.fitted, self.analysis.preparation.clustered_location)
         self.rule.check_shapes(len(self.fitted.names))
         k = len(self.clusters)
         if not self.rule.ends_within(k) or len(self.trial.labels) != k + 1:
@@ -184,6 +192,14 @@ def _check_blocks_and_projection(fitted: Fitted) -> None:
         widths = {len(projection.centre), *map(len, projection.axes)}
         if not projection.axes or widths != {len(fitted.sources)}:
             raise ValueError("the components don't fit the columns")
+
+
+def _check_location(fitted: Fitted, location: Location | None) -> None:
+    axes = {c.column.name: c.axes for c in fitted.columns if isinstance(c, Measure) and c.axes}
+    if axes != (location.axes if location else {}) or location != (
+        fitted.sphere and fitted.sphere.location
+    ):
+        raise ValueError("the location doesn't fit the columns")
 
 
 def model_of(run: Run, names: tuple[str, ...], report: ReportSettings = UNSAID) -> Model:

@@ -177,9 +177,10 @@ def _levelled(assigned: Assignment) -> Assignment | None:
     """Placed again with any change undone that a column's rows all share, such as inflation."""
     table, changed = assigned.columns, {}
     rows = even_sample(len(table.frame), COMPARED_ROWS)
+    placed = assigned.model.analysis.preparation.coordinates
     for fitted, baseline in zip(assigned.fitted.columns, assigned.model.baselines, strict=True):
         column, cells = fitted.column, table.frame[fitted.column.name]
-        if not column.is_amount or not baseline.edges:
+        if not column.is_amount or not baseline.edges or column.name in placed:
             continue
         dated, numbers = column.treat_as == "date", values_of(table, column).take(rows).present
         factor, shift = _common_change(baseline, np.sort(numbers), dated)

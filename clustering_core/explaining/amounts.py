@@ -20,10 +20,12 @@ from clustering_core.wording import count, quote
 def amounts(features: Features) -> dict[str, tuple[str, ...]]:
     """By title, the columns that each adds up. Block totals come first."""
     kinds, settings = features.table.kinds, features.preparation.by_name
+    placed = location.columns if (location := features.preparation.location) else ()
     numbers = {
         name: (name,)
         for name, kind in kinds.items()
         if kind == "number" and name in settings and settings[name].treat_as == "number"
+        if name not in placed
     }
     totals = {
         f"Total across {block.title}": block.names

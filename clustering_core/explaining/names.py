@@ -13,6 +13,7 @@ from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached, digest
 from clustering_core.explaining.customers import segment_names
 from clustering_core.explaining.phrases import phrase, subject
+from clustering_core.explaining.places import whereabouts
 from clustering_core.explaining.profiles import Contrast, contrast
 from clustering_core.explaining.traits import MARKED, Trait, ranked
 from clustering_core.explaining.variables import FEWEST, Variable
@@ -151,6 +152,7 @@ def proposed_names(run: Run) -> tuple[str, ...]:
         return ("All rows",)
     found = contrast(run, True)
     usable = found.telling() & np.array([line.variable.clustered for line in found.lines], bool)
+    usable &= np.array([not line.variable.axis for line in found.lines], bool)
     # Names are handed over, so none tells of a category that hardly any row has.
     usable &= found.shared_by(min(FEWEST, len(run.features.points)))
     strongest = list(ranked(found, usable, 2))
@@ -164,10 +166,13 @@ def proposed_names(run: Run) -> tuple[str, ...]:
     for cluster, name in segment_names(run, leading).items():
         phrases[cluster - 1] = {"": name}
     _mark_extremes(phrases, found)
+    for cluster, where in whereabouts(run).items():
+        phrases[cluster - 1] = dict([(" ", where), *phrases[cluster - 1].items()][:2])
     for _ in range(2):
         for twins in _twins(phrases):
             _tell_apart(twins, phrases, found, usable)
-    names = [_joined(words) for words in phrases]
+    placed = run.features.preparation.distance_unit
+    names = [_joined(w) if w or not placed else f"Cluster {n}" for n, w in enumerate(phrases, 1)]
     return numbered([*names, *(f"Cluster {n + 1}" for n in range(len(names), run.clustering.k))])
 
 

@@ -18,6 +18,7 @@ _AMOUNTS = (
      "|how old are you", "younger", "older"),
     (rf"{_WHO}(?:tenure|length of service)(?: in)?(?: days| months| years)?",
      "short tenure", "long tenure"),
+    ("distance to centre", "close together", "spread out"),
     (r"lat|latitude(?: generated)?", "further south", "further north"),
     (r"lon|lng|longitude(?: generated)?", "further west", "further east"),
 )  # fmt: skip
@@ -79,7 +80,7 @@ def _words(variable: Variable) -> str:
 
 
 def _amount(variable: Variable, above: bool, than_twins: bool) -> str:
-    words = _words(variable)
+    words = variable.axis or _words(variable)
     for pattern, *said in _AMOUNTS:
         if re.fullmatch(pattern, words):
             return said[above]

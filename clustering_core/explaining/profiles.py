@@ -8,6 +8,7 @@ import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
+from clustering_core.explaining.places import regions, spread_variable
 from clustering_core.explaining.rows import MOST_DESCRIBED
 from clustering_core.explaining.variables import (
     Measured,
@@ -119,9 +120,10 @@ def full_contrast(run: Run) -> Contrast:
 
 @cached
 def contrast(run: Run, clustered: bool) -> Contrast:
-    return contrast_of(
-        run, variables(run.features, clustered), 0 if clustered else RAREST_DESCRIBING
-    )
+    measured = variables(run.features, clustered)
+    if clustered:
+        return contrast_of(run, measured)
+    return contrast_of(run, {**spread_variable(run), **measured}, RAREST_DESCRIBING)
 
 
 def contrast_of(run: Run, measured: Measured, rarest: float = 0) -> Contrast:
@@ -140,6 +142,10 @@ def contrast_of(run: Run, measured: Measured, rarest: float = 0) -> Contrast:
     means = sums / np.where(counts > 0, sizes, np.nan)
     differences = np.nan_to_num((means - overall) / np.where(spread > 0, spread, np.inf), posinf=0)
     variances = np.maximum(squares / np.where(counts > 0, sizes, 1) - differences**2, 0)
+    for at, line in enumerate(lines):  # the average of degrees is not the middle on the globe
+        if line.variable.axis and (where := regions(run)):
+            axis = int(line.variable.axis == "longitude")
+            means[:, at], overall[at] = where.centres[:, axis], where.middle[axis]
     return Contrast(
         lines, counts, sizes, squared_weights, means, differences, variances, overall, holders
     )
@@ -256,9 +262,13 @@ def centres(run: Run) -> dict[str, list[str]]:
             if line.variable.part == part:
                 lines_of[line.variable].append(place)
     means = found.means[1 : MOST_DESCRIBED + 1]
-    return {
+    table = {
         v.heading or v.name: list(_printed(v, means[:, places])) for v, places in lines_of.items()
     }
+    if where := regions(run):
+        for variable in spread_variable(run):
+            table[variable.name] = list(map(variable.figure, where.spreads[1 : MOST_DESCRIBED + 1]))
+    return table
 
 
 def _printed(variable: Variable, means: Floats) -> Iterator[str]:
@@ -266,6 +276,8 @@ def _printed(variable: Variable, means: Floats) -> Iterator[str]:
         if variable.kind in ("categories", "yes_no") and not np.isnan(row).any():
             shares = row if variable.kind == "categories" else np.r_[1 - row, row]
             yield f"{variable.levels[shares.argmax()]} ({percent(shares.max())})"
+        elif variable.axis:  # as a map's search box takes it
+            yield f"{row[0]:.5f}"
         else:
             yield variable.figure(row[0])
 

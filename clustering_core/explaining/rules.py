@@ -15,7 +15,14 @@ from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.explaining.profiles import Line, contrast
 from clustering_core.explaining.rows import members
-from clustering_core.explaining.variables import Measured, Variable, day, variables, with_unit
+from clustering_core.explaining.variables import (
+    Measured,
+    Variable,
+    day,
+    in_degrees,
+    variables,
+    with_unit,
+)
 from clustering_core.numerics import even_sample, repeated
 from clustering_core.run import Run
 from clustering_core.wording import listing, quote
@@ -43,6 +50,8 @@ class Between:
         """What follows the variable's name, such as "is at least 50,000"."""
         kind, levels = self.variable.kind, self.variable.levels
         has_low, has_high = math.isfinite(self.low), math.isfinite(self.high)
+        if self.variable.axis:
+            return self._on_the_globe()
         if self.variable.option:
             return f"{'includes' if has_low else 'leaves out'} {quote(levels[1])}"
         if kind == "yes_no":
@@ -59,8 +68,21 @@ class Between:
         ends = [(above, self.low)] * has_low + [(below, self.high)] * has_high
         return "is " + " and ".join(f"{words} {self._exactly(end)}" for words, end in ends)
 
+    def _on_the_globe(self) -> str:
+        low, high, seam = self.low, self.high, self.variable.seam
+        below, above = ("south", "north") if self.variable.axis == "latitude" else ("west", "east")
+        if seam > -180:  # across the date line, "east of" would have no end
+            low, high = max(low, seam), min(high, seam + 360)
+        if math.isinf(low):
+            return f"is {below} of {self._exactly(high)}"
+        if math.isinf(high):
+            return f"is {self._exactly(low)} or further {above}"
+        return f"is from {self._exactly(low)} {above} to {self._exactly(high)}"
+
     def _exactly(self, value: float) -> str:
         kind, digits = self.variable.kind, Decimal(repr(value + 0.0)).normalize()
+        if self.variable.axis:
+            return in_degrees(value, self.variable.axis, len(f"{digits:f}".partition(".")[2]))
         if kind == "date":
             return day(value)
         if kind == "share" or self.variable.unit == "%":

@@ -19,6 +19,7 @@ from clustering_core.preparing import (
     Features,
     Question,
     Values,
+    coordinates,
     mean_and_deviation,
     questions_of,
     treatments_for,
@@ -74,6 +75,8 @@ class Variable:
     base: int | None = None  # in a survey, how many answered, if not all
     scale: Scale = ()
     whole: bool = False  # the values are whole numbers, and none is negative
+    axis: Literal["", "latitude", "longitude"] = ""  # if it is half of the location
+    seam: float = -180  # longitudes run east from here, past 180 if the rows cross the date line
 
     @property
     def wording(self) -> str:
@@ -111,6 +114,8 @@ class Variable:
         """
         if not math.isfinite(value):
             return "–"
+        if self.axis:
+            return in_degrees(value, self.axis, 2 if self.spread > 0.5 else 4)
         if self.kind in ("share", "yes_no", "categories"):
             return percent(value)
         if self.kind == "date":
@@ -138,6 +143,12 @@ def in_units(value: float, unit: str, digits: int = 4) -> str:
     figure = number(value * (100 if unit == "%" else 1), digits)
     in_cents = figure[-2:-1] == "." and is_currency(unit)  # which come in pairs
     return with_unit(f"{value:,.2f}" if in_cents else figure, unit)
+
+
+def in_degrees(value: float, axis: str, decimals: int) -> str:
+    """Such as "36.34°N" or "94.07°W"."""
+    value = value - 360 if value > 180 else value
+    return f"{abs(value):.{decimals}f}°{('NS' if axis == 'latitude' else 'EW')[bool(value < 0)]}"
 
 
 def is_currency(unit: str) -> bool:
@@ -184,11 +195,12 @@ def variables(features: Features, clustered: bool) -> Measured:
     questions = questions_of(table) if len(columns) > 2 or table.codebook else ()
     items = {name: own for question in questions for name, own in _items(table, question)}
     found: dict[Variable, Floats] = {}
+    placed = _coordinates(features)
     for column in columns:
         cells = values_of(table, column).take(features.rows, weights)
         if len(cells.present):
             span = span_of.get(column.name)
-            values, fields = _interpreted(column, cells, alone=span is None)
+            values, fields = placed.get(column.name) or _interpreted(column, cells, span is None)
             fields |= {
                 "name": column.name,
                 "short": _uncapitalised(shorts[texts[column.name]]),
@@ -227,6 +239,35 @@ def variables(features: Features, clustered: bool) -> Measured:
                 if not np.isnan(values).all():
                     found[Variable.of(values, weights, scale=scale, **fields)] = values
     return found
+
+
+def _coordinates(features: Features) -> dict[str, tuple[Floats, dict[str, Any]]]:
+    """As `_interpreted`, for a location's two columns. What is no place counts as empty."""
+    preparation = features.preparation
+    degrees, location = coordinates(features.table, preparation), preparation.location
+    if degrees is None or location is None or np.isnan(degrees[features.rows]).all():
+        return {}
+    if (
+        len({(c.role, c.treat_as) for c in map(preparation.by_name.__getitem__, location.columns)})
+        > 1
+    ):
+        return {}
+    latitudes, longitudes = degrees[features.rows].T
+    seam = _seam(longitudes[~np.isnan(longitudes)])
+    longitudes = np.where(longitudes < seam, longitudes + 360, longitudes)
+    return {
+        location.latitude: (latitudes, {"kind": "number", "axis": "latitude"}),
+        location.longitude: (longitudes, {"kind": "number", "axis": "longitude", "seam": seam}),
+    }
+
+
+def _seam(longitudes: Floats) -> float:
+    """The date line or, if rows lie close on both sides of it, a far emptier meridian."""
+    bands = np.bincount(((longitudes + 180) // 10).astype(int) % 36, minlength=36)
+    near = bands + np.roll(bands, 1)  # the rows within ten degrees of each tenth meridian
+    if near[0] <= 2 * near.min() and np.ptp(longitudes) < 350:
+        return -180.0
+    return float(10 * np.lexsort((np.roll(near, 2) + np.roll(near, -2), near))[0] - 180)
 
 
 def _items(table: Table, question: Question) -> Iterator[tuple[str, str]]:

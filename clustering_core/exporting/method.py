@@ -96,7 +96,12 @@ def _encoding(run: Run) -> Iterator[str]:
             f"Across {first} to {last}, each row was scaled on its own, so "
             "that its shape counts and its size does not."
         )
-    if sum(map(len, fitted.by_shape)) < len(fitted.columns):
+    if unit := run.features.preparation.distance_unit:
+        yield f"Distances are those on the globe, in {unit}."
+    elif fitted.sphere:
+        balance = fitted.sphere.location.balance
+        yield f"The location makes {balance:.0%} of the distance, and the other columns the rest."
+    if sum(map(len, fitted.by_shape)) + 2 * bool(fitted.sphere) < len(fitted.columns):
         yield SCALED[fitted.scaling]
 
 

@@ -17,6 +17,7 @@ from clustering_core.explaining import (
     Trait,
     full_contrast,
 )
+from clustering_core.explaining.places import regions
 from clustering_core.run import Run
 
 FEWEST_FOR_BAND = 10 * FEWEST
@@ -35,6 +36,11 @@ class Screen:
         shared = found.shared_by(fewest)
         means = np.where(found.counts >= fewest, found.means, np.nan)
         overall = _overall(found.means, found.counts, found.sizes, found.overall, fewest)
+        placed = [at for at, line in enumerate(found.lines) if line.variable.axis]
+        if placed and (where := regions(run)):  # many rows at one address are one position
+            few = where.places < fewest
+            means[np.ix_(few, placed)] = np.nan
+            overall[placed] = np.nan if where.places[few].any() else found.overall[placed]
         kept = [(at, line) for at, line in enumerate(found.lines) if shared[at]]
         return cls(
             {line: means[:, at] for at, line in kept}, {line: overall[at] for at, line in kept}

@@ -228,7 +228,7 @@ class Slides:
         title, digits, values = f"Share of {self.summary.noun}", ["0%"], [g.share for g in groups]
         for trait in group.traits:
             variable = trait.line.variable
-            if variable.kind not in ("date", "year"):
+            if variable.kind not in ("date", "year") and not variable.axis:
                 averages = self.summary.averages(trait.line) + (variable.offset or 0)
                 groups = [each for each in groups if math.isfinite(averages[each.cluster])]
                 values = [float(averages[each.cluster]) for each in groups]

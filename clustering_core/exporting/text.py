@@ -112,6 +112,8 @@ def average_format(variable: Variable) -> str:
         return "yyyy-mm-dd"
     if variable.kind in ("year", "ordered"):
         return "0" if variable.kind == "year" and variable.spread > 3 else "0.0"
+    if variable.axis:
+        return "0.0000"
     scale = 100 if variable.unit == "%" else 1
     size = scale * min(abs(variable.mean) or math.inf, 10 * variable.spread or math.inf)
     size = max(size, scale * variable.spread) if size < math.inf else 100

@@ -125,10 +125,10 @@ def carry_over(preparation: Preparation, old_table: Table, new_table: Table) -> 
     by_shape = [[new_names[n] for n in block if n in new_names] for block in preparation.by_shape]
     settings = _differences(preparation, before)
     if location := settings.get("location"):
-        pair = [new_names.get(name) for name in location.columns]
-        numbers = all(name and new_table.kinds[name] == "number" for name in pair)
-        renamed = numbers and location.changed(latitude=pair[0], longitude=pair[1])
-        settings["location"] = renamed or fresh.location
+        numbers = {
+            old: name for old, name in new_names.items() if new_table.kinds[name] == "number"
+        }
+        settings["location"] = location.renamed(numbers) or fresh.location
     return fresh.changed(**settings | {"columns": columns, "by_shape": filter(None, by_shape)})
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from clustering_core import libraries
 from clustering_core.arrays import Flags, Floats, Ints, M, Matrix, largest, mapped, subset
 from clustering_core.cache import cached, digest
 from clustering_core.numerics import (
@@ -261,7 +262,8 @@ def _shares(matrix: Matrix, fitted: Fitted) -> Floats:
 
 
 def _principal_components(matrix: Floats, share: float, weights: Floats | None) -> Projection:
-    from sklearn.decomposition import PCA
+    with libraries.LOCK:
+        from sklearn.decomposition import PCA
 
     tall = len(matrix) > matrix.shape[1]
     centre = np.average(matrix, 0, weights)  # first, as a covariance loses values near 1e9

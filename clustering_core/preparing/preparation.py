@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
 from difflib import get_close_matches
 from typing import Any, Literal, Self
@@ -18,6 +18,7 @@ Treatment = Literal["number", "categories", "ordered", "yes_no", "date"]
 Scaling = Literal["standard", "minmax", "robust", "none"]
 EmptyCells = Literal["median", "mean", "zero", "leave_out", "estimate"]
 Extremes = Literal["keep", "cap", "set_aside"]
+Axis = Literal["north", "east", "up"]
 
 ROLES: dict[Role, str] = {
     "cluster": "Cluster on",
@@ -109,6 +110,17 @@ class Location(Settings):
     @property
     def columns(self) -> tuple[str, str]:
         return self.latitude, self.longitude
+
+    @property
+    def axes(self) -> dict[str, tuple[Axis, ...]]:
+        """The matrix columns that each of the two stands for."""
+        return {self.latitude: ("north",), self.longitude: ("east", "up")}
+
+    def renamed(self, names: Mapping[str, str]) -> Self | None:
+        """In another table; None if that lacks one of its columns."""
+        if not names.keys() >= {*self.columns}:
+            return None
+        return self.changed(latitude=names[self.latitude], longitude=names[self.longitude])
 
 
 class Preparation(Settings):

@@ -297,13 +297,16 @@ def decisions(table: Table, preparation: Preparation, with_days: bool = True) ->
     proposal = proposal_for(table)
     chosen = preparation.by_name
     shaped = {name for block in preparation.shapes for name in block}
-    made = []
+    made, location = [], preparation.location
+    placed = dict(zip(location.columns, ("Latitude", "Longitude"), strict=True)) if location else {}
     for proposed in proposal.preparation.columns:
         column = chosen.get(proposed.name) or proposed.changed(role="ignore")
         reason = proposal.reasons[column.name]
         if column.role != proposed.role:
             reason = f"Your choice (proposed: {ROLES[proposed.role].lower()})"
         treatment = _treatment(column, column.name in shaped, with_days)
+        if column.name in placed and treatment.startswith(TREATMENTS["number"]):
+            treatment = placed[column.name]
         made.append(Decision(column.name, ROLES[column.role], treatment, reason))
     return made
 

@@ -17,6 +17,7 @@ from clustering_core.points import first_of_kind
 from clustering_core.preparing.gaps import FITTED_ROWS, Factors
 from clustering_core.preparing.location import placeless_rows
 from clustering_core.preparing.preparation import (
+    Axis,
     Column,
     EmptyCells,
     Extremes,
@@ -63,9 +64,7 @@ class Measure(Settings):
     fill: float | None = None  # None where the row's own cells decide
     centre: float = 0.0
     spread: float | None = 1.0  # None if the column did not vary
-    axes: tuple[Literal["north", "east", "up"], ...] = Field(  # that a coordinate stands for
-        default=(), exclude_if=lambda axes: not axes
-    )
+    axes: tuple[Axis, ...] = Field(default=(), exclude_if=lambda axes: not axes)  # of a location
 
     @property
     def names(self) -> list[str]:
@@ -411,10 +410,8 @@ def _reasons(rows: Ints, reason: str) -> "pd.Series[str]":
 def fit_bounds(column: Column, values: Values, preparation: Preparation) -> Measure:
     """The log and the limits, which decide what rows the rest is learnt from."""
     present = values.present
-    if column.name in (placed := preparation.coordinates):
-        return Measure(
-            column=column, axes=("east", "up") if column.name == placed[1] else ("north",)
-        )
+    if preparation.location and column.name in preparation.location.axes:
+        return Measure(column=column, axes=preparation.location.axes[column.name])
     if not column.is_amount or preparation.is_shaped(column.name) or not len(present):
         return Measure(column=column)
     present = with_copies(present, values.present_weights)

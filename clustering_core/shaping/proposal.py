@@ -12,6 +12,7 @@ import pandas as pd
 from clustering_core.cache import cached
 from clustering_core.preparing import ColumnType, column_type, require
 from clustering_core.preparing import vocabulary as general
+from clustering_core.preparing.location import find_location
 from clustering_core.reading import Table, distinct
 from clustering_core.shaping import vocabulary as said
 from clustering_core.shaping.aggregates import MOST_LEVELS, Aggregate
@@ -56,7 +57,9 @@ class _Columns:
             (day,) = distinct([f"{name} as a date"], table.written)
             self.steps.append(Derive(name=day, formula=f"DATEVALUE({reference(name)})"))
             table, keys = self.steps[0].apply(table, ()).table, [*keys, name]
-        self.table, self.keys = table, keys
+        location = find_location(table)
+        self.placed = [name for name in (location.columns if location else ()) if name not in keys]
+        self.table, self.keys = table, [*keys, *self.placed]  # these play no other part
         self.sample = table.frame.iloc[:SAMPLED_ROWS]
 
     def of_kind(self, *kinds: str) -> list[str]:
@@ -260,6 +263,8 @@ def roll_up_steps(table: Table, keys: Sequence[str]) -> tuple[Step, ...]:
     for name in fixed:
         if name not in (amount, day, order, columns.quantity) and lines[name].nunique() > 1:
             measures.append(Aggregate(how="first", column=name, name=name, describes=True))
+    # The latest of a key's places is a real one, which an average or a total of degrees is not.
+    measures += [Aggregate(how="last", column=n, name=n, describes=True) for n in columns.placed]
     names = distinct((measure.title for measure in measures), keys)
     measures = [
         m if m.title == n else m.changed(name=n) for m, n in zip(measures, names, strict=True)

@@ -149,11 +149,11 @@ def _jittered(features: Features, rows: Ints, random: np.random.Generator) -> Fl
     """
     matrix = encoded(features, rows)
     table = encoded(features, even_sample(len(features.points), _ROWS_FOR_PILES))
-    gaps = _estimated(features, rows)
+    gaps, place = _estimated(features, rows), features.fitted.place
     for span in spans(features):
         empty = gaps[:, span.start]
         block = matrix[~empty, span]
-        if not len(block):
+        if not len(block) or span.start in place:  # a location has no steps
             continue
         if block.shape[1] > 1:
             moved = _within_category(block, random)

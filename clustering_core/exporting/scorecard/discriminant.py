@@ -121,6 +121,11 @@ def typing_tool(run: Run) -> TypingTool:
     if k < 2 or len(inside) < FEWEST_ROWS:
         message = f"A typing tool needs at least two clusters, with {FEWEST_ROWS} rows in all."
         raise Problem("no_typing_tool", message)
+    if features.fitted.sphere:
+        message = (
+            "A typing tool picks a few questions to ask, and a location can't be asked in part."
+        )
+        raise Problem("no_typing_tool", f"{message} Use the model’s own formulas.")
     if len(features.fitted.sources) > MOST_CANDIDATES:
         message = f"A typing tool chooses among at most {MOST_CANDIDATES:,} columns and categories."
         raise Problem("no_typing_tool", f"{message} Cluster on fewer.")

@@ -166,6 +166,12 @@ def _tested(work: Working, run: Run, variable: Variable, found: Answers) -> Term
     if variable.part == "column":
         value = found.values[variable.name]
         since = run.features.preparation.by_name[variable.name].days_before
+        if variable.axis == "longitude":
+            turns = [
+                (value < variable.seam, value + 360),
+                (value > variable.seam + 360, value - 360),
+            ]
+            return work.let(f"Eastward {variable.name}", case(turns, value))
         if variable.kind == "date" and since:
             return work.let(f"Date {variable.name}", call("DAYS", str(since)) - value)
         return value

@@ -27,7 +27,9 @@ from clustering_core.preparing import (
     Factors,
     Fitted,
     Measure,
+    Sphere,
 )
+from clustering_core.preparing.location import AT_ZERO, NO_PLACE, OFF_GLOBE
 
 BEYOND = 1e300  # stands in for an empty cell where the lowest or highest is taken
 ROUNDING = 4 * float(np.finfo(float).eps)
@@ -63,7 +65,14 @@ def _left_out(work: Working, fitted: Fitted, values: dict[str, Term]) -> Term:
     gaps = work.total("Empty cells", (when(value.empty, 1, 0) for value in values.values()))
     most = {"leave_out": 0, "estimate": len(values) - max(fitted.fewest_answers, 1)}
     reasons = [(gaps > most.get(fitted.empty_cells, len(values) // 2), "Too many empty cells")]
-    measures = [each for each in fitted.columns if isinstance(each, Measure)]
+    if fitted.sphere:
+        location = fitted.sphere.location
+        north, east = (values[name] for name in location.columns)
+        nowhere = north.empty | east.empty
+        off = (call("ABS", north) > 90) | (east < -180) | (east > location.east)
+        zero = north.among([0]) & east.among([0])
+        reasons[:0] = [(nowhere, NO_PLACE), (zero, AT_ZERO), (off, OFF_GLOBE)]
+    measures = [each for each in fitted.columns if isinstance(each, Measure) and not each.axes]
     rated = [values[m.column.name] for m in measures if m.column.treat_as in ("number", "ordered")]
     if fitted.no_straight_liners and rated:
         low, high = _ends(work, "rating", rated)
@@ -97,11 +106,12 @@ def point(work: Working, fitted: Fitted, cells: Cells, found: Answers) -> list[T
     """The row as the method saw it: a term for each of `fitted.names`."""
     work.section = "Take logs, cap and fill as the model does, and put the columns on one scale."
     names = [name for each in fitted.columns for name in each.names]
-    scaled = [
-        term
-        for each in fitted.columns
-        for term in _scaled(work, fitted, each, cells, found.values[each.column.name])
-    ]
+    axes, scaled = _on_sphere(work, fitted.sphere, found) if fitted.sphere else {}, list[Term]()
+    for each in fitted.columns:
+        if isinstance(each, Measure) and each.axes:
+            scaled += [axes[axis] for axis in each.axes]
+        else:
+            scaled += _scaled(work, fitted, each, cells, found.values[each.column.name])
     scaled = [work.let(f"Scaled {name}", term) for name, term in zip(names, scaled, strict=True)]
     places = {own.name: at for at, own in enumerate(fitted.sources)}
     blocks = [[places[name] for name in block] for block in fitted.by_shape]
@@ -134,6 +144,21 @@ def point(work: Working, fitted: Fitted, cells: Cells, found: Answers) -> list[T
         weighted_sum(work, name, centred, axis)
         for name, axis in zip(fitted.names, projection.axes, strict=True)
     ]
+
+
+def _on_sphere(work: Working, sphere: Sphere, found: Answers) -> dict[str, Term]:
+    """`Sphere.points`. Not every database has RADIANS."""
+    latitude, longitude = (found.values[name] for name in sphere.location.columns)
+    north = work.let("Latitude in radians", latitude * (math.pi / 180))
+    east = work.let("Longitude in radians", (longitude - sphere.origin[1]) * (math.pi / 180))
+    height, ring = call("SIN", north), call("COS", north)
+    front = work.let("Towards the middle meridian", ring * call("COS", east))
+    sine, cosine = (turn(math.radians(sphere.origin[0])) for turn in (math.sin, math.cos))
+    return {
+        "north": (height * cosine - front * sine) * sphere.radius,
+        "east": ring * call("SIN", east) * sphere.radius,
+        "up": (height * sine + front * cosine) * sphere.radius - sphere.drop,
+    }
 
 
 def weighted_sum(work: Working, label: str, terms: Sequence[Term], by: Sequence[float]) -> Term:
