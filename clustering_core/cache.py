@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import is_dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
@@ -20,6 +20,8 @@ from cachetools import TTLCache
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+Runner = Callable[[Callable[[], Any]], Any]
 
 _ABSENT = object()
 
@@ -61,16 +63,27 @@ class Cache:
         self._lock = threading.Lock()
 
     def get(self, key: str, compute: Callable[[], T]) -> T:
+        if found := self.find(key):
+            return cast(T, found[0])
+        self.put(key, result := compute())
+        return result
+
+    def find(self, key: str) -> tuple[object, ...]:
+        """The result alone, or nothing."""
         with self._lock:
-            result = self._results.get(key, _ABSENT)
-        if result is _ABSENT:
-            result = compute()
-            with self._lock, suppress(ValueError):  # raised for a result larger than the cache
-                self._results[key] = result
+            if (result := self._results.get(key, _ABSENT)) is _ABSENT:
+                return ()
+            self._note_owner(key)
+        return (result,)
+
+    def put(self, key: str, result: object) -> None:
+        with self._lock, suppress(ValueError):  # raised for a result larger than the cache
+            self._results[key] = result
+            self._note_owner(key)
+
+    def _note_owner(self, key: str) -> None:
         if owner := _owner.get():
-            with self._lock:
-                self._owners.setdefault(key, set()).add(owner)
-        return cast(T, result)
+            self._owners.setdefault(key, set()).add(owner)
 
     def keep_only(self, owners: Set[str]) -> None:
         """Drop every result that none of these has asked for."""
@@ -84,6 +97,20 @@ class Cache:
 
 _cache: ContextVar[Cache | None] = ContextVar("cache", default=None)
 _owner: ContextVar[str | None] = ContextVar("owner", default=None)
+_runner: ContextVar[Runner | None] = ContextVar("runner", default=None)
+
+
+@contextmanager
+def delegating(runner: Runner) -> Iterator[None]:
+    """Results not found inside are computed by `runner`, which may do so in another process.
+
+    What it is given has the step's `__module__`, and can be sent by cloudpickle.
+    """
+    token = _runner.set(runner)
+    try:
+        yield
+    finally:
+        _runner.reset(token)
 
 
 @contextmanager
@@ -108,6 +135,8 @@ def keeping(cache: Cache | None = None) -> Iterator[None]:
 
 def remembered(key: tuple[object, ...], compute: Callable[[], T]) -> T:
     """For a result that depends on less than it is computed from. `key` starts with its name."""
+    if runner := _runner.get():
+        compute = partial(runner, compute)
     cache = _cache.get()
     return compute() if cache is None else cache.get(digest(*key), compute)
 
@@ -121,6 +150,13 @@ def cached(step: Callable[P, T]) -> Callable[P, T]:
     @wraps(step)
     def lookup(*args: P.args, **kwargs: P.kwargs) -> T:
         key = step.__module__, step.__qualname__, *args, *kwargs, *kwargs.values()
-        return remembered(key, lambda: step(*args, **kwargs))
+        compute = partial(_afresh, lookup, args, kwargs)
+        compute.__module__ = step.__module__
+        return cast(T, remembered(key, compute))
 
     return lookup
+
+
+def _afresh(lookup: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Pickle finds a function by its name, which is the wrapper's."""
+    return lookup.__wrapped__(*args, **kwargs)

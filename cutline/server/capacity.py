@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+import loky
 import psutil
 
 MB = 2**20
@@ -30,6 +31,6 @@ CLOSED_TABS = _setting("CLOSED_TABS", 100)
 MEMORY_MB = _setting("MEMORY_MB", _memory_mb() * 4 // 5)
 UPLOADS_MB = _setting("UPLOADS_MB", min(2048, MEMORY_MB // 4))
 CACHE_MB = _setting("CACHE_MB", min(2048, MEMORY_MB // 4))
-HEAVY_JOBS = _setting("HEAVY_JOBS", 2)
+HEAVY_JOBS = _setting("HEAVY_JOBS", max(1, min(loky.cpu_count(), MEMORY_MB // 750)))
 JOB_SECONDS = _setting("JOB_SECONDS", 600)
 SIGN_IN_HOURS = _setting("SIGN_IN_HOURS", 10)

@@ -1,68 +1,67 @@
-"""Shares the server between visitors. Every run and download is a job, paced at its reports.
+"""Every page run and download is a job, whose costly steps run in worker processes.
 
-A job is light until it proves heavy. Heavy jobs take turns at a few slots, give way to light
-ones, and are stopped past a time or memory cap.
+The visitor's thread waits for each step, shows its progress and holds it to the caps.
 """
 
-import ctypes
-import gc
-import math
-import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 
-import psutil
-import pyarrow as pa
 import streamlit as st
 
 from clustering_core import progress
-from clustering_core.cache import keeping, owning
+from clustering_core.cache import delegating, keeping, owning
 from clustering_core.problems import Problem
 from cutline.server import capacity, tab, workspaces
+from cutline.server.channel import Closed, Dropped
+from cutline.server.pool import POLL, Pool, Turn, Worker
+from cutline.server.worker import Answer, Message, release_memory
 from cutline.server.workspace import Workspace
 
 LIGHT_SECONDS = 2.0  # of processor time
 LIGHT_BYTES = 10 * capacity.MB  # of file and table
-GIVE_WAY = 2  # times as long as its last step took, at most: light jobs can't starve a heavy one
-WEIGH_EVERY = 0.05  # seconds: asking for the memory in use costs more than a short step
 WAITING = "Waiting for other analysts’ large jobs to finish"
+# These packages take one pass over the rows: for a small file, less than the trip to a worker.
+QUICK = tuple(f"clustering_core.{name}" for name in ("explaining", "comparing", "figures"))
+SLOW = ("clustering_core.figures.projections",)
 
-_changed = threading.Condition()
-_light: set["_Job"] = set()
-_heavy: list["_Job"] = []  # in order of arrival
-_current: ContextVar["_Job | None"] = ContextVar("job", default=None)
+T = TypeVar("T")
+
+pool: Pool | None = None  # AppTest has none, and runs every step in place
+_current: ContextVar["_Job"] = ContextVar("job")
+_unhurried = ContextVar("unhurried", default=False)
 
 
 class Stopped(Exception):
     """Not a `Problem`, or a step would take it for a fault of its settings and cache that."""
 
 
+def start() -> None:
+    """No process starts before the first sweep, or the first large file."""
+    global pool
+    pool = Pool()
+
+
 @contextmanager
 def running(workspace: Workspace, show: progress.Listener | None = None) -> Iterator[None]:
-    """Raises `Stopped`. `show` is told of progress and of waiting."""
-    job = _Job(workspace, show)
-    if outer := _current.get():  # or a job could wait for a slot that its own thread holds
-        outer.join(None)
+    """Raises `Stopped`. `show` is told of progress and of waiting, and may raise to stop it."""
+    job = _Job(workspace, workspace.owner, show)
     token = _current.set(job)
-    job.join(_light.add)
     try:
         with (
             keeping(workspaces.CACHE),
             owning(workspace.owner),
+            delegating(job.step),
             progress.listening(show),
-            progress.pacing(job.pace),
         ):
             yield
     except MemoryError:
         raise _out_of_memory() from None
     finally:
-        job.join(None)
         _current.reset(token)
-        if outer:
-            outer.resume()
 
 
 @contextmanager
@@ -78,103 +77,151 @@ def in_fragment(show: progress.Listener) -> Iterator[None]:
         st.rerun()
 
 
+@contextmanager
+def unhurried() -> Iterator[None]:
+    """For what follows the charts: it counts as heavy, so anyone's fit goes first."""
+    token = _unhurried.set(True)
+    try:
+        yield
+    finally:
+        _unhurried.reset(token)
+
+
+def in_worker(compute: Callable[[], T]) -> T:
+    """For costly work in a job that is no cached step."""
+    return cast(T, _current.get().in_worker(compute))
+
+
 def problem_of(stopped: Stopped | Problem) -> Problem:
     return Problem(*stopped.args)
 
 
 def tidy_up() -> None:
     workspaces.sweep()
-    if _light or _heavy:
-        gc.collect()
-    else:
-        _release_memory()
+    release_memory()
+    if pool:
+        pool.tidy_up()
 
 
-def _release_memory() -> None:
-    """Allocators keep freed memory, which would count against the cap."""
-    gc.collect()
-    pa.default_memory_pool().release_unused()
-    if sys.platform == "linux":
-        with suppress(AttributeError):  # only glibc has it
-            ctypes.CDLL(None).malloc_trim(0)
+class _Again(Exception):
+    """The step goes back to the queue. The inner steps that it finished are in the cache."""
 
 
+@dataclass
 class _Job:
-    def __init__(self, workspace: Workspace, show: progress.Listener | None) -> None:
-        self.workspace, self.owner, self.show = workspace, workspace.owner, show
-        self.processor_at_start = time.thread_time()
-        self.step_began = time.monotonic()
-        self.worked, self.weighed = 0.0, -math.inf
+    workspace: Workspace
+    owner: str
+    show: progress.Listener | None
+    worked: float = 0.0  # seconds in workers
 
-    def join(self, add: Callable[["_Job"], object] | None) -> None:
-        with _changed:
-            _light.discard(self)
-            if self in _heavy:
-                _heavy.remove(self)
-            if add:
-                add(self)
-            _changed.notify_all()
+    @property
+    def is_large(self) -> bool:
+        return self.workspace.bytes_in_use() > LIGHT_BYTES
 
-    def resume(self) -> None:
-        self.step_began = time.monotonic()
-        self.join(_light.add)
+    def step(self, compute: Callable[[], Any]) -> Any:
+        module = compute.__module__
+        is_quick = module.startswith(QUICK) and not module.startswith(SLOW)
+        if not module.startswith("clustering_core.") or (is_quick and not self.is_large):
+            return compute()
+        return self.in_worker(compute)
 
-    def pace(self, task: str, done: float) -> None:
-        step = time.monotonic() - self.step_began
-        self.workspace.seen = time.monotonic()
-        if isinstance(task, progress.Waiting):
-            self.join(None)  # the job that it waits for may need its slot
-        elif self in _heavy or self._is_heavy():
-            self.worked += step
-            self._take_turn()
-            self._check_caps()
-            with _changed:
-                _changed.wait_for(lambda: not _light, GIVE_WAY * step)
-        self.step_began = time.monotonic()
-
-    def _is_heavy(self) -> bool:
-        return (
-            self.workspace.bytes_in_use() > LIGHT_BYTES
-            or time.thread_time() - self.processor_at_start > LIGHT_SECONDS
-        )
-
-    def _take_turn(self) -> None:
-        if self not in _heavy:
-            self.join(_heavy.append)
+    def in_worker(self, compute: Callable[[], Any]) -> Any:
+        if not pool or not (pool.is_warm or self.is_large):
+            return compute()
+        turn = Turn(self.owner, is_heavy=_unhurried.get() or self.is_large)
         while True:
-            with _changed:
-                if _changed.wait_for(lambda: self in _in_slots(), 0.2):
-                    return
-            self.workspace.seen = time.monotonic()
-            if self.show:
-                self.show(WAITING, 0)
-
-    def _check_caps(self) -> None:
-        if self.worked > capacity.JOB_SECONDS:
-            message = (
-                f"This was stopped after {capacity.JOB_SECONDS:,} seconds, the longest that the "
-                "server gives one job. Choose a quicker method or fewer columns, or use a "
-                "smaller file."
-            )
-            raise Stopped("out_of_time", message)
-        if self.worked - self.weighed < WEIGH_EVERY:
-            return
-        self.weighed = self.worked
-        if _past_memory_cap():
-            _release_memory()
-            if _past_memory_cap():
-                raise _out_of_memory()
+            step = _Step(self, pool, turn)
+            try:
+                return step.run(compute)
+            except _Again:
+                turn = Turn(self.owner, is_heavy=True, alone=turn.alone)
 
 
-def _in_slots() -> list[_Job]:
-    """First come, first served; but one visitor's second job comes after anyone's first."""
-    owners = [job.owner for job in _heavy]
-    ranked = sorted(range(len(owners)), key=lambda at: owners[:at].count(owners[at]))
-    return [_heavy[at] for at in ranked[: capacity.HEAVY_JOBS]]
+class _Step:
+    """The server's side of one step in a worker."""
+
+    def __init__(self, job: _Job, pool: Pool, turn: Turn) -> None:
+        self.job, self.pool, self.turn = job, pool, turn
+        self.report = "Working", 0.0
+        self.checked = time.monotonic()
+
+    def run(self, compute: Callable[[], Any]) -> Any:
+        settle = None
+        try:
+            worker = self.pool.take(self.turn, self._wait)
+            self.checked, self.processor_at_start = time.monotonic(), worker.processor_seconds()
+            worker.channel.send(compute, Answer(is_heavy=self.turn.is_heavy))
+            settle = Worker.wait_for_end
+            result, error = self._follow(worker)
+            settle = None
+        except (Closed, Dropped, MemoryError, Stopped) as ending:
+            settle, retry = None, self._may_retry(ending)
+            self.pool.discard(worker)
+            if retry:
+                raise _Again from None
+            raise _ended() if isinstance(ending, Closed | Dropped) else ending from None
+        finally:
+            self.pool.give_back(self.turn, settle)
+        try:
+            if error:
+                raise error
+            return result
+        finally:
+            del error  # or its traceback would keep this frame, and the table, in a cycle
+
+    def _may_retry(self, ending: Exception) -> bool:
+        """Once, with no other heavy step beside it, if the cause may lie with another."""
+        if self.turn.alone or isinstance(ending, Stopped):
+            return False
+        if isinstance(ending, MemoryError):
+            self.turn.alone = self.pool.has_company(self.turn)
+        else:
+            self.turn.alone = isinstance(ending, Dropped)
+        return self.turn.alone
+
+    def _follow(self, worker: Worker) -> tuple[Any, BaseException | None]:
+        while True:
+            if worker.has_message():
+                message: Message = worker.channel.receive(self._weigh)[0]
+                for key, result in message.results:
+                    workspaces.CACHE.put(key, result)
+                if message.outcome:
+                    self.job.worked += time.monotonic() - self.checked
+                    return message.outcome
+                self.report = message.report or self.report
+                found = workspaces.CACHE.find(message.wanted) if message.wanted else ()
+                worker.channel.send(Answer(found, self.turn.is_heavy))
+            if time.monotonic() - self.checked >= POLL:
+                self._check(worker)
+
+    def _wait(self) -> None:
+        self.job.workspace.seen = time.monotonic()
+        if self.job.show:
+            self.job.show(WAITING if self.pool.is_warm else "Working", 0)
+
+    def _check(self, worker: Worker) -> None:
+        self.job.workspace.seen = now = time.monotonic()
+        self.job.worked, self.checked = self.job.worked + now - self.checked, now
+        if self.job.worked > capacity.JOB_SECONDS:
+            raise _out_of_time()
+        self._weigh()
+        is_long = worker.processor_seconds() - self.processor_at_start > LIGHT_SECONDS
+        if is_long and not self.turn.is_heavy and not self.pool.make_heavy(self.turn):
+            raise _Again
+        progress.report(*self.report)  # raises if the visitor has moved on
+
+    def _weigh(self, arriving: int | None = None) -> None:
+        is_small = arriving is not None and arriving < capacity.MB
+        if not is_small and self.pool.is_too_large(self.turn, arriving or 0):
+            raise MemoryError
 
 
-def _past_memory_cap() -> bool:
-    return psutil.Process().memory_info().rss > capacity.MEMORY_MB * capacity.MB
+def _out_of_time() -> Stopped:
+    message = (
+        f"This was stopped after {capacity.JOB_SECONDS:,} seconds, the longest that the server "
+        "gives one job. Choose a quicker method or fewer columns, or use a smaller file."
+    )
+    return Stopped("out_of_time", message)
 
 
 def _out_of_memory() -> Stopped:
@@ -183,3 +230,11 @@ def _out_of_memory() -> Stopped:
         "smaller file, or try again when the server is less busy."
     )
     return Stopped("out_of_memory", message)
+
+
+def _ended() -> Stopped:
+    message = (
+        "This was stopped because the process working on it ended, perhaps for lack of memory. "
+        "Try again, or choose fewer columns or a smaller file."
+    )
+    return Stopped("worker_ended", message)

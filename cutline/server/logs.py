@@ -5,7 +5,7 @@ import traceback
 import warnings
 from typing import Any
 
-from streamlit import config
+_EARLIER = "_cutline_trace"
 
 
 def keep_data_out() -> None:
@@ -21,10 +21,14 @@ def keep_data_out() -> None:
         return record
 
     logging.setLogRecordFactory(record_without_messages)
-    config.set_option("logger.enableRich", False)  # which prints past the logging module
     warnings.formatwarning = lambda message, category, filename, lineno, line=None: (
         f"{filename}:{lineno}: {category.__name__}\n"
     )
+
+
+def keep_trace(error: BaseException) -> None:
+    """Before it is pickled, which drops its traceback."""
+    vars(error)[_EARLIER] = f"\nin a worker:\n{_trace(error)}"
 
 
 def _masked(value: object) -> object:
@@ -33,4 +37,5 @@ def _masked(value: object) -> object:
 
 def _trace(error: BaseException) -> str:
     cause = f"{_trace(error.__cause__)}\nwhich caused:\n" if error.__cause__ else ""
-    return f"{cause}{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}"
+    lines = "".join(traceback.format_tb(error.__traceback__))
+    return f"{cause}{lines}{type(error).__name__}{getattr(error, _EARLIER, '')}"

@@ -22,6 +22,7 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
+from streamlit import config
 
 from cutline.server import headers, logs, sessions
 
@@ -38,7 +39,7 @@ def set_up() -> dict[str, Any]:
         os.environ.setdefault(variable, "1")
     sessions.skip_chores()
     sessions.keep_access_tokens()
-    # Each time a light job wants the interpreter back from a heavy one, it waits this long.
+    # Each time a thread wants the interpreter back from another, it waits this long.
     sys.setswitchinterval(0.0005)
 
     plotly = importlib.resources.files("plotly") / "package_data"
@@ -81,6 +82,7 @@ def _gate(app: ASGIApp) -> ASGIApp:
 @asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
     logs.keep_data_out()
+    config.set_option("logger.enableRich", False)  # which prints past the logging module
     _late("server.capacity")  # a wrong setting stops the server here
     if not st.get_option("server.headless"):
         threading.Thread(target=webbrowser.open, args=[_own_address()], daemon=True).start()
@@ -101,6 +103,7 @@ def _load(loop: asyncio.AbstractEventLoop) -> None:
     gc.disable()  # imports make many objects and next to no garbage
     try:
         _late("dashboard.shell")
+        _late("server.jobs").start()
         gc.freeze()  # before any visitor has data, which must never be frozen
         loop.call_soon_threadsafe(_pages_loaded.set)
         importlib.import_module("clustering_core.libraries").load()

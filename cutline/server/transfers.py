@@ -211,7 +211,7 @@ def _build(job: JobTicket, build: Callable[[], bytes]) -> bytes:
 
     check_wanted()
     with jobs.running(job.workspace, check_wanted):
-        built = build()
+        built = jobs.in_worker(build)
     check_wanted()
     return built
 

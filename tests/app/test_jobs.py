@@ -1,125 +1,253 @@
+"""Steps in real worker processes. One pool serves all these tests, as a start takes seconds."""
+
+import gc
+import os
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 from streamlit.testing.v1 import AppTest
 
+import clustering_core as cc
 from clustering_core import progress
-from clustering_core.reading import Reading, Source
+from clustering_core.cache import remembered
+from clustering_core.reading import Reading, Source, read
 from cutline.document import Document, NewRows
-from cutline.server import capacity, jobs
+from cutline.server import capacity, jobs, logs
+from cutline.server.pool import Pool
 from cutline.server.workspace import Upload, Workspace
 
-PATIENCE = 30  # seconds
+PATIENCE = 60  # seconds
 LARGE = Upload(Source("large.csv", bytes(jobs.LIGHT_BYTES + 1)), Reading())
 
 
+def numbers(seed, rows):
+    values = np.random.default_rng(seed).normal(size=(rows, 2))
+    return ("a,b\n" + "\n".join(f"{a:.6f},{b:.6f}" for a, b in values)).encode()
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture(scope="module")
+def standing():
+    made = Pool()
+    made.grow()
+    until(lambda: made.is_warm)
+    yield made
+    made.close()
+
+
 @pytest.fixture
-def pool(monkeypatch):
+def pool(standing, monkeypatch):
     monkeypatch.setattr(capacity, "HEAVY_JOBS", 1)
-    with ThreadPoolExecutor(2) as made:
-        yield made
+    monkeypatch.setattr(jobs, "pool", standing)
+    yield standing
+    until(lambda: not standing._turns)
 
 
-def move_on(task, done):
-    raise InterruptedError
+def job(compute, workspace=None, show=None):
+    with jobs.running(workspace or Workspace(), show):
+        return jobs.in_worker(compute)
 
 
-def job(upload, show=None):
-    # A page may listen for itself, as the dialog of suggestions does. That skips no queue.
-    with jobs.running(Workspace(attempt=upload), show), progress.listening(None):
-        progress.report("Working", 0)
+class Visitor:
+    """Whose step goes on, and says which process it is in, until they move on."""
+
+    def __init__(self, workspace=None, megabytes=0):
+        def endless():
+            _held = np.ones(megabytes * capacity.MB, np.uint8)
+            while True:
+                progress.report(str(os.getpid()), sum(range(100_000)))
+
+        self.shown, self.moved_on = [""], False
+        self.ended = ThreadPoolExecutor(1).submit(job, endless, workspace, self.show)
+
+    def show(self, task, done):
+        self.shown.append(task)
+        if self.moved_on:
+            raise InterruptedError
+
+    def process(self):
+        until(lambda: self.shown[-1].isdecimal())
+        return psutil.Process(int(self.shown[-1]))
+
+    def wait_in_line(self):
+        until(lambda: self.shown[-1] == jobs.WAITING)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.moved_on = True
+        self.ended.exception(PATIENCE)
+
+
+def large():
+    return Workspace(attempt=LARGE)
+
+
+def sources_held():
+    return [each.name for each in gc.get_objects() if isinstance(each, Source)]
+
+
+def test_every_method_gives_in_a_worker_what_it_gives_in_place(pool):
+    source = Source("rows.csv", numbers(3, 60))
+    for name in ("kmeans", "agglomerative", "mixture", "hdbscan", "kmedoids", "spectral"):
+        expected = cc.cluster(read(source), algorithm=name)
+        with jobs.running(Workspace()):
+            assert cc.cluster(read(source), algorithm=name).labels.equals(expected.labels)
+
+
+def test_inner_steps_use_and_fill_the_servers_cache(pool):
+    with jobs.running(Workspace()):
+        assert remembered(("known",), os.getpid) == os.getpid()
+        inner = jobs.in_worker(lambda: [remembered((key,), os.getpid) for key in ("known", "new")])
+        assert inner[0] == os.getpid() != inner[1] == remembered(("new",), os.getpid)
+
+
+def test_a_file_is_sent_once_and_dropped_with_the_servers_own(pool):
+    held, workspace = [Source("secret.csv", b"1")], Workspace()
+
+    def asked(source):
+        return lambda: (source, id(source))
+
+    first, second = (job(asked(held[0]), workspace) for _ in range(2))
+    assert first[0] is second[0] is held[0]
+    assert first[1] == second[1]
+    (holder,) = (each for each in pool.workers if each.owner == workspace.owner)
+    assert "secret.csv" in job(sources_held, workspace)
+    del first, second, held[0]
+    assert holder.channel.has_news
+    jobs.tidy_up()
+    until(lambda: not pool._turns)
+    assert not holder.channel.has_news
+    assert "secret.csv" not in job(sources_held, workspace)
 
 
 def test_a_second_heavy_job_waits_and_says_so_while_light_ones_pass(pool):
-    waiting = threading.Event()
-    with jobs.running(Workspace(attempt=LARGE)):
-        progress.report("Working", 0)
-        second = pool.submit(job, LARGE, lambda task, _: task == jobs.WAITING and waiting.set())
-        assert waiting.wait(PATIENCE)
-        pool.submit(job, None).result(PATIENCE)
-        assert not second.done()
-    second.result(PATIENCE)
+    new_rows = Workspace(document=Document(new_rows=NewRows(file="f")), uploads={"f": LARGE})
+    with Visitor(large()) as first:
+        process = first.process()
+        with Visitor(new_rows) as second:
+            second.wait_in_line()
+            assert job(os.getpid) not in (os.getpid(), process.pid)
+            first.moved_on = True
+            second.process()
+    assert isinstance(first.ended.exception(), InterruptedError)
+    assert process.is_running()  # a step that reports stops without a kill
 
 
-def test_a_small_files_long_job_queues_too_and_can_leave_the_queue(pool, monkeypatch):
-    monkeypatch.setattr(jobs, "LIGHT_SECONDS", -1)
-    with jobs.running(Workspace()):
-        progress.report("Working", 0)
-        with pytest.raises(InterruptedError):
-            pool.submit(job, None, move_on).result(PATIENCE)
-    pool.submit(job, None, move_on).result(PATIENCE)
+def test_a_fit_goes_before_a_verdict(pool):
+    waits, done = threading.Event(), []
+
+    def verdict():
+        with jobs.running(Workspace(), lambda *_: waits.set()), jobs.unhurried():
+            done.append(jobs.in_worker(lambda: "verdict"))
+
+    with ThreadPoolExecutor(1) as beside, Visitor(large()) as heavy:
+        heavy.process()
+        beside.submit(verdict)
+        assert waits.wait(PATIENCE)
+        done.append(job(lambda: "fit"))
+    assert done == ["fit", "verdict"]
 
 
-def test_a_job_that_waits_for_another_lends_it_the_slot(pool):
-    with jobs.running(Workspace(attempt=LARGE)):
-        progress.report("Working", 0)
-        progress.report(progress.Waiting("Waiting for another large tree to finish"), 0)
-        pool.submit(job, LARGE).result(PATIENCE)
+def test_a_small_files_long_step_makes_way_for_light_ones(pool, monkeypatch):
+    monkeypatch.setattr(jobs, "LIGHT_SECONDS", 0.1)
+    with Visitor(large()) as heavy:
+        heavy.process()
+        with Visitor() as long:
+            long.process()
+            long.wait_in_line()
+            assert job(lambda: 1) == 1
 
 
-def test_an_allocation_that_is_refused_stops_the_job_with_a_message():
-    with pytest.raises(jobs.Stopped, match="ran out of memory"), jobs.running(Workspace()):
-        np.empty(2**60, np.uint8)
+def test_one_visitors_second_job_comes_after_anothers_first(pool):
+    greedy = large()
+    with Visitor(large()) as running:
+        running.process()
+        with Visitor(greedy) as first:
+            first.wait_in_line()
+            with Visitor(greedy) as second:
+                second.wait_in_line()
+                with Visitor(large()) as other:
+                    other.wait_in_line()
+                    running.moved_on = True
+                    first.process()
+                    first.moved_on = True
+                    other.process()
+                    assert second.shown[-1] == jobs.WAITING
 
 
-def test_one_visitors_second_job_gives_its_slot_to_anothers_first(pool, monkeypatch):
+def test_a_worker_killed_mid_job_fails_that_job_alone(pool):
+    with Visitor(large()) as unlucky, Visitor() as other:
+        unlucky.process(), other.process()
+        unlucky.process().kill()
+        assert unlucky.ended.exception(PATIENCE).args[0] == "worker_ended"
+        assert not other.ended.done()
+
+
+def test_of_two_heavy_visitors_who_fit_only_one_at_a_time_one_waits(pool, monkeypatch):
     monkeypatch.setattr(capacity, "HEAVY_JOBS", 2)
-    greedy, began, done = Workspace(attempt=LARGE), threading.Event(), threading.Event()
-
-    def long_job():
-        with jobs.running(greedy):
-            while not done.wait(0.01):
-                progress.report("Working", 0)
-                began.set()
-
-    with jobs.running(greedy):
-        progress.report("Working", 0)
-        pool.submit(long_job)
-        try:
-            assert began.wait(PATIENCE)
-            pool.submit(job, LARGE).result(PATIENCE)
-        finally:
-            done.set()
+    with Visitor(large(), 200) as smaller, Visitor(large(), 400) as larger:
+        kept, evicted = smaller.process(), larger.process()
+        monkeypatch.setattr(capacity, "MEMORY_MB", pool.bytes_in_use() // capacity.MB - 100)
+        larger.wait_in_line()
+        assert kept.is_running()
+        assert not evicted.is_running()
+        monkeypatch.setattr(capacity, "MEMORY_MB", 1)  # now it doesn't fit even alone
+        smaller.moved_on = True
+        assert larger.ended.exception(PATIENCE).args[0] == "out_of_memory"
 
 
-def test_a_job_inside_a_job_does_not_wait_for_it(pool):
-    workspace = Workspace(attempt=LARGE)
-    with jobs.running(workspace):
-        progress.report("Working", 0)
-        with jobs.running(workspace, move_on), progress.listening(None):
-            progress.report("Working", 0)
-        progress.report("Working", 0)
-        with pytest.raises(InterruptedError):  # the slot is taken again
-            pool.submit(job, LARGE, move_on).result(PATIENCE)
+def test_a_step_past_the_time_cap_is_killed_and_its_visitor_keeps_their_work(
+    pool, dashboard, monkeypatch
+):
+    visitor = dashboard().upload("rows.csv", numbers(6, 200)).go_to("cluster")
+    work = visitor.work
+    with monkeypatch.context() as patch:
+        patch.setattr(capacity, "JOB_SECONDS", 0)
+        patch.setattr(jobs, "POLL", 0)
+        assert "stopped after" in visitor.set("kmeans-seed", 99).words
+        assert visitor.work == work
+        assert "stopped after" in visitor.upload("next.csv", numbers(7, 400)).words
+    assert visitor.work == work
+    assert visitor.go_to("cluster").set("kmeans-seed", 99).work.algorithm.seed == 99
 
 
-def test_a_large_file_of_new_rows_queues(pool):
-    def place():
-        workspace = Workspace(document=Document(new_rows=NewRows(file="f")), uploads={"f": LARGE})
-        with jobs.running(workspace, move_on), progress.listening(None):
-            progress.report("Working", 0)
+def test_a_fault_in_a_worker_is_logged_by_place_without_its_message(pool):
+    def faulty():
+        raise ValueError("".join(["ce", "ll"]))
 
-    with jobs.running(Workspace(attempt=LARGE)):
-        progress.report("Working", 0)
-        with pytest.raises(InterruptedError):
-            pool.submit(place).result(PATIENCE)
+    with pytest.raises(ValueError, match="cell") as caught:
+        job(faulty)
+    assert "in faulty" in logs._trace(caught.value)
+    assert "cell" not in logs._trace(caught.value)
 
 
-def test_a_dialog_whose_job_is_stopped_leaves_a_message_for_the_page(monkeypatch):
+def test_an_allocation_that_is_refused_stops_the_job_with_a_message(pool):
+    with pytest.raises(jobs.Stopped, match="ran out of memory"):
+        job(lambda: np.empty(2**60, np.uint8))
+
+
+def test_a_dialog_whose_job_is_stopped_leaves_a_message_for_the_page():
     def script():
         import streamlit as st
 
-        from clustering_core import progress
         from cutline.server import jobs, tab
 
         if refusal := tab.workspace().refusal:
             st.text(refusal.code)
         else:
             with jobs.in_fragment(lambda *_: None):
-                progress.report("Working", 0)
+                raise MemoryError
 
-    monkeypatch.setattr(jobs, "LIGHT_SECONDS", -1)
-    monkeypatch.setattr(capacity, "JOB_SECONDS", -1)
-    assert AppTest.from_function(script).run(timeout=PATIENCE).text[0].value == "out_of_time"
+    assert AppTest.from_function(script).run(timeout=PATIENCE).text[0].value == "out_of_memory"

@@ -17,7 +17,7 @@ from starlette.routing import Route
 
 from clustering_core import progress
 from clustering_core.problems import Problem
-from cutline.server import capacity, jobs, sessions, tab, transfers, workspaces
+from cutline.server import capacity, sessions, tab, transfers, workspaces
 from cutline.server.transfers import DownloadTicket, UploadTicket
 from cutline.server.workspace import Workspace
 
@@ -167,11 +167,8 @@ def test_a_download_that_fails_gives_words_and_no_file(route, error, words):
     assert "Content-Disposition" not in response.headers
 
 
-def test_a_download_is_a_paced_job(route, monkeypatch):
-    monkeypatch.setattr(jobs, "LIGHT_SECONDS", -1)
-    monkeypatch.setattr(capacity, "JOB_SECONDS", -1)
-    ticket = button(lambda: progress.report("Writing", 0) or b"rows")
-    assert "was stopped after" in route.post(ticket.secret).text
+def test_a_download_that_is_stopped_says_why(route):
+    assert "ran out of memory" in route.post(button(lambda: bytes(2**60)).secret).text
 
 
 @pytest.fixture

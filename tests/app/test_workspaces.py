@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from clustering_core.cache import keeping
-from cutline.server import capacity, jobs, sessions, workspaces
+from cutline.server import capacity, sessions, workspaces
 
 
 @pytest.fixture(autouse=True)
@@ -81,20 +81,3 @@ def test_work_is_handed_back_only_for_its_token_and_to_the_same_person(dashboard
     assert workspaces.reclaim(["gone", mine.token], "a@example.org").work == mine.work
     assert workspaces.reclaim([mine.token], "b@example.org").work is None
     assert workspaces.reclaim(["gone"], "a@example.org").loss == workspaces.UNKNOWN
-
-
-@pytest.mark.parametrize(
-    ("cap", "words"), [("JOB_SECONDS", "stopped after"), ("MEMORY_MB", "ran out of memory")]
-)
-def test_a_job_past_a_cap_is_taken_back_and_fails_alone(dashboard, monkeypatch, cap, words):
-    light = dashboard().upload("light.csv", numbers(5)).go_to("cluster")
-    heavy = dashboard().upload("heavy.csv", numbers(6, 200)).go_to("cluster")
-    work = heavy.work
-    monkeypatch.setattr(jobs, "LIGHT_BYTES", 6_000)
-    monkeypatch.setattr(capacity, cap, 0)
-    assert words in heavy.set("kmeans-seed", 99).words
-    assert heavy.work == work
-    assert words in heavy.upload("next.csv", numbers(7, 400)).words
-    assert heavy.work == work
-    assert 'role="alert"' not in light.set("kmeans-seed", 99).words
-    assert light.work.algorithm.seed == 99
