@@ -70,7 +70,8 @@ WATCH_SUGGESTIONS = """() => {
         const look = () => {
             const idle = document.querySelector("[data-test-script-state=notRunning]");
             const plots = all(".js-plotly-plot:has(.point)").length;
-            const seen = { first: plots, all: plots > 2, verdicts: idle && all(".cl-verdict")[0] };
+            const first = all("[class*=st-key-use--] button").length && all(".cl-sizes").length;
+            const seen = { first, all: plots > 2, verdicts: idle && all(".cl-verdict")[0] };
             for (const name in seen) if (seen[name]) times[name] ??= performance.now() - start;
             for (const button of all("[class*=st-key-use--]")) {
                 const key = button.className.match(/st-key-\\S+/)[0];

@@ -1,7 +1,25 @@
 """Choosing the settings: sweeps, the choice of k, and Suggest."""
 
 from clustering_core.choosing.default_k import choose
-from clustering_core.choosing.suggestions import OFFERED, Advice, Suggestion, suggest
+from clustering_core.choosing.suggestions import (
+    OFFERED,
+    Advice,
+    Suggestion,
+    best_setting,
+    searches,
+    suggest,
+)
 from clustering_core.choosing.sweeps import Sweep, settle, sweep
 
-__all__ = ["OFFERED", "Advice", "Suggestion", "Sweep", "choose", "settle", "suggest", "sweep"]
+__all__ = [
+    "OFFERED",
+    "Advice",
+    "Suggestion",
+    "Sweep",
+    "best_setting",
+    "choose",
+    "searches",
+    "settle",
+    "suggest",
+    "sweep",
+]

@@ -1,8 +1,9 @@
 """Suggest: tries methods and settings, and offers the best few that differ."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from clustering_core.choosing.ranking import (
     Partition,
     Subsample,
 )
+from clustering_core.choosing.sweeps import sweep
 from clustering_core.numerics import adjusted_rand, overlap
 from clustering_core.points import Points
 from clustering_core.preparing import Features
@@ -52,6 +54,7 @@ SPECTRAL_HANDICAP = 0.1
 MOST_FULL_FITS = 8
 MOST_CLUSTERS = 50
 
+FAMILIES = ("compact", "mixtures", "others")  # of methods, which can be tried side by side
 USUAL_CLUSTERS = 16
 NEIGHBOURS = (3, 6, 12)
 SMALLEST_SHARES = (0.01, 0.025, 0.06, 0.15)
@@ -70,13 +73,23 @@ class Suggestion:
 @dataclass(frozen=True, eq=False)
 class Advice:
     suggestions: tuple[Suggestion, ...]  # best first
-    notices: tuple[Notice, ...]
+    on_search: tuple[Notice, ...]
+
+    def notices(self) -> tuple[Notice, ...]:
+        """These take the verdicts, which can take as long as the search."""
+        kinds = set()
+        for each in self.suggestions:
+            kinds.add(verdict(each.run).kind)
+            if "natural" in kinds:
+                return self.on_search
+        return ONLY_SEGMENTS if "reproducible" in kinds else ONLY_CUTS, *self.on_search
 
     @property
     def runs(self) -> list[Run]:
         """Each carrying the notices, for a script that sees nothing else."""
+        notices = self.notices()
         return [
-            replace(run, clustering=replace(found, notices=self.notices + found.notices))
+            replace(run, clustering=replace(found, notices=notices + found.notices))
             for run, found in ((each.run, each.run.clustering) for each in self.suggestions)
         ]
 
@@ -97,32 +110,73 @@ class _Ranked:
     clustering: Clustering | None = None  # of every row, once it is fitted to them
 
 
+Trials = list[tuple[_Candidate, Ints | None]]  # the sample's labels, where the method gave any
+
+
 def suggest(features: Features) -> Advice:
     """Only the clustered columns are looked at, and only as they are prepared now."""
-    table, (chosen, notices) = features.table, _choose(features)
-    steps = {
-        "reading": table.reading,
-        "shaping": shaping_of(table),
-        "preparation": features.preparation,
-    }
-    suggestions = tuple(
-        Suggestion(Run(Analysis.of(**steps, algorithm=method), table, features, found), why)
-        for method, found, why in chosen
-    )
-    kinds = set()
-    for each in suggestions:
-        kinds.add(verdict(each.run).kind)
-        if "natural" in kinds:
-            return Advice(suggestions, notices)
-    return Advice(suggestions, (ONLY_SEGMENTS if "reproducible" in kinds else ONLY_CUTS, *notices))
+    chosen, notices = _choose(features)
+    offered = (Suggestion(_run(features, method, found), why) for method, found, why in chosen)
+    return Advice(tuple(offered), notices)
+
+
+def searches(features: Features) -> list[Callable[[], object]]:
+    """The parts of `suggest` that need no other. It finds them remembered."""
+    return [partial(_trials, features, family) for family in FAMILIES]
+
+
+def best_setting(features: Features, algorithm: Algorithm) -> Run | None:
+    """The best in this method's own sweep, by the same ranking: quick, once that is made."""
+    best = _best_swept(features, algorithm.with_setting(algorithm.tuned, None))
+    return _run(features, best, fit(features.points, best)) if best else None
+
+
+def _run(features: Features, algorithm: Algorithm, found: Clustering) -> Run:
+    table = features.table
+    steps = {"reading": table.reading, "shaping": shaping_of(table), "algorithm": algorithm}
+    return Run(Analysis.of(**steps, preparation=features.preparation), table, features, found)
+
+
+@cached
+def _sample(features: Features) -> Subsample:
+    return Subsample.of(features)
+
+
+@cached
+def _best_swept(features: Features, algorithm: Algorithm) -> Algorithm | None:
+    fits = _SampleFits(_sample(features))
+    for value, labels in sweep(features.points, algorithm).labelings.items():
+        tried = algorithm.with_setting(algorithm.tuned, value)
+        fits.add([(_Candidate(tried, tried), labels[fits.sample.rows])])
+    return fits.ranked()[1][0].algorithm if fits.found else None
+
+
+@cached
+def _trials(features: Features, family: str) -> Trials:
+    sampled = _sample(features).points
+    with keeping(Cache()):  # what is learnt on the sample must not crowd out the analyst's results
+        with progress.listening(None):
+            candidates = _first_candidates(sampled, features.points.total, family)
+        return _tried(sampled, candidates)
+
+
+def _tried(sampled: Points, candidates: Sequence[_Candidate]) -> Trials:
+    trials: Trials = []
+    for index, candidate in enumerate(candidates):
+        progress.report(TASK, index / len(candidates))
+        labels = None
+        with progress.listening(None), suppress(Problem):  # it can't cluster these rows
+            labels = candidate.quick.specified(sampled).quick_labels(sampled)
+        trials.append((candidate, labels))
+    return trials
 
 
 @cached
 def _choose(
     features: Features,
 ) -> tuple[list[tuple[Algorithm, Clustering, str]], tuple[Notice, ...]]:
-    sample, rows = Subsample.of(features), len(features.points)
-    entries, tried = _search(features.points, sample)
+    sample, rows = _sample(features), len(features.points)
+    entries, tried = _search(features, sample)
     if not entries:
         one = KMeans(k=1)
         return [(one, fit(features.points, one), "No method found two groups of any size.")], ()
@@ -168,27 +222,26 @@ def _neighbours(sample: Subsample, entry: _Ranked) -> str:
     return f"on average, {min(kept, 0.99):.0%} of a row’s close neighbours share its cluster"
 
 
-def _search(points: Points, sample: Subsample) -> tuple[list[_Ranked], int]:
+def _search(features: Features, sample: Subsample) -> tuple[list[_Ranked], int]:
     """The best results that differ, best first, and the number tried.
 
     Many candidates are fitted to a sample. The leaders are fitted to every row, and ranked on that.
     """
     fits = _SampleFits(sample)
-    with keeping(Cache()):  # what is learnt on the sample must not crowd out the analyst's results
-        with progress.listening(None):
-            candidates = _first_candidates(sample.points, points.total)
-        with progress.part(TASK, 0, 2):
-            fits.run(candidates)
-        if not fits.found:
-            return [], len(fits.tried)
-        criterion, entries = fits.ranked()
-        # Where the leader has many clusters, the counts around its own have not been tried.
+    for index, family in enumerate(FAMILIES):
+        with progress.part(TASK, index, len(FAMILIES) + 1):
+            fits.add(_trials(features, family))
+    if not fits.found:
+        return [], len(fits.tried)
+    criterion, entries = fits.ranked()
+    # Where the leader has many clusters, the counts around its own have not been tried.
+    with keeping(Cache()):
         while more := [t for t in _compact_candidates(_beyond(entries[0])) if t not in fits.tried]:
             with progress.part("Trying more clusters", 0, 1):
-                fits.run(more)
+                fits.add(_tried(sample.points, more))
             criterion, entries = fits.ranked()
-    with progress.part(TASK, 1, 2):
-        return _final(points, criterion, entries), len(fits.tried)
+    with progress.part(TASK, len(FAMILIES), len(FAMILIES) + 1):
+        return _final(features.points, criterion, entries), len(fits.tried)
 
 
 class _SampleFits:
@@ -197,13 +250,11 @@ class _SampleFits:
         self.tried: set[_Candidate] = set()
         self.found: dict[bytes, tuple[_Candidate, Partition]] = {}
 
-    def run(self, candidates: Sequence[_Candidate]) -> None:
-        self.tried.update(candidates)
-        points = self.sample.points
-        for index, candidate in enumerate(candidates):
-            progress.report(TASK, index / len(candidates))
-            with progress.listening(None), suppress(Problem):  # it can't cluster these rows
-                labels = candidate.quick.specified(points).quick_labels(points)
+    @progress.listening(None)
+    def add(self, trials: Trials) -> None:
+        for candidate, labels in trials:
+            self.tried.add(candidate)
+            if labels is not None:
                 split = np.r_[pd.factorize(labels)[0], labels.argmin(), labels.min()].tobytes()
                 if split not in self.found and (partition := self.sample.partition(labels)):
                     self.found[split] = candidate, partition
@@ -263,18 +314,19 @@ def _best_first(entries: Sequence[_Ranked]) -> list[_Ranked]:
     return sorted(entries, key=standing, reverse=True)
 
 
-def _first_candidates(sampled: Points, rows: float) -> list[_Candidate]:
+def _first_candidates(sampled: Points, rows: float, family: str) -> list[_Candidate]:
     """`sampled` are some of a table's `rows`."""
     ks = range(2, min(USUAL_CLUSTERS, len(sampled) // 2, sampled.distinct) + 1) or [2]
     fine = [k for k in FINE_CUTS if k * ROWS_PER_FINE_CLUSTER < len(sampled)]
     columns = sampled.matrix.shape[1]
     components = COMPONENTS if columns > COMPONENTS else None
     wide = ks if columns > FEW_COLUMNS else ()  # with fewer, the other methods find as much
+    if family == "compact":
+        return [*_compact_candidates(ks), *_each_k(fine, "agglomerative", linkage="ward")]
+    if family == "mixtures":
+        tied = _each_k(wide[:9], "mixture", covariance="tied", components=components)
+        return [*_each_k(ks[:7], "mixture"), *tied]
     return [
-        *_compact_candidates(ks),
-        *_each_k(fine, "agglomerative", linkage="ward"),
-        *_each_k(ks[:7], "mixture"),
-        *_each_k(wide[:9], "mixture", covariance="tied", components=components),
         *_dense(sampled, rows / len(sampled)),
         *_each_k(ks, "agglomerative", linkage="average"),
         *_each_k(ks, "agglomerative", linkage="single"),

@@ -15,9 +15,13 @@ MOST_SIZES = 7
 
 def picture(run: Run, figure: go.Figure, slots: Sequence[int], *, key: str, height: int) -> None:
     """Its scatter plot, over its clusters' sizes."""
+    label = f"Scatter plot of {count(run.clustering.k, 'cluster')}"
+    charts.plot(figure, key=key, height=height, label=label)
+    sizes(run, slots)
+
+
+def sizes(run: Run, slots: Sequence[int]) -> None:
     clustering, weighted = run.clustering, run.weights is not None
-    clusters = count(clustering.k, "cluster")
-    charts.plot(figure, key=key, height=height, label=f"Scatter plot of {clusters}")
     tags = [
         tables.cluster_tag(f"{size:,}" + f" · {share:.0%}" * weighted, figures.colour(slot))
         for size, share, slot in zip(clustering.sizes[:MOST_SIZES], run.shares, slots, strict=False)
@@ -28,7 +32,7 @@ def picture(run: Run, figure: go.Figure, slots: Sequence[int], *, key: str, heig
         tags.append(tables.cluster_tag(f"{noise:,} noise", figures.NOISE_COLOUR))
     if left_out := len(run.features.left_out):
         tags.append(f"{left_out:,} left out")
-    _tags([f"<b>{clusters}</b>", *tags])
+    _tags([f"<b>{count(clustering.k, 'cluster')}</b>", *tags])
 
 
 def _tags(tags: Sequence[str]) -> None:

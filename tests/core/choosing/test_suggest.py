@@ -8,7 +8,9 @@ from sklearn.datasets import load_digits, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import clustering_core as cc
-from clustering_core import progress
+from clustering_core import choosing, progress
+from clustering_core.algorithms import KMeans
+from clustering_core.cache import keeping
 from clustering_core.choosing.ranking import gaussian_bic, mixture_bic
 
 
@@ -43,6 +45,32 @@ def test_curved_groups_come_first_and_the_others_differ(moons):
     assert "no_clear_groups" not in codes(runs[0])
     assert len(runs) == 3
     assert all(adjusted_rand_score(a.labels, b.labels) < 0.7 for a, b in combinations(runs, 2))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"k": 7}, {"algorithm": "agglomerative", "height": 1}, {"algorithm": "dbscan", "eps": 9}],
+)
+def test_the_best_setting_of_the_method_in_use_finds_the_groups(settings):
+    frame, group = blobs([[0, 0], [12, 0], [0, 12]], [60, 50, 40])
+    run = cc.cluster(frame, list(frame), **settings)
+    best = choosing.best_setting(run.features, run.analysis.algorithm)
+    assert best.analysis.algorithm.name == run.analysis.algorithm.name
+    assert adjusted_rand_score(group, best.labels) > 0.97
+    assert cc.repeat(best.analysis, frame).labels.equals(best.labels)
+
+
+def test_nothing_is_fitted_twice_for_the_best_setting_or_after_the_searches(monkeypatch):
+    frame, _ = blobs([[0, 0], [12, 0]], [20, 20])
+    with keeping():
+        run = cc.cluster(frame, list(frame), k=5)
+        choosing.sweep(run.features.points, run.analysis.algorithm)
+        for search in choosing.searches(run.features):
+            search()
+        for method in ("cluster", "quick_labels"):
+            monkeypatch.setattr(KMeans, method, lambda *_: pytest.fail("It was fitted again."))
+        assert choosing.best_setting(run.features, run.analysis.algorithm).clustering.k == 2
+        assert choosing.suggest(run.features).suggestions[0].run.clustering.k == 2
 
 
 def test_a_suggestions_analysis_gives_the_labels_shown(moons):
