@@ -16,11 +16,13 @@ from clustering_core.figures.colours import (
     Legend,
 )
 from clustering_core.figures.drawing import Figure, column_ticks, figure, literal, trace
-from clustering_core.figures.maps import Basemap, Map, round_length
+from clustering_core.figures.maps import Basemap, Map, MapProjection, round_length
 from clustering_core.run import Run
 from clustering_core.wording import count
 
-CELLS = 40  # about so many squares at most, across a map that must give no row away
+CELLS = (
+    40  # at least so many squares, where the rows allow, across a map that must give no row away
+)
 SHOWN_IN_CELLS = 0.85  # of the rows, at least
 FEWEST_DOTS = 8  # of a small cluster in a large table
 
@@ -36,7 +38,7 @@ class ClusterMap:
     dots: dict[int, Dots]  # by cluster, the noise first so that it lies underneath
     titles: tuple[str, str] = ("", "")
     basemap: Basemap | None = None
-    cell: float | None = None  # the side of the map's squares, if dots stand for those
+    cell: float = 0  # the side of the map's squares, if dots stand for those
 
     @classmethod
     def of(cls, run: Run, fewest: int, most_dots: int) -> Self:
@@ -58,22 +60,20 @@ class ClusterMap:
             return cls({})
         if fewest == 1:
             return cls(_averages(run, found.places.T, 1, most_dots), basemap=found.basemap)
-        drawn = _drawn(run, found.places.T, fewest)
-        if not drawn:
-            return cls({})
-        # No square is under 1 km or mile. Coarser ones are tried until they hold most rows.
-        cell, rows = round_length(max(found.basemap.span / CELLS, 1)), sum(map(len, drawn.values()))
-        while True:
-            dots = _in_cells(found.places, drawn, cell, fewest)
-            sizes = [len(own) for each in dots.values() for own in each.rows]
-            enough = sum(sizes) >= SHOWN_IN_CELLS * rows and len(sizes) <= most_dots
-            if enough or cell > found.basemap.span / 10:
-                break
-            cell = round_length(2.6 * cell)
+        drawn, projection, cell = _drawn(run, found.places.T, fewest), found.projection, 0.0
+        shown, dots = list(drawn.values()), {}
+        for _ in range(2):  # the second time, a lone row far away has no say in the view
+            if not shown:
+                return cls({})
+            degrees = found.degrees[np.concatenate(shown)]
+            projection = MapProjection.fitting(degrees, projection.unit)
+            span = Basemap.around(projection, projection.project(degrees)).span
+            cell, dots = _grid(projection.project(found.degrees), drawn, span, fewest, most_dots)
+            shown = [rows for each in dots.values() for rows in each.rows]
         if not dots:
             return cls({})
         places = np.concatenate([each.places for each in dots.values()])
-        return cls(dots, basemap=Basemap.around(found.projection, places, cell), cell=cell)
+        return cls(dots, basemap=Basemap.around(projection, places, cell), cell=cell)
 
     @property
     def reading(self) -> str:
@@ -108,6 +108,22 @@ def _averages(run: Run, places: Floats, fewest: int, most_dots: int) -> dict[int
         means = [places.take(part, axis=1).mean(axis=1) for part in parts]
         dots[cluster] = Dots(np.array(means), parts)
     return dots
+
+
+def _grid(
+    places: Floats, drawn: dict[int, Ints], span: float, fewest: int, most_dots: int
+) -> tuple[float, dict[int, Dots]]:
+    """The finest squares that show most rows, with their side: at least 1 km or mile."""
+    cell, wanted = (
+        round_length(max(span / CELLS, 1)),
+        SHOWN_IN_CELLS * sum(map(len, drawn.values())),
+    )
+    while True:
+        dots = _in_cells(places, drawn, cell, fewest)
+        sizes = [len(rows) for each in dots.values() for rows in each.rows]
+        if (sum(sizes) >= wanted and len(sizes) <= most_dots) or cell > span / 10:
+            return cell, dots
+        cell = round_length(2.6 * cell)
 
 
 def _in_cells(places: Floats, drawn: dict[int, Ints], cell: float, fewest: int) -> dict[int, Dots]:

@@ -12,12 +12,13 @@ import numpy as np
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import remembered
 from clustering_core.numerics import group_means
+from clustering_core.numerics.globe import EARTH_RADIUS, directions, to_degrees
 from clustering_core.preparing import Features, coordinates
 
-RADII = {"km": 6371.0088, "miles": 3958.7613}
 WIDEST_CAP = 60  # degrees from the centre; past that, an azimuthal map bends shapes too much
 MERIDIANS = (0, 150, -90)  # for the middle of a world map
 EQUAL_EARTH = np.polynomial.Polynomial([0, 1.340264, 0, -0.081106, 0, 0, 0, 0.000893, 0, 0.003796])
+SLOPE = EQUAL_EARTH.deriv()
 NARROWEST_OUTLINED = 0.008  # radians, or 50 km: the outlines can be a few km out
 NARROWEST = 0.0001
 # Grey that lets the page through, so it serves in light and dark.
@@ -37,10 +38,10 @@ class MapProjection:
     @classmethod
     def fitting(cls, degrees: Floats, unit: str = "km") -> Self:
         """The centre is in whole degrees, so it tells no row's position."""
-        vectors = _vectors(degrees)
+        vectors = directions(degrees)
         middle = vectors.min(axis=0) + vectors.max(axis=0)
-        latitude, longitude = np.round(_degrees(middle[None])[0]).astype(int).tolist()
-        nearness = vectors @ _vectors(np.array([[latitude, longitude]]))[0]
+        latitude, longitude = np.round(to_degrees(middle[None])[0]).astype(int).tolist()
+        nearness = vectors @ directions(np.array([[latitude, longitude]]))[0]
         reach = np.degrees(np.arccos(np.clip(nearness.min(), -1, 1)))
         if reach > WIDEST_CAP:
             # Greenwich is the familiar middle, so another must bring the rows clearly closer.
@@ -52,29 +53,31 @@ class MapProjection:
 
     @property
     def radius(self) -> float:
-        return RADII[self.unit]
+        return EARTH_RADIUS[self.unit]
 
     def length(self, length: float) -> str:
         return f"{length:,g} {self.unit.removesuffix('s' * (length == 1))}"
 
     def project(self, degrees: Floats) -> Floats:
         """From latitudes and longitudes to lengths across and up, both of shape (n, 2)."""
-        return self._plane(degrees[:, 0], _wrapped(degrees[:, 1] - self.longitude))
-
-    def _plane(self, latitudes: Floats, eastings: Floats) -> Floats:
-        north, east = np.radians(latitudes), np.radians(eastings)
         if self.is_world:
-            angle = np.arcsin(np.sqrt(0.75) * np.sin(north))
-            across = east * np.cos(angle) / (np.sqrt(0.75) * EQUAL_EARTH.deriv()(angle))
-            return self.radius * np.column_stack([across, EQUAL_EARTH(angle)])
-        sine, cosine = np.sin(np.radians(self.latitude)), np.cos(np.radians(self.latitude))
-        height, forward = np.sin(north), np.cos(north) * np.cos(east)
-        stretch = np.sqrt(2 / np.maximum(1 + sine * height + cosine * forward, 1e-12))
-        seen = np.column_stack([np.cos(north) * np.sin(east), cosine * height - sine * forward])
-        return np.asarray(self.radius * stretch[:, None] * seen)
+            return self._equal_earth(degrees[:, 0], _wrapped(degrees[:, 1] - self.longitude))
+        north, east, up = directions(degrees, (self.latitude, self.longitude)).T
+        stretch = self.radius * np.sqrt(2 / np.maximum(1 + up, 1e-12))
+        return np.column_stack([east * stretch, north * stretch])
+
+    def _equal_earth(self, latitudes: Floats, eastings: Floats) -> Floats:
+        angle = np.arcsin(np.sqrt(0.75) * np.sin(np.radians(latitudes)))
+        across = np.radians(eastings) * np.cos(angle) / (np.sqrt(0.75) * SLOPE(angle))
+        return self.radius * np.column_stack([across, EQUAL_EARTH(angle)])
 
     def outlines(self, layer: str) -> Iterator[Floats]:
         """The rings of "land", to be filled by the even-odd rule, or the lines of "states"."""
+        if self.is_world and layer == "states":  # with the rim of the map
+            north = np.linspace(-90, 90, 61)
+            yield self._equal_earth(
+                np.r_[north, -north, -90], np.repeat([-180.0, 180, -180], [61, 61, 1])
+            )
         for line in _outlines(layer):
             if not self.is_world:
                 # The far side is left out: a ring round the antipode would turn inside out.
@@ -88,7 +91,7 @@ class MapProjection:
                 east = np.unwrap(east, period=360)
             for turn in (-360, 0, 360):  # what crosses the map's edge comes back at the other
                 if (np.abs(east + turn) < 180).any():
-                    yield self._plane(north, np.clip(east + turn, -180, 180))
+                    yield self._equal_earth(north, np.clip(east + turn, -180, 180))
 
     @property
     def description(self) -> str:
@@ -102,16 +105,6 @@ class MapProjection:
 
 def _wrapped(longitudes: Floats) -> Floats:
     return (longitudes + 180) % 360 - 180
-
-
-def _vectors(degrees: Floats) -> Floats:
-    north, east = np.radians(degrees).T
-    return np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-
-
-def _degrees(vectors: Floats) -> Floats:
-    x, y, z = vectors.T
-    return np.degrees(np.c_[np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
 
 
 def _closed_at_pole(north: Floats, east: Floats) -> tuple[Floats, Floats]:
@@ -180,7 +173,8 @@ class Basemap:
         for line in self.projection.outlines(layer):
             beyond = np.abs(line - np.clip(line, self.low, self.high)).max(axis=1) / self.span
             if beyond.min() < 2:
-                steps = self.span / pixels * 2 ** np.floor(np.log2(1 + 3 * beyond))
+                coarse = self.span / min(pixels, 300) * 2 ** np.floor(np.log2(1 + 5 * beyond))
+                steps = np.where(beyond < 0.1, self.span / pixels, coarse)
                 kept = np.r_[True, np.diff(line // steps[:, None], axis=0).any(axis=1)]
                 kept[-1] = True
                 if np.count_nonzero(kept) >= fewest:
@@ -222,7 +216,7 @@ class Basemap:
         }
 
     def _path(self, layer: str, pixels: int) -> str:
-        decimals = max(0, 1 - int(np.log10(self.span / pixels) // 1 + 0.5))
+        decimals = max(0, int(np.ceil(np.log10(3 * pixels / self.span))))
         point, end = f"{{:.{decimals}f}},{{:.{decimals}f}}", "Z" * (layer == "land")
         return "".join(
             "M" + "L".join(point.format(*at) for at in line.tolist()) + end
@@ -279,7 +273,7 @@ class Map:
     def centres(self, labels: Ints, weights: Floats | None = None) -> Floats:
         """Of clusters 1 to k, found on the globe: a cluster may lie across the map's edge."""
         groups = np.where(np.isnan(self.degrees[:, 0]), 0, labels)
-        vectors = np.nan_to_num(_vectors(self.degrees))
+        vectors = np.nan_to_num(directions(self.degrees))
         means = group_means(vectors, groups, labels.max() + 1, weights)[1:]
         placed = np.bincount(groups, minlength=len(means) + 1)[1:, None]
-        return np.where(placed, self.projection.project(_degrees(means)), np.nan)
+        return np.where(placed, self.projection.project(to_degrees(means)), np.nan)
