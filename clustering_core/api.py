@@ -29,6 +29,7 @@ from clustering_core.preparing import (
     questions_of,
     split_options,
     with_location,
+    with_most_varying,
     with_options,
     with_question,
 )
@@ -305,7 +306,7 @@ def preparation_for(table: Table, columns: Columns, options: Mapping[str, Any]) 
         preparation = with_location(table, preparation, location)
         if columns is None and preparation.location:
             preparation = preparation.with_only(preparation.location.columns, "cluster")
-    return with_options(preparation, options)
+    return with_most_varying(table, with_options(preparation, options))
 
 
 def _with_columns(table: Table, columns: Columns, weights: object) -> Preparation:

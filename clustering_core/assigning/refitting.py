@@ -22,7 +22,7 @@ from clustering_core.explaining import SAME_GROUP, ReportSettings, numbered, pro
 from clustering_core.figures import PALETTE
 from clustering_core.numerics import best_matches, even_sample
 from clustering_core.pipeline import apply
-from clustering_core.preparing import named_columns, values_of
+from clustering_core.preparing import named_columns, values_of, with_most_varying
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, read
 from clustering_core.run import Run
@@ -89,7 +89,10 @@ def repeat(
             analysis = _cut_as_before(analysis, saved)
         if analysis.preparation.day == saved.day:
             day = day or saved.day_for(table)
-    run = apply(change(_as_of(analysis, day)), table)
+    changed = change(_as_of(analysis, day))
+    if changed.preparation.most_varying != analysis.preparation.most_varying:
+        changed = changed.with_step(with_most_varying(table, changed.preparation))
+    run = apply(changed, table)
     if assigned:
         return _carried(assigned, run)
     report = saved.report if isinstance(saved, Model) else UNSAID

@@ -18,6 +18,7 @@ from clustering_core.preparing.preparation import (
 from clustering_core.preparing.proposal import propose
 from clustering_core.preparing.scales import order_of
 from clustering_core.preparing.values import TREATMENTS_OF, places_in, values_of
+from clustering_core.preparing.varying import with_most_varying
 from clustering_core.preparing.weights import with_weights
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
@@ -95,6 +96,9 @@ def carry_over(preparation: Preparation, old_table: Table, new_table: Table) -> 
 
     Columns to cluster on that were picked by hand stay the selection: no other joins them.
     """
+    if most := preparation.most_varying:
+        whole = carry_over(preparation.with_all_varying(), old_table, new_table)
+        return with_most_varying(new_table, whole.changed(most_varying=most))
     before, fresh = propose(old_table), propose(new_table)
     chosen, proposed = preparation.by_name, before.by_name
     old_names = {n: old for n, old in _same_columns(old_table, new_table).items() if old in chosen}

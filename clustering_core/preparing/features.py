@@ -229,6 +229,14 @@ def _amounts(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
 
 def _columns(outcome: Outcome, preparation: Preparation) -> Iterator[Notice]:
     columns = outcome.fitted.columns
+    if (most := preparation.most_varying) and preparation.least_varying:
+        yield Notice(
+            "most_varying",
+            "Kept the {most:,} most varying of {columns} of numbers.",
+            remedies=(Remedy("Use them all", preparation.with_all_varying()),),
+            most=most,
+            columns=Count(most + len(preparation.least_varying), "column"),
+        )
     if constant := [fitted.column.name for fitted in columns if not fitted.spread]:
         yield Notice(
             "constant_columns",

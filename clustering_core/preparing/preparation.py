@@ -74,7 +74,7 @@ class Column(Settings):
     former_role: Role | None = Field(
         default=None,
         exclude_if=lambda role: role is None,
-        description="What a row name, known label or row weight goes back to.",
+        description="What a column with a single role, or one that varies little, goes back to.",
     )
 
     @model_validator(mode="after")
@@ -162,6 +162,14 @@ class Preparation(Settings):
     )
     by_shape: tuple[tuple[str, ...], ...] = Field(
         default=(), description="Blocks of like columns in which each row is scaled on its own."
+    )
+    most_varying: int | None = Field(
+        default=None,
+        ge=1,
+        exclude_if=lambda most: most is None,
+        title="Most varying",
+        description="Cluster on only this many of the columns of numbers: those that vary most "
+        "before scaling, on a log scale if most are logged. It suits columns in the same unit.",
     )
     variance_kept: float | None = Field(
         default=None,
@@ -301,6 +309,14 @@ class Preparation(Settings):
             kept = None if former in ("describe", role) else former
             edited = edited.with_columns([name], role=role, former_role=kept)
         return edited
+
+    @property
+    def least_varying(self) -> list[str]:
+        """The columns that `most_varying` left out."""
+        return [c.name for c in self.columns if (c.role, c.former_role) == ("ignore", "cluster")]
+
+    def with_all_varying(self) -> Self:
+        return self.with_role(self.least_varying, "cluster").changed(most_varying=None)
 
     def with_only(self, names: Iterable[str], role: Role) -> Self:
         """These columns and no others have the role."""

@@ -1,6 +1,7 @@
 """Settings for all the columns, each beside what it changes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -30,6 +31,9 @@ def notices(features: Features) -> None:
 
 def scaling(features: Features | None) -> None:
     _setting("scaling", st.segmented_control, SCALINGS, required=True, width="stretch")
+    preparation = state.work().preparation
+    if len(preparation.clustered) >= WIDE or preparation.most_varying:
+        most_varying()
     if features:
         figures.shares(preparing.distance_shares(features).rename(features.table.codebook.title))
 
@@ -106,6 +110,25 @@ def curves(features: Features | None, blocks: Sequence[Block]) -> None:
         text.line(
             f"{meaning} Shown: {len(lines)} of {count(len(features.rows), 'row')}.", quiet=True
         )
+
+
+def most_varying(**looks: Any) -> None:
+    def keep(most: int | None) -> None:
+        work = state.work()
+        wanted = work.preparation.changed(most_varying=most)
+        state.change(preparing.with_most_varying(work.table, wanted))
+
+    about = Preparation.model_fields["most_varying"]
+    controls.bound(
+        partial(st.number_input, value=None, placeholder="All"),
+        str(about.title),
+        key="most-varying",
+        value=state.work().preparation.most_varying,
+        on_change=keep,
+        step=1,
+        help=about.description,
+        **looks,
+    )
 
 
 def _setting(
