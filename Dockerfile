@@ -2,6 +2,12 @@ FROM python:3.12-slim
 
 ENV PYTHONUNBUFFERED=1 CUTLINE_DATA_DIR=/data
 
+# For the lettering of a heat map's PNG.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends fonts-dejavu-core \
+    && rm -rf /var/lib/apt/lists/*
+
 COPY requirements.txt /src/
 RUN pip install --no-cache-dir --requirement /src/requirements.txt
 

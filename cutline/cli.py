@@ -196,6 +196,8 @@ def _add_report(parser: argparse.ArgumentParser) -> None:
         metavar="2=TEXT",
         help="a cluster's description",
     )
+    words = "a setting of the heat map, such as colours=values; --out FILE.svg or .png saves it"
+    add("--heat-map", type=_pair, action="append", default=[], metavar="NAME=VALUE", help=words)
     add("--template", type=Path, metavar="FIRM.potx", help="a .pptx or .potx file for the slides")
 
 

@@ -118,7 +118,7 @@ def run(options: Namespace) -> None:
             result = _edited(result, kind, numbers)
         if refit and options.edits:
             names = assigning.names_for(assigning.load(options.analysis), result)
-        report = _report(options, refit, names)
+        report = _report(options, refit, names, list(result.table.kinds))
         for path in options.out:
             lines = options.lines and path.suffix.lower() in (".csv", ".xlsx")
             data = export_bytes(
@@ -200,7 +200,10 @@ def _lengths(frame: pd.DataFrame) -> list[tuple[str, ...]]:
 
 
 def _report(
-    options: Namespace, refit: assigning.Refit | None, names: Sequence[str] | None
+    options: Namespace,
+    refit: assigning.Refit | None,
+    names: Sequence[str] | None,
+    columns: list[str],
 ) -> dict[str, Any]:
     """What was typed, over what the model has."""
     saved = (
@@ -208,8 +211,12 @@ def _report(
     )
     typed = {name: getattr(options, name) for name in ("title", "noun", "unit")}
     described = {int(at) if at.isdecimal() else at: text for at, text in options.describe}
+    heat_map: dict[str, Any] = dict(options.heat_map)
+    if "strips" in heat_map:
+        heat_map["strips"] = named_columns(heat_map["strips"] or [], columns)
     return {
         **dict(saved),
+        "heat_map": saved.heat_map.changed(**heat_map),
         **{name: text for name, text in typed.items() if text is not None},
         "descriptions": {**dict(enumerate(saved.descriptions, 1)), **described},
     }

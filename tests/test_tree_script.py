@@ -10,6 +10,7 @@ import pytest
 
 import clustering_core as cc
 from clustering_core import figures
+from clustering_core.figures.dendrogram import larger_first, leaf_order
 from cutline.paths import HOME
 
 COMPONENTS = HOME / "cutline" / "dashboard" / "components"
@@ -28,6 +29,7 @@ console.log(JSON.stringify({
   cuts: ks.map((k) => tree.cut(k)).map(({ labelOf, slots, sizes }) => (
     { labels: [...labelOf.subarray(0, tree.leaves)], slots: [...slots], sizes }
   )),
+  places: [...tree.start.subarray(0, tree.leaves)],
   heights: ks.map((k) => tree.heightFor(k)),
   counts: heights.map((height) => tree.countAt(height)),
   drag: drag.map((step) => ({ ...step, regrabbed: scale.cutAt(scale.y(step.k, step.height)).k })),
@@ -55,8 +57,8 @@ def test_the_script_cuts_as_the_core_does(absent, name, method):
         runs = [cc.cluster(frame, k=k, **settings) for k in ks]
     heights = [0, *tree.heights, *np.nextafter(tree.heights[tree.heights > 0], 0)]
     merges = {
-        "first": tree.merges[:, 0],
-        "second": tree.merges[:, 1],
+        "first": larger_first(tree).merges[:, 0],
+        "second": larger_first(tree).merges[:, 1],
         "heights": tree.heights,
         "leafSizes": tree.leaf_sizes,
         "founders": figures.founders(tree),
@@ -71,6 +73,7 @@ def test_the_script_cuts_as_the_core_does(absent, name, method):
         assert np.array_equal(np.take(cut["labels"], tree.leaf_of_row), run.clustering.labels)
         assert cut["sizes"] == run.clustering.sizes.tolist()
         assert cut["slots"] == figures.colour_slots(run).tolist()
+    assert np.array_equal(np.argsort(found["places"]), leaf_order(larger_first(tree)))
     assert found["heights"] == pytest.approx([tree.height_for(k) for k in ks])
     assert found["counts"] == [tree.count_at(height) for height in heights]
 

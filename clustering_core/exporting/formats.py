@@ -16,6 +16,7 @@ from typing import Any
 from clustering_core.assigning import Assignment, Day, day_from, model_bytes, model_of
 from clustering_core.cache import keeping
 from clustering_core.explaining import ReportSettings
+from clustering_core.exporting.heat_map import saved_heat_map
 from clustering_core.exporting.rows import (
     Field,
     assigned_rows,
@@ -45,6 +46,8 @@ FORMATS: Mapping[str, Callable[[Summary], bytes]] = {
     ".json": lambda summary: model_bytes(model_of(summary.run, summary.names, summary.report)),
     ".sav": lambda summary: sav_bytes(summary.run.table, summary.run.row_labels(), summary.names),
     ".sql": scoring_bytes,
+    ".svg": lambda summary: saved_heat_map(summary).svg().encode(),
+    ".png": lambda summary: saved_heat_map(summary).png(),
 }
 
 
@@ -118,6 +121,9 @@ def export(
 
     `report` may give the `title`, the `noun` for the rows, the `unit`, and `descriptions` as a list
     or a dict. The slides take the layouts, fonts and colours of `template`, a .pptx or .potx file.
+
+    An .svg or .png file is the heat map of a run that has a tree, with every row in it. `report`
+    may give its settings as `heat_map`.
     """
     file, styled = Path(path), Source.from_path(template) if template else None
     protect_inputs([file], [Path(template) if template else None])

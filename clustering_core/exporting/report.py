@@ -12,6 +12,7 @@ from plotly.offline import get_plotlyjs
 
 from clustering_core import explaining, figures
 from clustering_core.exporting import findings
+from clustering_core.exporting.heat_map import reported_heat_map
 from clustering_core.exporting.method import method
 from clustering_core.exporting.privacy import FEWEST_FOR_BAND, without_few
 from clustering_core.exporting.summary import FEW, WITHHELD, Summary
@@ -22,6 +23,7 @@ from clustering_core.wording import number
 
 MOST_DOTS = 2_500
 MOST_LINES = 30
+MOST_MAPPED = 100  # columns of a heat map
 MOST_SEPARATING = 20
 MOST_BLOCKS = 2
 MOST_DIFFERENCES = 15
@@ -58,6 +60,7 @@ class Chart:
 
 def report_bytes(summary: Summary) -> bytes:
     run, clusters = summary.run, summary.profile.clusters
+    heat_map = reported_heat_map(summary, MOST_MAPPED)
     return (
         TEMPLATES.get_template("report.html")
         .render(
@@ -71,6 +74,7 @@ def report_bytes(summary: Summary) -> bytes:
             few=FEW,
             lines=summary.telling_lines(MOST_LINES),
             places=[at for at, cluster in enumerate(clusters) if cluster <= MOST_DRAWN],
+            heat_map=heat_map and Markup(heat_map.svg()),
             charts=list(_charts(summary)),
             method=method(summary, NAMED_COLUMNS),
             decisions=decisions(run.table, run.analysis.preparation, summary.include_rows),
@@ -87,13 +91,14 @@ def _charts(summary: Summary) -> Iterator[Chart]:
         if (found := plot(run, summary.fewest, MOST_DOTS)).dots:
             yield Chart(title, found.reading, map_figure(run, found, legend))
     if run.clustering.tree:
+        ordered = figures.ordered_rows(run, summary.report.heat_map)
         yield Chart(
             "Dendrogram",
             "Rows that are alike join low down. Each branch under the dashed line is a cluster, "
             "and a wedge is a branch too full to draw."
             + " That was before the edits by hand, which the colours follow."
             * bool(run.analysis.edits),
-            dendrogram(run, legend, run.clustering.used["height"], summary.include_rows),
+            dendrogram(run, legend, run.clustering.used["height"], summary.include_rows, ordered),
         )
     for span in list(explaining.spans(run.features))[:MOST_BLOCKS]:
         curves = explaining.curves(run, span)

@@ -9,6 +9,7 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import xlsxwriter
 from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.dml.color import RGBColor
@@ -20,7 +21,7 @@ from pptx.enum.chart import (
     XL_TICK_LABEL_POSITION,
     XL_TICK_MARK,
 )
-from pptx.enum.dml import MSO_THEME_COLOR
+from pptx.enum.dml import MSO_LINE, MSO_THEME_COLOR
 from pptx.enum.shapes import MSO_SHAPE
 from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
 from pptx.oxml import parse_xml
@@ -49,6 +50,7 @@ from clustering_core.exporting.text import (
     words_fit,
 )
 from clustering_core.figures import Basemap, ClusterMap, Legend
+from clustering_core.figures.picture import PAPER, Blocks, Picture, Text
 
 GAP = 0.08  # between paragraphs
 PADDING = 0.06  # around a cell's text
@@ -383,6 +385,46 @@ class Slide:
         bar = Box(box.left + 0.15, box.top + box.height - 0.15, width, 0.03)
         self._rectangle(bar, "Map: scale bar", self._quiet)
         self.text(Box(bar.left, bar.top - 0.22, 1.5, 0.2), [Words(words, quiet=True)], 11)
+
+    def picture(self, picture: Picture, name: str) -> None:
+        """In the middle of the room, on its own paper. Its text and lines can be edited."""
+        room = self.room
+        inch = min(room.width / picture.width, room.height / picture.height, 1 / 72)
+        width, height = inch * picture.width, inch * picture.height
+        whole = Box(room.left + (room.width - width) / 2, room.top, width, height)
+
+        def box(x: float, y: float, width: float, height: float) -> Box:
+            return Box(whole.left + inch * x, whole.top + inch * y, inch * width, inch * height)
+
+        parts = [self._rectangle(whole, "Paper", Colour(PAPER))]
+        for mark in picture.marks:
+            if isinstance(mark, Blocks):
+                place = self._emus(box(mark.x, mark.y, mark.width, mark.height))
+                parts.append(self.shapes.add_picture(io.BytesIO(mark.png()), *place))
+            elif isinstance(mark, Text):
+                parts.append(self._label(mark, box(*mark.box), 72 * inch * mark.size))
+            elif mark.paths:
+                parts.append(lines := self._rectangle(whole, "Lines", PALE))
+                shares = (np.divide(path, (picture.width, -picture.height)) for path in mark.paths)
+                _reshape(lines, [np.add(path, (0, 1)) for path in shares], filled=False)
+                lines.line.width = Pt(72 * inch * mark.width * self.template.scale)
+                lines.line.dash_style = MSO_LINE.DASH if mark.dashed else None
+                self._colour(lines.line.color, Colour(mark.colour))
+        group = self.shapes.add_group_shape(parts)
+        group.name = name
+        group.element.nvGrpSpPr.cNvPr.set("descr", picture.description)
+
+    def _label(self, text: Text, box: Box, size: float) -> Any:
+        shape = self.shapes.add_textbox(*self._emus(box))
+        frame, shape.rotation = shape.text_frame, 270 * text.upright
+        frame.word_wrap, frame.auto_size = True, MSO_AUTO_SIZE.NONE
+        frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
+        frame.vertical_anchor = MSO_ANCHOR.MIDDLE
+        (paragraph,) = frame.paragraphs
+        paragraph.alignment = ALIGNS[{"start": "<", "middle": "^", "end": ">"}[text.anchor]]
+        looks = Words("", Colour(text.colour), text.bold)
+        self._write(paragraph, looks, printable(text.words), size)
+        return shape
 
     def _rectangle(self, box: Box, name: str, colour: Colour) -> Any:
         shape = self.shapes.add_shape(MSO_SHAPE.RECTANGLE, *self._emus(box))

@@ -11,6 +11,7 @@ from functools import cached_property
 from clustering_core.explaining import Line, Trait, is_survey, percent
 from clustering_core.exporting import findings
 from clustering_core.exporting.findings import scale_key
+from clustering_core.exporting.heat_map import reported_heat_map
 from clustering_core.exporting.method import method
 from clustering_core.exporting.shapes import CHART_HEAD, GREY, Bars, Colour, Slide, Words
 from clustering_core.exporting.summary import WITHHELD, Group, Summary
@@ -21,6 +22,7 @@ from clustering_core.wording import number
 
 MOST_COMPARED = 12  # segments in a chart or a list
 MOST_LINES = 8
+MOST_MAPPED = 30  # columns of a heat map, whose names can still be read
 MOST_DOTS, MOST_ON_MAP = 500, 3_000
 NAMED_COLUMNS = 4
 NARROWEST_COLUMN = 1.85  # for a segment's name, with its part of the lines' titles
@@ -42,6 +44,7 @@ def slides_bytes(summary: Summary) -> bytes:
         slides.places()
         slides.side_by_side()
         slides.differences()
+    slides.heat_map()
     for group in summary.clusters(MOST_DRAWN):
         slides.segment(group)
     slides.evidence()
@@ -178,6 +181,14 @@ class Slides:
                 for line in lines
             ]
             self._across(slide, groups, rows)
+
+    def heat_map(self) -> None:
+        room = self.template.room
+        size = 96 * room.width, 96 * (room.height - 0.5)
+        if picture := reported_heat_map(self.summary, MOST_MAPPED, size):
+            slide = Slide(self.template, "The segments as a heat map")
+            slide.foot([Words(picture.description, quiet=True)], 11, 0.4)
+            slide.picture(picture, "Heat map")
 
     def _in_parts(self, title: str) -> Iterator[tuple[str, list[Group]]]:
         """So that every column has room for its segment's name."""

@@ -25,7 +25,7 @@ from clustering_core.figures.colours import (
     shade,
     swept_slots,
 )
-from clustering_core.figures.dendrogram import dendrogram, leaf_profiles, leaf_profiles_note
+from clustering_core.figures.dendrogram import dendrogram
 from clustering_core.figures.distributions import block_curves, distributions
 from clustering_core.figures.dots import ClusterMap, map_figure
 from clustering_core.figures.drawing import column_ticks, literal, named_axis
@@ -36,6 +36,15 @@ from clustering_core.figures.flows import (
     split_diagram,
     splits,
 )
+from clustering_core.figures.heat_colours import strip_columns
+from clustering_core.figures.heat_map import (
+    MOST_ORDERED,
+    HeatMap,
+    is_two_way,
+    letters,
+    ordered_rows,
+)
+from clustering_core.figures.heat_picture import Margins, heat_picture, key_picture
 from clustering_core.figures.maps import Basemap
 from clustering_core.figures.profiles import (
     MOST_NAMED,
@@ -59,6 +68,7 @@ from clustering_core.figures.scatter import (
 __all__ = [
     "MOST_DRAWN",
     "MOST_NAMED",
+    "MOST_ORDERED",
     "MOST_POINTS",
     "NOISE_COLOUR",
     "OTHERS",
@@ -68,7 +78,9 @@ __all__ = [
     "AxisName",
     "Basemap",
     "ClusterMap",
+    "HeatMap",
     "Legend",
+    "Margins",
     "ProjectionName",
     "accuracy_curves",
     "axis",
@@ -83,10 +95,12 @@ __all__ = [
     "distributions",
     "first_axes",
     "founders",
+    "heat_picture",
     "hidden_variance",
+    "is_two_way",
     "is_wide",
-    "leaf_profiles",
-    "leaf_profiles_note",
+    "key_picture",
+    "letters",
     "literal",
     "made_axis",
     "map_figure",
@@ -94,6 +108,7 @@ __all__ = [
     "move_diagram",
     "moves",
     "named_axis",
+    "ordered_rows",
     "plotted_rows",
     "profile_map",
     "projection",
@@ -104,6 +119,7 @@ __all__ = [
     "silhouette_plot",
     "split_diagram",
     "splits",
+    "strip_columns",
     "swept_slots",
     "thumbnails",
 ]

@@ -1,25 +1,22 @@
-"""The tree as a still picture, and the heat map under its leaves."""
+"""The order of a tree's branches, and the tree as a still picture."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from clustering_core import explaining
 from clustering_core.algorithms import Tree
-from clustering_core.arrays import Floats
+from clustering_core.arrays import Floats, Ints
 from clustering_core.figures.colours import MOST_DRAWN, NOISE_COLOUR, Legend
 from clustering_core.figures.drawing import Figure, Trace, figure, literal, named_axis, trace
-from clustering_core.numerics import first_rows, group_means
-from clustering_core.preparing import Features
+from clustering_core.numerics import first_rows
 from clustering_core.run import Run
 from clustering_core.wording import count, number
 
 MOST_ENDS = 80
 USUAL_ENDS = 48
-MOST_FEATURES = 60
-MAIN_BRANCHES = 10
 
 Path = list[tuple[float | None, float | None]]
 LIFT = (None, None)
@@ -34,8 +31,46 @@ class Branch:
     parts: tuple["Branch", ...] = ()
 
 
-def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> Figure:
-    """For a run that has a tree. The larger branch goes left, as on screen.
+def larger_first(tree: Tree) -> Tree:
+    """The same tree for drawing, where the first of each merge's two branches goes left."""
+    sizes, merges = tree.leaf_sizes.tolist(), tree.merges.copy()
+    pairs = merges[:, :2].astype(int)
+    for first, second in pairs.tolist():
+        sizes.append(sizes[first] + sizes[second])
+    turned = np.less(*np.take(sizes, pairs.T))
+    merges[turned, :2] = pairs[turned, ::-1]
+    return replace(tree, merges=merges)
+
+
+def optimally_ordered(tree: Tree, distances: Floats) -> Tree:
+    """Turned so that neighbouring leaves are alike, by SciPy from their condensed distances.
+
+    The mirror image is as good, so the larger of the top two branches goes left.
+    """
+    from scipy.cluster.hierarchy import optimal_leaf_ordering
+
+    turned = replace(tree, merges=optimal_leaf_ordering(tree.merges, distances))
+    if turned.merges[-1, 0] == larger_first(tree).merges[-1, 0]:
+        return turned
+    return replace(tree, merges=turned.merges[:, [1, 0, 2, 3]])
+
+
+def leaf_order(tree: Tree) -> Ints:
+    """The leaves from left to right."""
+    leaves, pairs = len(tree.leaf_sizes), tree.merges[:, :2].astype(int).tolist()
+    order, waiting = [], [2 * leaves - 2]
+    while waiting:
+        if (node := waiting.pop()) < leaves:
+            order.append(node)
+        else:
+            waiting += reversed(pairs[node - leaves])
+    return np.array(order)
+
+
+def dendrogram(
+    run: Run, legend: Legend, cut: float, row_names: bool, ordered: Tree | None = None
+) -> Figure:
+    """For a run that has a tree. The larger branch goes left, unless the tree comes `ordered`.
 
     Of a large tree, the top branches end in counted wedges.
     """
@@ -57,7 +92,8 @@ def dendrogram(run: Run, legend: Legend, cut: float, row_names: bool) -> Figure:
             lines[part.cluster] += [(at, branch.height), (at, part.height), LIFT]
         return (left + right) / 2
 
-    place(_top(run))
+    assert run.clustering.tree
+    place(_top(run, ordered or larger_first(run.clustering.tree)))
     names = explaining.row_names(run, np.array([end.first_row for end in ends]))
     ticks = [
         literal(name, 20) if row_names and end.rows == 1 else count(end.rows, "row")
@@ -108,10 +144,9 @@ def _trace(path: Path, legend: Legend, cluster: int, **style: Any) -> Trace:
     return trace("scatter", x=x, y=y, mode="lines", line=line, hoverinfo="skip", **style)
 
 
-def _top(run: Run) -> Branch:
+def _top(run: Run, tree: Tree) -> Branch:
     """The root, over the last merges only."""
-    tree, k, labels = run.clustering.tree, run.clustering.k, run.clustering.labels
-    assert tree
+    k, labels = run.clustering.k, run.clustering.labels
     leaves = len(tree.leaf_sizes)
     ends = leaves if leaves <= MOST_ENDS else min(max(USUAL_ENDS, k + MOST_DRAWN), MOST_ENDS)
     end_of_leaf = tree.cut_leaves(ends) - 1
@@ -130,7 +165,7 @@ def _top(run: Run) -> Branch:
         return Branch(int(sizes[end]), int(clusters[end]), height, int(firsts[end]))
 
     for merge in range(leaves - ends, leaves - 1):
-        left, right = sorted(map(branch, map(int, tree.merges[merge, :2])), key=lambda b: -b.rows)
+        left, right = map(branch, map(int, tree.merges[merge, :2]))
         cluster = left.cluster if left.cluster == right.cluster else 0
         height = float(tree.heights[merge])
         made[leaves + merge] = Branch(left.rows + right.rows, cluster, height, parts=(left, right))
@@ -142,34 +177,3 @@ def _a_leaf(tree: Tree, node: int) -> int:
     while node >= leaves:
         node = int(tree.merges[node - leaves, :2].min())
     return node
-
-
-def leaf_profiles(features: Features, tree: Tree) -> dict[str, Floats]:
-    """For each prepared feature, how many standard deviations each leaf is from the average.
-
-    Of a wide table, those with most of their variance between the tree's main branches, in their
-    own order. Variance alone would not do, since scaling gives every feature the same.
-    """
-    matrix, leaves = features.points.matrix, len(tree.leaf_sizes)
-    middles, spreads = matrix.mean(axis=0), matrix.std(axis=0)
-    spreads[spreads == 0] = 1
-    shown = np.arange(len(middles))
-    if len(shown) > MOST_FEATURES:
-        # With a branch for every row or two, all of any feature's variance lies between them.
-        k = min(MAIN_BRANCHES, leaves // 3 + 2, leaves)
-        branches = tree.cut(k) - 1
-        scores = (group_means(matrix, branches, k) - middles) / spreads
-        between = np.bincount(branches) @ scores**2 / len(matrix)
-        shown = np.sort(np.argsort(-between.round(9), kind="stable")[:MOST_FEATURES])
-    means = group_means(matrix[:, shown] - middles[shown], tree.leaf_of_row, leaves)
-    return {features.names[j]: own / spreads[j] for j, own in zip(shown, means.T, strict=True)}
-
-
-def leaf_profiles_note(features: Features) -> str:
-    """Empty if the heat map shows every feature."""
-    if len(features.names) <= MOST_FEATURES:
-        return ""
-    return (
-        f"The heat map shows {MOST_FEATURES} of the {len(features.names):,} features: those that "
-        "differ most between the tree’s main branches."
-    )

@@ -1,18 +1,18 @@
 """The dendrogram, and the controls that stay in step with its cut line."""
 
 from functools import partial
+from typing import Any
 
-import numpy as np
 import streamlit as st
 
-from clustering_core import explaining, figures
+from clustering_core import figures
 from clustering_core.algorithms import ALGORITHMS, Algorithm, Tree
-from clustering_core.cache import cached, digest
-from clustering_core.figures import dendrogram
+from clustering_core.algorithms.agglomerative import Agglomerative
+from clustering_core.cache import digest, remembered
+from clustering_core.figures import HeatMap, dendrogram
 from clustering_core.problems import Problem
 from clustering_core.run import Run
-from clustering_core.shortening import labels
-from cutline.dashboard import bridge, charts, controls, edits, names, state, text
+from cutline.dashboard import bridge, charts, controls, edits, heat_map, names, state, text
 from cutline.dashboard.scatter import COLOURS, Scatter
 from cutline.document import Charts
 
@@ -47,7 +47,29 @@ def cut_controls(run: Run) -> None:
         help="Branches that join above this height are separate clusters. Left empty, "
         "the cut is in the widest gap.",
     )
-    controls.settings(algorithm, state.change, without=("k", "height"))
+    if not (isinstance(algorithm, Agglomerative) and figures.is_two_way(run.features)):
+        controls.settings(algorithm, state.change, without=("k", "height"))
+        return
+    controls.setting(algorithm, "linkage", state.change)
+    # Correlation is what a heat map is often made with, so Ward doesn't hide it.
+    choices = algorithm.with_setting("linkage", "average").choices("metric")
+    controls.bound(
+        st.selectbox,
+        "Distance",
+        key="agglomerative-metric",
+        value=algorithm.metric,
+        on_change=partial(_measure_by, algorithm.name),
+        options=list(choices),
+        format_func=choices.get,
+        help=f"{Agglomerative.model_fields['metric'].description} Any other changes it to average.",
+    )
+
+
+def _measure_by(method: str, metric: str) -> None:
+    algorithm = state.algorithm(method)
+    if metric not in algorithm.choices("metric"):
+        algorithm = algorithm.with_setting("linkage", "average")
+    state.change(algorithm.with_setting("metric", metric))
 
 
 def widest_gap(run: Run) -> None:
@@ -60,17 +82,26 @@ def widest_gap(run: Run) -> None:
     )
 
 
-def show(scatter: Scatter, height: int) -> None:
+def show(scatter: Scatter, heat: HeatMap, height: int) -> None:
     run = scatter.run
     algorithm = _as_left(run)
     cut = {"k": run.clustering.k, "cutHeight": _height(run), "names": names.numbered(run)}
-    picture = dendrogram(run, names.legend(run), _height(run), row_names=True)
+    picture = None  # a two-way heat map is saved whole, by the server
+    if not figures.is_two_way(run.features):
+        picture = charts.as_data(dendrogram(run, names.legend(run), _height(run), row_names=True))
+
+    def moved(line: dict[str, Any]) -> None:
+        if "groups" in line:
+            heat_map.cut_columns(line["groups"])
+        else:
+            _cut(algorithm.name, line["k"], line["height"])
+
     bridge.mount(
         "dendrogram",
-        {"height": height, "picture": charts.as_data(picture), **cut, **COLOURS},
+        {"height": height, "picture": picture, "groups": heat.groups, **cut, **COLOURS},
         key="dendrogram",
-        bulk=_bulk(scatter, algorithm.with_setting("k", 1)),
-        on_event=lambda cut: _cut(algorithm.name, cut["k"], cut["height"]),
+        bulk=_bulk(scatter, heat),
+        on_event=moved,
     )
 
 
@@ -104,26 +135,25 @@ def _cut_at_height(method: str, height: float | None) -> None:
     _cut(method, None if height is None else tree.count_at(height), height)
 
 
-@cached
-def _bulk(scatter: Scatter, uncut: Algorithm) -> bridge.Bulk:
+def _bulk(scatter: Scatter, heat: HeatMap) -> bridge.Bulk:
+    """It outlasts a move of either cut."""
     run, tree = scatter.run, _tree(scatter.run)
-    row_of_leaf = np.empty(len(tree.leaf_sizes), int)
-    row_of_leaf[tree.leaf_of_row] = np.arange(len(tree.leaf_of_row))
-    profiles = figures.leaf_profiles(run.features, tree)
+    assert heat.row_tree
+    uncut = run.analysis.algorithm.with_setting("k", 1)
+    ordered = digest(run.features.points, uncut, heat.settings.optimal_order)
+    drawn = digest(ordered, run.features, heat.settings.changed(column_groups=1))
+    key = digest(drawn, scatter)
     data = {
-        "treeKey": digest(run.features.points, uncut),
-        "first": tree.merges[:, 0].astype(int),
-        "second": tree.merges[:, 1].astype(int),
-        "heights": tree.merges[:, 2],
-        "leafSizes": np.bincount(tree.leaf_of_row),
+        "treeKey": ordered,
+        **heat_map.merges(heat.row_tree),
         "leafWeights": None if run.weights is None else tree.leaf_sizes,
-        "leafNames": explaining.row_names(run, row_of_leaf),
-        "founders": figures.founders(tree),
-        "profiles": [
-            {"name": name, "values": (np.clip(values / 2.5, -1, 1) * 127).astype(np.int8)}
-            for name, values in zip(labels(list(profiles), 20), profiles.values(), strict=True)
-        ],
+        "leafNames": heat.leaf_names,
         "rows": scatter.key,
         "leafOfRow": tree.leaf_of_row[scatter.rows].astype(int),
     }
-    return bridge.bulk(digest(scatter, uncut), data)
+
+    def packed() -> bridge.Bulk:
+        cells = heat_map.as_data(heat, drawn, figures.is_two_way(run.features))
+        return bridge.bulk(key, data | cells | {"founders": figures.founders(tree)})
+
+    return remembered(("dendrogram", key), packed)

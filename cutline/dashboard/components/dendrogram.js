@@ -1,138 +1,151 @@
-// The tree with its cut line. A drag recolours everything here; only its release reaches the server.
-import { BAR, footHeight, paint, shortNumber } from "./branches.js";
+// The tree with its cut line and heat map. A drag recolours everything here; only its release
+// reaches the server.
+import { BAR, inOrder, letters, NAMES, paint } from "./branches.js";
 import { component, element } from "./bridge.js";
+import { CutLine } from "./cut.js";
 import { Figure, themeOf } from "./figure.js";
 import { HeatMap } from "./heat.js";
+import { nameOf } from "./legend.js";
 import { grouping } from "./live.js";
-import { HEADROOM, Tree } from "./tree.js";
+import { Tooltip } from "./tooltip.js";
+import { Tree } from "./tree.js";
 import { Viewport } from "./viewport.js";
 
-/** @import { End } from "./branches.js" */
+/** @import { End, Margins } from "./branches.js" */
 /** @import { Plot } from "./figure.js" */
-/** @import { Profile } from "./heat.js" */
+/** @import { Cells } from "./heat.js" */
 /** @import { Colours } from "./points.js" */
-/** @import { Cut, Merges } from "./tree.js" */
+/** @import { Merges } from "./tree.js" */
 /**
  * @typedef {Merges & Colours & {
- *   treeKey: string, leafNames: string[], profiles: Profile[], rows: string, leafOfRow: Int32Array,
- *   k: number, cutHeight: number, names: string[], picture: Plot, height: number, stale: boolean,
+ *   treeKey: string, leafNames: string[], leafAt: Int32Array, rows: string, leafOfRow: Int32Array,
+ *   cells: Cells, columnsKey: string, columns: Merges | null, margins: Margins | null, colourKey: string,
+ *   k: number, cutHeight: number, groups: number, names: string[], picture: Plot | null, height: number,
+ *   stale: boolean,
  * }} Data
  */
 
-const LEFT = 108; // room for the heat map's labels, and for the line's grip
-/** @type {Record<string, number>} */
-const KEY_STEPS = { ArrowUp: -1, ArrowRight: -1, ArrowDown: 1, ArrowLeft: 1, PageUp: -5, PageDown: 5 };
+const LEFT = 108; // room for the line's grip, and for the columns' names or their tree
+const TOP = 34;
+const TALLEST_STRIP = 170;
 
 export default component((root, send) => {
   root.classList.add("cl-dendrogram");
   root.style.setProperty("--left", `${LEFT}px`);
   const canvas = element("canvas", { role: "img", ariaLabel: "Dendrogram" }, root);
-  const handle = element("div", { className: "cl-cut", role: "slider", tabIndex: 0 }, root);
-  Object.assign(handle, { ariaLabel: "Cut height", ariaOrientation: "vertical", ariaValueMin: 0 });
-  const grip = element("span", {}, handle);
+  const line = new CutLine(root, { label: "Cut height", noun: "cluster" }, regroup, () =>
+    send({ k: line.cut.k, height: line.height }),
+  );
+  const columnLine = new CutLine(root, { label: "Cut the columns", noun: "group", upright: true }, draw, () =>
+    send({ groups: columnLine.cut.k }),
+  );
   const tools = element("div", { className: "cl-tools" }, root);
+  const key = element("div", { className: "cl-key", tabIndex: 0, role: "group", ariaLabel: "Key" }, root);
+  const tooltip = new Tooltip(root);
   /** @type {Data} */ let data;
-  /** @type {Tree} */ let tree;
   /** @type {HeatMap} */ let heat;
   /** @type {Viewport} */ let view;
-  /** @type {Cut} */ let cut;
+  /** @type {Viewport} */ let down;
   /** @type {End[]} */ let ends;
-  let [height, held, unsent] = [0, false, false];
+
+  /** @param {number} width */
+  function layOut(width) {
+    const { margins, cells, height } = data;
+    if (margins) {
+      view.box = { left: LEFT, right: width - margins.labels - margins.key, top: TOP, bottom: TOP + margins.tree };
+      const first = view.box.bottom + BAR + margins.band * cells.strips.length + 2;
+      down.box = { left: first, right: height - margins.names, top: 4, bottom: LEFT - margins.band - 4 };
+    } else {
+      const count = cells.names.length;
+      const first = height - NAMES - count * Math.max(2, Math.min(15, Math.floor(TALLEST_STRIP / count)));
+      view.box = { left: LEFT, right: width - 6, top: TOP, bottom: first - BAR };
+      down.box = { left: first, right: height - NAMES, top: 0, bottom: 0 };
+    }
+  }
 
   function draw() {
     const width = root.clientWidth;
-    if (!tree || !width) return;
-    view.box = { left: LEFT, right: width - 6, top: 34, bottom: data.height - footHeight(heat) };
-    if (canvas.width !== Math.round(width * devicePixelRatio)) {
-      canvas.width = Math.round(width * devicePixelRatio);
-      canvas.height = Math.round(data.height * devicePixelRatio);
-    }
-    ends = paint(canvas, { ...data, tree, cut, view, heat, theme: themeOf(root) });
-    placeHandle();
+    if (!view || !width) return;
+    layOut(width);
+    const size = [width, data.height].map((length) => Math.round(length * devicePixelRatio));
+    if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
+    const cuts = { cut: line.cut, columnCut: down.tree && columnLine.cut };
+    ends = paint(canvas, { ...data, ...cuts, view, down, heat, theme: themeOf(root) });
+    line.place();
+    if (down.tree) columnLine.place();
   }
 
-  function placeHandle() {
-    const count = `${cut.k.toLocaleString("en")} cluster${cut.k === 1 ? "" : "s"}`;
-    const above = height > view.top;
-    handle.style.top = `${view.y(Math.min(height, view.top))}px`;
-    handle.ariaValueNow = String(height);
-    handle.ariaValueMax = String(Math.max(height, HEADROOM * tree.height(tree.root)));
-    handle.ariaValueText = `${count}, at height ${shortNumber(height)}`;
-    grip.textContent = `${above ? "↑" : "↕"} ${count}`;
-  }
-
-  /** @param {number} k @param {number} newHeight @param {string[]} [names] */
-  function cutAt(k, newHeight, names) {
-    height = newHeight;
-    if (k === cut?.k && !names) return placeHandle();
-    cut = tree.cut(k);
-    const labels = data.leafOfRow.map((leaf) => cut.labelOf[leaf]);
-    const { slots, sizes, shares } = cut;
+  /** @param {string[]} [names] */
+  function regroup(names) {
+    const { labelOf, slots, sizes, shares } = line.cut;
+    const labels = data.leafOfRow.map((leaf) => labelOf[leaf]);
     grouping.publish({ rows: data.rows, labels, slots, sizes, shares, noise: 0, names });
     draw();
   }
 
-  function release() {
-    held = false;
-    if (unsent) send({ k: cut.k, height });
-    unsent = false;
-  }
-
-  handle.onpointerdown = (down) => {
-    if (down.button) return;
-    held = true;
-    handle.setPointerCapture(down.pointerId);
-    const scale = view.dragScale();
-    const offset = down.clientY - scale.y(cut.k, height);
-    handle.onpointermove = ({ clientY }) => {
-      if (!unsent && clientY === down.clientY) return;
-      unsent = true;
-      const under = scale.cutAt(clientY - offset);
-      cutAt(under.k, under.height);
-    };
-  };
-  handle.onlostpointercapture = () => {
-    handle.onpointermove = null;
-    release();
-  };
-  handle.onkeydown = (event) => {
-    const most = tree.countAt(0);
-    const wanted = { End: 1, Home: most }[event.key] ?? cut.k + KEY_STEPS[event.key];
-    if (Number.isNaN(wanted)) return;
-    event.preventDefault();
-    held = unsent = true;
-    const k = Math.max(1, Math.min(most, wanted));
-    cutAt(k, tree.heightFor(k));
-  };
-  handle.onkeyup = handle.onblur = () => handle.onpointermove || release();
-
   /** @template {Event} E @param {(event: E) => void} move @returns {(event?: E) => void} */
   const moving = (move) => (event) => {
-    if (!tree) return;
+    if (!view) return;
     move(event);
     draw();
   };
   /** @param {number} x */
   const endAt = (x) => ends?.find(({ from, to }) => x >= from && x < to);
+  /** @param {Viewport} side @param {number} pixel */
+  const within = ({ box }, pixel) => pixel >= box.left && pixel < box.right;
+  /** @param {number} y */
+  function groupAt(y) {
+    const tops = inOrder(down, columnLine.cut);
+    const group = tops.findLastIndex((top) => down.tree.start[top] <= down.placeAt(y));
+    return { name: letters(group), top: tops[group] };
+  }
   /**
-   * What a click zooms in on: the cluster whose bar it is on, or else a folded branch.
+   * What a click zooms in on: the cluster or column group whose bar it is on, or else a folded branch.
    * @param {number} x
    * @param {number} y
+   * @returns {[Viewport, number] | null}
    */
   function branchAt(x, y) {
+    if (down.tree && x < LEFT && within(down, y)) return [down, groupAt(y).top];
     const node = endAt(x)?.node;
-    const onBar = y > view?.box.bottom && y < view.box.bottom + BAR;
-    const branch = onBar ? cut.tops[cut.labelOf[node] - 1] : node;
-    return branch >= tree?.leaves ? branch : null;
+    const onBar = y > view.box.bottom && y < view.box.bottom + BAR;
+    const branch = onBar ? line.cut.tops[line.cut.labelOf[node] - 1] : node;
+    return within(view, x) && branch >= view.leaves ? [view, branch] : null;
   }
+
+  /** @param {PointerEvent} event */
+  function describe(event) {
+    const { offsetX: x, offsetY: y } = event;
+    if (!within(view, x) || y < view.box.bottom) return tooltip.hide();
+    const place = Math.floor(view.placeAt(x));
+    const leaf = data.leafAt[place];
+    const lines = [
+      ...(within(down, y) ? heat.describe(place, Math.floor(down.placeAt(y)), view.tree.rows[leaf] > 1) : []),
+      ...(within(down, y) && down.tree && columnLine.cut.k > 1 ? [["Column group", groupAt(y).name]] : []),
+      ["Cluster", nameOf(grouping.value, line.cut.labelOf[leaf])],
+      ...data.cells.strips.map(({ title, levels, ofPlace }) => [title, levels[ofPlace[place]]]),
+    ];
+    tooltip.tell(data.leafNames[leaf], lines, event);
+  }
+
   /** @param {string} textContent @param {string} ariaLabel @param {() => void} move */
   const tool = (textContent, ariaLabel, move) =>
     element("button", { textContent, ariaLabel, title: ariaLabel, onclick: moving(move) }, tools);
-  tool("+", "Zoom in", () => view.zoom(2));
-  tool("−", "Zoom out", () => view.zoom(0.5));
+  /** @param {number} factor */
+  const zoom = (factor) => () => {
+    for (const side of data.margins ? [view, down] : [view]) side.zoom(factor);
+  };
+  tool("+", "Zoom in", zoom(2));
+  tool("−", "Zoom out", zoom(0.5));
   tool("‹", "Move left", () => view.pan((view.from - view.to) / 2));
   tool("›", "Move right", () => view.pan((view.to - view.from) / 2));
-  tool("Whole tree", "Show the whole tree", () => view.show(0, tree.leaves));
+  const ofColumns = [
+    tool("↑", "Move up", () => down.pan((down.from - down.to) / 2)),
+    tool("↓", "Move down", () => down.pan((down.to - down.from) / 2)),
+  ];
+  tool("Whole tree", "Show the whole tree", () => {
+    for (const side of [view, down]) side.show(0, side.leaves);
+  });
 
   /** The canvas can't give an SVG, so both formats come from the server's still picture. @param {string} format */
   async function save(format) {
@@ -145,30 +158,43 @@ export default component((root, send) => {
     figure.destroy();
     unseen.remove();
   }
-  for (const format of ["PNG", "SVG"]) tool(format, `Download as ${format}`, () => save(format.toLowerCase()));
+  const savers = ["PNG", "SVG"].map((format) =>
+    tool(format, `Download as ${format}`, () => save(format.toLowerCase())),
+  );
 
   canvas.onwheel = (event) => {
     if (!event.ctrlKey && !event.metaKey) return; // a plain wheel scrolls the page
     event.preventDefault();
-    moving(() => view.zoom(Math.exp(-event.deltaY / 200), view.placeAt(event.offsetX)))();
+    const { offsetX: x, offsetY: y, deltaY } = event;
+    // Beside the cells, only the side under the pointer zooms.
+    moving(() => {
+      if (within(view, x)) view.zoom(Math.exp(-deltaY / 200), view.placeAt(x));
+      if (within(down, y) && data.margins) down.zoom(Math.exp(-deltaY / 200), down.placeAt(y));
+    })();
   };
-  /** @type {{x: number, place: number, panned: boolean}} */
+  /** @type {{x: number, y: number, place: number, column: number, panned: boolean}} */
   let pressed;
-  canvas.onpointerdown = ({ pointerId, offsetX }) => {
+  canvas.onpointerdown = ({ pointerId, offsetX: x, offsetY: y }) => {
+    if (!view) return;
     canvas.setPointerCapture(pointerId);
-    pressed = { x: offsetX, place: view.placeAt(offsetX), panned: false };
+    pressed = { x, y, place: view.placeAt(x), column: down.placeAt(y), panned: false };
   };
-  canvas.onpointermove = ({ offsetX, offsetY, pointerId }) => {
-    canvas.style.cursor = branchAt(offsetX, offsetY) ? "zoom-in" : view?.zoomed ? "grab" : "";
-    const leaf = endAt(offsetX)?.node;
-    canvas.title = leaf < tree?.leaves && tree.rows[leaf] === 1 ? data.leafNames[leaf] : "";
-    if (!canvas.hasPointerCapture(pointerId)) return;
-    pressed.panned ||= Math.abs(offsetX - pressed.x) > 4;
-    if (pressed.panned) moving(() => view.pan(pressed.place - view.placeAt(offsetX)))();
+  canvas.onpointermove = (event) => {
+    const { offsetX: x, offsetY: y, pointerId } = event;
+    if (!view) return;
+    canvas.style.cursor = branchAt(x, y) ? "zoom-in" : view.zoomed || down.zoomed ? "grab" : "";
+    if (!canvas.hasPointerCapture(pointerId)) return describe(event);
+    pressed.panned ||= Math.hypot(x - pressed.x, y - pressed.y) > 4;
+    if (!pressed.panned) return;
+    tooltip.hide();
+    view.pan(pressed.place - view.placeAt(x));
+    down.pan(pressed.column - down.placeAt(y));
+    draw();
   };
+  canvas.onpointerleave = () => tooltip.hide();
   canvas.onclick = moving(({ offsetX, offsetY }) => {
-    const node = branchAt(offsetX, offsetY);
-    if (node && !pressed?.panned) view.show(tree.start[node], tree.start[node] + tree.span[node]);
+    const [side, node] = branchAt(offsetX, offsetY) ?? [];
+    if (side && !pressed?.panned) side.showBranch(node);
   });
 
   const observer = new ResizeObserver(draw);
@@ -176,15 +202,26 @@ export default component((root, send) => {
   return {
     /** @param {Data} next */
     update(next) {
-      const another = next.treeKey !== data?.treeKey;
+      const [another, otherColumns] = [next.treeKey !== data?.treeKey, next.columnsKey !== data?.columnsKey];
+      if (next.cells.key !== data?.cells.key) {
+        heat = new HeatMap(next.cells);
+        key.innerHTML = next.colourKey; // the core has escaped its text
+      }
       data = next;
       root.style.height = `${data.height}px`;
-      if (another) {
-        tree = new Tree(data);
-        view = new Viewport(tree);
-        heat = new HeatMap(tree, data.profiles);
+      if (another) line.view = view = new Viewport(new Tree(data));
+      if (otherColumns) {
+        columnLine.view = down = new Viewport(data.columns && new Tree(data.columns), data.cells.names.length);
       }
-      if (another || !(held || data.stale)) cutAt(data.k, data.cutHeight, data.names);
+      columnLine.handle.hidden = !down.tree;
+      for (const part of [key, ...ofColumns]) part.hidden = !data.margins;
+      for (const saver of savers) saver.hidden = !data.picture;
+      if (down.tree && (otherColumns || !(columnLine.held || data.stale))) {
+        columnLine.set(data.groups, down.tree.heightFor(data.groups));
+      }
+      if (!another && (line.held || data.stale)) return draw();
+      line.set(data.k, data.cutHeight);
+      regroup(data.names);
     },
     destroy: () => observer.disconnect(),
   };

@@ -25,17 +25,22 @@ export class Tooltip {
   }
 
   /** @param {Data} data @param {Grouping} grouping @param {number} row @param {PointerEvent} event */
-  show({ rowNames, hover }, grouping, row, { clientX, clientY }) {
+  show({ rowNames, hover }, grouping, row, event) {
     const lines = [
       ["Cluster", nameOf(grouping, grouping.labels[row])],
       ...hover.map((column) => [column.name, cell(column, row)]),
     ];
+    this.tell(rowNames[row], lines, event);
+  }
+
+  /** @param {string} title @param {string[][]} lines @param {PointerEvent} event */
+  tell(title, lines, { clientX, clientY }) {
     const list = element("dl");
     for (const [name, value] of lines) {
       element("dt", { textContent: name }, list);
       element("dd", { textContent: value }, list);
     }
-    this.node.replaceChildren(element("b", { textContent: rowNames[row] }), list);
+    this.node.replaceChildren(element("b", { textContent: title }), list);
     this.node.hidden = false;
 
     const box = this.parent.getBoundingClientRect();

@@ -1,5 +1,6 @@
 // A merge tree: where its nodes sit, and what a cut gives. Nodes are numbered as in SciPy,
-// leaves first, then one for each merge. No recursion: single linkage makes very deep trees.
+// leaves first, then one for each merge, whose first branch goes left.
+// No recursion: single linkage makes very deep trees.
 
 /**
  * @typedef {object} Merges
@@ -8,7 +9,7 @@
  * @property {Float64Array} heights
  * @property {Int32Array} leafSizes
  * @property {Float64Array | null} [leafWeights] if the rows are weighted
- * @property {Int32Array} founders a leaf for each place in the palette
+ * @property {Int32Array} [founders] a leaf for each place in the palette
  */
 /** @typedef {ReturnType<Tree["cut"]>} Cut */
 
@@ -34,7 +35,7 @@ export class Tree {
     this.size.set(leafWeights ?? leafSizes);
     for (let node = leaves; node < nodes; node++) {
       const [a, b] = [first[node - leaves], second[node - leaves]];
-      [this.left[node], this.right[node]] = this.size[a] >= this.size[b] ? [a, b] : [b, a];
+      [this.left[node], this.right[node]] = [a, b];
       this.rows[node] = this.rows[a] + this.rows[b];
       this.size[node] = this.size[a] + this.size[b];
       this.span[node] = this.span[a] + this.span[b];
@@ -101,7 +102,7 @@ export class Tree {
       labelOf[this.left[node]] = labelOf[this.right[node]] = labelOf[node];
     }
     const slots = new Int32Array(k);
-    for (let slot = 0; slot < k; slot++) slots[labelOf[this.founders[slot]] - 1] = slot;
+    for (let slot = 0; this.founders && slot < k; slot++) slots[labelOf[this.founders[slot]] - 1] = slot;
     const shares = this.weighted ? tops.map((top) => this.size[top] / this.size[this.root]) : null;
     return { k, tops, labelOf, slots, sizes: tops.map((top) => this.rows[top]), shares };
   }

@@ -1,4 +1,5 @@
 // The part of a tree on screen, and the mapping between it and pixels.
+// A tree that lies on its side is drawn with x and y exchanged.
 
 import { HEADROOM } from "./tree.js";
 
@@ -11,14 +12,20 @@ const CUT_ROOM = 6; // pixels
 export class Viewport {
   box = { left: 0, right: 0, top: 0, bottom: 0 };
 
-  /** @param {Tree} tree */
-  constructor(tree) {
+  /** @param {Tree | null} tree @param {number} leaves for places that have no tree */
+  constructor(tree, leaves = tree.leaves) {
     this.tree = tree;
-    this.show(0, tree.leaves);
+    this.leaves = leaves;
+    this.show(0, leaves);
   }
 
   get zoomed() {
-    return this.to - this.from < this.tree.leaves;
+    return this.to - this.from < this.leaves;
+  }
+
+  /** The first place that shows, and the one after the last. @returns {[number, number]} */
+  get inView() {
+    return [Math.floor(this.from + 1e-6), Math.ceil(this.to - 1e-6)];
   }
 
   /**
@@ -27,10 +34,11 @@ export class Viewport {
    * @param {number} to
    */
   show(from, to) {
-    const { tree } = this;
-    const width = Math.min(tree.leaves, Math.max(FEWEST_LEAVES, to - from));
-    this.from = Math.max(0, Math.min(tree.leaves - width, (from + to - width) / 2));
+    const { tree, leaves } = this;
+    const width = Math.min(leaves, Math.max(FEWEST_LEAVES, to - from));
+    this.from = Math.max(0, Math.min(leaves - width, (from + to - width) / 2));
     this.to = this.from + width;
+    if (!tree) return;
     const branch = tree.covering(this.from + 1e-6, this.to - 1e-6);
     this.top = HEADROOM * (tree.height(branch) || tree.height(tree.root) || 1);
   }
@@ -38,6 +46,11 @@ export class Viewport {
   /** @param {number} factor */
   zoom(factor, around = (this.from + this.to) / 2) {
     this.show(around - (around - this.from) / factor, around + (this.to - around) / factor);
+  }
+
+  /** @param {number} node */
+  showBranch(node) {
+    this.show(this.tree.start[node], this.tree.start[node] + this.tree.span[node]);
   }
 
   /** @param {number} places */
@@ -67,7 +80,7 @@ export class Viewport {
   dragScale() {
     const { tree, box } = this;
     const fewest = tree.countAt(this.top);
-    const spaced = Math.min(SPACED_CUTS, tree.countAt(0) - fewest);
+    const spaced = Math.min(SPACED_CUTS, Math.floor((box.bottom - box.top) / CUT_ROOM) - 2, tree.countAt(0) - fewest);
     const merges = Array.from({ length: spaced }, (_, i) => tree.height(tree.root - fewest + 1 - i));
     const heights = [this.top, ...merges, 0];
     const ys = heights.map((height) => this.y(height));

@@ -71,7 +71,9 @@ def _make(run: Run) -> None:
     view = {key: value for key, value in view.items() if value is not None}
     if not set(explaining.amounts(run.features).get(view.get("amount", ""), ())) <= set(columns):
         del view["amount"]  # a total's title names columns that stay behind
-    shared = Shared.describing(run, names.of(run), view, columns).changed(report=names.report(run))
+    report = names.report(run)
+    report = report.changed(heat_map=report.heat_map.naming_only(columns))
+    shared = Shared.describing(run, names.of(run), view, columns).changed(report=report)
     wanted = digest(run, shared, page, with_rows)
     made, workspace = _made(wanted), tab.workspace()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):

@@ -44,26 +44,3 @@ def test_rows_are_listed_in_file_order_with_their_clusters(blobs):
     assert table.iloc[:, 0].tolist() == run.labels.tolist()
     assert table["a"].tolist() == blobs.a.tolist()
     assert set(table["Cluster"]) == {"mine"}
-
-
-def test_leaf_profiles_are_z_scores_whatever_the_scaling(blobs):
-    run = cc.cluster(blobs, columns=["a", "b"], scaling="minmax", algorithm="agglomerative")
-    tree = run.clustering.tree
-    z = ((blobs.a - blobs.a.mean()) / blobs.a.std(ddof=0)).to_numpy()[run.features.rows]
-    assert figures.leaf_profiles(run.features, tree)["a"][tree.leaf_of_row] == pytest.approx(z)
-    assert figures.leaf_profiles_note(run.features) == ""
-
-
-def test_a_wide_heat_map_shows_the_columns_that_the_branches_differ_in():
-    values = np.random.default_rng(0).normal(size=(90, 200))
-    values[:30, 150:] += 4
-    values[:, :70] *= 1000
-    frame = pd.DataFrame(values).add_prefix("g")
-    run = cc.cluster(frame, list(frame), algorithm="agglomerative", k=2)
-    tree = run.clustering.tree
-    rows = frame.iloc[run.features.rows]
-    between = rows.groupby(tree.cut(10)).transform("mean").var() / rows.var()
-    shown = list(figures.leaf_profiles(run.features, tree))
-    assert shown == [name for name in frame if name in between.nlargest(60)]
-    assert shown[10:] == list(frame)[150:]
-    assert "60 of the 200" in figures.leaf_profiles_note(run.features)
