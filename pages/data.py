@@ -10,7 +10,10 @@ shell.enter()
 upload = state.upload()
 if upload is None:
     opening.welcome()
-    text.line("To reopen a saved analysis, open its spreadsheet first.", quiet=True)
+    text.line(
+        "Upload a saved project as it is. For a saved analysis, open its spreadsheet first.",
+        quiet=True,
+    )
 else:
     table, work = upload.table, state.current_work()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):

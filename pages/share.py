@@ -14,7 +14,18 @@ from clustering_core.exporting import (
     has_sav,
 )
 from clustering_core.problems import Problem
-from cutline.dashboard import controls, edits, names, saved, shell, state, text, transfer, verdict
+from cutline.dashboard import (
+    controls,
+    edits,
+    names,
+    projects,
+    saved,
+    shell,
+    state,
+    text,
+    transfer,
+    verdict,
+)
 from cutline.dashboard.sharing import card, presenting, scoring
 from cutline.document import Sharing, View
 from cutline.links.rows import Copy
@@ -85,7 +96,9 @@ with rows, st.card("Use the rows", height="stretch"):
                 f"{stem}, original lines.csv",
                 key="download-lines",
             )
-    with st.expander("Repeat this result", type="compact"), st.container(horizontal=True):
+    with st.expander("Save or repeat this work", type="compact"), st.container(horizontal=True):
+        projects.button(Path(source.name).stem)
+        text.line("It holds your whole files, with settings, names and pins.", quiet=True)
         transfer.download_button(
             "Download analysis",
             lambda: run.analysis.to_json().encode(),

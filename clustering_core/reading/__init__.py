@@ -15,7 +15,7 @@ from clustering_core.reading.cells import (
 from clustering_core.reading.codebook import Codebook
 from clustering_core.reading.columns import MOST_UNREADABLE
 from clustering_core.reading.files import SUFFIXES, file_format, peek, read, read_table, sheet_names
-from clustering_core.reading.frames import from_frame
+from clustering_core.reading.frames import from_frame, parquet_table
 from clustering_core.reading.header import distinct
 from clustering_core.reading.numbers import unit_ratio
 from clustering_core.reading.options import (
@@ -70,6 +70,7 @@ __all__ = [
     "file_format",
     "from_frame",
     "limits",
+    "parquet_table",
     "peek",
     "read",
     "read_table",

@@ -36,19 +36,24 @@ def from_frame(frame: pd.DataFrame) -> Table:
     return replace(table, key=digest(dict(table.kinds), dict(table.units), content.hexdigest()))
 
 
+def parquet_table(source: Source) -> pa.Table:
+    """As it is stored, within the limits."""
+    file = _parquet(source)
+    limit, batches, size = limits(), [], 0
+    limit.check_shape(file.metadata.num_rows, len(file.schema_arrow))
+    # Repeated text packs into next to nothing, so the file's size is no guard.
+    most = min(limit.max_bytes + 100 * len(source.data), 10 * limit.max_bytes)
+    _check_unpacked(_repeated_text(source, file.metadata), most)
+    for batch in file.iter_batches(10_000):
+        size += batch.nbytes
+        _check_unpacked(size - 8 * limit.max_cells, most)
+        batches.append(batch)
+    return pa.Table.from_batches(batches, file.schema_arrow)
+
+
 def from_parquet(source: Source, reading: Reading) -> Table:
     try:
-        file = _parquet(source)
-        limit, batches, size = limits(), [], 0
-        limit.check_shape(file.metadata.num_rows, len(file.schema_arrow))
-        # Repeated text packs into next to nothing, so the file's size is no guard.
-        most = min(limit.max_bytes + 100 * len(source.data), 10 * limit.max_bytes)
-        _check_unpacked(_repeated_text(source, file.metadata), most)
-        for batch in file.iter_batches(10_000):
-            size += batch.nbytes
-            _check_unpacked(size - 8 * limit.max_cells, most)
-            batches.append(batch)
-        stored = pa.Table.from_batches(batches, file.schema_arrow)
+        stored = parquet_table(source)
         stored = pa.table(list(map(_decoded, stored.columns)), stored.column_names)
         # pandas keeps an unnamed index under this name; a filter's leftovers are no data.
         if "__index_level_0__" in stored.schema.names:

@@ -58,10 +58,10 @@ def mount(
 ) -> None:
     """Show `components/<script>.js` drawing `data`. What it sends goes to `on_event`."""
     if bulk:
-        _component("bulk")(data=bulk.packed, key=f"cl-bulk-{key}")
+        component("bulk")(data=bulk.packed, key=f"cl-bulk-{key}")
     # The browser ignores answers older than its latest event, so a quick second drag isn't undone.
     envelope = {"bulk": bulk and bulk.key, "answers": tab.workspace().last_event}
-    _component(script)(
+    component(script)(
         data=pack({**data, **envelope}),
         key=key,
         on_event_change=partial(_receive, key, on_event and events.later(on_event)),
@@ -80,7 +80,7 @@ def _receive(key: str, on_event: Callable[[Any], object] | None) -> None:
         on_event(event["value"])
 
 
-def _component(script: str) -> Callable[..., Any]:
+def component(script: str) -> Callable[..., Any]:
     return st.components.v2.component(
         f"cutline_{script}", js=_LOADER.format(script=script), isolate_styles=False
     )

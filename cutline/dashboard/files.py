@@ -286,11 +286,24 @@ def _open(document: Document, upload: Upload) -> None:
     if old and old.table.key != table.key:  # consent to show rows was for those rows
         document = document.changed(sharing=document.sharing.changed(include_rows=False))
     _commit(document, upload)
-    workspace = tab.workspace()
+    _opened_after(old)
+
+
+def open_document(document: Document, uploads: Sequence[Upload], lookups: Sequence[Source]) -> None:
+    """Go on with saved work, whose open file has been read."""
+    old, workspace = state.current_work(), tab.workspace()
+    names = {each.name for each in lookups}
+    others = [each for each in workspace.lookups if each.name not in names]
+    _commit(document, *uploads, lookups=(*lookups, *others)[:MOST_LOOKUPS])
+    _opened_after(old)
+
+
+def _opened_after(old: Work | None) -> None:
+    workspace, new = tab.workspace(), state.current_work()
     workspace.attempt = workspace.last_good = None
-    if old and old.source.key != upload.source.key:
-        workspace.notice, workspace.notice_page = _on_closing(old, state.work()), ""
-        if not _is_alike(old.table, table):
+    if old and new and old.source.key != new.source.key:
+        workspace.notice, workspace.notice_page = _on_closing(old, new), ""
+        if not _is_alike(old.table, new.table):
             workspace.view = View()
 
 
@@ -325,16 +338,19 @@ def source_of(digest: str | None) -> Source | None:
     return tab.workspace().uploads[digest].source if digest else None
 
 
-def _commit(document: Document, upload: Upload) -> None:
+def _commit(document: Document, *new: Upload, lookups: tuple[Source, ...] = ()) -> None:
     """As an undo step. Files kept only for Undo give way, oldest first, if there is no room."""
     workspace = tab.workspace()
     workspace.record()
-    uploads = {**workspace.uploads, upload.source.key: upload}
+    uploads = {**workspace.uploads, **{upload.source.key: upload for upload in new}}
+    lookups = lookups or workspace.lookups
     history = workspace.history.recorded(document)
     while True:
         kept = {digest: uploads[digest] for digest in history.files}
         try:
-            wanted = replace(workspace, history=history, uploads=kept, attempt=None)
+            wanted = replace(
+                workspace, history=history, uploads=kept, lookups=lookups, attempt=None
+            )
             workspaces.make_room(workspace, wanted.holdings())
             break
         except Problem:
@@ -343,4 +359,4 @@ def _commit(document: Document, upload: Upload) -> None:
                 raise
             history = shorter
     workspace.uploads, workspace.history, workspace.document = kept, history, document
-    workspace.notice, workspace.loss = None, ""
+    workspace.lookups, workspace.notice, workspace.loss = lookups, None, ""

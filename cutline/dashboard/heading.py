@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core.wording import count, shortened
 from cutline.dashboard import controls, state, text
-from cutline.server import tab, workspaces
+from cutline.server import capacity, tab, workspaces
 
 
 def row() -> DeltaGenerator:
@@ -31,11 +31,12 @@ def show(title: str) -> None:
             )
     if workspace.history.steps or workspace.attempt:
         with st.popover("Forget my data", size="small"):
+            kept = f", and in this browser for {count(capacity.KEEP_DAYS, 'day')}"
             text.line(
                 "Your files are held in the server’s memory until you have left them alone for "
-                f"{workspaces.IDLE_TIME}. Removing them now also removes your settings, names "
-                "and pins, here and in duplicates of this tab, and can’t be undone. Links that "
-                "you created stay until you revoke them."
+                f"{workspaces.IDLE_TIME}{kept * bool(capacity.KEEP_DAYS)}. Forgetting removes all "
+                "your files, settings, names and pins, in every tab of this browser, and can’t be "
+                "undone. Links that you created stay until you revoke them."
             )
             st.button("Forget it now", key="forget", on_click=state.forget, type="primary")
 

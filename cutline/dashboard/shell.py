@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core import libraries, progress
 from clustering_core.problems import Problem
-from cutline.dashboard import events, files, heading, state, text
+from cutline.dashboard import events, files, heading, recovery, state, text
 from cutline.dashboard.sharing import opening
 from cutline.paths import HOME
 from cutline.server import jobs, sign_in, tab, transfers
@@ -35,8 +35,8 @@ def main() -> None:
     sign_in.guard()
     if not tab.connect():
         return
-    if page.url_path or state.upload() or st.query_params:  # the welcome needs none of them
-        libraries.load()
+    if page.url_path or state.upload() or tab.workspace().events or st.query_params:
+        libraries.load()  # the welcome needs none of them
     tab.workspace().page = page.title
     top, refusal = heading.row(), st.empty()
     token = _inside.set(True)
@@ -55,6 +55,8 @@ def main() -> None:
 
 def _draw(page: "st.Page", top: DeltaGenerator, refusal: DeltaGenerator) -> None:
     try:
+        if recovery.resumes():
+            return
         opening.follow()
         events.carry_out()
         files.catch_up()
@@ -67,6 +69,7 @@ def _draw(page: "st.Page", top: DeltaGenerator, refusal: DeltaGenerator) -> None
         with top:
             heading.show(page.title)
         _messages(refusal)
+        recovery.show()
         if not opening.stands_in_for(page.url_path):
             page.run()
     except Problem as problem:

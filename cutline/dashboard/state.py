@@ -195,7 +195,7 @@ def give_up() -> bool:
 
 def forget() -> None:
     st.query_params.clear()
-    workspaces.forget(tab.workspace().owner)
+    workspaces.forget(tab.workspace())
 
 
 def widget_value(key: str) -> Any:

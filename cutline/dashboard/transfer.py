@@ -15,6 +15,21 @@ def uploader(
     label: str, suffixes: Sequence[str], on_file: Callable[[Source], None], *, key: str, max_mb: int
 ) -> None:
     """Calls `on_file` once for each file chosen, before the page's next run. It keeps nothing."""
+    secret, hand_over = receiver(on_file, key, max_mb)
+    data = {
+        "ticket": secret,
+        "label": label,
+        "suffixes": [f".{suffix.removeprefix('.')}" for suffix in suffixes],
+        "maxMb": max_mb,
+        "tooLarge": transfers.too_large(max_mb),
+    }
+    _component("upload")(data=data, key=key, on_sent_change=hand_over)
+
+
+def receiver(
+    on_file: Callable[[Source], None], key: str, max_mb: int
+) -> tuple[str, Callable[[], None]]:
+    """The ticket to send a file with, and the callback for the browser's word that it has."""
     ticket = transfers.issue(transfers.UploadTicket, key)
     ticket.max_mb = max_mb
 
@@ -24,17 +39,10 @@ def uploader(
             if ticket.file is file:
                 ticket.file = None
 
-    if ticket.file:  # the browser's word of it was lost, or has yet to come
+    if ticket.file:  # that word was lost, or has yet to come
         hand_over()
         st.rerun()
-    data = {
-        "ticket": ticket.secret,
-        "label": label,
-        "suffixes": [f".{suffix.removeprefix('.')}" for suffix in suffixes],
-        "maxMb": max_mb,
-        "tooLarge": transfers.too_large(max_mb),
-    }
-    _component("upload")(data=data, key=key, on_sent_change=hand_over)
+    return ticket.secret, hand_over
 
 
 def download_button(

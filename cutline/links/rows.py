@@ -13,7 +13,7 @@ from clustering_core.arrays import Ints
 from clustering_core.cache import digest
 from clustering_core.problems import Count, Names, Notice, Problem
 from clustering_core.reading import NO_CELLS, Codebook, Reading, Source, Table
-from clustering_core.shaping import ready_shaped
+from clustering_core.shaping import Shaping, ready_shaped
 from cutline.links.shared import Shared
 
 _DTYPES = {pa.bool_(): pd.BooleanDtype()}
@@ -50,23 +50,30 @@ def pack(table: Table, shared: Shared) -> bytes:
 
 def unpack(rows: bytes, shared: Shared) -> tuple[Copy, Table]:
     stored = parquet.ParquetFile(pa.BufferReader(rows)).read()
+    source, analysis = Copy(shared.file, rows), shared.analysis
+    return source, table_of(source, stored, analysis.reading, analysis.shaping)
+
+
+def table_of(source: Copy, stored: pa.Table, reading: Reading, shaping: Shaping) -> Table:
+    """`stored` is the source's Parquet, whose rows came of this reading and shaping."""
     about = json.loads(stored.schema.metadata[b"cutline"])
     spans = about["row_spans"]
-    source, reading = Copy(shared.file, rows), shared.analysis.reading
+    if spans and sum(abs(last - first) + 1 for first, last in spans) != len(stored):
+        raise ValueError("The row numbers are not those of these rows.")
     kinds = about.get("kinds", reading.types)
     notice = Notice(
         "from_link",
         "This is your own copy of {columns} of {file}, which came by link. Your changes reach "
         "nobody else.",
         columns=Count(len(kinds), "column"),
-        file=Names([shared.file]),
+        file=Names([source.name]),
     )
     frame = stored.to_pandas(types_mapper=_DTYPES.get)
     written = dict.fromkeys(kinds, NO_CELLS)
     for name, (no, yes) in about.get("answers", {}).items():
         written[name] = frame[name].map({False: no, True: yes}).dropna().astype("str")
     table = Table(
-        name=shared.file,
+        name=source.name,
         key=digest(source, reading),
         frame=frame,
         kinds=kinds,
@@ -78,8 +85,7 @@ def unpack(rows: bytes, shared: Shared) -> tuple[Copy, Table]:
         codebook=Codebook.from_stored(about.get("codebook", {})),
         row_numbers=spans and np.concatenate([np.arange(first, last + 1) for first, last in spans]),
     )
-    shaping = shared.analysis.shaping
-    return source, ready_shaped(table, shaping) if shaping else table
+    return ready_shaped(table, shaping) if shaping else table
 
 
 def _answers(table: Table, name: str) -> list[str | None]:

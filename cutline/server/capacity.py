@@ -19,14 +19,15 @@ def _memory_mb() -> int:
     return total // MB
 
 
-def _setting(name: str, default: int) -> int:
+def _setting(name: str, default: int, least: int = 1) -> int:
     text = os.environ.get(f"CUTLINE_{name}", "").strip() or str(default)
-    if not text.isdecimal() or int(text) == 0:
-        raise SystemExit(f"Set CUTLINE_{name} to a whole number above 0.")
+    if not text.isdecimal() or int(text) < least:
+        raise SystemExit(f"Set CUTLINE_{name} to a whole number{' above 0' * least}.")
     return int(text)
 
 
 IDLE_MINUTES = _setting("IDLE_MINUTES", 60)
+KEEP_DAYS = _setting("KEEP_DAYS", 7, least=0)  # in the browser
 CLOSED_TABS = _setting("CLOSED_TABS", 100)
 MEMORY_MB = _setting("MEMORY_MB", _memory_mb() * 4 // 5)
 UPLOADS_MB = _setting("UPLOADS_MB", min(2048, MEMORY_MB // 4))

@@ -11,7 +11,8 @@ from typing import cast
 
 import streamlit as st
 
-from cutline.server import sessions, workspaces
+from clustering_core.cache import digest
+from cutline.server import capacity, sessions, workspaces
 from cutline.server.workspace import Workspace
 
 _SCRIPT = (Path(__file__).parents[1] / "dashboard" / "components" / "tab.js").read_text("utf-8")
@@ -31,7 +32,7 @@ def connect() -> bool:
     if not mine.session_id:
         if st.context.url:  # AppTest has no browser to ask
             ask = st.components.v2.component("cutline_tab", js=_SCRIPT)
-            data = {"token": mine.token, "asked": time.time()}
+            data = {"token": mine.token, "person": person(), "asked": time.time()}
             ask(data=data, key=_ASKING, on_answer_change=_take_over)
             return False
         mine.session_id = sessions.current_id()
@@ -40,6 +41,11 @@ def connect() -> bool:
         st.session_state[_WORKSPACE], mine.wiped = mine, False
     workspaces.touch(mine)
     return True
+
+
+def person() -> str:
+    """Tells the browser whose work is whose."""
+    return digest(st.user.get("iss"), st.user.get("sub"))[:32]
 
 
 def new_in_address(name: str) -> str | None:
@@ -67,6 +73,10 @@ def _take_over() -> None:
     mine.session_id = sessions.current_id()
     mine.become(workspaces.reclaim(answer["earlier"], user))
     mine.user, mine.browser = user, str(answer.get("browser", ""))
+    workspaces.heed(mine, str(answer.get("mark", "")))
+    mine.resuming = bool(capacity.KEEP_DAYS and answer.get("kept") and not mine.document.files)
     if answer["arrived"] or mine.work is None:
         mine.followed -= address  # not the earlier ones, which the back button leads to
+    if mine.resuming and not answer["arrived"] and dict(address).keys() == {"sample"}:
+        mine.followed |= address  # it was opened before, and the work has gone on from there
     workspaces.touch(mine)

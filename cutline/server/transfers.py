@@ -24,7 +24,7 @@ from starlette.responses import PlainTextResponse, Response
 
 from clustering_core.problems import Problem
 from clustering_core.reading import Source
-from cutline.server import capacity, jobs, sessions, sign_in, tab, workspaces
+from cutline.server import capacity, jobs, keeping, sessions, sign_in, tab, workspaces
 from cutline.server.workspace import Workspace
 
 TICKET, FILE_NAME = "X-Cutline-Ticket", "X-Cutline-Name"
@@ -79,6 +79,10 @@ class JobTicket(Ticket):
     file_name: str = ""
     built: Future[bytes] | None = None
     asked: float = field(default_factory=time.monotonic)
+
+
+class KeepTicket(Ticket):
+    """For the tab's work, which its browser keeps."""
 
 
 class Unwanted(Exception):
@@ -140,6 +144,9 @@ async def respond(request: Request) -> Response:
     if request.method != "POST":
         return Response(status_code=204)
     workspaces.touch(ticket.workspace)
+    if isinstance(ticket, KeepTicket):
+        name = request.headers.get(FILE_NAME, "")
+        return await asyncio.to_thread(keeping.answer, ticket.workspace, name)
     if isinstance(ticket, UploadTicket):
         return await _receive(ticket, request)
     if isinstance(ticket, DownloadTicket):

@@ -21,6 +21,7 @@ from clustering_core.run import Run
 from clustering_core.shaping import Shaping, shape
 from cutline.document import Document, History, View
 from cutline.links.shared import Shared
+from cutline.project import Bundle
 
 _unguessable = partial(secrets.token_urlsafe, 32)
 
@@ -101,6 +102,9 @@ class Workspace:
     seen: float = field(default_factory=time.monotonic)  # last used
     connected: float = -math.inf  # when a sweep last found the tab open
     loss: str = ""  # why the work is gone, until there is new work
+    # The browser's mark of its latest "Forget my data" when this work began. None until it says.
+    mark: str | None = None
+    resuming: bool = False  # the browser is sending the work that this tab had
     wiped: bool = False  # Streamlit has yet to drop its own copies
 
     document: Document = field(default_factory=Document)
@@ -139,6 +143,15 @@ class Workspace:
     def shaped(self, source: Source, table: Table, shaping: Shaping) -> Table:
         """The file's table after these steps, whose joins may look in it or in `lookups`."""
         return shape(table, shaping, (*self.lookups, source) if shaping.joins else ())
+
+    def bundle(self) -> Bundle | None:
+        """None if there is no work, or if a run in another thread is just changing its files."""
+        document, uploads = self.document, self.uploads
+        if not document.files or document.files - uploads.keys():
+            return None
+        table = uploads[document.file].table if document.file else None
+        files = [uploads[key].source for key in document.files]
+        return Bundle.of(document, files, table, self.lookups)
 
     def record(self) -> None:
         """End an undo step, and let go of the files that no step names any longer."""

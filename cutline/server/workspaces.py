@@ -17,7 +17,7 @@ RESULTS_GRACE = 15  # seconds
 UPLOAD_GRACE = 300
 
 IDLE_TIME = count(capacity.IDLE_MINUTES, "minute")
-FORGOTTEN = "Your file, settings and results have been removed from the server."
+FORGOTTEN = "Your file, settings and results have been removed from the server and this browser."
 IDLE = f"Your work was removed from the server after {IDLE_TIME} without use."
 CROWDED = "Your work was removed while this tab was away, to make room on the server."
 UNKNOWN = (
@@ -49,12 +49,22 @@ def reclaim(tokens: list[str], user: object) -> Workspace:
         return copy
 
 
-def forget(owner: str) -> None:
+def forget(asking: Workspace) -> None:
+    """In its duplicates too, and in this person's other tabs in that browser, open or closed."""
+    owner, visitor = asking.owner, (asking.browser, asking.user, asking.mark)
     with _lock:
-        for workspace in _held.values():
-            if workspace.owner == owner:
-                _wipe(workspace, FORGOTTEN)
+        for each in {asking, *_held.values()}:
+            same = each.browser and (each.browser, each.user, each.mark) == visitor
+            if same or each.owner == owner:
+                _wipe(each, FORGOTTEN)
         _drop_results()
+
+
+def heed(workspace: Workspace, mark: str) -> None:
+    """A new mark means "Forget my data" in another tab, which may have another server."""
+    if mark and workspace.mark not in (None, mark):
+        forget(workspace)
+    workspace.mark = mark
 
 
 def make_room(workspace: Workspace, wanted: dict[int, int], arriving: int = 0) -> None:

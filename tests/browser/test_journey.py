@@ -48,6 +48,6 @@ def test_from_upload_to_labelled_rows(visitor, outside_data, tmp_path):
         assert rows["cluster"].astype("Int64").tolist() == expected.tolist()
         pd.testing.assert_frame_equal(rows[list(original)], original, check_dtype=False)
 
-    visitor.page.get_by_text("Repeat this result").click()
+    visitor.page.get_by_text("Save or repeat this work").click()
     analysis = cc.Analysis.from_json(visitor.download("Download analysis", tmp_path).read_bytes())
     assert cc.repeat(analysis, workbook).labels.equals(expected)

@@ -1,12 +1,12 @@
 // Swaps tokens with the server: the tab keeps the new one, and hands back those it had. They live
 // in sessionStorage, which survives a refresh and is in no address. Sent inline, to save a request.
 
-/** @param {{data: {token: string}, setTriggerValue: import("./bridge.js").Trigger}} mount */
+/** @param {{data: {token: string, person: string}, setTriggerValue: import("./bridge.js").Trigger}} mount */
 export default function ({ data, setTriggerValue }) {
   const name = `cutline ${new URL(".", location.href).pathname}`;
   /** @type {string[]} */
   let earlier = [];
-  let browser = "";
+  let [browser, kept, mark] = ["", "", ""];
   try {
     earlier = JSON.parse(sessionStorage.getItem(name) ?? "[]");
     earlier = earlier.filter((token) => token !== data.token);
@@ -14,6 +14,7 @@ export default function ({ data, setTriggerValue }) {
     sessionStorage.setItem(name, JSON.stringify([data.token, ...earlier].slice(0, 8)));
     // Says who may revoke a link, on a host that strips our cookie.
     browser = localStorage.cutlineCreator ??= [...crypto.getRandomValues(new Uint32Array(8))].join("-");
+    [kept, mark] = [sessionStorage, localStorage].map((storage) => storage.getItem(`${name} ${data.person}`) ?? "");
   } catch {
     // Storage is blocked: everything works but the refresh.
   }
@@ -30,6 +31,8 @@ export default function ({ data, setTriggerValue }) {
   setTriggerValue("answer", {
     earlier,
     browser,
+    kept, // these two are recovery.js's
+    mark,
     arrived: load?.type === "navigate" && page.cutlineFirstToken === data.token,
   });
 }

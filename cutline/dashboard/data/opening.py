@@ -4,8 +4,11 @@ import streamlit as st
 
 from clustering_core.problems import Problem
 from clustering_core.reading import SUFFIXES, Source, limits
-from cutline.dashboard import controls, events, files, state, text, transfer
+from clustering_core.wording import count
+from cutline.dashboard import controls, events, files, projects, state, text, transfer
+from cutline.project import SUFFIX, is_project
 from cutline.samples import SAMPLES, Sample
+from cutline.server import capacity
 
 
 def welcome() -> None:
@@ -18,9 +21,10 @@ def welcome() -> None:
     uploading, pasting = st.columns([3, 2])
     with uploading, st.card("Upload a file", icon=":material/upload_file:"):
         _uploader()
+        kept = f" This browser keeps your work for {count(capacity.KEEP_DAYS, 'day')}."
         text.line(
             "Titles, notes, total rows and numbers such as $1,200 or 12,5% can stay as they are. "
-            "The file goes to this server and nowhere else.",
+            f"The file goes to this server and nowhere else.{kept * bool(capacity.KEEP_DAYS)}",
             quiet=True,
         )
     with pasting, st.card("Paste from a spreadsheet", icon=":material/content_paste:"):
@@ -51,9 +55,13 @@ def _fresh_key(name: str) -> str:
 
 
 def _uploader() -> None:
-    transfer.uploader(
-        "Spreadsheet file", SUFFIXES, files.open_file, key="data-file", max_mb=limits().max_mb
-    )
+    reopen = events.later(projects.open_file, any_file=True)
+
+    def chosen(source: Source) -> None:
+        (reopen if is_project(source) else files.open_file)(source)
+
+    kinds = [*SUFFIXES, SUFFIX]
+    transfer.uploader("Spreadsheet file", kinds, chosen, key="data-file", max_mb=limits().max_mb)
 
 
 def _paste_box() -> None:
