@@ -35,28 +35,37 @@ def descend(
 ) -> tuple[Floats, Floats]:
     """Lloyd's steps, until one gains under `tolerance` of the inertia. Returns that too."""
     centres = centres.copy()
-    starts, k, _ = centres.shape
-    inertia = np.empty(starts)
-    moments = sample.distances.moments(sample.weights)
-    moving = np.arange(starts)
+    starts, k, columns = centres.shape
+    inertia, moving = np.empty(starts), np.arange(starts)
+    moments, lightest = sample.distances.moments(sample.weights), sample.weights.min()
+    numbers = np.arange(1, k + 1, dtype=np.min_scalar_type(k))[:, None]
+    labels = np.zeros((starts, len(sample)), numbers.dtype)
+    sums = np.zeros((starts, k, columns + 1))
     for step in range(iterations):
         progress.report(TASK, step / (step + 10))
-        old = centres[moving]
-        sums = np.zeros((len(old) * k, moments.shape[1]))
-        left = np.zeros(len(old))
-        for part in blocks(len(sample), len(sums), least=256):
+        old, before = centres[moving], labels
+        labels, left = np.empty_like(before), np.zeros(len(old))
+        for part in blocks(len(sample), len(old) * k, least=256):
             gaps = squares(sample, old, part)
             least = gaps.min(axis=1, keepdims=True)
-            members = np.equal(gaps, least, out=gaps)
-            sums += members.reshape(len(sums), -1) @ moments[part]
+            labels[:, part] = ((gaps == least).view(np.uint8) * numbers).max(axis=1)
             left += least[:, 0] @ sample.weights[part]
-        sizes = sums[:, -1].reshape(-1, k)
-        new = sums[:, :-1].reshape(old.shape) / np.where(sizes, sizes, 1)[..., None]
+        # After the first steps few rows change cluster, and only they are added up again.
+        changed = np.flatnonzero((labels != before).any(axis=0))
+        most = 2 * len(changed) > len(sample)
+        for part in blocks(len(sample) if most else len(changed), len(old) * k, least=256):
+            rows = part if most else changed[part]
+            joined, parted = (of[:, None, rows] == numbers for of in (labels, before))
+            moves = (joined.view(np.int8) - parted.view(np.int8)).reshape(len(old) * k, -1)
+            sums += (moves.astype(float) @ moments[rows]).reshape(sums.shape)
+        sums[sums[..., -1] < lightest / 2] = 0  # an emptied cluster keeps only rounding errors
+        sizes = sums[..., -1]
+        new = sums[..., :-1] / np.where(sizes, sizes, 1)[..., None]
         gain = (sizes * squared_lengths(new - old)).sum(axis=1)
         centres[moving], inertia[moving] = new, left - gain
-        moving = moving[gain > tolerance * np.abs(left)]
-        if not len(moving):
+        if not (going := gain > tolerance * np.abs(left)).any():
             break
+        moving, labels, sums = moving[going], labels[going], sums[going]
     return centres, inertia
 
 

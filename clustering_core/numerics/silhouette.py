@@ -81,7 +81,8 @@ def sampled_silhouettes(
     rough = len(sample) < np.count_nonzero(labels) and len(sizes) <= FEW_CLUSTERS and not exact
 
     def sums(rows: Floats) -> Floats:
-        found, doubtful = np.empty((len(rows), len(sizes))), np.arange(len(rows))
+        found: Floats = np.empty((len(rows), len(sizes)))
+        doubtful: Ints = np.arange(len(rows))
         if rough and not radius:
             found, doubtful = _rough_sums(rows, distances.rows, counts, starts)
         for part in blocks(len(doubtful), len(sample)):
