@@ -26,7 +26,7 @@ class SparseMatrix:
     a step that takes a sample, or a block at a time, needs no code of its own for it.
     """
 
-    stored: "csr_array[np.float64]"
+    stored: "csr_array[Any]"
     steps: tuple[Callable[[Floats], Floats], ...] = ()  # rows go through these as they are read
 
     def __len__(self) -> int:
@@ -48,7 +48,7 @@ class SparseMatrix:
         """By rows, or as `[:, columns]`."""
         if isinstance(at, tuple):
             if self.steps:
-                return by_blocks(self, lambda block: block[:, at[1]])[at[0]]
+                return np.asarray(by_blocks(self, lambda block: block[:, at[1]])[at[0]])
             return np.asarray(self.stored[:, at[1]].toarray()[at[0]])
         if isinstance(at, int | np.integer):
             return np.asarray(self[[at]][0])
@@ -83,7 +83,7 @@ class SparseMatrix:
 
 
 Matrix = Floats | SparseMatrix
-Held: TypeAlias = "Floats | csr_array[np.float64]"
+Held: TypeAlias = "Floats | csr_array[Any]"
 M = TypeVar("M", bound=Matrix)
 
 
@@ -101,11 +101,11 @@ def mapped(matrix: M, step: Callable[[Floats], Floats]) -> M:
     return cast(M, step(matrix))
 
 
-def by_blocks(matrix: Matrix, find: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
+def by_blocks(matrix: Matrix, find: Callable[[Floats], Any]) -> NDArray[Any]:
     """What `find` gives for each row, if that takes far less room than the row."""
     if isinstance(matrix, SparseMatrix):
         return np.concatenate([np.array(find(block)) for block in matrix.blocks()])
-    return find(matrix)
+    return np.asarray(find(matrix))
 
 
 def held(matrix: Matrix) -> Held:

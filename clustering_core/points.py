@@ -74,7 +74,7 @@ class Points:
 
     @property
     def width(self) -> int:
-        return self.cells.shape[1]
+        return int(self.cells.shape[1])
 
     @property
     def matrix(self) -> Floats:
@@ -112,7 +112,7 @@ class Points:
 def first_of_kind(matrix: Matrix) -> Flags:
     if not isinstance(matrix, SparseMatrix):
         return np.asarray(np.r_[True, (matrix[1:] != matrix[:-1]).any(axis=1)])
-    first = np.r_[True, np.diff((matrix.stored[1:] != matrix.stored[:-1]).indptr) > 0]
+    first = np.r_[True, np.diff((matrix.stored[1:] - matrix.stored[:-1]).indptr) > 0]
     if matrix.steps:  # they may make neighbours equal
         for start in range(1, len(matrix), 512):
             first[start : start + 512] = first_of_kind(matrix[start - 1 : start + 512])[1:]

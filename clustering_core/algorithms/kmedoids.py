@@ -84,8 +84,8 @@ class KMedoids(Algorithm):
             if not sample.whole:
                 fuller = weighted_sample(placed, FULLER_ROWS, self.seed)
                 centres = _refined(fuller, centres, metric, radius)
-            groups = nearest(placed.matrix, centres, metric)
-        gaps = globe.arcs(distances_to_own(placed.matrix, centres, groups, metric), radius)
+            groups = nearest(placed.cells, centres, metric)
+        gaps = globe.arcs(distances_to_own(placed.cells, centres, groups, metric), radius)
         numbers = numbers_by_size(groups, points.sizes(groups))
         labels, twins = numbers.take(groups), np.flatnonzero(gaps == 0)
         rows = twins[first_rows(labels[twins] - 1, self.k)]
