@@ -6,7 +6,7 @@ import streamlit as st
 
 from clustering_core.preparing import Features
 from clustering_core.problems import Problem
-from cutline.dashboard import controls, shell, state, text, verdict
+from cutline.dashboard import controls, places, shell, state, text, verdict
 from cutline.dashboard.features import column, columns, panels
 
 shell.enter()
@@ -27,6 +27,7 @@ with listing:
     found = columns.toolbar()
     blocks = columns.blocks_in_use()
     with st.container():
+        places.question()
         columns.size_or_shape(blocks)
 
 focused = None

@@ -93,6 +93,17 @@ class Algorithm(Settings):
         extras = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
         return [name for name, extra in extras.items() if isinstance(extra, dict) and mark in extra]
 
+    @classmethod
+    def title_of(cls, name: str, unit: str = "") -> str:
+        """Such as "Bandwidth in km". Only places give lengths a `unit`."""
+        title = str(cls.model_fields[name].title)
+        return f"{title} in {unit}" if unit and name in cls.marked("length") else title
+
+    def rescaled(self, factor: float) -> Self:
+        """With its lengths in another unit."""
+        lengths = {name: getattr(self, name) for name in self.marked("length")}
+        return self.changed(**{name: value * factor for name, value in lengths.items() if value})
+
     def choices(self, field: str) -> Mapping[str, str]:
         """The values open to `field` given the other settings, each with its label."""
         values = get_args(type(self).model_fields[field].annotation)

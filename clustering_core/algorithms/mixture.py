@@ -15,6 +15,7 @@ from clustering_core.cache import cached, digest
 from clustering_core.numerics import (
     WeightedSample,
     blocks,
+    globe,
     group_means,
     lloyd,
     nearest,
@@ -35,6 +36,7 @@ ROWS_PER_PARAMETER, MOST_TILTED_COLUMNS = 4, 30
 TASK = "Fitting the mixture"
 MOST_STEPS = 200
 PATCHES, THINNEST = 10, 0.15
+DEPTH = 1 / 8  # of a Gaussian on the globe, in radii: the far side is still out of its reach
 LIKELIHOOD_CURVES = {"bic": "BIC (lower is better)", "log_likelihood": "Log-likelihood"}
 
 Covariance = Literal["full", "tied", "diag", "spherical"]
@@ -255,7 +257,7 @@ def _fitter(points: Points, covariance: Covariance, rows: int, seed: int) -> "Ga
     if place := list(points.place):  # places lie on a surface, which is no reason for flat groups
         thinnest[place] = thinnest[place].max()
     floors = np.maximum(least_variances(sample.matrix, fullest.matrix), thinnest)
-    return GaussianFitter(covariance, sample, floors)
+    return GaussianFitter(covariance, sample, floors, points.radius)
 
 
 def _notices(unused: int, sample: WeightedSample, rows: int) -> tuple[Notice, ...]:
@@ -315,6 +317,7 @@ class GaussianFitter:
     covariance: Covariance
     sample: WeightedSample
     floors: Floats  # for each cell of the sample, the least variance of a Gaussian around it
+    radius: float | None = None  # of the sphere that the rows lie on
 
     def around(self, groups: Ints) -> Gaussians:
         """One Gaussian for each group."""
@@ -352,6 +355,9 @@ class GaussianFitter:
             spreads[:], floors[:] = np.average(spreads, axis=0, weights=shares), shares @ floors
         if self.covariance == "spherical":
             spreads[:], floors[:] = spreads.mean(axis=1)[:, None], floors.min(axis=1)[:, None]
+        if self.radius and tilted:  # all equally deep, or a small one gains by being flatter
+            ups = globe.onto_sphere(means, DEPTH * self.radius)
+            spreads += ups[:, :, None] * ups[:, None]
         whitening, log_volumes = (_tilted if tilted else _upright)(spreads, floors)
         log_peaks = np.log(shares) - (log_volumes + columns * np.log(2 * np.pi)) / 2
         return Gaussians(means, whitening, log_peaks)

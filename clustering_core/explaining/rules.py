@@ -32,6 +32,7 @@ MOST_CANDIDATES = 16
 SAMPLE_INSIDE, SAMPLE_OUTSIDE = 1_500, 3_500
 PRICE = 0.02  # what a condition must add to the F1 score
 WELL_COVERED = 0.8
+WORLDWIDE = 30  # a standard deviation of longitudes
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Between:
     def _on_the_globe(self) -> str:
         low, high, seam = self.low, self.high, self.variable.seam
         below, above = ("south", "north") if self.variable.axis == "latitude" else ("west", "east")
-        if seam > -180:  # across the date line, "east of" would have no end
+        if seam > -180 and self.variable.spread > WORLDWIDE:  # "east of" would have no end
             low, high = max(low, seam), min(high, seam + 360)
         if math.isinf(low):
             return f"is {below} of {self._exactly(high)}"

@@ -267,7 +267,8 @@ def _seam(longitudes: Floats) -> float:
     near = bands + np.roll(bands, 1)  # the rows within ten degrees of each tenth meridian
     if near[0] <= 2 * near.min() and np.ptp(longitudes) < 350:
         return -180.0
-    return float(10 * np.lexsort((np.roll(near, 2) + np.roll(near, -2), near))[0] - 180)
+    facing = np.cos(np.radians(10 * (np.arange(36)[:, None] - np.arange(36)))) @ bands
+    return float(10 * np.lexsort((facing.round(6), near))[0] - 180)
 
 
 def _items(table: Table, question: Question) -> Iterator[tuple[str, str]]:

@@ -108,12 +108,13 @@ def _encoding(run: Run) -> Iterator[str]:
 def _settings(run: Run) -> str:
     algorithm = run.analysis.algorithm
     values = {**dict(algorithm), **run.clustering.used}
-    fields = sorted(type(algorithm).model_fields.items(), key=lambda item: item[0] == "seed")
+    fields = sorted(type(algorithm).model_fields, key=lambda name: name == "seed")
+    unit = run.analysis.preparation.distance_unit
     settings = [
-        f"{str(field.title).lower()}: "
+        f"{algorithm.title_of(name, unit).lower()}: "
         f"{algorithm.labels.get(value) or spelled_setting(value).lower()}"
-        for name, field in fields
-        if name != "name" and (value := values[name]) is not None
+        for name in fields
+        if name not in ("name", unit and "metric") and (value := values[name]) is not None
     ]
     rows = count(len(run.features.points), "row")
     return f"{algorithm.title} on {rows} ({'; '.join(settings)})."

@@ -15,11 +15,14 @@ from clustering_core.preparing.diagnostics import (
 )
 from clustering_core.preparing.editing import (
     OPTIONS,
+    GroupBy,
     answers_of,
     carry_over,
     copy_treatment,
+    grouped_by,
     split_options,
     treatments_for,
+    with_grouping,
     with_options,
     with_treatment,
 )
@@ -30,6 +33,7 @@ from clustering_core.preparing.levels import prepare_answers
 from clustering_core.preparing.location import (
     PLACELESS,
     coordinates,
+    find_location,
     is_swapped,
     placeless_notices,
     swapped,
@@ -105,6 +109,7 @@ __all__ = [
     "Factors",
     "Features",
     "Fitted",
+    "GroupBy",
     "Location",
     "Measure",
     "Preparation",
@@ -124,6 +129,8 @@ __all__ = [
     "distance_shares",
     "distribution",
     "find_columns",
+    "find_location",
+    "grouped_by",
     "is_swapped",
     "latest_date",
     "latest_ordinal",
@@ -149,6 +156,7 @@ __all__ = [
     "treatments_for",
     "values_of",
     "vocabulary",
+    "with_grouping",
     "with_location",
     "with_most_varying",
     "with_options",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,8 @@ from clustering_core.preparing.weights import with_weights
 from clustering_core.problems import Problem
 from clustering_core.reading import Table
 from clustering_core.wording import quote
+
+GroupBy = Literal["where", "what", "both"]
 
 MOST_ORDERED = 100
 OPTIONS = (*(name for name in Preparation.model_fields if name != "columns"), "weights")
@@ -89,6 +91,37 @@ def _evident_order(table: Table, column: Column) -> tuple[str, ...]:
             f"Up to {MOST_ORDERED} can be put in order.",
         )
     return levels if table.kinds[column.name] == "number" else order_of(levels)
+
+
+def grouped_by(table: Table, preparation: Preparation) -> GroupBy | None:
+    """None unless there is both a location and something else to cluster on."""
+    if not preparation.location or not _beside_location(table, preparation):
+        return None
+    return "where" if preparation.distance_unit else "both" if preparation.coordinates else "what"
+
+
+def with_grouping(table: Table, preparation: Preparation, by: GroupBy) -> Preparation:
+    """Columns that make way for the location remember that they were clustered on."""
+    if preparation.location is None:
+        return preparation
+    pair, others = preparation.location.columns, _beside_location(table, preparation)
+    placed = preparation.with_role(pair, "describe" if by == "what" else "cluster")
+    placed = placed.with_columns(pair, treat_as="number")
+    if by == "where":
+        return placed.with_columns(others, role="describe", former_role="cluster")
+    return placed.with_role(others, "cluster")
+
+
+def _beside_location(table: Table, preparation: Preparation) -> list[str]:
+    """The other columns that are clustered on, or else that were, or else that would be."""
+    pair = preparation.location.columns if preparation.location else ()
+    idle = {c.name: c for c in preparation.columns if c.role == "describe"}
+    former = [name for name, column in idle.items() if column.former_role == "cluster"]
+    proposed = [name for name in propose(table).clustered if name in idle]
+    lists = (
+        [n for n in names if n not in pair] for names in (preparation.clustered, former, proposed)
+    )
+    return next(filter(None, lists), [])
 
 
 def carry_over(preparation: Preparation, old_table: Table, new_table: Table) -> Preparation:

@@ -129,6 +129,8 @@ def settings(
     without: Collection[str] = (),
 ) -> None:
     """A control for each of an algorithm's main or advanced settings."""
+    if state.work().preparation.distance_unit:  # between places there is only one distance
+        without = [*without, "metric"]
     for name, schema in _schemas(type(algorithm)).items():
         if name not in without and schema.get("advanced", False) == advanced:
             setting(algorithm, name, on_change)
@@ -161,7 +163,7 @@ def setting(
     default = type(algorithm).model_fields[name].default
     bound(
         widget,
-        schema["title"],
+        algorithm.title_of(name, state.work().preparation.distance_unit),
         key=f"{algorithm.name}-{name}",
         value=value,
         on_change=lambda new: on_change(

@@ -39,6 +39,8 @@ def centres(run: Run) -> None:
     share = "Share" if run.weights is None else "Share by weight"
     html_table("Sizes and centres", ["Cluster", "Rows", share, *columns], body)
     words = "A centre is the average of the cluster's rows, or its commonest category."
+    if run.features.fitted.sphere:
+        words += " That of places is their middle on the globe, in degrees north and east."
     if run.clustering.k > MOST_CLUSTERS:
         words += f" The largest {MOST_CLUSTERS} clusters are listed."
     if len(table) > MOST_COLUMNS:

@@ -30,8 +30,8 @@ def offered(algorithm: Algorithm) -> Mapping[str, str]:
     return {**algorithm.curves, **({} if algorithm.tuned == "k" else OUTCOMES), **SCORES}
 
 
-def setting_title(algorithm: Algorithm) -> str:
-    return str(type(algorithm).model_fields[algorithm.tuned].title)
+def setting_title(algorithm: Algorithm, unit: str = "") -> str:
+    return algorithm.title_of(algorithm.tuned, unit)
 
 
 def ticks(swept: Sweep) -> list[str]:
@@ -63,7 +63,9 @@ def readout(algorithm: Algorithm, row: "pd.Series[Any]", curve: str) -> str:
     return found if curve == "clusters" else f"{found}. {offered(algorithm)[curve]}: {value}"
 
 
-def figure(algorithm: Algorithm, swept: Sweep, curve: str, proposed: float | None) -> go.Figure:
+def figure(
+    algorithm: Algorithm, swept: Sweep, curve: str, proposed: float | None, unit: str = ""
+) -> go.Figure:
     heights, values = swept.frame[curve].to_numpy(float, na_value=np.nan), list(swept.frame.index)
     places = list(range(len(heights)))
     drawn = go.Figure(
@@ -77,7 +79,7 @@ def figure(algorithm: Algorithm, swept: Sweep, curve: str, proposed: float | Non
             _mark(drawn, heights, values.index(value), words, value)
     every = -(-len(places) // (15 if swept.setting == "k" else 6))
     drawn.update_xaxes(
-        title=setting_title(algorithm),
+        title=setting_title(algorithm, unit),
         range=[-0.5, len(places) - 0.5],
         tickvals=places[::every],
         ticktext=ticks(swept)[::every],

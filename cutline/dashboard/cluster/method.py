@@ -5,7 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from clustering_core.algorithms import ALGORITHMS
 from clustering_core.run import Run
-from cutline.dashboard import controls, state, text
+from cutline.dashboard import controls, places, state, text
 from cutline.dashboard.compare import solutions
 
 
@@ -24,5 +24,7 @@ def controls_for(run: Run | None) -> DeltaGenerator:
     # A tree's height is set on the Dendrogram page, where it can be seen.
     controls.settings(algorithm, state.change, without=(algorithm.tuned, "height"))
     with st.expander("Advanced", type="compact"):
+        if state.work().preparation.clustered_location:
+            places.unit()
         controls.settings(algorithm, state.change, advanced=True)
     return slider

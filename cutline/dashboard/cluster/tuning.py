@@ -97,6 +97,7 @@ def _proposed(run: Run) -> float | None:
 @cached
 def _bulk(scatter: Scatter, algorithm: Algorithm, values: list[float], curve: str) -> bridge.Bulk:
     swept = sweep(scatter.run.features.points, algorithm, values)
+    unit = scatter.run.features.preparation.distance_unit
     groupings = [
         _swept_grouping(scatter, algorithm.with_setting(algorithm.tuned, value))
         if value in swept.labelings
@@ -105,7 +106,9 @@ def _bulk(scatter: Scatter, algorithm: Algorithm, values: list[float], curve: st
     ]
     data = {
         "label": f"{curves.offered(algorithm)[curve]} against {curves.setting_title(algorithm)}",
-        "figure": charts.as_data(curves.figure(algorithm, swept, curve, _proposed(scatter.run))),
+        "figure": charts.as_data(
+            curves.figure(algorithm, swept, curve, _proposed(scatter.run), unit)
+        ),
         "values": values,
         "readouts": [curves.readout(algorithm, row, curve) for _, row in swept.frame.iterrows()],
         "groupings": groupings,

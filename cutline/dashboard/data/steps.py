@@ -6,7 +6,7 @@ import streamlit as st
 
 from clustering_core.shaping import Within, offer, shaping_of, source_of, stages_of
 from clustering_core.wording import count
-from cutline.dashboard import controls, events, files, state, text
+from cutline.dashboard import controls, events, files, places, state, text
 from cutline.dashboard.data import step_forms
 from cutline.document import Document
 from cutline.links.rows import Copy
@@ -27,6 +27,7 @@ def menu() -> None:
 def question(work: Work) -> None:
     settled = work.analysis.shaping or state.document().as_is or isinstance(work.source, Copy)
     if settled or not (found := offer(work.table)):
+        places.question(unless_survey=True)  # one question at a time
         return
     box = text.box("info", found.question, "offer")
     with box, st.container(horizontal=True, width="content", gap="xsmall"):

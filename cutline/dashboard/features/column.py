@@ -9,7 +9,7 @@ import streamlit as st
 from clustering_core import preparing
 from clustering_core.preparing import TREATMENTS, Column, Features
 from clustering_core.wording import count
-from cutline.dashboard import controls, state, text
+from cutline.dashboard import controls, places, state, text
 from cutline.dashboard.features import figures
 from cutline.dashboard.names import of_columns
 from cutline.document import View
@@ -46,7 +46,8 @@ def show(features: Features | None, found: Sequence[str]) -> str:
         )
     after = preparing.transformed(features, name) if features else None
     figures.distribution(preparing.distribution(work.table, column), after)
-    _treatment(column)
+    if column.treat_as != "number" or not places.settings(name):
+        _treatment(column)
     if name in found and 1 < len(found) < len(names):
         controls.button(
             f"Use this treatment for the {count(len(found), 'column')} found",
