@@ -24,6 +24,7 @@ from cutline.server.channel import Channel, Closed
 
 REPORT_EVERY = 0.1  # seconds
 NICENESS = 5  # a third of a page's share of a core
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 class Message(NamedTuple):
@@ -70,6 +71,10 @@ def _set_up() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would put tables on the disk
     with suppress(OSError):  # if memory runs out after all, Linux kills a worker, not the server
         Path("/proc/self/oom_score_adj").write_text("1000")
+    with suppress(AttributeError, OSError, TypeError):  # only glibc has it
+        # Else each temporary array is mapped and paged in afresh: a tenth of a fit's time.
+        for option in (_TRIM_THRESHOLD, _MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, 32 * 2**20)
     importlib.import_module("clustering_core.api")
     libraries.load()
     gc.freeze()  # before it has any data
