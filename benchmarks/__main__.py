@@ -12,6 +12,7 @@ SUITES = (
     "python",
     "command_line",
     "browser",
+    "heat_map",
     "new_rows",
     "shaping",
     "verdict",

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from clustering_core import explaining
 from clustering_core.arrays import Floats, Ints
 from clustering_core.figures.colours import NOISE_COLOUR
+from clustering_core.preparing import Features
 from clustering_core.preparing.scaling import signed_log
-from clustering_core.run import Run
 from clustering_core.wording import number
 
 Pixels = NDArray[np.uint8]  # red, green, blue and opacity along the last axis
@@ -117,27 +117,33 @@ class Strip:
     of_leaf: Ints  # a place among the levels; the commonest of a leaf's rows
 
 
-def strip_columns(run: Run) -> tuple[list[str], list[str]]:
+def strip_columns(features: Features) -> tuple[list[str], list[str]]:
     """The columns to offer as strips, and those proposed.
 
     The rows' names serve if they hold the kind of row, as in Control_1 and Treated_1.
     """
-    preparation, kinds = run.analysis.preparation, run.table.kinds
+    preparation, kinds = features.preparation, features.table.kinds
     proposed = [name for name in preparation.named("known_label") if name in kinds]
-    if (name := preparation.row_name) in kinds and name and _kinds_in_names(run, name) is not None:
+    if (
+        (name := preparation.row_name) in kinds
+        and name
+        and _kinds_in_names(features, name) is not None
+    ):
         proposed.append(name)
     return [*proposed, *(name for name in preparation.described if name in kinds)], proposed
 
 
-def strips_of(run: Run, chosen: Sequence[str] | None, leaf_of_row: Ints) -> tuple[Strip, ...]:
+def strips_of(
+    features: Features, chosen: Sequence[str] | None, leaf_of_row: Ints
+) -> tuple[Strip, ...]:
     """A column that the table no longer has is passed over."""
     strips, leaves, used = [], int(leaf_of_row.max()) + 1, 0
-    for name in strip_columns(run)[1] if chosen is None else dict.fromkeys(chosen):
-        if name not in run.table.kinds:
+    for name in strip_columns(features)[1] if chosen is None else dict.fromkeys(chosen):
+        if name not in features.table.kinds:
             continue
-        title, cells = run.table.codebook.title(name), run.features.column(name)
-        named = name == run.analysis.preparation.row_name
-        if named and (kinds := _kinds_in_names(run, name)) is not None:
+        title, cells = features.table.codebook.title(name), features.column(name)
+        named = name == features.preparation.row_name
+        if named and (kinds := _kinds_in_names(features, name)) is not None:
             title, cells = f"{title} prefix", kinds
         if cells.dtype.kind in "iufM" and cells.nunique() > len(RANGES):
             codes, levels, colours = _ranges(cells)
@@ -153,14 +159,15 @@ def strips_of(run: Run, chosen: Sequence[str] | None, leaf_of_row: Ints) -> tupl
     return tuple(strips)
 
 
-def _kinds_in_names(run: Run, column: str) -> "pd.Series[str] | None":
+def _kinds_in_names(features: Features, column: str) -> "pd.Series[str] | None":
     """The names without their numbers, if that leaves a few kinds with several rows each."""
-    names = run.features.column(column).astype("str")
-    kinds = names.str.replace(_NUMBER_AT_END, "", regex=True)
-    if not 1 < kinds.iloc[:1000].nunique() <= len(LEVELS):
-        return None
+    names = features.column(column).astype("str")
+    for some in (names.iloc[:1000], names):  # most columns fail on the first few
+        kinds = some.str.replace(_NUMBER_AT_END, "", regex=True)
+        if not 1 < kinds.nunique() <= len(LEVELS):
+            return None
     sizes = kinds.value_counts()
-    return kinds if len(sizes) <= len(LEVELS) and sizes.min() > 1 and all(sizes.index) else None
+    return kinds if sizes.min() > 1 and all(sizes.index) else None
 
 
 def _levels(cells: "pd.Series[Any]", used: int) -> tuple[Ints, list[str], list[str]]:

@@ -20,7 +20,15 @@ from clustering_core.explaining import HeatMapSettings
 from clustering_core.figures.dendrogram import larger_first, leaf_order, optimally_ordered
 from clustering_core.figures.heat_colours import Key, Strip, strips_of
 from clustering_core.numerics import Distances, embed, first_rows, gower
-from clustering_core.preparing import Categories, Features, Measure, mean_and_deviation, values_of
+from clustering_core.preparing import (
+    Categories,
+    Features,
+    Measure,
+    mean_and_deviation,
+    values_of,
+    vocabulary,
+    words_of,
+)
 from clustering_core.preparing.varying import mostly_logged, spreads
 from clustering_core.problems import Problem
 from clustering_core.run import Run
@@ -74,16 +82,22 @@ class HeatMap:
             ("heat map", grown, most), lambda: _cells(features, tree.leaf_of_row, most, 1, grown)
         )
         settings = settings if two_way else HeatMapSettings(column_tree=False, strips=())
-        first, sizes = first_rows(tree.leaf_of_row, leaves), np.bincount(tree.leaf_of_row)
-        names = zip(explaining.row_names(run, first), sizes.tolist(), strict=True)
+
+        def of_leaves() -> tuple[Ints, list[str], tuple[Strip, ...]]:
+            first, sizes = first_rows(tree.leaf_of_row, leaves), np.bincount(tree.leaf_of_row)
+            pairs = zip(explaining.row_names(run, first), sizes.tolist(), strict=True)
+            names = [name if size == 1 else count(size, "row") for name, size in pairs]
+            return first, names, strips_of(features, settings.strips, tree.leaf_of_row)
+
+        first, names, strips = remembered(("leaves", grown, features, settings.strips), of_leaves)
         return cls(
             cells,
             settings,
             ordered_rows(run, settings),
             _column_tree(run, cells, tree.leaf_sizes, settings),
-            [name if size == 1 else count(size, "row") for name, size in names],
+            names,
             run.clustering.labels[first],
-            strips_of(run, settings.strips, tree.leaf_of_row),
+            strips,
             _key(cells, settings, 2.5),
             count(len(features.rows), "row"),
             _method(run),
@@ -178,7 +192,10 @@ def has_column_tree(features: Features, settings: HeatMapSettings) -> bool:
     if settings.column_tree is not None:
         return settings.column_tree
     series = (span for span in explaining.spans(features) if span.clustered and span.is_series)
-    return 2 * sum(len(span.names) for span in series) <= len(features.fitted.columns)
+    # Gene 1 to Gene 500 count up too, but their order means nothing.
+    named = ((span, set(words_of(span.names[0]))) for span in series)
+    timed = (span for span, words in named if not words or words & vocabulary.PERIOD)
+    return 2 * sum(len(span.names) for span in timed) <= len(features.fitted.columns)
 
 
 def ordered_rows(run: Run, settings: HeatMapSettings) -> Tree:
@@ -288,11 +305,13 @@ def _cells(features: Features, leaf_of_row: Ints, most: int, fewest: int, key: s
         )
     owners = [(each, name) for each in fitted.columns for name in each.names]
     measures = [each.column for each in fitted.columns if isinstance(each, Measure)]
-    shown, note = list(range(len(owners))), ""
-    if len(owners) > most:
-        shown = sorted(_by_spread(features)[:most])
+    # A location has three matrix columns, and is shown as its two of degrees.
+    up = fitted.place[2:]
+    shown, note = [at for at in range(len(owners)) if at not in up], ""
+    if len(shown) > most:
         how = " on a log scale" * mostly_logged(measures)
-        note = f"Shown: the {most:,} of {len(owners):,} columns that vary most{how}."
+        note = f"Shown: the {most:,} of {len(shown):,} columns that vary most{how}."
+        shown = sorted([at for at in _by_spread(features) if at not in up][:most])
 
     names, values, scores = [], [], []
     for at in shown:
@@ -304,6 +323,8 @@ def _cells(features: Features, leaf_of_row: Ints, most: int, fewest: int, key: s
             given = (prepared > 0).astype(float)
             if np.count_nonzero(given[known]) < fewest:  # its name is a cell
                 continue
+        elif each.axes:
+            name, prepared = each.column.name, given
         known &= (np.bincount(leaf_of_row, known, leaves) >= fewest)[leaf_of_row]
         leaf, own = leaf_of_row[known], None if weights is None else weights[known]
         middle, spread = mean_and_deviation(prepared[known], own) if len(leaf) else (0, 0)

@@ -62,7 +62,7 @@ def choose(run: Run, heat: HeatMap) -> None:
             _setting(partial(st.number_input, value=None), "column_groups", heat.groups, step=1)
         panels.most_varying()
     shown = [strip.column for strip in heat.strips]
-    if offered := list(dict.fromkeys([*figures.strip_columns(run)[0], *shown])):
+    if offered := list(dict.fromkeys([*figures.strip_columns(run.features)[0], *shown])):
         _setting(
             st.multiselect,
             "strips",

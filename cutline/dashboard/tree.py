@@ -38,7 +38,7 @@ def cut_controls(run: Run) -> None:
     height = _height(run)
     controls.bound(
         partial(st.number_input, value=None, placeholder="automatic"),
-        "Height",
+        algorithm.title_of("height", run.features.preparation.distance_unit),
         key="cut-height",
         value=height,
         on_change=partial(_cut_at_height, algorithm.name),
