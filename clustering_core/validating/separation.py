@@ -57,18 +57,19 @@ class Borders:
         return groups
 
 
-def borders(matrix: Floats, labels: Ints, k: int) -> Borders:
+def borders(matrix: Floats, labels: Ints, k: int, neighbours: Ints | None = None) -> Borders:
+    """`neighbours` are those of `linked`, which serve every clustering of the matrix."""
     judged = _judged(labels, k)
     depths: Floats = np.ones((k + 1, k + 1))
     if judged.sum() > 1:
-        measured = _Depths(matrix, labels, judged, linked(matrix))
+        measured = _Depths(matrix, labels, judged, neighbours)
         depths = measured.margins.copy()
         for a, b in np.argwhere(np.triu(measured.may_be_deeper, 1)):
             depths[a, b] = depths[b, a] = measured.depth(a, b)
     return Borders(judged, depths)
 
 
-def deepest_dip(matrix: Floats, labels: Ints) -> float:
+def deepest_dip(matrix: Floats, labels: Ints, neighbours: Ints | None = None) -> float:
     """The dip along the best line that parts the clusters into two sets.
 
     That is the last border crossed when they are joined shallowest first, so most borders are
@@ -77,7 +78,7 @@ def deepest_dip(matrix: Floats, labels: Ints) -> float:
     judged = _judged(labels, int(labels.max()))
     if judged.sum() < 2:
         return 0.0
-    measured = _Depths(matrix, labels, judged, linked(matrix))
+    measured = _Depths(matrix, labels, judged, neighbours)
     joined, dip = np.arange(len(judged)), 0.0
     apart = by_differences(measured.projections.centres, measured.projections.centres)
     waiting = sorted(
@@ -96,10 +97,7 @@ def deepest_dip(matrix: Floats, labels: Ints) -> float:
 
 
 def border_depths(matrix: Floats, labels: Ints, neighbours: Ints) -> Iterator[float]:
-    """One at a time, the nearest clusters first, so that a search can stop at a shallow one.
-
-    `neighbours` are those of `linked`, which serve every clustering of the matrix.
-    """
+    """One at a time, the nearest clusters first, so that a search can stop at a shallow one."""
     judged = _judged(labels, int(labels.max()))
     if judged.sum() > 1:
         measured = _Depths(matrix, labels, judged, neighbours)
@@ -123,9 +121,13 @@ def _judged(labels: Ints, k: int) -> Flags:
 class _Depths:
     """A border's depth is that of the dip across it, or of the margin along it if deeper."""
 
-    def __init__(self, matrix: Floats, labels: Ints, judged: Flags, neighbours: Ints) -> None:
+    def __init__(
+        self, matrix: Floats, labels: Ints, judged: Flags, neighbours: Ints | None
+    ) -> None:
         labels, k = np.where(judged[labels], labels, 0), len(judged) - 1
-        links = _NeighbourGraph(matrix, labels, neighbours)
+        links = _NeighbourGraph(
+            matrix, labels, linked(matrix) if neighbours is None else neighbours
+        )
         self.projections = _Projections(matrix, labels)
         self.margins, self.thinning = links.margins(k), links.thinning(k)
         self.may_be_deeper = self.margins < self.thinning

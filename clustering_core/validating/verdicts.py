@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice, repeat
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -65,6 +65,8 @@ RARE = 2 * HANDFUL  # a cluster with fewer rows in the sample gets a close-up
 MOST_CLOSE_UPS, MOST_OPENED = 12, 30
 WOBBLE = 0.25  # how far one refit's overlap can stray from the mean of all, for cuts in doubt
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False)
 class _Check:
@@ -101,6 +103,11 @@ class _Check:
     def rows_for(self, usual: int, per_cluster: int) -> int:
         """More rows for many clusters, within limits."""
         return min(int(np.clip(per_cluster * self.k, usual, 3 * usual)), len(self.rows))
+
+    def shared(self, key: tuple[object, ...], compute: Callable[[], T]) -> T:
+        """For what follows from the sample alone, which most clusterings of these rows share."""
+        sample = self.features.points, self.algorithm.seed, self.rows_for(SAMPLED_ROWS, 20)
+        return remembered((*key, *sample), compute)
 
     def rounds(self, usual: int) -> int:
         return round(usual * float(np.clip(MANY_CLUSTERS / max(self.k, 1), 1 / 6, 1)))
@@ -174,7 +181,7 @@ def _examine(
     labels, rows, groups = check.labels, check.rows, check.groups
     with progress.part(TASK, 0, 4):
         sampled = some_of(rows, check.rows_for(SAMPLED_ROWS, 20), check.random(0))
-        sample = check.view(sampled)
+        sample = check.shared(("sample",), lambda: check.view(sampled))
         parted = _borders(check, sample, sampled, groups)
     with progress.part(TASK, 1, 4):
         merged = _merged(check, sample, labels[sampled], np.flatnonzero(parted.judged))
@@ -227,7 +234,8 @@ def _borders(check: _Check, sample: Floats, sampled: Ints, groups: list[Ints]) -
         if seen[cluster] < min(RARE, len(groups[cluster])) and len(groups[cluster]) >= HANDFUL
     ][:MOST_CLOSE_UPS]
     with progress.part(TASK, 0, len(rare) + 1):
-        parted = borders(sample, np.where(np.isin(labels, rare), 0, labels), check.k)
+        neighbours = check.shared(("neighbours",), lambda: linked(sample)) if check.k > 1 else None
+        parted = borders(sample, np.where(np.isin(labels, rare), 0, labels), check.k, neighbours)
     judged, depths = parted.judged.copy(), parted.depths.copy()
     for number, cluster in enumerate(rare, 1):
         with progress.part(TASK, number, len(rare) + 1):
@@ -249,7 +257,8 @@ def _merged(check: _Check, sample: Floats, labels: Ints, clusters: Ints) -> set[
     for number, cluster in enumerate(opened := clusters[:MOST_OPENED].tolist()):
         rows = some_of(np.flatnonzero(labels == cluster), OPENED_ROWS, check.random(4))
         with progress.part(TASK, number, len(opened)):
-            if _holds_groups(sample[rows]):
+            # From one k to the next, most clusters stay as they are.
+            if check.shared(("holds groups", rows.tobytes()), partial(_holds_groups, sample[rows])):
                 found.add(cluster)
     return found
 
@@ -258,23 +267,28 @@ def _holds_groups(rows: Floats) -> bool:
     """Whether a cluster has a deep dip inside. Halving alone would miss three groups in a line."""
     if len(rows) < 2 * RARE:
         return False
-    own = reduced(rows)
+    neighbours = linked(own := reduced(rows))
     methods = [KMeans(k=pieces, starts=3) for pieces in (2, 3) if len(rows) >= pieces * RARE]
     cuts = (refit(Points("refit", own), method) for method in methods)
-    return any(labels is not None and deepest_dip(own, labels) > DEEP for labels in cuts)
+    return any(cut is not None and deepest_dip(own, cut, neighbours) > DEEP for cut in cuts)
 
 
 def _by_chance(check: _Check, sample: Floats) -> tuple[float, ...]:
     """The deepest dip that the same method finds in each of some tables without groups."""
-    rounds = check.rounds(REFERENCE_TABLES)
-    tables = reference_tables(sample, check.rows_for(REFERENCE_ROWS, 12), check.random(2))
+    rounds, rows = check.rounds(REFERENCE_TABLES), check.rows_for(REFERENCE_ROWS, 12)
+
+    def made_up() -> list[tuple[Floats, Ints]]:
+        tables = islice(reference_tables(sample, rows, check.random(2)), rounds)
+        with progress.listening(None):
+            return [(table, linked(table)) for table in tables]
+
     dips = []
-    for number, table in enumerate(islice(tables, rounds)):
+    for number, (table, near) in enumerate(check.shared(("reference", rounds, rows), made_up)):
         with progress.part(TASK, 2 * number, 2 * rounds):
             labels = check.refit(check.made_up(table))
         with progress.part(TASK, 2 * number + 1, 2 * rounds):
             if labels is not None:
-                dips.append(deepest_dip(table, labels))
+                dips.append(deepest_dip(table, labels, near))
     return tuple(dips)
 
 
