@@ -22,6 +22,7 @@ except Problem as problem:
         text.problem(problem)
     st.stop()
 
+[summary] = verdict.coming(run)
 with edited:
     edits.status(run)
 with settings:
@@ -59,4 +60,4 @@ if known := run.analysis.preparation.known_label:
     scores.against_known_label(run, known)
 
 with judgement:
-    verdict.summary(run)  # last, so that tuning never waits for it
+    summary()  # last, so that tuning never waits for it

@@ -6,7 +6,6 @@ from clustering_core.choosing.suggestions import (
     Advice,
     Suggestion,
     best_setting,
-    searches,
     suggest,
 )
 from clustering_core.choosing.sweeps import Sweep, settle, sweep
@@ -18,7 +17,6 @@ __all__ = [
     "Sweep",
     "best_setting",
     "choose",
-    "searches",
     "settle",
     "suggest",
     "sweep",

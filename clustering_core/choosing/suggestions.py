@@ -111,18 +111,22 @@ class _Ranked:
 
 
 Trials = list[tuple[_Candidate, Ints | None]]  # the sample's labels, where the method gave any
+Searches = Sequence[Callable[[], Trials]]
 
 
-def suggest(features: Features) -> Advice:
-    """Only the clustered columns are looked at, and only as they are prepared now."""
-    chosen, notices = _choose(features)
+def suggest(features: Features, start: Callable[[Searches], Searches] = list) -> Advice:
+    """Only the clustered columns are looked at, and only as they are prepared now.
+
+    `start` may set the searches going side by side, and give functions that wait for them.
+    """
+    with keeping():
+        for index, search in enumerate(start(_searches(features))):
+            with progress.part(TASK, index, len(FAMILIES) + 1):
+                search()
+        with progress.part(TASK, len(FAMILIES), len(FAMILIES) + 1):
+            chosen, notices = _choose(features)
     offered = (Suggestion(_run(features, method, found), why) for method, found, why in chosen)
     return Advice(tuple(offered), notices)
-
-
-def searches(features: Features) -> list[Callable[[], object]]:
-    """The parts of `suggest` that need no other. It finds them remembered."""
-    return [partial(_trials, features, family) for family in FAMILIES]
 
 
 def best_setting(features: Features, algorithm: Algorithm) -> Run | None:
@@ -151,12 +155,16 @@ def _best_swept(features: Features, algorithm: Algorithm) -> Algorithm | None:
     return fits.ranked()[1][0].algorithm if fits.found else None
 
 
-@cached
-def _trials(features: Features, family: str) -> Trials:
+def _searches(features: Features) -> Searches:
     sampled = _sample(features).points
+    return [partial(_trials, sampled, features.points.total, family) for family in FAMILIES]
+
+
+@cached
+def _trials(sampled: Points, rows: float, family: str) -> Trials:
     with keeping(Cache()):  # what is learnt on the sample must not crowd out the analyst's results
         with progress.listening(None):
-            candidates = _first_candidates(sampled, features.points.total, family)
+            candidates = _first_candidates(sampled, rows, family)
         return _tried(sampled, candidates)
 
 
@@ -228,9 +236,8 @@ def _search(features: Features, sample: Subsample) -> tuple[list[_Ranked], int]:
     Many candidates are fitted to a sample. The leaders are fitted to every row, and ranked on that.
     """
     fits = _SampleFits(sample)
-    for index, family in enumerate(FAMILIES):
-        with progress.part(TASK, index, len(FAMILIES) + 1):
-            fits.add(_trials(features, family))
+    for search in _searches(features):
+        fits.add(search())
     if not fits.found:
         return [], len(fits.tried)
     criterion, entries = fits.ranked()
@@ -240,8 +247,7 @@ def _search(features: Features, sample: Subsample) -> tuple[list[_Ranked], int]:
             with progress.part("Trying more clusters", 0, 1):
                 fits.add(_tried(sample.points, more))
             criterion, entries = fits.ranked()
-    with progress.part(TASK, len(FAMILIES), len(FAMILIES) + 1):
-        return _final(features.points, criterion, entries), len(fits.tried)
+    return _final(features.points, criterion, entries), len(fits.tried)
 
 
 class _SampleFits:

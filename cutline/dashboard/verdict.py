@@ -1,5 +1,7 @@
 """Whether the clusters are real: in brief beside the charts, and in full on the Explain page."""
 
+from collections.abc import Callable
+from functools import partial
 from html import escape
 
 import streamlit as st
@@ -11,6 +13,7 @@ from clustering_core.run import Run
 from clustering_core.wording import count, listing
 from cutline.dashboard import names, tables, text
 from cutline.dashboard.tables import MOST_CLUSTERS
+from cutline.server import jobs
 
 KINDS = (
     "Natural groups have real gaps between them. Reproducible segments have none, but come back on "
@@ -21,7 +24,21 @@ KINDS = (
 
 def summary(run: Run, about: str = "") -> None:
     """The kind, and what may be claimed. Call it last: it takes a moment the first time."""
-    verdict = validating.verdict(run)
+    _summary(_verdict(run), about)
+
+
+def coming(*runs: Run) -> list[Callable[[], None]]:
+    """`summary` for each, to be called last. Their checks start now if cores are free."""
+    verdicts = jobs.ahead([partial(_verdict, run) for run in runs])
+    return [partial(lambda verdict: _summary(verdict()), verdict) for verdict in verdicts]
+
+
+def _verdict(run: Run) -> validating.Verdict:
+    with jobs.unhurried():
+        return validating.verdict(run)
+
+
+def _summary(verdict: validating.Verdict, about: str = "") -> None:
     st.html(
         f'<div class="cl-verdict cl-{verdict.kind}" role="status">'
         f"<p>{about} {badge(verdict)}</p><p>{escape(verdict.sentence)}</p></div>"

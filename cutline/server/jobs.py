@@ -4,11 +4,12 @@ The visitor's thread waits for each step, shows its progress and holds it to the
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import streamlit as st
 
@@ -61,14 +62,14 @@ def running(workspace: Workspace, show: progress.Listener | None = None) -> Iter
     except MemoryError:
         raise _out_of_memory() from None
     finally:
+        job.is_over = True
         _current.reset(token)
 
 
 @contextmanager
-def in_fragment(show: progress.Listener) -> Iterator[None]:
-    """A click in a fragment or dialog runs it alone, outside the shell and its job."""
+def in_dialog(show: progress.Listener) -> Iterator[None]:
+    """A job of its own: if it is stopped, the dialog closes and no setting is taken back."""
     workspace = tab.workspace()
-    workspaces.touch(workspace)
     try:
         with running(workspace, show):
             yield
@@ -85,6 +86,24 @@ def unhurried() -> Iterator[None]:
         yield
     finally:
         _unhurried.reset(token)
+
+
+def ahead(steps: Sequence[Callable[[], T]]) -> Sequence[Callable[[], T]]:
+    """Starts these side by side, unhurried, if cores are free. Call each for its result.
+
+    Those not called by the end of the job are stopped.
+    """
+    if not pool or (cores := _free_cores(pool)) < 2:
+        return steps
+    threads = ThreadPoolExecutor(cores)
+    started = [_Ahead(_current.get(), step, threads).result for step in steps]
+    threads.shutdown(wait=False)
+    return started
+
+
+def _free_cores(pool: Pool) -> int:
+    busy = sum(bool(turn.owner) for turn in list(pool._turns))
+    return min(len(pool.workers), capacity.HEAVY_JOBS) - busy
 
 
 def in_worker(compute: Callable[[], T]) -> T:
@@ -113,6 +132,7 @@ class _Job:
     owner: str
     show: progress.Listener | None
     worked: float = 0.0  # seconds in workers
+    is_over: bool = False
 
     @property
     def is_large(self) -> bool:
@@ -135,6 +155,27 @@ class _Job:
                 return step.run(compute)
             except _Again:
                 turn = Turn(self.owner, is_heavy=True, alone=turn.alone)
+
+
+class _Ahead(Generic[T]):
+    def __init__(self, job: _Job, step: Callable[[], T], threads: ThreadPoolExecutor) -> None:
+        self.job, self.report = job, ("Working", 0.0)
+        self.future = threads.submit(self._run, step)
+
+    def result(self) -> T:
+        while wait([self.future], POLL).not_done:
+            progress.report(*self.report)  # raises if the visitor has moved on
+        return self.future.result()
+
+    def _run(self, step: Callable[[], T]) -> T:
+        self._note(*self.report)
+        with running(self.job.workspace, self._note), unhurried():
+            return step()
+
+    def _note(self, task: str, done: float) -> None:
+        if self.job.is_over:
+            raise CancelledError
+        self.report = task, done
 
 
 class _Step:

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import psutil
@@ -238,6 +239,36 @@ def test_an_allocation_that_is_refused_stops_the_job_with_a_message(pool):
         job(lambda: np.empty(2**60, np.uint8))
 
 
+@pytest.fixture
+def two_cores(pool, monkeypatch):
+    monkeypatch.setattr(capacity, "HEAVY_JOBS", 2)
+    until(lambda: pool.grow() or len(pool.workers) > 1)
+
+
+def test_steps_started_ahead_run_side_by_side_and_end_with_their_job(two_cores, pool):
+    def endless():
+        while True:
+            progress.report("Working", sum(range(100_000)))
+
+    def refuse():
+        raise cc.Problem("no", "No.")
+
+    steps = [partial(jobs.in_worker, step) for step in (endless, os.getpid, refuse)]
+    with jobs.running(Workspace()):
+        _, process, refused = jobs.ahead(steps)
+        assert process() in [worker.process.pid for worker in pool.workers]
+        with pytest.raises(cc.Problem, match="No"):
+            refused()
+        assert pool._turns
+    until(lambda: not pool._turns)
+
+
+def test_nothing_is_started_ahead_on_a_core_that_another_visitor_needs(two_cores):
+    with Visitor() as other, jobs.running(Workspace()):
+        other.process()
+        assert jobs.ahead([os.getpid]) == [os.getpid]
+
+
 def test_a_dialog_whose_job_is_stopped_leaves_a_message_for_the_page():
     def script():
         import streamlit as st
@@ -247,7 +278,7 @@ def test_a_dialog_whose_job_is_stopped_leaves_a_message_for_the_page():
         if refusal := tab.workspace().refusal:
             st.text(refusal.code)
         else:
-            with jobs.in_fragment(lambda *_: None):
+            with jobs.in_dialog(lambda *_: None):
                 raise MemoryError
 
     assert AppTest.from_function(script).run(timeout=PATIENCE).text[0].value == "out_of_memory"

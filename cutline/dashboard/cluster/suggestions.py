@@ -33,13 +33,14 @@ def _offer() -> None:
     """In the order that they are ready. Nothing comes in above a button, which would move it."""
     top = st.container(horizontal=True, vertical_alignment="center", wrap=False)
     quick, offers, notes = top.container(), st.container(), st.container(gap="xsmall")
-    with jobs.in_fragment(_in_steps(bar := st.progress(0.0, "Working"))):
+    with jobs.in_dialog(_in_steps(bar := st.progress(0.0, "Working"))):
         features = state.work().features()
         pin_all = top.container(width=170, horizontal_alignment="right")
         with quick:
             _best_setting(features)
-        advice = choosing.suggest(features)
+        advice = choosing.suggest(features, jobs.ahead)
         runs = [each.run for each in advice.suggestions]
+        summaries = verdict.coming(*runs)
         axes = figures.default_axes(features.table, features, features.preparation.clustered)
         with progress.part("Drawing the suggestions", 0, 1):
             slots = figures.matched_slots(runs)
@@ -52,9 +53,9 @@ def _offer() -> None:
         with pin_all:
             pin = partial(pins.add, *(run.analysis for run in runs))
             controls.button("Pin all and compare", pin, key="pin-all", then="compare", size="small")
-        for run, place in zip(runs, places, strict=True):
+        for summary, place in zip(summaries, places, strict=True):
             with place:
-                verdict.summary(run)
+                summary()
         with notes:
             notices = advice.notices()
             text.notices([n for n in notices if n.level == "warning"], key="suggest")

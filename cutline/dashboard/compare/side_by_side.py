@@ -40,9 +40,9 @@ def show(results: Sequence[Result], view: Scatter) -> None:
         _differences(results)
     with scores:
         _scores(list(runs), board, known)
-    for result, place in zip(results, judgements, strict=True):
+    for summary, place in zip(verdict.coming(*(r.run for r in results)), judgements, strict=True):
         with place:
-            verdict.summary(result.run)  # last, since each takes a moment the first time
+            summary()  # last, since each takes a moment the first time
 
 
 def _cards(results: Sequence[Result], view: Scatter) -> list[DeltaGenerator]:

@@ -65,12 +65,19 @@ def test_nothing_is_fitted_twice_for_the_best_setting_or_after_the_searches(monk
     with keeping():
         run = cc.cluster(frame, list(frame), k=5)
         choosing.sweep(run.features.points, run.analysis.algorithm)
-        for search in choosing.searches(run.features):
-            search()
-        for method in ("cluster", "quick_labels"):
+
+        def refuse(method):
             monkeypatch.setattr(KMeans, method, lambda *_: pytest.fail("It was fitted again."))
+
+        def backwards(searches):
+            for search in reversed(searches):
+                search()
+            refuse("quick_labels")
+            return searches
+
+        refuse("cluster")
         assert choosing.best_setting(run.features, run.analysis.algorithm).clustering.k == 2
-        assert choosing.suggest(run.features).suggestions[0].run.clustering.k == 2
+        assert choosing.suggest(run.features, backwards).suggestions[0].run.clustering.k == 2
 
 
 def test_a_suggestions_analysis_gives_the_labels_shown(moons):
