@@ -41,17 +41,29 @@ def _keys(value: object) -> object:
 
 def size_of(value: object) -> int:
     """Bytes held, near enough. What two results share counts for both."""
-    if isinstance(value, np.ndarray):
-        return value.nbytes
-    if isinstance(value, pd.DataFrame | pd.Series):
-        return int(np.sum(value.memory_usage(deep=True)))
-    if isinstance(value, Mapping):
-        return sum(map(size_of, value.values()))
-    if isinstance(value, tuple | list):
-        return sum(map(size_of, value))
-    if is_dataclass(value):
-        return size_of(vars(value))
-    return getattr(value, "nbytes", None) or sys.getsizeof(value)
+    seen: set[int] = set()  # a column's description is shared by a line for each of its levels
+
+    def size(part: Any) -> int:
+        if part is None or isinstance(part, (str, int, float)):
+            return sys.getsizeof(part)
+        if isinstance(part, (tuple, list)):
+            return sum(map(size, part))
+        if is_dataclass(part):
+            if id(part) in seen:
+                return 0
+            seen.add(id(part))
+            return sum(map(size, vars(part).values()))
+        if isinstance(part, Mapping):
+            return sum(map(size, part.values()))
+        if isinstance(part, np.ndarray):
+            return part.nbytes
+        if isinstance(part, pd.DataFrame | pd.Series):
+            return int(np.sum(part.memory_usage(deep=True)))
+        if hasattr(part, "indptr"):  # SciPy's sparse arrays
+            return size((part.data, part.indices, part.indptr))
+        return getattr(part, "nbytes", None) or sys.getsizeof(part)
+
+    return size(value)
 
 
 class Cache:

@@ -223,8 +223,7 @@ def _named(column: ColumnStats, words: frozenset[str]) -> bool:
 def _is_prose(column: ColumnStats) -> bool:
     if len(column.words) <= 2 and _named(column, hints.PROSE):
         return True
-    spaces = np.mean(column.levels.str.count(" "))
-    return bool(spaces > 4) and column.distinct > column.filled / 2
+    return column.distinct > column.filled / 2 and bool(np.mean(column.levels.str.count(" ")) > 4)
 
 
 def _is_label(column: ColumnStats) -> bool:

@@ -70,6 +70,10 @@ class Measure(Settings):
     def names(self) -> list[str]:
         return [f"{self.column.name}: {axis}" for axis in self.axes] or [self.column.name]
 
+    @property
+    def width(self) -> int:
+        return len(self.axes) or 1
+
     def logged(self, numbers: Floats) -> Floats:
         return signed_log(numbers, self.log_unit) if self.log_unit else numbers
 
@@ -101,10 +105,14 @@ class Categories(Settings):
         levels = (*self.levels, "(rare)") if self.pooled else self.levels
         return [f"{self.column.name}: {level}" for level in levels]
 
+    @property
+    def width(self) -> int:
+        return len(self.levels) + bool(self.pooled)
+
     def places(self, values: Values) -> Ints:
         """Each row's matrix column. A level never seen is rare, or else has no column."""
-        places = np.nan_to_num(places_in(self.levels, values.levels), nan=len(self.levels))
-        codes = np.nan_to_num(values.numbers, nan=-1).astype(np.intp)
+        places = np.fmin(places_in(self.levels, values.levels), len(self.levels))
+        codes = np.fmax(values.numbers, -1).astype(np.intp)  # these two pass over a NaN
         return np.append(places, 0).astype(np.int32)[codes]
 
     def unseen(self, values: Values) -> tuple[str, ...]:
@@ -181,7 +189,7 @@ class Fitted(Settings):
     @property
     def sources(self) -> list[Column]:
         """The table column behind each column of `encode`, which is the matrix before any PCA."""
-        return [fitted.column for fitted in self.columns for _ in fitted.names]
+        return [fitted.column for fitted in self.columns for _ in range(fitted.width)]
 
     @property
     def names(self) -> list[str]:
@@ -252,7 +260,7 @@ class Fitted(Settings):
         rows, columns, cells, start = len(values[0].numbers), [], [], 0
         places: list[Ints] = []
         for fitted, column in zip(self.columns, values, strict=True):
-            span = range(start, start := start + len(fitted.names))
+            span = range(start, start := start + fitted.width)
             if isinstance(fitted, Categories):
                 own = fitted.places(column)
                 places.append(np.minimum(span.start + own, span[-1]))
@@ -270,10 +278,10 @@ class Fitted(Settings):
 
     def encode(self, values: Sequence[Values]) -> Floats:
         """Shape (rows, len(sources)). The caller checks for values too large to use."""
-        starts = np.cumsum([0, *(len(fitted.names) for fitted in self.columns)]).tolist()
+        starts = np.cumsum([0, *(fitted.width for fitted in self.columns)]).tolist()
         start_of = {f.column.name: start for f, start in zip(self.columns, starts, strict=False)}
         blocks = [[start_of[name] for name in block] for block in self.by_shape]
-        weights = np.sqrt([[column.weight] for column in self.sources])
+        weights = np.sqrt([column.weight for column in self.sources])[:, None]
         places = {
             fitted.column.name: fitted.places(column)
             for fitted, column in zip(self.columns, values, strict=True)

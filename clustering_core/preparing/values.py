@@ -132,6 +132,8 @@ def spelled(level: object) -> str:
 def places_in(known: Sequence[str], levels: Sequence[str]) -> Floats:
     """Where each level is in `known`, in any letter case; NaN if it is not there."""
     exact = {level: place for place, level in enumerate(known)}
+    if exact.keys() >= set(levels):
+        return np.array([exact[level] for level in levels], float)
     folded = {level.strip().casefold(): place for level, place in exact.items()}
     return np.array(
         [exact.get(level, folded.get(level.strip().casefold(), np.nan)) for level in levels], float

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _ROWS_FOR_LEVELS = 2000
 
 MOST_DIRECTIONS = 30
 _ROWS_PER_DIRECTION = 5
-_EXACT_COLUMNS = 500  # up to here, exact components take less time than loading scikit-learn
+_EXACT_DIRECTIONS = 500  # up to here, exact components take less time than loading scikit-learn
 _ROWS_FOR_PILES = 2000
 _LONGEST_SCALE = 11  # a column with no more values, such as 0 to 10, is a rating
 _PILED = 0.03  # of the rows: more than a cap ever moves
@@ -94,7 +95,7 @@ def spans(features: Features) -> Iterator[slice]:
     """Where each clustered column is in `encoded`."""
     start = 0
     for column in features.fitted.columns:
-        yield slice(start, start := start + len(column.names))
+        yield slice(start, start := start + column.width)
 
 
 def jittered_view(features: Features, rows: Ints, random: np.random.Generator) -> Floats:
@@ -105,21 +106,25 @@ def jittered_view(features: Features, rows: Ints, random: np.random.Generator) -
 
 def view_without_codes(features: Features, rows: Ints, random: np.random.Generator) -> Floats:
     """The same with only the columns that measure something, of which there may be none."""
-    return reduced(_jittered(features, rows, random)[:, ~codes(features)])
+    if (coded := codes(features)).all():
+        return np.empty((len(rows), 0))
+    return reduced(_jittered(features, rows, random)[:, ~coded])
 
 
 def codes(features: Features) -> Flags:
     """Which columns of `encoded` only say what category a row is in."""
     rows = even_sample(len(features.points), _ROWS_FOR_LEVELS)
+    sources = features.fitted.sources
+    found = np.array([source.treat_as == "categories" for source in sources])
+    if found.all():
+        return found
     table, gaps = encoded(features, rows), _estimated(features, rows)
-    found = []
-    for source, column, empty in zip(features.fitted.sources, table.T, gaps.T, strict=True):
-        steps = np.diff(np.unique(column[~empty]))
-        few = len(steps) < min(_LONGEST_SCALE, len(column) / HANDFUL)
-        found.append(
-            len(steps) < 2 or (source.treat_as == "number" and few and _is_no_scale(steps))
-        )
-    return np.array(found)
+    for at in np.flatnonzero(~found):
+        steps = np.diff(np.unique(table[~gaps[:, at], at]))
+        few = len(steps) < min(_LONGEST_SCALE, len(rows) / HANDFUL)
+        plain = sources[at].treat_as == "number"
+        found[at] = len(steps) < 2 or (plain and few and _is_no_scale(steps))
+    return found
 
 
 def _is_no_scale(steps: Floats) -> bool:
@@ -132,8 +137,11 @@ def reduced(matrix: Floats) -> Floats:
     most = int(np.clip(len(matrix) // _ROWS_PER_DIRECTION, 2, MOST_DIRECTIONS))
     if matrix.shape[1] <= most:
         return np.asarray(centred)
-    if matrix.shape[1] <= _EXACT_COLUMNS:
+    if matrix.shape[1] <= _EXACT_DIRECTIONS:
         return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, : -most - 1 : -1])
+    if len(matrix) <= _EXACT_DIRECTIONS:
+        sums, vectors = np.linalg.eigh(centred @ centred.T)
+        return np.asarray((vectors * np.sqrt(sums.clip(0)))[:, : -most - 1 : -1])
     with libraries.LOCK:
         from sklearn.utils.extmath import randomized_svd
 
@@ -148,7 +156,7 @@ def _jittered(features: Features, rows: Ints, random: np.random.Generator) -> Fl
     an amount that many rows have none of: that is a yes/no and an amount in one column.
     """
     matrix = encoded(features, rows)
-    table = encoded(features, even_sample(len(features.points), _ROWS_FOR_PILES))
+    table = cache(lambda: encoded(features, even_sample(len(features.points), _ROWS_FOR_PILES)))
     gaps, place = _estimated(features, rows), features.fitted.place
     for span in spans(features):
         empty = gaps[:, span.start]
@@ -159,7 +167,7 @@ def _jittered(features: Features, rows: Ints, random: np.random.Generator) -> Fl
             moved = _within_category(block, random)
         else:
             moved = _within_step(block, random)
-            for value, bulk in _piles(table[:, span]):
+            for value, bulk in _piles(table()[:, span]):
                 piled = block == value
                 moved[piled] = value + (bulk - value) * random.random(piled.sum())
         matrix[~empty, span] = moved
