@@ -1,7 +1,5 @@
 """Work that the browser keeps: saving it there, bringing it back, and offering it to a new tab."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from clustering_core.reading import Source
@@ -28,19 +26,15 @@ def show() -> None:
         "mark": workspace.mark,
         "resuming": workspace.resuming,
     }
-    on_sent: Callable[[], None] = lambda: None  # noqa: E731
+    heard = {"on_missing_change": _go_on_without, "on_mark_change": _take_mark}
     if capacity.KEEP_DAYS and workspace.document.files:
         data["keep"] = transfers.issue(transfers.KeepTicket, _KEY).secret
     elif workspace.resuming or (capacity.KEEP_DAYS and not (workspace.attempt or workspace.link)):
         # Each file in it is held to the limit on an upload when it is unpacked.
-        data["open"], on_sent = transfer.receiver(_reopen, f"{_KEY}-open", capacity.UPLOADS_MB)
-    bridge.component("recovery")(
-        data=data,
-        key=_KEY,
-        on_sent_change=on_sent,
-        on_missing_change=_go_on_without,
-        on_mark_change=_take_mark,
-    )
+        data["open"], heard["on_sent_change"] = transfer.receiver(
+            _reopen, f"{_KEY}-open", capacity.UPLOADS_MB
+        )
+    bridge.component("recovery")(data=data, key=_KEY, **heard)
 
 
 def _reopen(source: Source) -> None:

@@ -9,8 +9,9 @@ from clustering_core import assigning
 from clustering_core.problems import Problem
 from clustering_core.reading import Source
 from clustering_core.run import Run
-from cutline.dashboard import events, files, names, state, text, transfer
+from cutline.dashboard import events, files, names, projects, state, text, transfer
 from cutline.links.rows import Copy
+from cutline.project import is_project
 
 
 def model_button(run: Run, stem: str) -> None:
@@ -40,6 +41,9 @@ def reopen(source: Source) -> None:
 
 
 def _reopen(source: Source, saved: Source) -> None:
+    if is_project(saved):
+        projects.open_file(saved)
+        return
     copy = state.work().table if isinstance(source, Copy) else None
     try:
         loaded = assigning.load(saved)

@@ -17,6 +17,7 @@ from cutline.links.store import Store
 from cutline.paths import HOME
 from tests.browser.driver import PATIENCE, Server, Visitor
 from tests.browser.light_client import LightClient
+from tests.browser.test_recovery import new_tab, until_kept, without_plotly
 from tests.links import services
 
 pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")
@@ -46,6 +47,7 @@ USERS = {
     "ada": ADA,
     "unverified": ADA | {"email_verified": False},
     "outsider": ADA | {"email": "ada@elsewhere.example"},
+    "bo": ADA | {"email": "bo@work.example"},
     "entra": {"email": "ada@work.example", "xms_edov": "1"},
     "entra-unverified": {"email": "ada@work.example", "xms_edov": "0"},
     "silent": {"email": "ada@work.example"},
@@ -215,6 +217,27 @@ def test_sign_in_guards_a_link_and_then_leads_to_it(browser, team, ada):
     logs = [team.proxy.access_log.read_text(), *(each.log() for each in team.replicas)]
     assert "GET /team/cutline/cluster 200" in logs[0]
     assert query.removeprefix("link=") not in "".join(logs)
+
+
+def test_kept_work_is_offered_only_to_whoever_did_it(browser, team):
+    def signed_in(user):
+        visitor.context.clear_cookies()
+        tab = new_tab(visitor, "/")
+        button(tab, "Sign in").click()
+        button(tab, user).first.click()
+        tab.page.locator(".cl-recovery").wait_for(state="attached")
+        return tab
+
+    with Visitor(browser, team.url) as visitor:
+        visitor.context.route(re.compile("^https:"), lambda route: route.abort())
+        without_plotly(visitor)
+        for kept, (user, sample) in enumerate([("ada", "Twelve points"), ("bo", "Penguins")], 1):
+            tab = signed_in(user)
+            button(tab, sample).click()
+            until_kept(tab.page, lambda heads, kept=kept: len(heads) == kept)
+            tab.page.close()
+        offered = signed_in("ada").page.get_by_role("list", name="Recent work")
+        expect(offered.locator(".cl-strong")).to_have_text(["twelve-points.csv"])
 
 
 def test_the_size_limit_is_cutlines_alone(ada):

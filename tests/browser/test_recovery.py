@@ -9,9 +9,10 @@ from tests.browser.driver import Server, Visitor
 from tests.browser.test_keeping import heading, name, press
 
 STORED = """async (store) => {
-    if (!(await indexedDB.databases()).length) return [];
+    const [made] = await indexedDB.databases();
+    if (!made) return [];
     const done = (asked) => new Promise((go) => (asked.onsuccess = () => go(asked.result)));
-    const database = await done(indexedDB.open("cutline /"));
+    const database = await done(indexedDB.open(made.name));
     const all = await done(database.transaction(store).objectStore(store).getAll());
     database.close();
     return all.map((each) => each.head ?? each.size);

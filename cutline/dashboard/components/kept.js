@@ -15,7 +15,7 @@
  */
 
 const DAY = 86_400_000;
-const SITE = `cutline ${new URL(".", location.href).pathname}`;
+export const SITE = `cutline ${new URL(".", location.href).pathname}`;
 
 /** In sessionStorage, which work a tab has; in localStorage, the mark. tab.js reads both.
  * @param {string} person */

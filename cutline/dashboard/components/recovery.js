@@ -2,7 +2,7 @@
 // work to a tab that has none. The browser's half of recovery.py.
 
 import { element } from "./bridge.js";
-import { keep, markOf, projectFile, slot, tidy } from "./kept.js";
+import { keep, markOf, projectFile, SITE, slot, tidy } from "./kept.js";
 
 /** @typedef {import("./kept.js").Work} Work */
 /**
@@ -54,7 +54,7 @@ export default function (mount) {
 function follow(before) {
   if (!data.keep) [own, earlier, refused] = [null, "", ""];
   else if (!before) earlier = sessionStorage.getItem(slot(data.person)) ?? "";
-  awaited = Boolean(before?.keep && data.open && !data.resuming);
+  awaited = Boolean((awaited || before?.keep) && data.open && !data.resuming);
   if (data.keep ? !refused : before?.keep) say("");
   return offer();
 }
@@ -88,7 +88,8 @@ const app = document.querySelector("[data-test-script-state]");
 const isIdle = () => app.dataset.testScriptState === "notRunning";
 new MutationObserver(saveSoon).observe(app, { attributeFilter: ["data-test-script-state"] });
 // Another tab has gone on from the same work, and may have replaced it.
-otherTabs.onmessage = (/** @type {MessageEvent<string>} */ { data: replaced }) => replaced === own?.id && inTurn(async () => own && store(own));
+otherTabs.onmessage = (/** @type {MessageEvent<string>} */ { data: replaced }) =>
+  replaced === own?.id && inTurn(async () => own && store(own));
 
 function saveSoon() {
   clearTimeout(timer);
@@ -129,6 +130,8 @@ async function store(work) {
     sessionStorage.removeItem(slot(work.person)); // older work must not come back as if it were this
     throw error;
   }
+  // Another replica may still hold older work under an earlier token of this tab's.
+  sessionStorage.setItem(SITE, JSON.stringify(JSON.parse(sessionStorage.getItem(SITE) ?? "[]").slice(0, 1)));
   if (earlier !== work.id) otherTabs.postMessage(earlier);
   [own, earlier, refused] = [work, work.id, ""];
   say("");
