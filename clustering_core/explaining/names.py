@@ -229,10 +229,10 @@ def _mark_extremes(phrases: list[Phrases], found: Contrast) -> None:
 
 def _joined(phrases: Phrases) -> str:
     """What the first two phrases share is said once: "low store and web purchases"."""
-    # Said first, a box that is not ticked would seem to deny the next one too.
-    ordered = sorted(
-        phrases.values(), key=lambda words: words.startswith(("not “", "less often “"))
-    )
+    # A box that is ticked comes first, and lends its verb: Picks “Tea”, not “Milk”.
+    ordered = sorted(phrases.values(), key=lambda w: w.startswith(("doesn’t p", "less often p")))
+    if len(ordered) > 1 and ordered[0].startswith("picks “"):
+        ordered[1] = ordered[1].replace("doesn’t pick “", "not “", 1).replace("picks “", "“", 1)
     parts = [words.split(" ") for words in ordered]
     if len(parts) > 1 and parts[0][0] == parts[1][0] and parts[0][0] in SHARED:
         first, (_, *second), *rest = parts

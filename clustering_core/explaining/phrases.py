@@ -44,8 +44,9 @@ def phrase(line: Line, above: bool, mean: float, than_twins: bool = False) -> st
     variable = line.variable
     short = variable.short
     if variable.kind == "yes_no" and variable.item:
-        often = ("often ", "")[mean > 0.5] if above else ("not ", "less often ")[mean > 0.2]
-        return often + _item(variable)
+        # With a verb, or a name such as Not “Asian” would seem to say who people are.
+        verbs = ("often picks", "picks") if above else ("doesn’t pick", "less often picks")
+        return f"{verbs[mean > (0.5 if above else 0.2)]} {_item(variable)}"
     if variable.part == "average" and short == TICKS:
         return f"{(('few', 'many'), ('fewer', 'more'))[than_twins][above]} boxes ticked"
     if variable.kind in ("categories", "yes_no"):

@@ -16,10 +16,12 @@ from clustering_core.preparing import questions_of, words_of
 from clustering_core.run import Run
 from clustering_core.settings import Settings
 from clustering_core.shaping import RollUp
-from clustering_core.shortening import capitalised
+from clustering_core.shortening import capitalised, statement
+from clustering_core.wording import listing, quote
 
 LONGEST_DESCRIPTION = 400
 DESCRIBED_TRAITS = 3
+LONGEST_QUOTED = 70
 MOST_STRIPS = 4
 
 _NOUNS = (
@@ -38,7 +40,7 @@ _CALLED = {
     **{many: many for many in _PLURALS.values()},
     **{word: many for many, words in _OTHER_WORDS.items() for word in words.split()},
 }
-_IDENTIFYING = re.compile(r"\b(?:id|no|nr|number|name|code|key)\b|(?:id|番号|名)$")
+_IDENTIFYING = re.compile(r"\b(?:id|no|nr|number|name|code|key)\b|(?:id|num|番号|名)$")
 # A file of these is named after its cells, and not after its rows.
 _NO_THINGS = re.compile(
     r"(?:.*(?:ss|is|us|ics|ings)|sales|results|scores|values|stats|features|figures|numbers|totals"
@@ -168,8 +170,18 @@ def proposed_title(run: Run, noun: str) -> str:
 def description(traits: Iterable[Trait]) -> str:
     """Without figures, which would go stale in a text that is edited and then carried on."""
     marked = [trait for trait in traits if trait.direction][:DESCRIBED_TRAITS]
-    said = dict.fromkeys(phrase(trait.line, trait.apart > 0, trait.value) for trait in marked)
-    sentences = (capitalised(words) + "." * (not words.endswith("…")) for words in said)
+    said: dict[str, list[str]] = {}  # statements, by what is said of them
+    for trait in marked:
+        words = phrase(trait.line, trait.apart > 0, trait.value)
+        if found := re.fullmatch("([^“]+ )“(.+)”", words):
+            # A description has room for what a name leaves out.
+            whole = statement(trait.line.variable.wording, LONGEST_QUOTED, certain=True)
+            cut = "…" in found[2] and found[1].endswith(": ")
+            said.setdefault(found[1], []).append(quote(whole if cut else found[2]))
+        else:
+            said[words] = []
+    joined = (start + (listing(items) if items else "") for start, items in said.items())
+    sentences = (capitalised(words) + "." * (not words.endswith("…")) for words in joined)
     return " ".join(sentences) or "Close to the average."
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from clustering_core import explaining
 from clustering_core.explaining import percent
 from clustering_core.exporting.summary import Group, Summary
+from clustering_core.exporting.text import readable
 from clustering_core.shortening import capitalised
 from clustering_core.wording import count, quote, shortened
 
@@ -33,7 +34,8 @@ class Finding:
 def finding(summary: Summary) -> Finding:
     """The most disproportionate fact: of the amount if there is one, and else of a trait."""
     groups = [g for g in summary.clusters(explaining.MOST_DESCRIBED) if not g.withheld]
-    found = len(summary.groups) > 1 and (_of_amount(summary, groups) or _of_trait(summary, groups))
+    kinds = (_of_amount, _of_regions, _of_trait) if len(summary.groups) > 1 else ()
+    found = next(filter(None, (kind(summary, groups) for kind in kinds)), None)
     return found or Finding(overview(summary), "")
 
 
@@ -50,7 +52,10 @@ def claim(summary: Summary) -> str:
     words = CLAIMS[verdict.kind] if verdict.testable else f"{verdict.title}: nothing is proven."
     if verdict.testable and verdict.kind == "natural":
         if len(verdict.groups) < len(verdict.judged):
-            words = f"Natural groups: real gaps separate {len(verdict.groups)}, cut finer here."
+            words = (
+                f"Real gaps part the data into {count(len(verdict.groups), 'natural group')}, "
+                "which the segments divide further."
+            )
         elif shaky := sum(
             each.reading not in ("stable", "highly stable") for each in verdict.judged
         ):
@@ -132,8 +137,18 @@ def _of_amount(summary: Summary, groups: list[Group]) -> Finding | None:
     )
 
 
+def _of_regions(summary: Summary, groups: list[Group]) -> Finding | None:
+    """That regions differ in where they are is no finding."""
+    if not groups or not summary.run.analysis.preparation.distance_unit:
+        return None
+    first, regions = max(groups, key=lambda g: g.share), count(summary.run.clustering.k, "region")
+    words = f"Of {regions}, the largest holds {percent(first.share)} of {summary.noun}"
+    return Finding(words, _they(first))
+
+
 def _of_trait(summary: Summary, groups: list[Group]) -> Finding | None:
     pairs = [(group, trait) for group in groups for trait in group.traits if trait.direction]
+    pairs = [pair for pair in pairs if not pair[1].line.variable.axis]
     if not pairs:
         return None
     group, trait = max(
@@ -146,7 +161,7 @@ def _of_trait(summary: Summary, groups: list[Group]) -> Finding | None:
             -pair[0].share,  # of two segments, each is as far from the other
         ),
     )
-    variable, subject = trait.line.variable, trait.line.shortened(LONGEST_SUBJECT)
+    variable, subject = trait.line.variable, readable(trait.line.shortened(LONGEST_SUBJECT))
     words = f"{percent(group.share)} of {summary.noun} stand apart on “{subject}”"
     here, overall = (variable.figure(value, brief=True) for value in (trait.value, trait.overall))
     figures = f"{here} against {overall} overall"

@@ -55,7 +55,8 @@ from clustering_core.figures.picture import PAPER, Blocks, Picture, Text
 GAP = 0.08  # between paragraphs
 PADDING = 0.06  # around a cell's text
 SMALLEST = 9
-BOLD = 1.09  # in breadth
+BREADTH = 1.15  # against Arial: Verdana, or what stands in where a font is missing
+BOLD = 1.11  # in breadth
 ALIGNS = {"<": PP_ALIGN.LEFT, "^": PP_ALIGN.CENTER, ">": PP_ALIGN.RIGHT}
 PLAIN_TABLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # PowerPoint's "No Style, No Grid"
 CHART_HEAD = 0.55  # for a title or a legend
@@ -135,7 +136,7 @@ class Slide:
         shape = slide.placeholders[source.placeholder_format.idx]
         box, scale = box_of(self.template.deck, source), self.template.scale
         capitals = inherited(layout, source, "cap") == "all"
-        width = (box.width - 0.2 / scale) / (BOLD * self.template.breadth * (1 + 0.3 * capitals))
+        width = (box.width - 0.2 / scale) / (BOLD * BREADTH * (1 + 0.3 * capitals))
         height = box.height - 0.1 / scale
         size = usual = int(inherited(layout, source, "sz") or 1800) / 100 / scale
         while size > 14 and (
@@ -249,7 +250,7 @@ class Slide:
 
     def _in(self, width: float, words: Words) -> float:
         """The width as it is to plain Arial."""
-        return width / self.template.breadth / (BOLD if words.bold else 1)
+        return width / BREADTH / (BOLD if words.bold else 1)
 
     def _write(self, paragraph: Any, words: Words, text: str, size: float) -> None:
         run = paragraph.add_run()
@@ -274,7 +275,7 @@ class Slide:
         """
         each = (box.height - CHART_HEAD) / len(names)
         size = max(min(13, int(each * 72 / LINE_HEIGHT / len(series))), 8)
-        room = (named * box.width - 0.25) / self.template.breadth, min(0.9 * each, 0.7)
+        room = (named * box.width - 0.25) / BREADTH, min(0.9 * each, 0.7)
         small = size
         while small > SMALLEST and not all(
             height_of(name, room[0], small) <= room[1] and words_fit(name, room[0], small)
@@ -295,7 +296,9 @@ class Slide:
             chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
         values, across = [value for bars in series for value in bars.values], chart.value_axis
         low, high = min(0, *values), max(0, *values)
-        spare = (high - low or 1) * 1.1 / max((1 - named) * box.width - 2, 1.5)  # for the figures
+        figure = 0.65 + 0.11 * len(f"{max(-low, high):,.0f}")  # inches, with decimals and a unit
+        left = (1 - named) * box.width - figure * ((low < 0) + (high > 0))
+        spare = (high - low or 1) * figure / max(left, 1)
         across.minimum_scale = low - spare * (low < 0)
         across.maximum_scale = high + spare * (high > 0 or not low)
         across.visible = across.has_major_gridlines = False
@@ -333,8 +336,8 @@ class Slide:
     ) -> None:
         data: Any = XyChartData()  # type: ignore[no-untyped-call]
         size = 12 if found.basemap and len(found.dots) <= 12 else 10
-        share = KEY if found.basemap else 0.28 if len(found.dots) > 6 else 0.5
-        room = (share * box.width - 0.4 * bool(found.basemap)) / self.template.breadth
+        share = KEY if found.basemap else 0.32 if len(found.dots) > 6 else 0.58
+        room = (share * box.width - 0.4 * bool(found.basemap)) / BREADTH
         for cluster, dots in found.dots.items():
             # After its number, a name can't be taken for a formula in the chart's workbook.
             series = data.add_series(first_line(legend.title(cluster), room, size))

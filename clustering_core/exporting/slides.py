@@ -16,15 +16,16 @@ from clustering_core.exporting.method import method
 from clustering_core.exporting.shapes import CHART_HEAD, GREY, Bars, Colour, Slide, Words
 from clustering_core.exporting.summary import WITHHELD, Group, Summary
 from clustering_core.exporting.template import Box, Template
-from clustering_core.exporting.text import figure_format, fixed_format, printable
+from clustering_core.exporting.text import figure_format, fixed_format, printable, readable
 from clustering_core.figures import MOST_DRAWN, ClusterMap, shade
-from clustering_core.wording import number
+from clustering_core.wording import quote
 
 MOST_COMPARED = 12  # segments in a chart or a list
 MOST_LINES = 8
 MOST_MAPPED = 30  # columns of a heat map, whose names can still be read
 MOST_DOTS, MOST_ON_MAP = 500, 3_000
 NAMED_COLUMNS = 4
+LONG_TITLE = 36  # characters
 NARROWEST_COLUMN = 1.85  # for a segment's name, with its part of the lines' titles
 TALLEST_BAR = 1.4
 ARROWS = {1: Words("▲", Colour("#d55e00")), 0: Words("•"), -1: Words("▼", Colour("#2178dc"))}
@@ -145,9 +146,8 @@ class Slides:
         for title, groups in self._in_parts("The segments side by side") if lines else ():
             places = [profile.clusters.index(group.cluster) for group in groups]
             slide = Slide(self.template, title)
-            slide.foot(
-                [Words(f"{summary.shading(places)} {scale_key(scale)}", quiet=True)], 11, 0.4
-            )
+            keys = f"{summary.shading(places)} {_keys([profile.lines[at] for at in lines])}"
+            slide.foot([Words(keys, quiet=True)], 11, 0.4)
             rows = []
             for at in lines:
                 line = profile.lines[at]
@@ -157,7 +157,7 @@ class Slides:
                 printed = profile.figures(at, places, brief=line.variable.levels == scale)
                 figures = zip(printed, [*fills, None], strict=True)
                 first = Words(
-                    line.title + findings.of_base(line.variable.base),
+                    readable(line.title) + findings.of_base(line.variable.base),
                     italic=not line.variable.clustered,
                 )
                 rows.append([first, *(Words(figure, fill=fill) for figure, fill in figures)])
@@ -165,13 +165,14 @@ class Slides:
 
     def differences(self) -> None:
         lines = findings.differences(self.summary, MOST_LINES)
+        everyone = len(self.summary.run.features.points)
         for title, groups in self._in_parts("Where else they differ most") if lines else ():
             slide = Slide(self.template, title)
             foot = findings.how_to_read_differences(self.summary, lines)
             slide.foot([Words(f"{foot} {findings.base(self.summary)}", quiet=True)], 11, 0.55)
             rows = [
                 [
-                    Words(line.title + findings.of_base(line.base)),
+                    Words(line.title + findings.of_base(line.base) * (line.base < everyone)),
                     *(
                         Words(line.figures[at], fill=Colour(shade(mark)) if mark else None)
                         for at, mark in ((g.cluster, line.marks[g.cluster]) for g in groups)
@@ -204,7 +205,10 @@ class Slides:
         sizes = [f"{percent(group.share)} ({group.size:,})" for group in groups]
         everyone = f"{len(self.summary.run.features.points):,}"
         first = [Words(text) for text in (f"Share ({self._counted.lower()})", *sizes, everyone)]
-        shares = [1.4 + 0.17 * len(groups), *[1] * len(groups), 0.8]
+        # Long questions take what the segments' names can spare.
+        spare = slide.room.width / NARROWEST_COLUMN - len(groups) - 1
+        long = max(len(row[0].text) for row in rows) > LONG_TITLE
+        shares = [1.4 + 0.17 * len(groups) + 0.35 * max(spare, 0) * long, *[1] * len(groups), 0.8]
         aligns = "<" + "^" * (len(groups) + 1)
         slide.table(slide.room, [header + _header("All"), first, *rows], shares, aligns, 14)
 
@@ -216,8 +220,7 @@ class Slides:
         if group.typical:
             notes.append(Words(", ".join(group.typical), quiet=True, lead="Most typical:"))
         scale = _shared_scale([trait.line for trait in group.traits])
-        describing = not all(trait.line.variable.clustered for trait in group.traits)
-        if keys := f"{scale_key(scale)} {ITALICS * describing}".strip():
+        if keys := _keys([trait.line for trait in group.traits]):
             notes.append(Words(keys, quiet=True))
         if notes and not group.withheld:
             slide.foot(notes, 11, 0.9)
@@ -225,7 +228,9 @@ class Slides:
         if group.traits:
             rows = [_header("", "What sets it apart", "Here", "Overall")]
             rows += [_trait(trait, scale) for trait in group.traits]
-            slide.table(table, rows, (0.9, 6.4, 3.1, 3.1), "^<>>", 14)
+            longest = max(len(words.text) for row in rows for words in row[2:])
+            figures = 2.2 if longest < 8 else 3.3
+            slide.table(table, rows, (0.9, 12.6 - 2 * figures, figures, figures), "^<>>", 14)
         box = chart if group.traits else slide.room
         if summary.run.analysis.preparation.clustered_location and group.cluster in self._map.dots:
             own = {group.cluster: self._map.dots[group.cluster]}
@@ -243,7 +248,8 @@ class Slides:
                 averages = self.summary.averages(trait.line) + (variable.offset or 0)
                 groups = [each for each in groups if math.isfinite(averages[each.cluster])]
                 values = [float(averages[each.cluster]) for each in groups]
-                title = trait.line.shortened(90)
+                title = readable(trait.line.shortened(90))
+                title += ", on average" * (variable.kind == "number" and variable.part == "column")
                 digits = [figure_format(variable, value) for value in values]
                 break
         colours = [self._colour(group) if each is group else GREY for each in groups]
@@ -254,10 +260,12 @@ class Slides:
         summary, verdict = self.summary, self.summary.verdict
         slide = Slide(self.template, f"Appendix: {verdict.title}", verdict.evidence)
         words = [Words(verdict.sentence)]
+        known = summary.run.table.codebook.title(summary.run.analysis.preparation.known_label or "")
+        about = {"silhouette": "", "adjusted_rand": f", against {quote(known)}"}
         words += [
-            Words(score.reading, lead=f"{score.title} {number(score.value)}.")
+            Words(score.reading, lead=f"{score.title} {score.value:z.2f}{about[score.name]}.")
             for score in summary.scores
-            if score.name in ("silhouette", "adjusted_rand") and score.value is not None
+            if score.name in about and score.value is not None
         ]
         words += [Words(caution, lead="Caution.") for caution in summary.cautions]
         found = ClusterMap.of(summary.run, summary.fewest, MOST_DOTS)
@@ -336,10 +344,17 @@ def _shared_scale(lines: Sequence[Line]) -> tuple[str, ...]:
     return next((levels for levels, uses in scales.most_common(1) if uses > 1), ())
 
 
+def _keys(lines: Sequence[Line]) -> str:
+    describing = not all(line.variable.clustered for line in lines)
+    return f"{scale_key(_shared_scale(lines))} {ITALICS * describing}".strip()
+
+
 def _trait(trait: Trait, scale: tuple[str, ...]) -> list[Words]:
     variable = trait.line.variable
     here, overall = (
         variable.figure(value, variable.levels == scale) for value in (trait.value, trait.overall)
     )
-    title = Words(trait.title + findings.of_base(trait.base), italic=not variable.clustered)
+    title = Words(
+        readable(trait.title) + findings.of_base(trait.base), italic=not variable.clustered
+    )
     return [ARROWS[trait.direction], title, Words(here, bold=True), Words(overall)]

@@ -291,7 +291,7 @@ class Summary:
 
     def shading(self, places: Sequence[int]) -> str:
         """How to read the profile's table."""
-        words = "Averages, or shares of rows. Orange is above all rows, and blue below."
+        words = f"Averages, or shares of {self.noun}. Orange is above overall, and blue below."
         if len(places) > FEW and any(ln.variable.kind == "ordered" for ln in self.profile.lines):
             words += " Ordered answers count up from 1."
         return words
@@ -338,7 +338,7 @@ def _conditions(rule: DecisionRule, with_unit: Callable[[Variable], Variable]) -
     """A name of several words is quoted, or a survey's questions would run together."""
     names = (abridged(c.variable.title, c.variable.short, 56) for c in rule.conditions)
     return ", and ".join(
-        f"{quote(name) if ' ' in name else name} "
+        f"{quote(name) if ' ' in name and '“' not in name else name} "
         f"{replace(own, variable=with_unit(own.variable)).words}"
         for name, own in zip(names, rule.conditions, strict=True)
     )

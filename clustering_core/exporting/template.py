@@ -33,8 +33,6 @@ TITLES = (HOLDS.TITLE, HOLDS.CENTER_TITLE)
 BODIES = (HOLDS.BODY, HOLDS.OBJECT)
 SUBTITLES = (HOLDS.SUBTITLE, *BODIES)
 FOOTERS = (HOLDS.DATE, HOLDS.FOOTER, HOLDS.SLIDE_NUMBER)
-_LIKE_ARIAL = ("Arial", "Helvetica", "Liberation Sans")
-_WIDEST = 1.17  # Verdana, or what stands in for a missing font, against Arial
 
 
 class Box(NamedTuple):
@@ -78,7 +76,6 @@ class Template:
     room: Box  # under its title, clear of logos and footers
     colours: dict[str, str]  # "#rrggbb", by the names that slides use: tx1, bg1, accent1 …
     ink: str  # the name of the one that can be read on the background
-    breadth: float  # of its letters, against Arial's
 
     @classmethod
     def of(cls, source: Source | None) -> Self:
@@ -125,11 +122,9 @@ class Template:
         )
         theme = parse_xml(layout.slide_master.part.part_related_by(RELATIONSHIP_TYPE.THEME).blob)
         colours = _colours(layout, theme)
-        fonts = {font.get("typeface") for font in theme.iterfind(".//{*}fontScheme/*/{*}latin")}
         ground = lightness(_background(layout, colours))
         ink = max(("tx1", "bg1"), key=lambda each: abs(lightness(colours[each]) - ground))
-        breadth = 1 if fonts.issubset(_LIKE_ARIAL) else _WIDEST
-        return cls(deck, next(iter(covers), layout), layout, room, colours, ink, breadth)
+        return cls(deck, next(iter(covers), layout), layout, room, colours, ink)
 
     @property
     def scale(self) -> float:

@@ -8,12 +8,15 @@ from functools import cache
 from itertools import accumulate
 
 from clustering_core.explaining import Variable, is_currency
+from clustering_core.shortening import capitalised
 from clustering_core.wording import shortened
 
 # XML can hold few of these, and no font has a picture for any.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _IDEOGRAPHS = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _PIECE = re.compile(f"(?:[{_IDEOGRAPHS}][、。）」ー]?|[^ {_IDEOGRAPHS}]+) ?")
+_CODED = re.compile(r"(?:[^\W\d_]{2,}(?:_[^\W_]+)+|[a-z]{3,})(?=$|: )")
+_UNITS = ("mm", "cm", "m", "km", "mg", "g", "kg", "ml", "kwh", "usd", "eur", "gbp")
 
 LINE_HEIGHT = 1.2
 
@@ -21,6 +24,15 @@ LINE_HEIGHT = 1.2
 def printable(text: str) -> str:
     """On one line."""
     return " ".join(_UNPRINTABLE.sub(" ", text).split())
+
+
+def readable(title: str) -> str:
+    """For a client: "flipper_length_mm: high" as "Flipper length (mm): high"."""
+    if not (name := _CODED.match(title)):
+        return title
+    *words, last = name[0].split("_")
+    words.append(f"({last})" if words and last.lower() in _UNITS else last)
+    return capitalised(" ".join(words)) + title[name.end() :]
 
 
 @cache

@@ -69,6 +69,24 @@ def test_the_story_is_in_the_clients_order(shop):
     assert f"£{spend.sum()[2]:,.0f}" in words_on(slides[2])
 
 
+def test_a_client_reads_words_and_not_column_names():
+    slides = deck_of(cc.cluster("data/penguins.xlsx", k=3)).slides
+    assert "“Flipper length (mm)”" in slides[1].shapes.title.text
+    assert "_" not in words_on(slides[3])
+    assert "without what is in italics" in words_on(slides[3])
+    assert "Adjusted Rand 0.79, against “species”" in words_on(slides[7])
+
+
+def test_regions_lead_with_their_size_and_each_has_its_map():
+    towns = np.repeat([[51.5, -0.1], [55.9, -3.2]], [30, 10], axis=0)
+    frame = pd.DataFrame(towns + np.random.default_rng(0).normal(0, 0.05, towns.shape))
+    frame = frame.set_axis(["lat", "lon"], axis=1)
+    slides = deck_of(cc.cluster(frame, location=["lat", "lon"], k=2), ["South", "North"]).slides
+    assert slides[1].shapes.title.text == "Of 2 regions, the largest holds 75% of rows"
+    mapped = [s.shapes.title.text for s in slides if "Map: land" in (x.name for x in s.shapes)]
+    assert mapped == ["Where the segments are", "1 · South", "2 · North"]
+
+
 def test_a_loss_is_told_in_totals():
     run = ledger(profit=[10, -50, 300], visits=[1, 20, 40])
     totals = run.table.frame["profit"].groupby(run.labels).sum()

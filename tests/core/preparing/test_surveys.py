@@ -245,4 +245,7 @@ def test_a_name_puts_the_ticked_box_before_the_unticked():
     chances = np.where(kind, [0.01, 0.9, 0.5, 0.5, 0.5], [0.99, 0.1, 0.5, 0.5, 0.5])
     boxes = [f"Q1 Drinks [{drink}]" for drink in ("Tea", "Milk", "Beer", "Wine", "Cola")]
     run = cc.cluster(pd.DataFrame((random.random((400, 5)) < chances) * 1, columns=boxes), k=2)
-    assert set(cc.explaining.proposed_names(run)) == {"“Tea”, not “Milk”", "“Milk”, not “Tea”"}
+    assert set(cc.explaining.proposed_names(run)) == {
+        "Picks “Tea”, not “Milk”",
+        "Picks “Milk”, not “Tea”",
+    }
