@@ -33,11 +33,11 @@ TIME_FRAMES = """() => {
 
 
 def ours(frame: pd.DataFrame, linkage: str, metric: str) -> int:
+    """With the clusters' names given, as clustermap proposes none."""
     with keeping():
         rule = {"linkage": linkage, "metric": metric, "k": 6}
-        return len(
-            export_bytes(cc.cluster(frame, list(frame), None, "agglomerative", **rule), ".png")
-        )
+        run = cc.cluster(frame, list(frame), algorithm="agglomerative", **rule)
+        return len(export_bytes(run, ".png", names=list("abcdef")))
 
 
 def theirs(frame: pd.DataFrame, linkage: str, metric: str) -> int:

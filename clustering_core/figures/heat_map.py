@@ -191,11 +191,14 @@ def has_column_tree(features: Features, settings: HeatMapSettings) -> bool:
     """Unless asked, not for weeks and the like, which have an order already."""
     if settings.column_tree is not None:
         return settings.column_tree
-    series = (span for span in explaining.spans(features) if span.clustered and span.is_series)
     # Gene 1 to Gene 500 count up too, but their order means nothing.
-    named = ((span, set(words_of(span.names[0]))) for span in series)
-    timed = (span for span, words in named if not words or words & vocabulary.PERIOD)
-    return 2 * sum(len(span.names) for span in timed) <= len(features.fitted.columns)
+    words = {name: set(words_of(name)) for name in features.preparation.clustered}
+    timed = {name for name, own in words.items() if not own or own & vocabulary.PERIOD}
+    if 2 * len(timed) > len(words):
+        timed &= {
+            name for span in explaining.spans(features) if span.is_series for name in span.names
+        }
+    return 2 * len(timed) <= len(words)
 
 
 def ordered_rows(run: Run, settings: HeatMapSettings) -> Tree:

@@ -33,7 +33,7 @@ BAND = 14  # the breadth of a strip, and of the bars of clusters and of column g
 LINE = 14
 KEY_BAR = 90
 MOST_LISTED = 12
-MOST_PIXELS = 3_000  # across the cells; past that, neighbouring rows are averaged
+MOST_PIXELS = 2_300  # across the cells; past that, neighbouring rows are averaged
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ def heat_picture(
     if size:
         width, height = min(size[0] - beside, 70 * leaves), size[1] - top - around.names
     else:
-        width = leaves * np.clip(560 / leaves, 10, 48) if leaves <= MOST_NAMED else 900
-        height = columns * np.clip(480 / columns, 10, 20) if columns <= MOST_NAMED else 700
+        width = leaves * np.clip(560 / leaves, 10, 48) if leaves <= MOST_NAMED else 760
+        height = columns * np.clip(480 / columns, 10, 20) if columns <= MOST_NAMED else 620
     across, down, right, bottom = width / leaves, height / columns, left + width, top + height
     marks: list[Mark] = [Blocks(left, top, width, height, _cells(heat))]
 

@@ -5,23 +5,38 @@ Lengths are in CSS pixels, 96 to the inch.
 
 import base64
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
-from typing import Literal
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal, cast
 
 import numpy as np
 
 from clustering_core.figures.heat_colours import Pixels
 from clustering_core.problems import Problem
+from clustering_core.wording import quote
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+    from PIL.ImageFont import FreeTypeFont as Font
 
 INK, PAPER = "#12171d", "#ffffff"
 DOTS_PER_INCH = 300
+ZOOM = DOTS_PER_INCH / 96
 MOST_RECTANGLES = 10_000  # more cells than this go into an SVG as one image
 FONTS = "Arial, Helvetica, 'Liberation Sans', 'DejaVu Sans', 'Noto Sans', sans-serif"
+# For a PNG, as Windows, macOS and Linux name them. East Asian scripts come last.
+FONT_FILES = (
+    "arial.ttf", "Arial.ttf", "LiberationSans-Regular.ttf", "DejaVuSans.ttf", "Arial Unicode.ttf",
+    "NotoSansCJK-Regular.ttc", "msyh.ttc", "msgothic.ttc", "malgun.ttf",
+)  # fmt: skip
+BOLD_FILES = ("arialbd.ttf", "Arial Bold.ttf", "LiberationSans-Bold.ttf", "DejaVuSans-Bold.ttf")
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 Point = tuple[float, float]
@@ -51,6 +66,8 @@ class Text:
 
 @dataclass(frozen=True)
 class Lines:
+    """Each stretch runs across or down."""
+
     paths: Sequence[Sequence[Point]]
     colour: str = INK
     width: float = 1
@@ -103,11 +120,11 @@ class Picture:
     def png(self) -> bytes:
         from PIL import Image
 
-        if not _has_fonts():
-            message = "A PNG needs a font, and this computer has none that Cutline can use."
-            raise Problem("no_font", f"{message} Save an SVG, or install DejaVu Sans.")
-        image = Image.open(io.BytesIO(_rendered(self.svg(), DOTS_PER_INCH / 96))).convert("RGB")
-        image.save(stream := io.BytesIO(), "png", dpi=(DOTS_PER_INCH,) * 2, compress_level=2)
+        size = round(ZOOM * self.width), round(ZOOM * self.height)
+        image = Image.new("RGB", size, PAPER)
+        for mark in self.marks:
+            _paint(image, mark)
+        image.save(stream := io.BytesIO(), "png", dpi=(DOTS_PER_INCH,) * 2, compress_level=1)
         return stream.getvalue()
 
 
@@ -117,17 +134,69 @@ def text_width(words: str, size: float) -> float:
     return size * (0.6 * len(words) + 0.4 * wide + 0.1 * sum(map(str.isupper, words)))
 
 
-def _rendered(svg: str, zoom: float) -> bytes:
-    import resvg_py
+def _paint(image: "Image", mark: Mark) -> None:
+    from PIL import Image, ImageDraw
 
-    return resvg_py.svg_to_bytes(svg, zoom=zoom)
+    if isinstance(mark, Blocks):
+        sides = mark.x, mark.y, mark.x + mark.width, mark.y + mark.height
+        left, top, right, bottom = (round(ZOOM * side) for side in sides)
+        cells = Image.fromarray(mark.pixels)
+        (block := Image.new("RGB", cells.size, PAPER)).paste(cells, mask=cells)
+        size = max(right - left, 1), max(bottom - top, 1)
+        image.paste(block.resize(size, Image.Resampling.NEAREST), (left, top))
+    elif isinstance(mark, Lines):
+        pen, dots = ImageDraw.Draw(image), round(ZOOM * mark.width)
+        for path in mark.paths:
+            for (x0, y0), (x1, y1) in _dashes(*path) if mark.dashed else pairwise(path):
+                ends = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+                left, top, right, bottom = (round(ZOOM * end - dots / 2) for end in ends)
+                pen.rectangle((left, top, right + dots - 1, bottom + dots - 1), mark.colour)
+    else:
+        x, y, width, height = (ZOOM * length for length in mark.box)
+        words = _NOT_XML.sub(" ", mark.words)
+        mask = Image.new("L", (round(width), round(2 * height)))
+        share, anchor = {"start": (0, "lm"), "middle": (0.5, "mm"), "end": (1, "rm")}[mark.anchor]
+        font = _font_for(words, height, mark.bold)
+        ImageDraw.Draw(mask).text((share * width, height), words, 255, font, anchor)
+        mask = mask.transpose(Image.Transpose.ROTATE_90) if mark.upright else mask
+        corner = x + (width - mask.width) / 2, y + (height - mask.height) / 2
+        image.paste(mark.colour, (round(corner[0]), round(corner[1])), mask)
+
+
+def _dashes(start: Point, end: Point) -> list[tuple[Point, Point]]:
+    ends = np.linspace(start, end, 2 * round(math.dist(start, end) / 9) + 2).tolist()
+    return list(zip(ends[::2], ends[1::2], strict=True))
+
+
+def _font_for(words: str, size: float, bold: bool) -> "Font":
+    """The first that has every letter, or a name would be saved as empty boxes."""
+    for file in (*(BOLD_FILES if bold else ()), *FONT_FILES, ""):
+        if _font(file) and all(_has_letter(file, letter) for letter in words.replace(" ", "")):
+            return _sized(file, size)
+    message = f"No font that Cutline knows on this computer can write {quote(words)} in a PNG."
+    raise Problem("no_font", f"{message} Save an SVG, or install DejaVu Sans or Noto Sans CJK.")
 
 
 @cache
-def _has_fonts() -> bool:
-    """Without any, the renderer leaves the text out and says nothing."""
-    blank, lettered = (Picture(20, 20, [Text(5, 10, words)], "").svg() for words in ("", "A"))
-    return _rendered(blank, 1) != _rendered(lettered, 1)
+def _font(file: str) -> "Font | None":
+    """Pillow looks for a file in the system's folders, and without one has plain Latin letters."""
+    from PIL import ImageFont
+
+    with suppress(OSError):
+        return ImageFont.truetype(file) if file else cast("Font", ImageFont.load_default())
+    return None
+
+
+@lru_cache(16)
+def _sized(file: str, size: float) -> "Font":
+    return cast("Font", _font(file)).font_variant(size=size)
+
+
+@lru_cache(4096)
+def _has_letter(file: str, letter: str) -> bool:
+    """A font draws every letter that it lacks alike."""
+    own, lacking = (_sized(file, 20).getmask(sign) for sign in (letter, "\U0010fffd"))
+    return letter.isspace() or bytes(own) != bytes(lacking)
 
 
 def _literal(words: str) -> str:

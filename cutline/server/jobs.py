@@ -27,7 +27,7 @@ LIGHT_BYTES = 10 * capacity.MB  # of file and table
 WAITING = "Waiting for other analysts’ large jobs to finish"
 # These packages take one pass over the rows: for a small file, less than the trip to a worker.
 QUICK = tuple(f"clustering_core.{name}" for name in ("explaining", "comparing", "figures"))
-SLOW = ("clustering_core.figures.projections",)
+SLOW = ("clustering_core.figures.projections", "clustering_core.figures.heat_map")
 
 T = TypeVar("T")
 

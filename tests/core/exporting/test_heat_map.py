@@ -17,7 +17,7 @@ from clustering_core.figures.picture import Blocks
 from cutline.cli import main
 
 SVG = "{http://www.w3.org/2000/svg}"
-GENES = ["<script>&amp;", "遺伝子", *(f"gene {letter}" for letter in "abcdefghij")]
+GENES = ["<script>&amp;", "β-актин", *(f"gene {letter}" for letter in "abcdefghij")]
 
 
 def samples(loner=40):
@@ -64,6 +64,11 @@ def test_each_cell_of_the_png_has_its_colour_on_the_key(run):
     colours = heat.colour_key.colours[steps].astype(float)
     on_white = 255 + (colours[..., :3] - 255) * colours[..., 3:] / 255
     assert np.abs(seen - on_white).max() < 3
+
+
+def test_a_name_that_no_font_has_is_refused_and_not_saved_as_boxes(run):
+    with pytest.raises(cc.Problem, match="Save an SVG"):
+        export_bytes(run, ".png", {1: "Group \U000f0001"})
 
 
 @pytest.mark.parametrize("suffix", [".html", ".pptx"])
