@@ -113,7 +113,12 @@ def _preparation(preparation: Preparation, shared: set[str]) -> Facts:
         "outlier_rounds": count(preparation.outlier_rounds, "time"),
         "variance_kept": f"Keep {kept:.0%}" if kept else "Off",
     }
+    location, where = preparation.clustered_location, "Not clustered on"
+    if location:
+        alone = preparation.distance_unit
+        where = f"Alone, in {alone}" if alone else f"{location.balance:.0%} of the distance"
     return {
+        "Location": where,
         "Clustered on": f"{columns}, with {listing(own)}" if own else columns,
         "Weighted by": quote(preparation.weights) if preparation.weights else "Nothing",
         **{str(Preparation.model_fields[name].title): words for name, words in settings.items()},

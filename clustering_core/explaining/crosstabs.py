@@ -148,7 +148,9 @@ def _is_shown(stub: Stub, scales: Scales | None) -> bool:
 
 def has_crosstab(run: Run) -> bool:
     """Whether there are clusters to compare, and some column that only describes them."""
-    describing = (not v.clustered and v.part == "column" for v in all_variables(run.features))
+    describing = (
+        not (v.clustered or v.axis) and v.part == "column" for v in all_variables(run.features)
+    )
     return 1 < run.clustering.k <= MOST_DESCRIBED and any(describing)
 
 
@@ -222,6 +224,7 @@ def _tabulated(
     place = {name: at for at, name in enumerate(table.kinds if names is None else names)}
     measured = all_variables(features)
     wanted = [v for v in measured if v.part == "column" and v.name in place]
+    wanted = [v for v in wanted if names is not None or not v.axis]  # the profile has the centres
     asked = {name: question for question in questions_of(table) for name in question.names}
     tops: dict[str, float] = defaultdict(float)  # of each battery of ratings in bare numbers
     for variable in wanted:

@@ -247,10 +247,8 @@ def _coordinates(features: Features) -> dict[str, tuple[Floats, dict[str, Any]]]
     degrees, location = coordinates(features.table, preparation), preparation.location
     if degrees is None or location is None or np.isnan(degrees[features.rows]).all():
         return {}
-    if (
-        len({(c.role, c.treat_as) for c in map(preparation.by_name.__getitem__, location.columns)})
-        > 1
-    ):
+    pair = [preparation.by_name[name] for name in location.columns]
+    if sum(c.role == "cluster" for c in pair) == 1 or any(c.treat_as != "number" for c in pair):
         return {}
     latitudes, longitudes = degrees[features.rows].T
     seam = _seam(longitudes[~np.isnan(longitudes)])

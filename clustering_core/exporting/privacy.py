@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from clustering_core.explaining import (
     Profile,
     Trait,
     full_contrast,
+    rules,
 )
 from clustering_core.explaining.places import regions
 from clustering_core.run import Run
@@ -29,6 +31,7 @@ class Screen:
 
     averages: dict[Line, Floats]  # by cluster, noise first, or NaN; none for a rare category
     overall: dict[Line, float]
+    pinpointed: frozenset[object] = frozenset()  # conditions that would box in a withheld place
 
     @classmethod
     def of(cls, run: Run, fewest: int) -> Self:
@@ -36,14 +39,21 @@ class Screen:
         shared = found.shared_by(fewest)
         means = np.where(found.counts >= fewest, found.means, np.nan)
         overall = _overall(found.means, found.counts, found.sizes, found.overall, fewest)
+        pinpointed: set[object] = set()
         placed = [at for at, line in enumerate(found.lines) if line.variable.axis]
         if placed and (where := regions(run)):  # many rows at one address are one position
             few = where.places < fewest
             means[np.ix_(few, placed)] = np.nan
-            overall[placed] = np.nan if where.places[few].any() else found.overall[placed]
+            overall[placed] = (
+                np.nan if 0 < where.places[few].sum() < fewest else found.overall[placed]
+            )
+            for own in compress(rules(run), few[1:]) if few[1:].any() else ():
+                pinpointed.update(c for rule in own for c in rule.conditions if c.variable.axis)
         kept = [(at, line) for at, line in enumerate(found.lines) if shared[at]]
         return cls(
-            {line: means[:, at] for at, line in kept}, {line: overall[at] for at, line in kept}
+            {line: means[:, at] for at, line in kept},
+            {line: overall[at] for at, line in kept},
+            frozenset(pinpointed),
         )
 
     def traits(self, traits: Iterable[Trait], cluster: int) -> tuple[Trait, ...]:
@@ -54,6 +64,8 @@ class Screen:
         )
 
     def shows_rule(self, rule: DecisionRule) -> bool:
+        if self.pinpointed.intersection(rule.conditions):
+            return False
         return all(
             Line(condition.variable, place) in self.averages
             for condition in rule.conditions

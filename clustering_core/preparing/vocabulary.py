@@ -145,4 +145,5 @@ AXES = (
     re.compile(r"\b(?:x|lae?nge|długosc|delka)\b"),
 )
 GEOGRAPHIC = words("gps wgs geo geogr geographische geografische geograficzna zeměpisná")
-DEGREES = words("deg degrees dd o n e s w on oe os ow north east south west")
+# Not south or west: such degrees lack their sign. The degree sign is read as an o.
+DEGREES = words("deg degrees dd o n e on oe north east")

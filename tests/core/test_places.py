@@ -10,9 +10,14 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.metrics.pairwise import haversine_distances
 
 import clustering_core as cc
+from clustering_core import explaining
 from clustering_core.algorithms import ALGORITHMS, agglomerative
+from clustering_core.explaining.places import regions
+from clustering_core.exporting import export_bytes
+from clustering_core.exporting.summary import Summary
 from clustering_core.preparing import distance_shares, propose
 from clustering_core.reading import from_frame
+from cutline.cli import main
 
 PAIR = ["lat", "lon"]
 KM = 6371.0088
@@ -191,3 +196,97 @@ def test_a_swap_that_stays_in_range_gets_a_warning():
 def test_longitudes_may_run_to_360(towns):
     eastward = cc.cluster(towns.assign(lon=towns.lon % 360), k=4)
     assert adjusted_rand_score(eastward.labels, cc.cluster(towns, k=4).labels) == 1
+
+
+def reported(run):
+    table = explaining.centres(run)
+    return np.array([table[name] for name in run.analysis.preparation.location.columns], float).T
+
+
+@pytest.mark.parametrize("k", [2, 3, 6])
+def test_each_row_is_nearest_to_its_own_reported_centre(wide, k):
+    run = cc.cluster(wide, k=k)
+    gaps = km(wide, reported(run))
+    assert (gaps.argmin(axis=1) + 1 == run.labels).all()
+    spreads = pd.Series(gaps.min(axis=1)).groupby(run.labels).mean()
+    assert regions(run).spreads[1:] == pytest.approx(spreads.to_numpy(), abs=0.01)
+
+
+@pytest.mark.parametrize("k", [4, 8])
+def test_each_store_is_nearest_to_its_own_regions_centre(outside_data, k):
+    table = cc.read_table(outside_data / "jobs" / "store_openings.csv")
+    run = cc.cluster(table, k=k)
+    gaps = km(table.frame.rename(columns=str.lower), reported(run))
+    assert (gaps.argmin(axis=1) + 1 == run.labels).all()
+
+
+def test_one_wide_cloud_is_one_gaussian():
+    assert cc.cluster(scattered([(48, 2)], 0.15, 400), algorithm="mixture").clustering.k == 1
+
+
+def test_names_and_rules_say_where_across_the_date_line():
+    rows = scattered([(-17, 177), (-17, -177), (-22, 180)], 0.005)
+    run = cc.cluster(rows, k=3)
+    own = run.labels[::40].to_numpy(int) - 1
+    names = np.array(explaining.proposed_names(run))[own]
+    assert names.tolist() == ["North-west", "North-east", "South"]
+    assert abs(reported(run)[own[2], 1]) == pytest.approx(180, abs=0.2)
+    (rule,) = explaining.rules(run)[own[1]]
+    assert "°W or further east" in rule.words
+    assert (rule.precision, rule.coverage) == (1, 1)
+    islands = cc.cluster(rows.assign(Province=["Ba"] * 40 + ["Lau"] * 70 + ["Ono"] * 10), k=3)
+    assert explaining.proposed_names(islands)[own[0]] == "Ba"
+    assert explaining.proposed_names(islands)[own[1]] == "Lau"
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+def test_a_report_gives_no_position_away(towns, copies):
+    rows = pd.concat([towns[80:], pd.DataFrame([(12.3456, 101.2345)] * copies, columns=PAIR)])
+    run = cc.cluster(rows.reset_index(drop=True), algorithm="kmedoids", k=3)
+    assert run.clustering.sizes.tolist() == [40, 40, copies]
+    assert "12.35°N" in export_bytes(run, ".html", include_rows=True).decode()
+    summary = Summary.of(run)
+    said = [summary.groups[3].name, *summary.rules(3), *(t.words for t in summary.groups[3].traits)]
+    assert "°" not in str(said)
+    report = export_bytes(run, ".html").decode()
+    for north, east in rows.to_numpy()[run.features.rows[run.clustering.medoids]]:
+        assert f"{abs(north):.2f}°" not in report
+        assert f"{abs(east):.2f}°" not in report
+
+
+def test_a_roll_up_keeps_each_keys_latest_place(towns):
+    lines = pd.concat([towns.assign(lat=towns.lat / 2), towns]).rename_axis("Customer ID")
+    days = np.repeat(pd.to_datetime(["2024-01-01", "2024-02-01"]), len(towns))
+    lines = lines.assign(Date=days, Sales=np.arange(320.0)).reset_index()[::-1]
+    run = cc.cluster(lines, per="Customer ID", location=PAIR, k=4)
+    assert run.table.frame.set_index("Customer ID").sort_index()[PAIR].equals(towns)
+    assert cc.assign(run, lines)["cluster"].equals(run.labels)
+
+
+def test_every_route_gives_the_same_labels(shops, tmp_path):
+    shops.to_csv(file := tmp_path / "shops.csv", index=False)
+    run = cc.cluster(file, ["sales"], location=PAIR, balance=0.7, k=5)
+    cc.export(run, model := tmp_path / "model.json")
+    asked = ["--columns", "sales", "--location", "lat,lon", "--set", "balance=0.7", "--set", "k=5"]
+    main(["run", str(file), *asked, "--out", str(tmp_path / "out.csv")])
+    shops.rename(columns=str.upper).to_csv(shouted := tmp_path / "new.csv", index=False)
+    for labels in (
+        pd.read_csv(tmp_path / "out.csv")["cluster"],
+        cc.assign(model, shouted)["cluster"],
+        cc.repeat(model, shouted).labels,
+        cc.refit(model, shouted).run.labels,
+    ):
+        assert labels.tolist() == run.labels.tolist()
+    assert cc.drift(model, shops).grade == "steady"
+    assert cc.drift(model, shops.assign(lat=shops.lat / 2)).grade == "refit"
+
+
+def test_new_rows_need_no_location_that_only_describes(shops):
+    run = cc.cluster(shops, k=3)
+    assert cc.refit(run, shops.drop(columns=PAIR)).run.labels.equals(run.labels)
+
+
+def test_new_rows_with_swapped_columns_are_refused():
+    rows = scattered([(35, -100), (45, -120)])
+    with pytest.raises(cc.Problem, match="look swapped"):
+        cc.assign(cc.cluster(rows, k=2), rows.set_axis(PAIR[::-1], axis=1))

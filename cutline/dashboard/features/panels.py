@@ -10,7 +10,7 @@ from clustering_core import preparing
 from clustering_core.preparing import EMPTY_CELLS, EXTREMES, SCALINGS, Block, Features, Preparation
 from clustering_core.problems import Count, Names, Notice, Remedy
 from clustering_core.wording import count
-from cutline.dashboard import controls, state, tables, text
+from cutline.dashboard import controls, places, state, tables, text
 from cutline.dashboard.features import figures
 
 CURVES = 40
@@ -30,6 +30,10 @@ def notices(features: Features) -> None:
 
 
 def scaling(features: Features | None) -> None:
+    if state.work().preparation.distance_unit:
+        text.line("Places are measured along the globe, so nothing is scaled.")
+        places.unit()
+        return
     _setting("scaling", st.segmented_control, SCALINGS, required=True, width="stretch")
     preparation = state.work().preparation
     if len(preparation.clustered) >= WIDE or preparation.most_varying:

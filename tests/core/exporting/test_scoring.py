@@ -75,6 +75,9 @@ def people(later=False):
         frame.loc[4, "joined"] = pd.Timestamp("2061-01-01")
         frame.loc[5, ITEMS] = 4
         frame.loc[6, NUMBERS + ITEMS[1:]] = np.nan
+    frame["lat"] = rng.normal(20 * group - 10, 9).round(4)
+    frame["lon"] = (rng.normal(350 + 10 * group, 9) % 360 - 180).round(4)  # astride the date line
+    frame.loc[7:10, ["lat", "lon"]] = [(0, 0), (np.nan, 170), (170, 20), (10, 200)]
     return frame.assign(row=np.arange(size))
 
 
@@ -153,6 +156,8 @@ RUNS = {
     "min-max shapes": lambda: on(ITEMS, by_shape=True, scaling="minmax", empty_cells="estimate"),
     "other answers": lambda: on([*ITEMS, "kind"], empty_cells="estimate", no_straight_liners=True),
     "merged and split": lambda: cc.split(cc.merge(cc.split(mixed(), 1, k=3), [1, 2]), 1),
+    "places": lambda: on(None, location=["lat", "lon"]),
+    "places and more": lambda: on(["select", "kind"], location=["lat", "lon"], balance=0.7),
     "derived and filtered": derived,
     "the latest period": lambda: on(
         NUMBERS, steps=[{"step": "filter", "formula": 'often = "Never"', "latest": True}]
@@ -314,6 +319,7 @@ def test_a_workbook_gives_the_labels_of_assign(absent, tmp_path):
         "other answers",
         "the latest period",
         "codes that differ by case",
+        "places",
     ]
     jobs = [(run_of(name), people(later=True)) for name in names]
     jobs += [
@@ -350,10 +356,10 @@ def test_a_workbook_gives_the_labels_of_assign(absent, tmp_path):
         assert found["Name"].tolist() == [f"={n}+1" if n else "" for n in plain(expected)]
         assert (found["Note"] != "").tolist() == expected.isna().tolist()
     for name, expected in with_formulas()[1].items():
-        found = sheet(4, "Working")[name].iloc[:, 0].replace("", np.nan).astype(float)
+        found = sheet(5, "Working")[name].iloc[:, 0].replace("", np.nan).astype(float)
         np.testing.assert_allclose(found, expected, err_msg=name)
-    assert {*sheet(5, "Rows")["Cluster"]} == {""}
-    assert {*sheet(5, "Rows")["Note"]} == {"A column is missing: see Columns"}
+    assert {*sheet(6, "Rows")["Cluster"]} == {""}
+    assert {*sheet(6, "Rows")["Note"]} == {"A column is missing: see Columns"}
 
 
 @pytest.mark.parametrize("dialect", list(DIALECTS)[3:])
