@@ -24,6 +24,7 @@ from cutline.server.workspace import Workspace
 
 LIGHT_SECONDS = 2.0  # of processor time
 LIGHT_BYTES = 10 * capacity.MB  # of file and table
+CENSUS_SECONDS = 0.5
 WAITING = "Waiting for other analysts’ large jobs to finish"
 # These packages take one pass over the rows: for a small file, less than the trip to a worker.
 QUICK = tuple(f"clustering_core.{name}" for name in ("explaining", "comparing", "figures"))
@@ -80,7 +81,7 @@ def in_dialog(show: progress.Listener) -> Iterator[None]:
 
 @contextmanager
 def unhurried() -> Iterator[None]:
-    """For what follows the charts: it counts as heavy, so anyone's fit goes first."""
+    """For what follows the charts: anyone's fit goes first."""
     token = _unhurried.set(True)
     try:
         yield
@@ -93,17 +94,12 @@ def ahead(steps: Sequence[Callable[[], T]]) -> Sequence[Callable[[], T]]:
 
     Those not called by the end of the job are stopped.
     """
-    if not pool or (cores := _free_cores(pool)) < 2:
+    if not pool or (cores := pool.free_cores) < 2:
         return steps
     threads = ThreadPoolExecutor(cores)
     started = [_Ahead(_current.get(), step, threads).result for step in steps]
     threads.shutdown(wait=False)
     return started
-
-
-def _free_cores(pool: Pool) -> int:
-    busy = sum(bool(turn.owner) for turn in list(pool._turns))
-    return min(len(pool.workers), capacity.HEAVY_JOBS) - busy
 
 
 def in_worker(compute: Callable[[], T]) -> T:
@@ -148,13 +144,13 @@ class _Job:
     def in_worker(self, compute: Callable[[], Any]) -> Any:
         if not pool or not (pool.is_warm or self.is_large):
             return compute()
-        turn = Turn(self.owner, is_heavy=_unhurried.get() or self.is_large)
+        turn = Turn(self.owner, self.is_large, _unhurried.get())
         while True:
             step = _Step(self, pool, turn)
             try:
                 return step.run(compute)
             except _Again:
-                turn = Turn(self.owner, is_heavy=True, alone=turn.alone)
+                turn = Turn(self.owner, True, turn.is_unhurried, turn.alone)
 
 
 class _Ahead(Generic[T]):
@@ -185,22 +181,23 @@ class _Step:
         self.job, self.pool, self.turn = job, pool, turn
         self.report = "Working", 0.0
         self.checked = time.monotonic()
+        self.next_census = self.checked + CENSUS_SECONDS
 
     def run(self, compute: Callable[[], Any]) -> Any:
         settle = None
         try:
             worker = self.pool.take(self.turn, self._wait)
             self.checked, self.processor_at_start = time.monotonic(), worker.processor_seconds()
-            worker.channel.send(compute, Answer(is_heavy=self.turn.is_heavy))
+            worker.channel.send(compute, Answer(gives_way=self.turn.gives_way))
             settle = Worker.wait_for_end
             result, error = self._follow(worker)
             settle = None
-        except (Closed, Dropped, MemoryError, Stopped) as ending:
+        except (Closed, Dropped, MemoryError) as ending:
             settle, retry = None, self._may_retry(ending)
             self.pool.discard(worker)
             if retry:
                 raise _Again from None
-            raise _ended() if isinstance(ending, Closed | Dropped) else ending from None
+            raise _out_of_memory() if isinstance(ending, MemoryError) else _ended() from None
         finally:
             self.pool.give_back(self.turn, settle)
         try:
@@ -212,7 +209,7 @@ class _Step:
 
     def _may_retry(self, ending: Exception) -> bool:
         """Once, with no other heavy step beside it, if the cause may lie with another."""
-        if self.turn.alone or isinstance(ending, Stopped):
+        if self.turn.alone:
             return False
         if isinstance(ending, MemoryError):
             self.turn.alone = self.pool.has_company(self.turn)
@@ -231,20 +228,24 @@ class _Step:
                     return message.outcome
                 self.report = message.report or self.report
                 found = workspaces.CACHE.find(message.wanted) if message.wanted else ()
-                worker.channel.send(Answer(found, self.turn.is_heavy))
+                worker.channel.send(Answer(found, self.turn.gives_way))
             if time.monotonic() - self.checked >= POLL:
                 self._check(worker)
 
     def _wait(self) -> None:
         self.job.workspace.seen = time.monotonic()
         if self.job.show:
-            self.job.show(WAITING if self.pool.is_warm else "Working", 0)
+            is_queued = self.turn.is_heavy and not self.pool.has_slot(self.turn)
+            self.job.show(WAITING if is_queued else "Working", 0)
 
     def _check(self, worker: Worker) -> None:
         self.job.workspace.seen = now = time.monotonic()
         self.job.worked, self.checked = self.job.worked + now - self.checked, now
         if self.job.worked > capacity.JOB_SECONDS:
             raise _out_of_time()
+        if now > self.next_census:  # which reads every process on the machine
+            self.next_census = now + CENSUS_SECONDS
+            worker.find_children()
         self._weigh()
         is_long = worker.processor_seconds() - self.processor_at_start > LIGHT_SECONDS
         if is_long and not self.turn.is_heavy and not self.pool.make_heavy(self.turn):

@@ -24,7 +24,7 @@ POLL = 0.05  # seconds between two looks at a step's time and memory
 GRACE = 1.0  # processor seconds for a step to stop by itself; a new process costs about two
 SPARE_SECONDS = 120  # idle, after which a worker drops its tables, and all but two are ended
 RETRY_SECONDS = 5
-MUCH_MEMORY = 50 * capacity.MB  # above a fresh worker's
+MUCH_MEMORY = 50 * capacity.MB  # a step that takes less is never stopped for it
 
 
 @dataclass(eq=False)
@@ -32,11 +32,22 @@ class Turn:
     """One step's claim to a worker."""
 
     owner: str
-    is_heavy: bool
+    is_heavy: bool = False
+    is_unhurried: bool = False
     alone: bool = False  # no other heavy step may run beside it
     is_extra: bool = False  # its owner had one already
     worker: "Worker | None" = None
+    bytes_at_start: int | None = None
     granted: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def gives_way(self) -> bool:
+        return self.is_heavy or self.is_unhurried
+
+    @property
+    def growth(self) -> int:
+        """Bytes that the step has taken so far."""
+        return self.worker.size - self.bytes_at_start if self.worker and self.bytes_at_start else 0
 
 
 class Worker:
@@ -50,7 +61,9 @@ class Worker:
         self.selector = selectors.DefaultSelector()
         self.selector.register(near, selectors.EVENT_READ)
         self.channel.receive()  # once it has loaded its libraries
-        self.owner, self.used, self.fresh_bytes = "", time.monotonic(), _bytes_of(self.usage)
+        self.children: list[psutil.Process] = []  # which read workbooks
+        self.owner, self.used, self.fresh_size = "", time.monotonic(), self.size
+        self.is_tidy = True
 
     def has_message(self) -> bool:
         return bool(self.selector.select(POLL))
@@ -60,14 +73,23 @@ class Worker:
             return sum(self.usage.cpu_times()[:2])
         return 0.0
 
+    def find_children(self) -> None:
+        with suppress(psutil.Error):
+            self.children = self.usage.children()
+
     @property
-    def growth(self) -> int:
-        return _bytes_of(self.usage) - self.fresh_bytes
+    def size(self) -> int:
+        return sum(map(_bytes_of, [self.usage, *self.children]))
+
+    @property
+    def holds_much(self) -> bool:
+        return self.size - self.fresh_size > 2 * MUCH_MEMORY
 
     def tidy(self) -> None:
         """While idle. Any message tells it what to drop."""
         self.channel.send(worker.release_memory, Answer())
         self.wait_for_end()
+        self.is_tidy = True
 
     def wait_for_end(self) -> None:
         """Tells the step to stop. Raises if it goes on."""
@@ -122,15 +144,17 @@ class Pool:
         while not turn.granted.wait(0.2):
             waiting()
         assert turn.worker
-        if turn.worker.owner != turn.owner and turn.worker.growth > 4 * MUCH_MEMORY:
-            turn.worker.channel.drop_all()
-        turn.worker.owner = turn.owner
+        if turn.worker.owner != turn.owner and turn.is_heavy and turn.worker.holds_much:
+            turn.worker.channel.drop_all()  # or each would come to hold everyone's tables
+        turn.bytes_at_start = turn.worker.size
+        turn.worker.owner, turn.worker.is_tidy = turn.owner, False
         return turn.worker
 
     def make_heavy(self, turn: Turn) -> bool:
         """For a step that has run long. False if it must stop and queue with the heavy ones."""
         with self._lock:
-            turn.is_heavy = self._has_heavy_slot(turn)
+            turn.is_heavy = True
+            turn.is_heavy = self.has_slot(turn)
             return turn.is_heavy
 
     def give_back(self, turn: Turn, settle: Callable[[Worker], object] | None = None) -> None:
@@ -161,15 +185,17 @@ class Pool:
             self._idle = [each for each in self._idle if each is not ended]
 
     def _assign(self) -> None:
-        """Light steps first. One visitor's second step comes after anyone's first."""
+        """Light, then heavy, then unhurried. A visitor's second step follows anyone's first."""
         for dead in [each for each in self._idle if not each.process.is_alive()]:
             self.discard(dead)
         waiting = [turn for turn in self._turns if not turn.worker]
-        blocked = False
-        for turn in sorted(waiting, key=lambda each: (each.is_heavy, each.is_extra)):
-            blocked = blocked or (turn.is_heavy and not self._has_heavy_slot(turn))
-            if blocked or not self._idle:
-                break
+        blocked = False  # a heavy step that waits keeps its place before later ones
+        for turn in sorted(waiting, key=lambda t: (t.is_unhurried, t.is_heavy, t.is_extra)):
+            if not self._idle or (turn.is_heavy and blocked):
+                continue
+            if not self.has_slot(turn):
+                blocked = blocked or turn.is_heavy
+                continue
             # The one that has this visitor's table, or else the last used, so that spares stay so.
             turn.worker = max(self._idle, key=lambda each: (each.owner == turn.owner, each.used))
             turn.worker.used = time.monotonic()
@@ -178,13 +204,19 @@ class Pool:
         if not self._idle:
             self.grow()
 
-    def _has_heavy_slot(self, turn: Turn) -> bool:
-        heavy = self._heavy_beside(turn)
-        alone = any(each.alone for each in (turn, *heavy))
-        return len(heavy) < (1 if alone else capacity.HEAVY_JOBS)
+    def has_slot(self, turn: Turn) -> bool:
+        beside = [t for t in list(self._turns) if t.worker and t.gives_way and t is not turn]
+        heavy = [each for each in beside if each.is_heavy]
+        if turn.is_heavy:
+            alone = any(each.alone for each in (turn, *heavy))
+            return len(heavy) < (1 if alone else capacity.HEAVY_JOBS)
+        # Small files' verdicts leave a worker free for fits, but don't wait for large files.
+        return not turn.is_unhurried or len(beside) < capacity.HEAVY_JOBS or beside == heavy
 
-    def _heavy_beside(self, turn: Turn) -> list[Turn]:
-        return [each for each in self._turns if each.worker and each.is_heavy and each is not turn]
+    @property
+    def free_cores(self) -> int:
+        busy = sum(bool(turn.owner) for turn in list(self._turns))
+        return min(len(self.workers), capacity.HEAVY_JOBS) - busy
 
     # Starting and ending workers
 
@@ -213,42 +245,43 @@ class Pool:
                 self.is_warm = True
             self._assign()
 
-    def tidy_up(self, urgently: bool = False) -> None:
+    def tidy_up(self) -> None:
         """Idle workers drop what the server has dropped, and give memory back."""
         with self._lock:
             for each in list(self._idle):
-                is_spare = time.monotonic() - each.used > SPARE_SECONDS
-                if is_spare or (urgently and each.growth > MUCH_MEMORY):
+                if time.monotonic() - each.used > SPARE_SECONDS:
                     each.channel.drop_all()
-                if is_spare and len(self._idle) > 2:
-                    self.discard(each)
-                elif each.channel.has_news:
+                    if len(self._idle) > 2:
+                        self.discard(each)
+                        continue
+                if each.channel.has_news or not each.is_tidy:
                     self._idle.remove(each)
-                    self._turns.append(turn := Turn("", is_heavy=False, worker=each))
+                    self._turns.append(turn := Turn("", worker=each))
                     self.give_back(turn, Worker.tidy)
             self._assign()
 
     # Memory
 
     def bytes_in_use(self) -> int:
-        return sum(map(_bytes_of, [self._server, *(each.usage for each in list(self.workers))]))
+        return _bytes_of(self._server) + sum(each.size for each in list(self.workers))
 
     def is_too_large(self, turn: Turn, arriving: int = 0) -> bool:
         """Whether memory is past the cap, and this step takes the most of those under way."""
-        cap = capacity.MEMORY_MB * capacity.MB - arriving
-        assert turn.worker
-        if turn.worker.growth + arriving < MUCH_MEMORY or self.bytes_in_use() <= cap:
+        cap, growth = capacity.MEMORY_MB * capacity.MB - arriving, turn.growth + arriving
+        if growth < MUCH_MEMORY or self.bytes_in_use() <= cap or growth < self._most_beside(turn):
             return False
-        self.tidy_up(urgently=True)
-        worker.release_memory()
         with self._lock:
-            if self.bytes_in_use() <= cap:
-                return False
-            return turn.worker.growth + arriving >= self._most_beside(turn)
+            for each in [each for each in self._idle if each.holds_much]:
+                self.discard(each)
+        worker.release_memory()
+        return self.bytes_in_use() > cap
 
     def has_company(self, turn: Turn) -> bool:
-        return self._most_beside(turn) > MUCH_MEMORY
+        """Whether another step under way has a large table, or takes much memory."""
+        others = [each for each in list(self._turns) if each is not turn]
+        return any(each.worker and each.worker.holds_much for each in others)
 
     def _most_beside(self, turn: Turn) -> int:
-        others = [each.worker for each in list(self._turns) if each is not turn]
-        return max((each.growth for each in others if each), default=0)
+        """One that is being stopped no longer looks at the cap."""
+        others = (each for each in list(self._turns) if each.owner and each is not turn)
+        return max((each.growth for each in others), default=0)

@@ -23,6 +23,7 @@ from cutline.server import logs
 from cutline.server.channel import Channel, Closed
 
 REPORT_EVERY = 0.1  # seconds
+LONG_SECONDS = 0.4
 NICENESS = 5  # a third of a page's share of a core
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
@@ -38,7 +39,7 @@ class Message(NamedTuple):
 
 class Answer(NamedTuple):
     found: tuple[object, ...] = ()
-    is_heavy: bool = False
+    gives_way: bool = False
     stop: bool = False
 
 
@@ -97,15 +98,18 @@ class _Step(Cache):
         self.channel = channel
         self.unsent: list[tuple[str, object]] = []
         self.report: tuple[str, float] | None = None
-        self.asked, self.is_heavy = 0.0, False
+        self.asked, self.gives_way = 0.0, False
 
     def run(self) -> None:
         compute: Callable[[], object]
         compute, answer = self.channel.receive()
+        began = time.monotonic()
         try:
             self._heed(answer)
             with keeping(self), progress.listening(self._note), progress.pacing(self._check_in):
                 outcome = compute(), None
+            if time.monotonic() - began > LONG_SECONDS:
+                release_memory()  # before the server takes room for the result
             self.channel.send(Message(self.unsent, self.report, outcome=outcome))
         except Closed:
             raise
@@ -142,6 +146,6 @@ class _Step(Cache):
         self.asked = time.monotonic()
         if answer.stop:
             raise _Stop
-        if answer.is_heavy and not self.is_heavy and sys.platform == "linux":
-            self.is_heavy = True
+        if answer.gives_way and not self.gives_way and sys.platform == "linux":
+            self.gives_way = True
             os.nice(NICENESS)

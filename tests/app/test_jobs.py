@@ -2,9 +2,9 @@
 
 import gc
 import os
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -50,6 +50,7 @@ def standing():
 def pool(standing, monkeypatch):
     monkeypatch.setattr(capacity, "HEAVY_JOBS", 1)
     monkeypatch.setattr(jobs, "pool", standing)
+    monkeypatch.setattr(jobs, "LIGHT_SECONDS", PATIENCE)
     yield standing
     until(lambda: not standing._turns)
 
@@ -66,7 +67,8 @@ class Visitor:
         def endless():
             _held = np.ones(megabytes * capacity.MB, np.uint8)
             while True:
-                progress.report(str(os.getpid()), sum(range(100_000)))
+                progress.report(str(os.getpid()), 0)
+                time.sleep(0.01)
 
         self.shown, self.moved_on = [""], False
         self.ended = ThreadPoolExecutor(1).submit(job, endless, workspace, self.show)
@@ -146,28 +148,29 @@ def test_a_second_heavy_job_waits_and_says_so_while_light_ones_pass(pool):
     assert process.is_running()  # a step that reports stops without a kill
 
 
-def test_a_fit_goes_before_a_verdict(pool):
-    waits, done = threading.Event(), []
+def test_a_verdict_goes_after_a_later_fit_but_does_not_wait_for_a_large_file(pool):
+    def started(unhurried):
+        with jobs.running(Workspace()), jobs.unhurried() if unhurried else nullcontext():
+            return jobs.in_worker(time.time)
 
-    def verdict():
-        with jobs.running(Workspace(), lambda *_: waits.set()), jobs.unhurried():
-            done.append(jobs.in_worker(lambda: "verdict"))
-
-    with ThreadPoolExecutor(1) as beside, Visitor(large()) as heavy:
+    with ThreadPoolExecutor(2) as beside, Visitor(large()) as heavy:
         heavy.process()
-        beside.submit(verdict)
-        assert waits.wait(PATIENCE)
-        done.append(job(lambda: "fit"))
-    assert done == ["fit", "verdict"]
+        with Visitor() as light:
+            light.process()
+            verdict = beside.submit(started, unhurried=True)
+            until(lambda: len(pool._turns) == 3)
+            fit = beside.submit(started, unhurried=False)
+            until(lambda: len(pool._turns) == 4)
+        assert fit.result(PATIENCE) < verdict.result(PATIENCE)
 
 
 def test_a_small_files_long_step_makes_way_for_light_ones(pool, monkeypatch):
-    monkeypatch.setattr(jobs, "LIGHT_SECONDS", 0.1)
+    monkeypatch.setattr(jobs, "LIGHT_SECONDS", -1)
     with Visitor(large()) as heavy:
         heavy.process()
         with Visitor() as long:
-            long.process()
             long.wait_in_line()
+            monkeypatch.setattr(jobs, "LIGHT_SECONDS", PATIENCE)
             assert job(lambda: 1) == 1
 
 
@@ -186,6 +189,21 @@ def test_one_visitors_second_job_comes_after_anothers_first(pool):
                     first.moved_on = True
                     other.process()
                     assert second.shown[-1] == jobs.WAITING
+
+
+def test_a_superseded_step_that_never_reports_is_killed(pool, monkeypatch):
+    def deaf():
+        progress.report(str(os.getpid()), 0)
+        sum(range(10**15))
+
+    def move_on(task, done):
+        if task.isdecimal():
+            raise InterruptedError(psutil.Process(int(task)))
+
+    monkeypatch.setattr("cutline.server.pool.GRACE", 0.1)
+    with pytest.raises(InterruptedError) as caught:
+        job(deaf, show=move_on)
+    until(lambda: not caught.value.args[0].is_running())
 
 
 def test_a_worker_killed_mid_job_fails_that_job_alone(pool):
@@ -209,7 +227,7 @@ def test_of_two_heavy_visitors_who_fit_only_one_at_a_time_one_waits(pool, monkey
         assert larger.ended.exception(PATIENCE).args[0] == "out_of_memory"
 
 
-def test_a_step_past_the_time_cap_is_killed_and_its_visitor_keeps_their_work(
+def test_a_step_past_the_time_cap_is_stopped_and_its_visitor_keeps_their_work(
     pool, dashboard, monkeypatch
 ):
     visitor = dashboard().upload("rows.csv", numbers(6, 200)).go_to("cluster")
