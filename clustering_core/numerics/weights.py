@@ -42,7 +42,7 @@ def with_copies(numbers: Floats, weights: Floats | None) -> Floats:
     """Numbers whose plain quantiles are the weighted ones. None is NaN."""
     if weights is None:
         return numbers
-    order = np.argsort(numbers, kind="stable")
+    order = np.argsort(numbers)  # equal numbers get as many copies in any order
     return numbers[order[repeated(weights[order])]]
 
 
