@@ -39,6 +39,11 @@ def ratings(_: str, rows: int) -> cc.Table:
     return from_frame(SHAPES["tied"](rows))
 
 
+def places(_: str, rows: int) -> cc.Table:
+    frame = SHAPES["groups"](rows, columns=2).set_axis(["lat", "lon"], axis=1)
+    return from_frame(frame.add([45, 10]))
+
+
 def with_column(name: str, shape: str, rows: int) -> cc.Table:
     """A weight, or a customer with about ten rows."""
     random = np.random.default_rng(SEED)
@@ -58,8 +63,8 @@ def sav_file(shape: str, rows: int) -> Path:
     return apart(write)
 
 
-def result(shape: str, rows: int) -> cc.Run:
-    return cc.cluster(SHAPES[shape](rows), k=6)
+def result(shape: str, rows: int, algorithm: str = "kmeans") -> cc.Run:
+    return cc.cluster(SHAPES[shape](rows), algorithm=algorithm, k=6)
 
 
 def result_of_sav(shape: str, rows: int) -> cc.Run:
@@ -108,6 +113,8 @@ def jobs() -> Iterator[tuple[str, Start, Callable[[Any], object]]]:
     yield "latent_class, k = 6, on as many rows of ratings", ratings, classes
     weighted = partial(cc.cluster, k=6, weights="wgt")
     yield "kmeans with weights, k = 6", partial(with_column, "wgt"), weighted
+    by_location = partial(cc.cluster, k=6, location=["lat", "lon"])
+    yield "kmeans on the globe, k = 6, on as many places", places, by_location
     yield "sweep, k = 1 to 10", table, cc.sweep
     yield "scores", result, cc.scores
     yield "verdict", result, cc.verdict
@@ -121,6 +128,8 @@ def jobs() -> Iterator[tuple[str, Start, Callable[[Any], object]]]:
         export = partial(cc.export, path=FOLDER / f"export{suffix}")
         if suffix == ".sav":
             yield f"export .sav, up to {SURVEY_ROWS:,} rows", result_of_sav, export
+        elif suffix in (".svg", ".png"):
+            yield f"export a heat map, {suffix}", partial(result, algorithm="divisive"), export
         else:
             yield f"export {suffix}", result, export
     scoring = partial(cc.export, path=FOLDER / "scoring.xlsx", formulas=True)
