@@ -6,8 +6,8 @@ Two threads that enter one of these packages at once can each get half of it.
 import importlib
 import threading
 
-# Nearly every run needs SciPy's. Few need scikit-learn or scipy.stats, which take three times as
-# long to load: a step imports those itself, inside `with libraries.LOCK`.
+# Nearly every run needs SciPy's. Few need scikit-learn, which takes three times as
+# long to load: a step imports that itself, inside `with libraries.LOCK`.
 _USUAL = (
     "scipy.cluster.hierarchy",
     "scipy.sparse.csgraph",

@@ -5,7 +5,6 @@ out chance, allowing for all the comparisons made, and Cohen's h says that it is
 matter. So a few rows raise no alarm by luck, and a million raise none over a trifle.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -16,7 +15,7 @@ from clustering_core.arrays import Floats, Ints
 from clustering_core.assigning.assignment import FAR, Assignment
 from clustering_core.assigning.baselines import bin_counts, ranges_of, words_for
 from clustering_core.cache import cached
-from clustering_core.explaining import NOISE, percent
+from clustering_core.explaining import NOISE, chance_of_at_least, percent
 from clustering_core.preparing import values_of
 from clustering_core.run import LEFT_OUT
 from clustering_core.wording import count, quote
@@ -137,22 +136,6 @@ def _change(subject: str, before: int, old: int, now: int, new: int, chance: flo
     if 2 * chance_of_at_least(larger, rows, before + now, old + new) >= chance:
         return Change(subject, *shares, "steady")
     return Change(subject, *shares, "refit" if effect >= LARGE else "watch")
-
-
-def chance_of_at_least(found: int, drawn: int, marked: int, total: int) -> float:
-    """Fisher's one-sided test, for `found` above its mean.
-
-    Importing scipy.stats for this would double the time of `cutline assign` on a small file.
-    """
-
-    def ways(n: int, k: int) -> float:
-        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
-
-    others = total - marked
-    exactly = math.exp(ways(marked, found) + ways(others, drawn - found) - ways(total, drawn))
-    more = np.arange(found, min(drawn, marked), dtype=float)
-    steps = (marked - more) * (drawn - more) / ((more + 1) * (others - drawn + more + 1))
-    return exactly * float(1 + steps.cumprod().sum())
 
 
 def _effect(before: float, now: float) -> float:

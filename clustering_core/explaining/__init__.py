@@ -66,6 +66,7 @@ from clustering_core.explaining.rows import (
     rows_matching,
 )
 from clustering_core.explaining.rules import Among, DecisionRule, rules
+from clustering_core.explaining.significance import chance_of_at_least
 from clustering_core.explaining.traits import Portrait, Trait, loners, portraits, stability_of
 from clustering_core.explaining.variables import (
     FEWEST,
@@ -105,6 +106,7 @@ __all__ = [
     "amount_unit",
     "amounts",
     "centres",
+    "chance_of_at_least",
     "cluster_names",
     "crosstab",
     "curves",

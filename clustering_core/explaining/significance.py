@@ -1,10 +1,10 @@
 """Whether a cluster differs from all the other rows, and which of many such tests to believe."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from clustering_core import libraries
 from clustering_core.arrays import Flags, Floats
 
 FALSE_DISCOVERIES = 0.05  # the share of marks that may be chance
@@ -65,23 +65,35 @@ def marks_of(
     expected = np.minimum(overall, 1 - overall) * np.minimum(tests.bases, tests.other_bases)
     sparse = shares[:, None] & (expected < FEWEST_EXPECTED) & (p_values <= FALSE_DISCOVERIES)
     checked = p_values.copy()
-    if sparse.any():
-        exact = _exact(
-            values[sparse], overall[sparse], tests.bases[sparse], tests.other_bases[sparse]
-        )
-        checked[sparse] = np.maximum(exact, p_values[sparse])
+    cells = (each[sparse].tolist() for each in (values, overall, tests.bases, tests.other_bases))
+    checked[sparse] = np.maximum(list(map(_exact, *cells)), p_values[sparse])
     # SciPy has this rule too, in a module that takes longer to load than a workbook to write.
     ranked = np.sort(checked[~np.isnan(checked)])
     passed = ranked[ranked * len(ranked) <= FALSE_DISCOVERIES * np.arange(1, len(ranked) + 1)]
     return np.where(checked <= passed.max(initial=-1), np.sign(values - overall), 0)
 
 
-def _exact(shares: Floats, overall: Floats, bases: Floats, other_bases: Floats) -> Floats:
-    """Twice the smaller tail of Fisher's test, on whole numbers of rows."""
-    with libraries.LOCK:
-        from scipy.stats import hypergeom
+def _exact(share: float, overall: float, base: float, other_base: float) -> float:
+    """Twice the tail of Fisher's test on the cluster's side, on whole numbers of rows."""
+    own, others = round(base), round(other_base)
+    hits, total = round(share * own), own + others
+    marked = min(max(round(overall * total), hits), hits + others)
+    if hits * total < marked * own:
+        hits, marked = own - hits, total - marked
+    return 2 * chance_of_at_least(hits, own, marked, total)
 
-    own, others = bases.round(), other_bases.round()
-    hits = (shares * own).round()
-    table = own + others, np.clip((overall * (own + others)).round(), hits, hits + others), own
-    return np.asarray(2 * np.minimum(hypergeom.cdf(hits, *table), hypergeom.sf(hits - 1, *table)))
+
+def chance_of_at_least(found: int, drawn: int, marked: int, total: int) -> float:
+    """Fisher's one-sided test, for `found` above its mean.
+
+    Importing scipy.stats for this would take longer than most crosstabs or drift reports do.
+    """
+
+    def ways(n: int, k: int) -> float:
+        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+    others = total - marked
+    exactly = math.exp(ways(marked, found) + ways(others, drawn - found) - ways(total, drawn))
+    more = np.arange(found, min(drawn, marked), dtype=float)
+    steps = (marked - more) * (drawn - more) / ((more + 1) * (others - drawn + more + 1))
+    return exactly * float(1 + steps.cumprod().sum())

@@ -5,7 +5,8 @@ from scipy.stats import fisher_exact
 
 import clustering_core as cc
 from clustering_core import assigning
-from clustering_core.assigning.drift import _change, chance_of_at_least
+from clustering_core.assigning.drift import _change
+from clustering_core.explaining import chance_of_at_least
 from clustering_core.reading import from_frame
 
 XYZ = list("xyz")
