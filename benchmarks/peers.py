@@ -137,8 +137,8 @@ def races() -> Iterator[Race]:
         ],
         "faiss, 1 start, no scores": faiss_sweep,
     }
-    for (peer, theirs), target in zip(sweeps.items(), (10, 0), strict=True):
-        for shape in ("groups", "no_groups", "skewed", "tied") if target else ("groups",):
+    for (peer, theirs), target in zip(sweeps.items(), (10, 0.5), strict=True):
+        for shape in ("groups", "no_groups", "skewed", "tied"):
             yield Race(
                 f"k = 1..10 with scores, 100,000 rows, {shape}",
                 peer,
