@@ -66,7 +66,7 @@ class SparseMatrix:
 
     def blocks(self) -> Iterator[Floats]:
         step = max(_BLOCK // self.shape[1], 16)
-        return (self[start : start + step] for start in range(0, len(self) or 1, step))
+        return (self[start : start + step] for start in range(0, len(self), step))
 
     def min(self, axis: Literal[0]) -> Floats:
         return np.asarray(np.min([block.min(axis) for block in self.blocks()], axis))
@@ -102,10 +102,14 @@ def mapped(matrix: M, step: Callable[[Floats], Floats]) -> M:
 
 
 def by_blocks(matrix: Matrix, find: Callable[[Floats], Any]) -> NDArray[Any]:
-    """What `find` gives for each row, if that takes far less room than the row."""
-    if isinstance(matrix, SparseMatrix):
-        return np.concatenate([np.array(find(block)) for block in matrix.blocks()])
-    return np.asarray(find(matrix))
+    """What `find` gives for each row, with only a block of a sparse matrix written out at once."""
+    if not isinstance(matrix, SparseMatrix):
+        return np.asarray(find(matrix))
+    first = find(matrix[:1])
+    found, start = np.empty((len(matrix), *first.shape[1:]), first.dtype), 0
+    for block in matrix.blocks():
+        found[start : (start := start + len(block))] = find(block)
+    return found
 
 
 def held(matrix: Matrix) -> Held:

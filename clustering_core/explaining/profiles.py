@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 
 import numpy as np
 
-from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints, centred
 from clustering_core.cache import cached
 from clustering_core.explaining.places import regions, spread_variable
 from clustering_core.explaining.rows import MOST_DESCRIBED
@@ -17,11 +17,11 @@ from clustering_core.explaining.variables import (
     percent,
     variables,
 )
-from clustering_core.numerics import group_means, taken, weighed
+from clustering_core.numerics import blocks, group_means, taken, weighed
 from clustering_core.points import effective_size
 from clustering_core.run import Run
 from clustering_core.shortening import abridged
-from clustering_core.validating import encoded
+from clustering_core.validating import encoded_cells
 from clustering_core.wording import shortened
 
 RAREST_DESCRIBING = 0.01
@@ -311,15 +311,19 @@ def separating_columns(run: Run) -> tuple[Separation, ...]:
     rows = sizes.sum() if weights is None else effective_size(weights)
     if not 1 < k < rows:
         return ()
-    matrix = encoded(run.features, np.flatnonzero(labels))
-    matrix -= matrix[0].copy()  # so that a constant column is exactly zero
-    matrix -= np.average(matrix, 0, weights)
-    total = np.einsum("ij,ij->j", matrix, matrix) if weights is None else weights @ matrix**2
-    between = sizes[:, None] * group_means(matrix, labels[labels > 0] - 1, k, weights) ** 2
-    sources = np.array([column.name for column in run.features.fitted.sources], object)
+    matrix = encoded_cells(run.features, np.flatnonzero(labels))
+    matrix = centred(matrix, matrix[0])  # so that a constant column is exactly zero
+    means = group_means(matrix, labels[labels > 0] - 1, k, weights)
+    mean, counts = sizes @ means / sizes.sum(), np.ones(len(matrix)) if weights is None else weights
+    total = np.zeros(len(mean))
+    for part in blocks(len(matrix), len(mean)):
+        total += counts[part] @ np.square(matrix[part] - mean)
+    between, sources = sizes[:, None] * (means - mean) ** 2, defaultdict(list)
+    for at, column in enumerate(run.features.fitted.sources):
+        sources[column.name].append(at)
     found = []
     for name in run.analysis.preparation.clustered:
-        own = sources == name
+        own = sources[name]
         shares = between[:, own].sum(axis=1) / (total[own].sum() or np.inf)
         explained = max(0.0, 1 - (1 - shares.sum()) * (rows - 1) / (rows - k))
         # A share times the rows is a cluster's squared z-score; chance rarely takes it past 16.

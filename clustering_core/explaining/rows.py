@@ -104,7 +104,7 @@ def fits(run: Run) -> Fits:
     if k < 2:
         return Fits(np.full(len(labels), np.nan), np.zeros_like(labels))
     if len(labels) <= EXACT_ROWS:
-        (found,), note = silhouettes(matrix, [labels], weights, radius), ""
+        (found,), note = silhouettes(matrix[:], [labels], weights, radius), ""
     else:
         each = int(np.clip(REFERENCE_ROWS // k, 2 if k >= 100 else 30, 200))
         found = sampled_silhouettes(matrix, labels, each, weights, radius)

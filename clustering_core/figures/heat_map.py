@@ -303,7 +303,7 @@ def _cells(features: Features, leaf_of_row: Ints, most: int, fewest: int, key: s
     fitted, table, weights = features.fitted, features.table, features.points.weights
     matrix, leaves = features.points.cells, int(leaf_of_row.max()) + 1
     if fitted.projection:  # a component means nothing to the reader
-        matrix = fitted.encode(
+        matrix = fitted.cells(
             [values_of(table, f.column).take(features.rows) for f in fitted.columns]
         )
     owners = [(each, name) for each in fitted.columns for name in each.names]

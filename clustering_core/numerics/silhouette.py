@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Floats, Ints, Matrix
 from clustering_core.numerics.distances import (
     EVERY,
     Distances,
@@ -61,7 +61,7 @@ def silhouettes(
 
 
 def sampled_silhouettes(
-    matrix: Floats,
+    matrix: Matrix,
     labels: Ints,
     each: int,
     weights: Floats | None = None,

@@ -7,7 +7,17 @@ import numpy as np
 import pandas as pd
 
 from clustering_core import libraries
-from clustering_core.arrays import Flags, Floats, Ints, M, Matrix, largest, mapped, subset
+from clustering_core.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    M,
+    Matrix,
+    SparseMatrix,
+    largest,
+    mapped,
+    subset,
+)
 from clustering_core.cache import cached, digest
 from clustering_core.numerics import (
     Distances,
@@ -16,6 +26,7 @@ from clustering_core.numerics import (
     by_differences,
     even_sample,
     globe,
+    group_means,
     taken,
 )
 from clustering_core.points import Points
@@ -140,7 +151,6 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
             "Choose columns whose values differ.",
         )
     if preparation.variance_kept:
-        matrix = matrix[:]
         projection = _principal_components(matrix, preparation.variance_kept, _counts(given, rows))
         fitted = fitted.changed(projection=projection)
         matrix, rows = _regrouped(projection.apply(matrix), rows)
@@ -169,8 +179,9 @@ def _sphere(location: Location, fitted: Fitted, values: Sequence[Values]) -> Sph
         return sphere.changed(radius=globe.EARTH_RADIUS[location.unit])
     fitted = fitted.changed(sphere=sphere)
     variances = np.zeros(len(fitted.sources))
-    for at, column in enumerate(fitted.encode(values).T):
-        if (known := np.isfinite(column)).any():
+    cells = fitted.cells(values)
+    for at in range(len(variances)):
+        if (known := np.isfinite(column := cells[:, at])).any():
             variances[at] = min(mean_and_deviation(column[known], taken(weights, known))[1], 1e99)
     variances **= 2
     own, others = variances[fitted.place].sum(), np.delete(variances, fitted.place).sum() or 1
@@ -261,19 +272,36 @@ def _shares(matrix: Matrix, fitted: Fitted) -> Floats:
     return found
 
 
-def _principal_components(matrix: Floats, share: float, weights: Floats | None) -> Projection:
+def _principal_components(matrix: Matrix, share: float, weights: Floats | None) -> Projection:
     with libraries.LOCK:
         from sklearn.decomposition import PCA
 
     tall = len(matrix) > matrix.shape[1]
-    centre = np.average(matrix, 0, weights)  # first, as a covariance loses values near 1e9
-    rows = matrix - centre
-    if weights is not None:  # PCA takes none, and centres again: a mirror image keeps it from that
-        rows *= np.sqrt(weights)[:, None]
-        rows = np.r_[rows, -rows]
+    if isinstance(matrix, SparseMatrix):
+        centre, rows = _mean_and_stand_ins(matrix, weights)
+    else:
+        centre = np.average(matrix, 0, weights)  # first, as a covariance loses values near 1e9
+        rows = matrix - centre
+        if weights is not None:  # PCA takes none, and centres again, which a mirror image prevents
+            rows *= np.sqrt(weights)[:, None]
+            rows = np.r_[rows, -rows]
     pca = PCA(share, svd_solver="covariance_eigh" if tall else "full").fit(rows)
     kept = float(pca.explained_variance_ratio_.sum())
     return Projection(centre=centre.tolist(), axes=pca.components_.tolist(), variance_kept=kept)
+
+
+def _mean_and_stand_ins(matrix: SparseMatrix, weights: Floats | None) -> tuple[Floats, Floats]:
+    """Twice as many rows as columns, which have the same principal components as all the rows."""
+    mean = group_means(matrix, np.zeros(len(matrix), int), 1, weights)[0]
+    scatter = np.zeros((len(mean), len(mean)))
+    for part in blocks(len(matrix), len(mean), "Finding the principal components", least=2_048):
+        rows = matrix[part] - mean
+        if weights is not None:
+            rows *= np.sqrt(weights[part, None])
+        scatter += rows.T @ rows
+    sums, axes = np.linalg.eigh(scatter)
+    rows = (axes * np.sqrt(sums.clip(0))).T
+    return mean, np.r_[rows, -rows]
 
 
 def _check_size(rows: int, width: int) -> None:

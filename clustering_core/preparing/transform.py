@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import reduce
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from clustering_core.arrays import Flags, Floats, Ints, Matrix, SparseMatrix
+from clustering_core.arrays import Flags, Floats, Ints, Matrix, SparseMatrix, by_blocks, subset
 from clustering_core.numerics import globe, taken, with_copies
 from clustering_core.points import first_of_kind
 from clustering_core.preparing.gaps import FITTED_ROWS, Factors
@@ -127,13 +127,13 @@ class Projection(Settings):
     axes: tuple[tuple[float, ...], ...]
     variance_kept: float
 
-    def apply(self, matrix: Floats) -> Floats:
+    def apply(self, matrix: Matrix) -> Floats:
         if not len(matrix):
             return np.empty((0, len(self.axes)))
         # A matrix product rounds differently from row to row, and equal rows must stay equal.
-        first = first_of_kind(matrix)
-        projected: Floats = (matrix[first] - self.centre) @ np.array(self.axes).T
-        return projected.take(np.cumsum(first) - 1, axis=0)
+        first, centre, axes = first_of_kind(matrix), np.array(self.centre), np.array(self.axes).T
+        projected = by_blocks(subset(matrix, first), lambda rows: (rows - centre) @ axes)
+        return projected if first.all() else projected.take(np.cumsum(first) - 1, axis=0)
 
 
 class Sphere(Settings):
@@ -227,7 +227,7 @@ class Fitted(Settings):
             if (levels := fitted.unseen(v) if isinstance(fitted, Categories) else _strays(v))
         }
         if self.projection:
-            matrix = self.projection.apply(matrix[:])
+            matrix = self.projection.apply(matrix)
         return Replayed(matrix, rows, left_out, unseen)
 
     def with_factors(self, values: Sequence[Values]) -> Self:
@@ -251,9 +251,9 @@ class Fitted(Settings):
         for some in np.array_split(np.arange(rows), rows // _CHUNK + 1):
             own = [column.take(some) for column in values]
             parts.append(csr_array(self.encode(own)) if gaps else self._sparse(own))
-        return SparseMatrix(csr_array(vstack(parts)))
+        return SparseMatrix(vstack(parts, format="csr"))
 
-    def _sparse(self, values: Sequence[Values]) -> "csr_array[np.float64]":
+    def _sparse(self, values: Sequence[Values]) -> "csr_array[Any]":
         """Each column of categories is encoded as a single level, which then moves to its place."""
         from scipy.sparse import csr_array
 

@@ -3,7 +3,7 @@
 from clustering_core.validating.grading import DEEP, PLAIN, STABLE, Grade, Kind, Standing, Verdict
 from clustering_core.validating.samples import (
     HANDFUL,
-    encoded,
+    encoded_cells,
     evidence,
     independent_rows,
     jittered_view,
@@ -26,7 +26,7 @@ __all__ = [
     "Standing",
     "Verdict",
     "comes_back",
-    "encoded",
+    "encoded_cells",
     "evidence",
     "gap_finder",
     "independent_rows",

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from clustering_core import libraries
-from clustering_core.arrays import Flags, Floats, Ints, by_blocks
+from clustering_core.arrays import Flags, Floats, Ints, Matrix, by_blocks, subset
 from clustering_core.cache import remembered
 from clustering_core.numerics import by_differences, effective_sample, even_sample, taken
 from clustering_core.points import Points
@@ -84,11 +84,16 @@ def around(features: Features, rows: Ints, cluster: Ints, count: int) -> Ints:
 
 def encoded(features: Features, rows: Ints) -> Floats:
     """These matrix rows as they were ahead of any PCA."""
+    return encoded_cells(features, rows)[:]
+
+
+def encoded_cells(features: Features, rows: Ints) -> Matrix:
+    """The same for more rows than a sample."""
     fitted = features.fitted
     if not fitted.projection:
-        return features.points.cells[rows]
+        return subset(features.points.cells, rows)
     places = features.rows[rows]
-    return fitted.encode([values_of(features.table, c.column).take(places) for c in fitted.columns])
+    return fitted.cells([values_of(features.table, c.column).take(places) for c in fitted.columns])
 
 
 def spans(features: Features) -> Iterator[slice]:
