@@ -11,7 +11,7 @@ from clustering_core.algorithms import Clustering
 from clustering_core.arrays import Floats, Ints, SparseMatrix, centred, held
 from clustering_core.cache import cached, digest
 from clustering_core.figures.maps import Map
-from clustering_core.numerics import group_means, middle, principal_axes, squared_lengths
+from clustering_core.numerics import middle, principal_axes, squared_lengths, weighed
 from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.problems import Notice
@@ -190,7 +190,6 @@ def centres(x: Axis, y: Axis, clustering: Clustering, weights: Floats | None) ->
 
 def cluster_means(values: Floats, labels: Ints, weights: Floats | None = None) -> Floats:
     """Where clusters 1 to k lie along an axis, by the cells that are filled in; else NaN."""
-    filled = np.isfinite(values)
-    groups = np.where(filled, labels, 0)
-    means = group_means(values[:, None], groups, labels.max() + 1, weights)[1:, 0]
-    return np.where(np.bincount(groups, minlength=len(means) + 1)[1:], means, np.nan)
+    groups, count = np.where(np.isfinite(values), labels, 0), labels.max() + 1
+    sums, sizes = (np.bincount(groups, of, count)[1:] for of in (weighed(values, weights), weights))
+    return np.divide(sums, sizes, np.full(len(sums), np.nan), where=sizes > 0)

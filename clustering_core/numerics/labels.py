@@ -91,16 +91,17 @@ def counterparts(first: Ints, second: Ints) -> Ints:
 
     Noise is the counterpart of noise, and of nothing else.
     """
-    from scipy.sparse import eye_array, hstack
+    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    shared = overlap(first, second)[1:, 1:]
-    clusters, others = shared.shape
+    own, other, counts = shared_rows(first, second)
+    clusters, others = own.max(), other.max()
     found: Ints = np.r_[0, np.full(clusters, -1)]
-    if shared.nnz:
+    if (kept := own * other > 0).any():
         # Every cluster must be matched, so each gets a stand-in that is worth no rows.
-        shared.data += 1
-        choices = hstack([shared, eye_array(clusters)], format="csr")
+        each = np.arange(clusters)
+        cells = np.r_[own[kept] - 1, each], np.r_[other[kept] - 1, others + each]
+        choices = csr_array((np.r_[counts[kept] + 1, np.ones(clusters)], cells))
         own, other = min_weight_full_bipartite_matching(choices, maximize=True)
         found[own + 1] = np.where(other < others, other + 1, -1)
     return found

@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from clustering_core import libraries, progress
+from clustering_core import progress
 from clustering_core.problems import Problem
 from cutline.dashboard import events, files, heading, recovery, state, text
 from cutline.dashboard.sharing import opening
@@ -35,8 +35,6 @@ def main() -> None:
     sign_in.guard()
     if not tab.connect():
         return
-    if page.url_path or state.upload() or tab.workspace().events or st.query_params:
-        libraries.load()  # the welcome needs none of them
     tab.workspace().page = page.title
     top, refusal = heading.row(), st.empty()
     token = _inside.set(True)

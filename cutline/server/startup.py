@@ -104,9 +104,9 @@ def _load(loop: asyncio.AbstractEventLoop) -> None:
     try:
         _late("dashboard.shell")
         _late("server.jobs").start()
+        importlib.import_module("clustering_core.libraries").load()
         gc.freeze()  # before any visitor has data, which must never be frozen
         loop.call_soon_threadsafe(_pages_loaded.set)
-        importlib.import_module("clustering_core.libraries").load()
     except Exception:
         logging.getLogger(__name__).critical("Cutline could not load", exc_info=True)
         os._exit(1)  # a server that answers, but can run no page, would pass for healthy

@@ -1,11 +1,10 @@
 """What the tuning plot can show, its figure, and the words under it."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from clustering_core import figures
 from clustering_core.algorithms import Algorithm
@@ -55,7 +54,7 @@ def reading(algorithm: Algorithm, swept: Sweep, proposed: float | None) -> str:
     return " ".join([*words, "Click the plot to choose."])
 
 
-def readout(algorithm: Algorithm, row: "pd.Series[Any]", curve: str) -> str:
+def readout(algorithm: Algorithm, row: Mapping[Hashable, Any], curve: str) -> str:
     if pd.isna(row["clusters"]):
         return str(row["problem"])
     found = count(int(row["clusters"]), "cluster")
@@ -65,46 +64,46 @@ def readout(algorithm: Algorithm, row: "pd.Series[Any]", curve: str) -> str:
 
 def figure(
     algorithm: Algorithm, swept: Sweep, curve: str, proposed: float | None, unit: str = ""
-) -> go.Figure:
+) -> dict[str, Any]:
+    """As plain values: every new fit redraws it, and Plotly's checks would take 10 ms of that."""
     heights, values = swept.frame[curve].to_numpy(float, na_value=np.nan), list(swept.frame.index)
     places = list(range(len(heights)))
-    drawn = go.Figure(
-        go.Scatter(x=places, y=[None if np.isnan(y) else y for y in heights], mode="lines+markers")
-    )
+    line = {"x": places, "y": [y if np.isfinite(y) else None for y in heights]}
     marks = {"proposed": proposed}
     if proposed is None:
         marks = {"elbow": swept.elbow, "best silhouette": swept.best_silhouette}
-    for words, value in marks.items():
-        if value is not None and value in values:
-            _mark(drawn, heights, values.index(value), words, value)
     every = -(-len(places) // (15 if swept.setting == "k" else 6))
-    drawn.update_xaxes(
-        title=setting_title(algorithm, unit),
-        range=[-0.5, len(places) - 0.5],
-        tickvals=places[::every],
-        ticktext=ticks(swept)[::every],
-        tickangle=0,
-        showgrid=False,
-        automargin=False,
-    )
-    start = "normal" if curve in FROM_LOWEST else "tozero"
-    return drawn.update_yaxes(rangemode=start, automargin=False)
+    layout = {
+        "annotations": [
+            _mark(heights, values.index(value), words, value)
+            for words, value in marks.items()
+            if value is not None and value in values and np.isfinite(heights[values.index(value)])
+        ],
+        "xaxis": {
+            "title": {"text": setting_title(algorithm, unit)},
+            "range": [-0.5, len(places) - 0.5],
+            "tickvals": places[::every],
+            "ticktext": ticks(swept)[::every],
+            "tickangle": 0,
+            "showgrid": False,
+            "automargin": False,
+        },
+        "yaxis": {"rangemode": "normal" if curve in FROM_LOWEST else "tozero", "automargin": False},
+    }
+    return {"data": [line | {"type": "scatter", "mode": "lines+markers"}], "layout": layout}
 
 
-def _mark(drawn: go.Figure, heights: Floats, place: int, words: str, value: float) -> None:
-    if np.isnan(heights[place]):
-        return
+def _mark(heights: Floats, place: int, words: str, value: float) -> dict[str, Any]:
     leftwards = place > len(heights) * 0.6
     near_top = np.nanmax(heights) - heights[place] < 0.2 * np.ptp(heights[~np.isnan(heights)])
-    rise = RISES[words][int(near_top)]
-    drawn.add_annotation(
-        x=place,
-        y=heights[place],
-        text=f"{words}: {number(value)}",
-        ax=-22 if leftwards else 22,
-        ay=rise,
-        xanchor="right" if leftwards else "left",
-        arrowcolor=figures.NOISE_COLOUR,
-        arrowwidth=1,
-        standoff=4,
-    )
+    return {
+        "x": place,
+        "y": heights[place],
+        "text": f"{words}: {number(value)}",
+        "ax": -22 if leftwards else 22,
+        "ay": RISES[words][int(near_top)],
+        "xanchor": "right" if leftwards else "left",
+        "arrowcolor": figures.NOISE_COLOUR,
+        "arrowwidth": 1,
+        "standoff": 4,
+    }

@@ -12,7 +12,7 @@ from clustering_core.arrays import Ints
 from clustering_core.cache import cached
 from clustering_core.choosing import Sweep, sweep
 from clustering_core.run import Run
-from cutline.dashboard import bridge, charts, controls, names, state, text
+from cutline.dashboard import bridge, controls, names, state, text
 from cutline.dashboard.cluster import curves
 from cutline.dashboard.scatter import Scatter
 from cutline.document import Charts
@@ -106,11 +106,11 @@ def _bulk(scatter: Scatter, algorithm: Algorithm, values: list[float], curve: st
     ]
     data = {
         "label": f"{curves.offered(algorithm)[curve]} against {curves.setting_title(algorithm)}",
-        "figure": charts.as_data(
-            curves.figure(algorithm, swept, curve, _proposed(scatter.run), unit)
-        ),
+        "figure": curves.figure(algorithm, swept, curve, _proposed(scatter.run), unit),
         "values": values,
-        "readouts": [curves.readout(algorithm, row, curve) for _, row in swept.frame.iterrows()],
+        "readouts": [
+            curves.readout(algorithm, row, curve) for row in swept.frame.to_dict("records")
+        ],
         "groupings": groupings,
     }
     return bridge.bulk(f"{scatter.key} {algorithm.key} {len(values)} {curve}", data)
