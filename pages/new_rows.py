@@ -60,9 +60,12 @@ with changes.container(gap="xsmall"):
     placed.changes(drift)
     reading.notices(assigned)
 
-view = controls.views("new_rows_view", ["Rows", "Columns", "Refit on these rows"])
+mapped = ["Map"] * bool(model.analysis.preparation.clustered_location)
+view = controls.views("new_rows_view", ["Rows", *mapped, "Columns", "Refit on these rows"])
 if view == "Rows":
     placed.rows(assigned)
+elif view == "Map":
+    placed.on_map(assigned)
 elif view == "Columns":
     placed.columns(drift)
 else:

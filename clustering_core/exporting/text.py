@@ -15,7 +15,7 @@ from clustering_core.wording import shortened
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _IDEOGRAPHS = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _PIECE = re.compile(f"(?:[{_IDEOGRAPHS}][、。）」ー]?|[^ {_IDEOGRAPHS}]+) ?")
-_CODED = re.compile(r"(?:[^\W\d_]{2,}(?:_[^\W_]+)+|[a-z]{3,})(?=$|: )")
+_CODED = re.compile(r"[^\W\d_]{2,}(?:_[^\W_]+)+(?=$|: )")
 _UNITS = ("mm", "cm", "m", "km", "mg", "g", "kg", "ml", "kwh", "usd", "eur", "gbp")
 
 LINE_HEIGHT = 1.2
@@ -31,7 +31,7 @@ def readable(title: str) -> str:
     if not (name := _CODED.match(title)):
         return title
     *words, last = name[0].split("_")
-    words.append(f"({last})" if words and last.lower() in _UNITS else last)
+    words.append(f"({last})" if last.lower() in _UNITS else last)
     return capitalised(" ".join(words)) + title[name.end() :]
 
 

@@ -60,6 +60,7 @@ from clustering_core.figures.projections import (
 )
 from clustering_core.figures.scatter import (
     MOST_POINTS,
+    labelled_map,
     plotted_rows,
     rows_inside,
     thumbnails,
@@ -100,6 +101,7 @@ __all__ = [
     "is_two_way",
     "is_wide",
     "key_picture",
+    "labelled_map",
     "letters",
     "literal",
     "made_axis",

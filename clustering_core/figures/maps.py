@@ -13,12 +13,12 @@ from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import remembered
 from clustering_core.numerics import group_means
 from clustering_core.numerics.globe import EARTH_RADIUS, directions, to_degrees
-from clustering_core.preparing import Features, coordinates
+from clustering_core.preparing import Features, Preparation, coordinates
+from clustering_core.reading import Table
 
 WIDEST_CAP = 60  # degrees from the centre; past that, an azimuthal map bends shapes too much
 MERIDIANS = (0, 150, -90)  # for the middle of a world map
-EQUAL_EARTH = np.polynomial.Polynomial([0, 1.340264, 0, -0.081106, 0, 0, 0, 0.000893, 0, 0.003796])
-SLOPE = EQUAL_EARTH.deriv()
+EQUAL_EARTH = (0.003796, 0, 0.000893, 0, 0, 0, -0.081106, 0, 1.340264, 0)  # a polynomial
 NARROWEST_OUTLINED = 0.008  # radians, or 50 km: the outlines can be a few km out
 NARROWEST = 0.0001
 # Grey that lets the page through, so it serves in light and dark.
@@ -68,8 +68,9 @@ class MapProjection:
 
     def _equal_earth(self, latitudes: Floats, eastings: Floats) -> Floats:
         angle = np.arcsin(np.sqrt(0.75) * np.sin(np.radians(latitudes)))
-        across = np.radians(eastings) * np.cos(angle) / (np.sqrt(0.75) * SLOPE(angle))
-        return self.radius * np.column_stack([across, EQUAL_EARTH(angle)])
+        slope = np.polyval(np.polyder(EQUAL_EARTH), angle)
+        across = np.radians(eastings) * np.cos(angle) / (np.sqrt(0.75) * slope)
+        return self.radius * np.column_stack([across, np.polyval(EQUAL_EARTH, angle)])
 
     def outlines(self, layer: str) -> Iterator[Floats]:
         """The rings of "land", to be filled by the even-odd rule, or the lines of "states"."""
@@ -243,7 +244,7 @@ def round_length(most: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Map:
-    """A run's rows on a map. Arrays are (matrix rows, 2), and NaN for a row with no place."""
+    """Rows on a map. Arrays are (rows, 2), and NaN for a row with no place."""
 
     key: str  # of the places alone, so that a zoom outlasts other changes
     projection: MapProjection
@@ -253,15 +254,14 @@ class Map:
     @classmethod
     def of(cls, features: Features) -> "Map | None":
         """None unless some row has a place."""
-        return remembered(("map", features), lambda: cls._of(features))
+        given = features.table, features.preparation, features.rows
+        return remembered(("map", features), lambda: cls.of_rows(*given))
 
     @classmethod
-    def _of(cls, features: Features) -> Self | None:
-        location = features.preparation.location
-        degrees = coordinates(features.table, features.preparation)
-        if location is None or degrees is None or np.isnan(degrees[features.rows]).all():
+    def of_rows(cls, table: Table, preparation: Preparation, rows: Ints) -> Self | None:
+        location, degrees = preparation.location, coordinates(table, preparation)
+        if location is None or degrees is None or np.isnan(degrees := degrees[rows]).all():
             return None
-        degrees = degrees[features.rows]
         projection = MapProjection.fitting(degrees[~np.isnan(degrees[:, 0])], location.unit)
         key = sha256(degrees.tobytes() + location.unit.encode()).hexdigest()
         return cls(key, projection, degrees, projection.project(degrees))

@@ -15,7 +15,9 @@ from clustering_core.figures.colours import (
     colour_slots,
 )
 from clustering_core.figures.drawing import Figure, Trace, column_ticks, figure, literal, trace
-from clustering_core.preparing import Features
+from clustering_core.figures.maps import Map
+from clustering_core.preparing import Features, Preparation
+from clustering_core.reading import Table
 from clustering_core.run import LEFT_OUT, Run
 
 MOST_PLOTTED = 10_000
@@ -117,6 +119,18 @@ def thumbnails(
         figure(_traces(own, labels[chosen], across, up), layout)
         for own, labels in zip(colours, labelings, strict=True)
     ]
+
+
+def labelled_map(
+    table: Table, preparation: Preparation, labels: Ints, slots: Slots
+) -> "Figure | None":
+    """A sample of rows that were given their clusters, such as new ones. None without places."""
+    placed = np.flatnonzero(labels != LEFT_OUT)
+    rows = placed[_sample([labels[placed]])]
+    if not (found := Map.of_rows(table, preparation, rows)):
+        return None
+    layout = {"margin": dict.fromkeys("lrtb", 4), "showlegend": False, "hovermode": False}
+    return figure(_traces(slots, labels[rows], *found.places.T), layout | found.basemap.layout(600))
 
 
 def _sample(labelings: Sequence[Ints]) -> Ints:

@@ -15,7 +15,7 @@ from clustering_core.exporting import assigned_bytes, check_fits_excel, has_line
 from clustering_core.problems import Problem
 from clustering_core.reading import distinct
 from clustering_core.wording import count
-from cutline.dashboard import controls, tables, text, transfer
+from cutline.dashboard import charts, controls, tables, text, transfer
 from cutline.document import View
 
 MOST_CHANGES = 5
@@ -90,6 +90,17 @@ def rows(assigned: Assignment) -> None:
     numbers = assigned.table.row_numbers
     shown.index = pd.Index(chosen + 1 if numbers is None else numbers[chosen], name="Row\u00a0")
     tables.rows(shown, assigned.table, "New rows and their clusters", MOST_LISTED)
+
+
+def on_map(assigned: Assignment) -> None:
+    model, labels = assigned.model, assigned.labels
+    slots = tuple(cluster.colour for cluster in model.clusters)
+    if figure := figures.labelled_map(assigned.columns, model.analysis.preparation, labels, slots):
+        charts.plot(figure, key="new-rows-map", height=400, label="Map of the new rows")
+        sampled = "The map shows a sample of the new rows. " * (len(labels) >= figures.MOST_POINTS)
+        text.line(f"{sampled}The colours are those of the table above.", quiet=True)
+    else:
+        text.line("None of the new rows has a place.")
 
 
 def tag(model: Model, label: int) -> str:

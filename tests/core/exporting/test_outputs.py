@@ -102,7 +102,7 @@ def test_the_slides_have_native_tables_and_charts(shop):
     fills = [f"#{point.format.fill.fore_color.rgb}".lower() for point in sizes.points]
     assert fills == colours(shop)
     chart = next(shape.chart for shape in slides[titles[2]] if shape.has_chart)
-    assert chart.chart_title.text_frame.text == "Visits, on average"
+    assert chart.chart_title.text_frame.text == "visits, on average"
     assert chart.series[0].values == pytest.approx(means(shop)["visits"].tolist())
     table = next(shape.table for shape in slides[titles[2]] if shape.has_table)
     first = [cell.text for cell in table.rows[1].cells]

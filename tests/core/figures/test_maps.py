@@ -88,6 +88,16 @@ def test_a_cluster_across_the_maps_edge_is_marked_where_it_is():
     assert np.isnan(centres[2]).all()
 
 
+def test_new_rows_are_mapped_in_their_clusters_colours():
+    run = run_on(degrees := scattered("date line", 30))
+    table, preparation = run.table, run.analysis.preparation
+    traces = figures.labelled_map(table, preparation, np.repeat([1, 2, -1], 10), (4, 7)).data
+    places = MapProjection.fitting(degrees[:20]).project(degrees[10:20])
+    assert (traces[-1].marker.color, traces[-1].x) == (figures.colour(7), tuple(places[:, 0]))
+    assert sum(len(trace.x) for trace in traces) == 20
+    assert figures.labelled_map(table, preparation, np.full(30, -1), (4, 7)) is None
+
+
 def drawn(run, opened_as):
     """Everything about the map that a reader of the file can get at."""
     if opened_as == ".html":
