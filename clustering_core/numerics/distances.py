@@ -138,6 +138,9 @@ class SparseDistances(Distances):
     def moments(self, weights: Floats) -> Any:
         return (self.targets[:, :-1] * weights[:, None]).tocsr()
 
+    def squares(self, points: Floats, part: slice = EVERY, stretch: Floats | float = 1) -> Floats:
+        return np.ascontiguousarray(super().squares(points, part, stretch))
+
 
 def squares_to_own(matrix: Matrix, centres: Matrix, groups: Ints) -> Floats:
     """Each row's squared distance to its group's centre, exactly."""

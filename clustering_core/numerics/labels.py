@@ -45,7 +45,8 @@ def group_sums(matrix: Matrix, groups: Ints, count: int, weights: Floats) -> Flo
     sums, start = np.zeros((count, matrix.shape[1])), 0
     for block in matrix.blocks():
         part = slice(start, start := start + len(block))
-        np.add.at(sums, groups[part], block * weights[part, None])
+        met, own = np.unique(groups[part], return_inverse=True)
+        sums[met] += group_sums(block, own, len(met), weights[part])
     return sums
 
 

@@ -106,7 +106,7 @@ def _among_all(rows: Matrix, anchors: Floats, metric: Metric = "euclidean") -> I
 
 def _lowest_of_few(rows: Held, pulls: Floats, offsets: Floats, slack: float) -> tuple[Ints, Flags]:
     """Each row's anchor of lowest score, and whether another is within `slack` of it."""
-    scores = pulls @ rows.T
+    scores = np.ascontiguousarray(pulls @ rows.T)  # a sparse product comes the other way round
     scores += offsets[:, None]
     close = scores <= scores.min(axis=0) + slack
     places = np.arange(len(pulls), dtype=np.uint8)[:, None]
