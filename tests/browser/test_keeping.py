@@ -11,6 +11,7 @@ from cutline.paths import HOME
 from tests.browser.driver import PATIENCE, Server, Visitor
 
 CSV = "Download CSV"
+TOKEN = "JSON.parse(sessionStorage['cutline /'])[0]"
 # Lets a test cut the connection. Not naming the old session gets a new one, as after a long outage.
 SOCKETS = """window.WebSocket = class extends WebSocket {
     constructor(url, protocols) { super(url, protocols.slice(0, 2)); window.socket = this; }
@@ -57,9 +58,9 @@ def test_a_refresh_the_back_button_and_a_lost_connection_bring_back_the_work(vis
     page.reload()
     expect(name(visitor)).to_have_value("Regulars")
 
-    tokens = page.evaluate("sessionStorage['cutline /']")
+    token = page.evaluate(TOKEN)
     page.evaluate("socket.close()")
-    page.wait_for_function("old => sessionStorage['cutline /'] !== old", arg=tokens)
+    page.wait_for_function(f"old => {TOKEN} !== old", arg=token)
     visitor.settle()
     expect(name(visitor)).to_have_value("Regulars")
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from cutline.paths import HOME
 from tests.browser.driver import Server, Visitor
-from tests.browser.test_keeping import heading, name, press
+from tests.browser.test_keeping import TOKEN, heading, name, press
 
 STORED = """async (store) => {
     const [made] = await indexedDB.databases();
@@ -67,12 +67,14 @@ def test_work_outlives_a_restart_and_its_tab_until_it_is_forgotten(browser, tmp_
         } - {file.name}
         assert asked.count(key) == 1
 
-        tokens = first.page.evaluate("sessionStorage['cutline /']")
+        token = first.page.evaluate(TOKEN)
         server.__exit__()
         server.__enter__()
-        first.page.wait_for_function("old => sessionStorage['cutline /'] !== old", arg=tokens)
+        first.page.wait_for_function(f"old => {TOKEN} !== old", arg=token)
         expect(first.page.get_by_role("button", name="Undo")).to_be_disabled()
         expect(name(first)).to_have_value("Locals")
+        # Or a replica that the tab had left could hand back older work.
+        first.page.wait_for_function("JSON.parse(sessionStorage['cutline /']).length === 1")
 
         # Each of two tabs on the same work keeps its own.
         second = new_tab(first)
