@@ -8,7 +8,7 @@ import numpy as np
 
 from clustering_core import explaining
 from clustering_core.algorithms import Tree
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.figures.colours import MOST_DRAWN, NOISE_COLOUR, Legend
 from clustering_core.figures.drawing import Figure, Trace, figure, literal, named_axis, trace
 from clustering_core.numerics import first_rows
@@ -65,6 +65,30 @@ def leaf_order(tree: Tree) -> Ints:
         else:
             waiting += reversed(pairs[node - leaves])
     return np.array(order)
+
+
+def top_of(tree: Tree, k: int) -> Tree:
+    """The part above the cut, with the clusters as its leaves."""
+    leaves, of_leaf = len(tree.leaf_sizes), tree.cut_leaves(k) - 1
+    nodes = of_leaf.tolist()
+    for at, first in enumerate(tree.merges[:, 0].astype(int).tolist()):
+        nodes.append(nodes[first] if at < leaves - k else at - leaves + 2 * k)
+    merges = tree.merges[leaves - k :].copy()
+    merges[:, :2] = np.take(nodes, merges[:, :2].astype(int))
+    return Tree(merges, np.arange(k), np.bincount(of_leaf, tree.leaf_sizes), exact=False)
+
+
+def pruned(tree: Tree, kept: Flags) -> Tree | None:
+    """Over only these leaves, which keep their order and the heights at which they join."""
+    leaves, nodes = int(kept.sum()), np.where(kept, np.cumsum(kept) - 1, -1).tolist()
+    merges: list[tuple[float, ...]] = []
+    for first, second, height, size in tree.merges.tolist():
+        pair = nodes[int(first)], nodes[int(second)]
+        nodes.append(max(pair) if -1 in pair else leaves + len(merges))
+        merges += [(*pair, height, size)] * (-1 not in pair)
+    return (
+        Tree(np.array(merges), np.arange(leaves), tree.leaf_sizes[kept], False) if merges else None
+    )
 
 
 def dendrogram(

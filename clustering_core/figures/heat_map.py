@@ -1,10 +1,10 @@
-"""The clustered heat map: which columns it shows, its cells, and the order of both sides.
+"""The clustered heat map: the order of both its sides, and what goes around its cells.
 
 The screen, the saved picture, the report and the slides all draw this one value. The table's rows
 run across under their tree, and its columns run down.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -15,21 +15,24 @@ from clustering_core import explaining
 from clustering_core.algorithms import Tree
 from clustering_core.algorithms.agglomerative import Agglomerative, Linkage
 from clustering_core.arrays import Floats, Ints
-from clustering_core.cache import cached, digest, remembered
+from clustering_core.cache import digest, remembered
 from clustering_core.explaining import HeatMapSettings
-from clustering_core.figures.dendrogram import larger_first, leaf_order, optimally_ordered
+from clustering_core.figures.dendrogram import (
+    larger_first,
+    leaf_order,
+    optimally_ordered,
+    pruned,
+    top_of,
+)
+from clustering_core.figures.heat_cells import Cells, most_varying
 from clustering_core.figures.heat_colours import Key, Strip, strips_of
 from clustering_core.numerics import Distances, embed, first_rows, gower
 from clustering_core.preparing import (
-    Categories,
     Features,
     Measure,
-    mean_and_deviation,
-    values_of,
     vocabulary,
     words_of,
 )
-from clustering_core.preparing.varying import mostly_logged, spreads
 from clustering_core.problems import Problem
 from clustering_core.run import Run
 from clustering_core.shortening import labels
@@ -44,19 +47,6 @@ PROPOSED = HeatMapSettings()
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
-    """Shape (columns, leaves), with NaN where there is no value."""
-
-    key: str
-    names: tuple[str, ...]
-    values: Floats  # in the file's units
-    scores: Floats  # z-scores of the columns as prepared
-    logged: bool  # most of them
-    unit: str  # if they share one
-    note: str  # says which columns, unless they are all there
-
-
-@dataclass(frozen=True, eq=False)
 class HeatMap:
     """A leaf is a row, a small group of a large table's rows, or a whole cluster."""
 
@@ -64,6 +54,7 @@ class HeatMap:
     settings: HeatMapSettings
     row_tree: Tree | None  # each tree's first branch is drawn first
     column_tree: Tree | None
+    group_of: Ints  # each column's group, counted from 0 at the top
     leaf_names: list[str]
     leaf_clusters: Ints
     strips: tuple[Strip, ...]
@@ -73,15 +64,15 @@ class HeatMap:
 
     @classmethod
     def of(cls, run: Run, settings: HeatMapSettings = PROPOSED, most: int = MOST_COLUMNS) -> Self:
-        """Of every row, and up to `most` columns."""
+        """Of every row. With at `most` a few columns, they keep the order and groups of all."""
         tree, features = _tree(run), run.features
         two_way, leaves = is_two_way(features), len(tree.leaf_sizes)
-        most = min(most, MOST_CELLS // leaves if two_way else MOST_UNDER_TREE)
-        grown = digest(features.points, run.analysis.algorithm.with_setting("k", 1))
-        cells = remembered(
-            ("heat map", grown, most), lambda: _cells(features, tree.leaf_of_row, most, 1, grown)
-        )
         settings = settings if two_way else HeatMapSettings(column_tree=False, strips=())
+        room = min(MOST_COLUMNS, MOST_CELLS // leaves) if two_way else MOST_UNDER_TREE
+        grown = digest(features.points, run.analysis.algorithm.with_setting("k", 1))
+
+        def of_columns() -> Cells:
+            return Cells.of(features, most_varying(features, room), tree.leaf_of_row, 1, grown)
 
         def of_leaves() -> tuple[Ints, list[str], tuple[Strip, ...]]:
             first, sizes = first_rows(tree.leaf_of_row, leaves), np.bincount(tree.leaf_of_row)
@@ -89,12 +80,15 @@ class HeatMap:
             names = [name if size == 1 else count(size, "row") for name, size in pairs]
             return first, names, strips_of(features, settings.strips, tree.leaf_of_row)
 
+        cells = remembered(("heat map", grown), of_columns)
         first, names, strips = remembered(("leaves", grown, features, settings.strips), of_leaves)
-        return cls(
+        column_tree = _column_tree(run, cells, tree.leaf_sizes, settings)
+        whole = cls(
             cells,
             settings,
             ordered_rows(run, settings),
-            _column_tree(run, cells, tree.leaf_sizes, settings),
+            column_tree,
+            _groups(column_tree, settings.column_groups, len(cells.names)),
             names,
             run.clustering.labels[first],
             strips,
@@ -102,26 +96,34 @@ class HeatMap:
             count(len(features.rows), "row"),
             _method(run),
         )
+        if most >= len(cells.names):
+            return whole
+        return whole._with(
+            Cells.of(features, most_varying(features, most), tree.leaf_of_row, 1, grown)
+        )
 
     @classmethod
     def of_clusters(cls, run: Run, settings: HeatMapSettings, most: int, fewest: int) -> Self:
-        """Of the clusters' averages. A value with under `fewest` rows behind it plays no part."""
-        clustering, k = run.clustering, run.clustering.k
-        cells = _cells(run.features, clustering.labels - 1, most, fewest, digest(run, fewest))
-        sizes = run.features.points.sizes(clustering.labels)[1:]
-        top = None if run.analysis.edits else _top(ordered_rows(run, settings), k)
-        return cls(
-            cells,
-            settings,
-            top,
-            _column_tree(run, cells, np.where(clustering.sizes < fewest, 0, sizes), settings),
-            [count(size, "row") for size in clustering.sizes.tolist()],
-            np.arange(1, k + 1),
-            (),
-            _key(cells, settings, 2),
-            count(k, "cluster"),
-            f"Each cell is a cluster’s average. {_method(run)}",
+        """Of the clusters' averages. A value with under `fewest` rows behind it is in no cell."""
+        whole, clustering, k = cls.of(run, settings), run.clustering, run.clustering.k
+        shown = most_varying(run.features, min(most, len(whole.cells.names)))
+        cells = Cells.of(run.features, shown, clustering.labels - 1, fewest, digest(run, fewest))
+        return replace(
+            whole._with(cells),
+            row_tree=None if run.analysis.edits else top_of(ordered_rows(run, settings), k),
+            leaf_names=[count(size, "row") for size in clustering.sizes.tolist()],
+            leaf_clusters=np.arange(1, k + 1),
+            strips=(),
+            colour_key=_key(cells, settings, 2),
+            extent=count(k, "cluster"),
+            method=f"Each cell is a cluster’s average. {whole.method}",
         )
+
+    def _with(self, cells: Cells) -> Self:
+        """Which are of some of its columns."""
+        kept = np.isin(self.cells.places, cells.places)
+        tree = self.column_tree and pruned(self.column_tree, kept)
+        return replace(self, cells=cells, column_tree=tree, group_of=self.group_of[kept])
 
     @cached_property
     def across(self) -> Ints:
@@ -136,21 +138,11 @@ class HeatMap:
 
     @property
     def groups(self) -> int:
-        """Of columns. Those that are exactly alike stay together."""
-        tree = self.column_tree
-        return min(self.settings.column_groups, tree.count_at(0)) if tree else 1
+        return int(self.group_of.max()) + 1
 
-    @cached_property
-    def column_groups(self) -> Ints:
-        """From top to bottom, counting up from 0."""
-        if not (tree := self.column_tree):
-            return np.zeros(len(self.down), int)
-        return pd.factorize(tree.cut_leaves(self.groups)[self.down])[0]
-
-    @property
-    def column_labels(self) -> list[str]:
+    def column_labels(self, longest: int) -> list[str]:
         """From top to bottom."""
-        short = labels(self.cells.names, 20)
+        short = labels(self.cells.names, longest)
         return [short[at] for at in self.down]
 
     def arranged(self, cells: Floats) -> Floats:
@@ -165,7 +157,7 @@ class HeatMap:
     def frame(self) -> pd.DataFrame:
         """The cells as drawn, in the key's units."""
         index = pd.MultiIndex.from_arrays(
-            [[*map(letters, self.column_groups)], [self.cells.names[at] for at in self.down]],
+            [[*map(letters, self.group_of[self.down])], [self.cells.names[at] for at in self.down]],
             names=["group", "column"],
         )
         names = [self.leaf_names[at] for at in self.across]
@@ -228,10 +220,9 @@ def _tree(run: Run) -> Tree:
 def _rule(run: Run) -> tuple[Linkage, str]:
     """The linkage and distance of the rows' tree, or those nearest to a divisive one's."""
     method = run.analysis.algorithm
-    return (method.linkage, method.metric) if isinstance(method, Agglomerative) else _DIVISIVE
-
-
-_DIVISIVE: tuple[Linkage, str] = ("ward", "euclidean")
+    if isinstance(method, Agglomerative):
+        return method.linkage, method.metric
+    return "ward", "euclidean"
 
 
 def _method(run: Run) -> str:
@@ -287,82 +278,12 @@ def _column_tree(
     return remembered(("column tree", cells, linkage, metric, settings.optimal_order), grown)
 
 
-def _top(tree: Tree, k: int) -> Tree:
-    """The part above the cut, with the clusters as its leaves."""
-    leaves, of_leaf = len(tree.leaf_sizes), tree.cut_leaves(k) - 1
-    nodes = of_leaf.tolist()
-    for at, first in enumerate(tree.merges[:, 0].astype(int).tolist()):
-        nodes.append(nodes[first] if at < leaves - k else at - leaves + 2 * k)
-    merges = tree.merges[leaves - k :].copy()
-    merges[:, :2] = np.take(nodes, merges[:, :2].astype(int))
-    return Tree(merges, np.arange(k), np.bincount(of_leaf, tree.leaf_sizes), exact=False)
-
-
-def _cells(features: Features, leaf_of_row: Ints, most: int, fewest: int, key: str) -> Cells:
-    """Averages of the cells that aren't empty, where a leaf has `fewest` of those."""
-    fitted, table, weights = features.fitted, features.table, features.points.weights
-    matrix, leaves = features.points.cells, int(leaf_of_row.max()) + 1
-    if fitted.projection:  # a component means nothing to the reader
-        matrix = fitted.cells(
-            [values_of(table, f.column).take(features.rows) for f in fitted.columns]
-        )
-    owners = [(each, name) for each in fitted.columns for name in each.names]
-    measures = [each.column for each in fitted.columns if isinstance(each, Measure)]
-    # A location has three matrix columns, and is shown as its two of degrees.
-    up = fitted.place[2:]
-    shown, note = [at for at in range(len(owners)) if at not in up], ""
-    if len(shown) > most:
-        how = " on a log scale" * mostly_logged(measures)
-        note = f"Shown: the {most:,} of {len(shown):,} columns that vary most{how}."
-        shown = sorted([at for at in _by_spread(features) if at not in up][:most])
-
-    names, values, scores = [], [], []
-    for at in shown:
-        each, name = owners[at]
-        prepared = np.ascontiguousarray(matrix[:, at])
-        given = values_of(table, each.column).numbers[features.rows]
-        known = ~np.isnan(given)
-        if isinstance(each, Categories):
-            given = (prepared > 0).astype(float)
-            if np.count_nonzero(given[known]) < fewest:  # its name is a cell
-                continue
-        elif each.axes:
-            name, prepared = each.column.name, given
-        known &= (np.bincount(leaf_of_row, known, leaves) >= fewest)[leaf_of_row]
-        leaf, own = leaf_of_row[known], None if weights is None else weights[known]
-        middle, spread = mean_and_deviation(prepared[known], own) if len(leaf) else (0, 0)
-        totals = np.bincount(leaf, own, leaves).astype(float)
-        shares = (1 if own is None else own) / totals[leaf]
-        for found, cells in ((values, given), (scores, (prepared - middle) / (spread or 1))):
-            found.append(np.where(totals, np.bincount(leaf, shares * cells[known], leaves), np.nan))
-        names.append(table.codebook.title(name))
-    unit, *other_units = {table.units.get(owners[at][0].column.name, "") for at in shown}
-    return Cells(
-        digest(key, most),
-        tuple(names),
-        np.reshape(values, (-1, leaves)),
-        np.reshape(scores, (-1, leaves)),
-        mostly_logged(measures),
-        "" if other_units else unit,
-        note,
-    )
-
-
-@cached
-def _by_spread(features: Features) -> list[int]:
-    """The columns before any PCA, most varying first. Numbers come before categories."""
-    fitted, weights = features.fitted.columns, features.points.weights
-    values = [values_of(features.table, f.column).take(features.rows, weights) for f in fitted]
-    numbers = [at for at, each in enumerate(fitted) if isinstance(each, Measure)]
-    found = spreads([fitted[at].column for at in numbers], [values[at] for at in numbers])
-    spread_of, ranks = dict(zip(numbers, found.tolist(), strict=True)), []
-    for at, each in enumerate(fitted):
-        if isinstance(each, Categories):
-            shares = np.bincount(each.places(values[at]), minlength=len(each.names))
-            ranks += [(1, -own * (len(features.rows) - own)) for own in shares.tolist()]
-        else:
-            ranks += [(0, -spread_of.get(at, 0))] * len(each.names)
-    return sorted(range(len(ranks)), key=ranks.__getitem__)
+def _groups(tree: Tree | None, k: int, columns: int) -> Ints:
+    """Columns that are exactly alike stay together, so there may be fewer than k."""
+    if not tree:
+        return np.zeros(columns, int)
+    order = leaf_order(tree)
+    return pd.factorize(tree.cut_leaves(min(k, tree.count_at(0)))[order])[0][order.argsort()]
 
 
 def _key(cells: Cells, settings: HeatMapSettings, strongest: float) -> Key:

@@ -30,6 +30,7 @@ from clustering_core.wording import count, number, shortened
 NAME_ROOM = 8  # that a row or a column needs to be named
 MOST_NAMED = 250  # rows or columns, for which a saved picture grows
 BAND = 14  # the breadth of a strip, and of the bars of clusters and of column groups
+LONGEST, LONGEST_ON_SCREEN = 36, 24  # letters of a name
 LINE = 14
 KEY_BAR = 90
 MOST_LISTED = 12
@@ -50,15 +51,16 @@ class Margins:
     @classmethod
     def of(cls, heat: HeatMap, legend: Legend | None = None) -> Self:
         """With room for the clusters' names in the key, if there is a `legend`."""
-        lists = _lists(heat, legend)
+        lists, longest = _lists(heat, legend), LONGEST if legend else LONGEST_ON_SCREEN
+        names = heat.leaf_names[:MOST_NAMED]
         listed = [f"MM{level}" for _, levels in lists for level, _ in levels]
         titles = [shortened(strip.title, 20) for strip in heat.strips]
         return cls(
             108 if heat.column_tree else 44,
             90 if heat.row_tree and len(heat.across) > 1 else 0,
-            _room(["Cluster", *titles, *heat.column_labels]) + 8,
+            _room(["Cluster", *titles, *heat.column_labels(longest)]) + 8,
             _room([heat.colour_key.title, *(title for title, _ in lists), *listed]) + 12,
-            _room([shortened(name, 20) for name in heat.leaf_names[:MOST_NAMED]]) + 6,
+            _room([shortened(name, LONGEST if legend else 16) for name in names]) + 6,
         )
 
 
@@ -74,7 +76,8 @@ def heat_picture(
     left, top = around.left, 10 + around.tree + BAND * (1 + len(heat.strips)) + 6
     beside, key = left + around.labels + around.key, key_picture(heat, legend)
     if size:
-        width, height = min(size[0] - beside, 70 * leaves), size[1] - top - around.names
+        width = min(max(size[0] - beside, 300), 120 * leaves)
+        height = max(size[1] - top - around.names, NAME_ROOM * columns)
     else:
         width = leaves * np.clip(560 / leaves, 10, 48) if leaves <= MOST_NAMED else 760
         height = columns * np.clip(480 / columns, 10, 20) if columns <= MOST_NAMED else 620
@@ -108,21 +111,21 @@ def heat_picture(
     gaps = gaps if 12 * len(gaps) < width else []
 
     if heat.column_tree:
-        groups = heat.column_groups
+        groups = heat.group_of[heat.down]
         marks += _column_tree(heat, left, top, down)
         breaks = [top + at * down for at in _breaks(groups)]
         gaps += [[(left, at), (right, at)] for at in breaks if 12 * len(breaks) < height]
     marks.append(Lines(gaps, PAPER, 2))
 
     if down >= NAME_ROOM:
-        for at, label in enumerate(heat.column_labels):
+        for at, label in enumerate(heat.column_labels(LONGEST)):
             marks.append(Text(right + 5, top + (at + 0.5) * down, label, min(10, down)))
     else:
         words = count(columns, "column")
         marks.append(Text(right + 12, top + height / 2, words, anchor="middle", upright=True))
     if across >= NAME_ROOM:
         for at, leaf in enumerate(heat.across):
-            name, x = shortened(heat.leaf_names[leaf], 20), left + (at + 0.5) * across
+            name, x = shortened(heat.leaf_names[leaf], LONGEST), left + (at + 0.5) * across
             marks.append(Text(x, bottom + 5, name, min(10, across), "end", upright=True))
     else:
         marks.append(Text(left + width / 2, bottom + 12, heat.extent, anchor="middle"))
@@ -227,22 +230,24 @@ def _row_tree(
 
 def _column_tree(heat: HeatMap, left: float, top: float, down: float) -> Iterator[Mark]:
     assert heat.column_tree
-    breaks, columns = _breaks(heat.column_groups), len(heat.down)
-    base, highest = left - (BAND + 4 if breaks else 3), heat.column_tree.heights.max() or 1
+    groups, columns, is_cut = heat.group_of[heat.down], len(heat.down), heat.groups > 1
+    base, highest = left - (BAND + 4 if is_cut else 3), heat.column_tree.heights.max() or 1
 
     def point(place: float, height: float) -> Point:
         return base - (base - 8) * height / highest, top + place * down
 
     (paths,) = _branches(heat.column_tree, heat.down, np.zeros(columns, int), point, down).values()
     yield Lines(paths, INK, 0.8)
-    for group, (start, end) in enumerate(pairwise([0, *breaks, columns]) if breaks else ()):
+    for start, end in pairwise([0, *_breaks(groups), columns]) if is_cut else ():
         y, height = top + start * down, (end - start) * down
         bar = pixels([f"{NOISE_COLOUR}55"])[None]
         yield Blocks(
             left - BAND - 2, y + min(1, height / 4), BAND, max(height - 2, height / 2), bar
         )
         if height >= NAME_ROOM:
-            yield Text(left - BAND / 2 - 2, y + height / 2, letters(group), 9, "middle", bold=True)
+            yield Text(
+                left - BAND / 2 - 2, y + height / 2, letters(groups[start]), 9, "middle", bold=True
+            )
 
 
 def _branches(

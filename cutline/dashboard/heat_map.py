@@ -15,6 +15,7 @@ from clustering_core.cache import digest
 from clustering_core.explaining import MOST_STRIPS, HeatMapSettings, ReportSettings
 from clustering_core.exporting import export_bytes
 from clustering_core.figures import HeatMap
+from clustering_core.figures.heat_picture import LONGEST_ON_SCREEN
 from clustering_core.run import Run
 from clustering_core.wording import count
 from cutline.dashboard import controls, names, state, text, transfer
@@ -83,7 +84,7 @@ def downloads(run: Run) -> None:
     report = ReportSettings(heat_map=settings().naming_only(run.table.kinds))
     for suffix in ("png", "svg"):
         build = partial(export_bytes, run, f".{suffix}", names.of(run), report=report)
-        label = suffix.upper()
+        label = f"Save {suffix.upper()}"
         transfer.download_button(label, build, f"{stem} heat map.{suffix}", key=f"heat-{suffix}")
 
 
@@ -93,7 +94,7 @@ def column_groups(heat: HeatMap) -> None:
         return
     with st.expander("Columns in each group", type="compact"):
         for group in range(min(heat.groups, MOST_LISTED)):
-            members = [heat.cells.names[at] for at in heat.down[heat.column_groups == group]]
+            members = [heat.cells.names[at] for at in heat.down if heat.group_of[at] == group]
             text.line(f"{figures.letters(group)}: {count(len(members), 'column')}", strong=True)
             st.code(", ".join(members), language=None, wrap_lines=True)
         if heat.groups > MOST_LISTED:
@@ -126,7 +127,7 @@ def as_data(heat: HeatMap, key: str, two_way: bool) -> dict[str, Any]:
     cells = {
         "key": key,
         "names": [heat.cells.names[at] for at in heat.down],
-        "labels": heat.column_labels,
+        "labels": heat.column_labels(LONGEST_ON_SCREEN if two_way else 20),
         "shades": shades.astype(np.int16),
         "values": values,
         "endScore": heat.colour_key.high if heat.settings.colours == "z_scores" else None,

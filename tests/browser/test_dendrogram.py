@@ -3,6 +3,9 @@ import re
 from playwright.sync_api import expect
 
 import clustering_core as cc
+from clustering_core.explaining import HeatMapSettings
+from clustering_core.exporting import export_bytes
+from clustering_core.figures import HeatMap
 from cutline.paths import HOME
 from tests.browser.driver import Visitor, centre
 
@@ -99,3 +102,29 @@ def test_a_finger_drags_the_line(browser, server):
         expect(visitor.number("Clusters (k)")).not_to_have_value("2")
         visitor.settle()
         assert len(visitor.table_sizes()) == count_on_line(visitor) > 2
+
+
+def test_from_a_file_of_genes_to_a_saved_heat_map(visitor, outside_data, tmp_path):
+    file, page = outside_data / "jobs" / "gene_expression.csv", visitor.page
+    visitor.open()
+    visitor.upload(file)
+    visitor.click("the 28 columns")
+    visitor.go_to("Dendrogram")
+    columns = page.get_by_role("slider", name="Cut the columns")
+    for _ in range(2):
+        columns.press("ArrowRight")
+    expect(visitor.number("Column groups")).to_have_value("3")
+    visitor.settle()
+
+    run = cc.cluster(file, transpose=True, algorithm="agglomerative")
+    drawn = HeatMap.of(run, HeatMapSettings(colours="values", column_groups=3)).frame
+    across, down = visitor.cut_line.bounding_box(), columns.bounding_box()
+    page.mouse.move(
+        across["x"] + across["width"] * 5.5 / 28, down["y"] + down["height"] * 20.3 / 30
+    )
+    (group, gene), tooltip = drawn.index[20], page.locator(".cl-dendrogram .cl-tooltip")
+    expect(tooltip).to_contain_text(f"{drawn.columns[5]}{gene}{drawn.iloc[20, 5]:g}Z-score")
+    expect(tooltip).to_contain_text(f"Column group{group}")
+
+    saved = visitor.download("Save SVG", tmp_path).read_bytes()
+    assert saved == export_bytes(run, ".svg", report={"heat_map": {"column_groups": 3}})

@@ -83,7 +83,7 @@ def test_rows_and_strips_show_only_when_rows_are_included(run, opened, suffix):
 
 
 @pytest.mark.parametrize("colours", ["z_scores", "values"])
-def test_without_rows_a_withheld_value_changes_nothing(run, colours):
+def test_without_rows_a_withheld_value_is_in_no_cell(run, colours):
     def drawn(frame):
         frame.iloc[9:15, 3] = np.nan  # which leaves two of the second cluster's values
         return HeatMap.of_clusters(clustered(frame), HeatMapSettings(colours=colours), 99, 3)
@@ -91,7 +91,8 @@ def test_without_rows_a_withheld_value_changes_nothing(run, colours):
     other = samples(loner=77)
     other.iloc[16, 3] += 0.4
     heat, changed = drawn(samples()), drawn(other)
-    assert heat.shades == pytest.approx(changed.shades, nan_ok=True)
+    assert heat.cells.scores == pytest.approx(changed.cells.scores, nan_ok=True)
+    assert vars(heat.colour_key) == pytest.approx(vars(changed.colour_key))
     means = samples()[GENES].groupby(run.labels).mean().T
     means[3], means.iloc[2, 1] = np.nan, np.nan
     assert heat.cells.values == pytest.approx(means.to_numpy(), nan_ok=True)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 import clustering_core as cc
 from clustering_core.explaining import HeatMapSettings
@@ -130,3 +130,19 @@ def test_more_groups_than_different_columns_give_one_for_each():
     frame = noise(9, 10)
     frame["g9"] = frame["g0"]
     assert HeatMap.of(tree_of(frame), HeatMapSettings(column_groups=50)).groups == 9
+
+
+def test_a_report_keeps_the_order_groups_and_heights_of_the_screen():
+    run, settings = tree_of(noise(30, 40), k=3), HeatMapSettings(column_groups=4)
+    whole = HeatMap.of(run, settings)
+    joined = squareform(hierarchy.cophenet(whole.column_tree.merges))
+    for part in (HeatMap.of(run, settings, 12), HeatMap.of_clusters(run, settings, 12, 3)):
+        assert list(part.frame.index) == [
+            at for at in whole.frame.index if at[1] in part.cells.names
+        ]
+        assert set(part.column_tree.heights) == set(
+            joined[np.ix_(*[part.cells.places] * 2)].flat
+        ) - {0}
+    assert part.leaf_clusters[part.across].tolist() == list(
+        pd.unique(whole.leaf_clusters[whole.across])
+    )
