@@ -102,6 +102,8 @@ class Summary:
     @cached_property
     def names(self) -> tuple[str, ...]:
         """For clusters 1 to k."""
+        if len(self.given) == self.run.clustering.k:
+            return tuple(name for _, name in sorted(self.given.items()))
         proposed = explaining.proposed_names(self.run)
         return tuple(self.given.get(cluster, name) for cluster, name in enumerate(proposed, 1))
 
