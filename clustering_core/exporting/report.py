@@ -1,7 +1,7 @@
 """One HTML file that needs nothing else. Jinja2 escapes every value put into it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,6 +75,7 @@ def report_bytes(summary: Summary) -> bytes:
             lines=summary.telling_lines(MOST_LINES),
             places=[at for at, cluster in enumerate(clusters) if cluster <= MOST_DRAWN],
             heat_map=heat_map and Markup(heat_map.svg()),
+            map=_dots(summary, "Map", ClusterMap.by_place),
             charts=list(_charts(summary)),
             method=method(summary, NAMED_COLUMNS),
             decisions=decisions(run.table, run.analysis.preparation, summary.include_rows),
@@ -85,11 +86,16 @@ def report_bytes(summary: Summary) -> bytes:
     )
 
 
+def _dots(summary: Summary, title: str, of: Callable[..., ClusterMap]) -> Chart | None:
+    if not (found := of(summary.run, summary.fewest, MOST_DOTS)).dots:
+        return None
+    return Chart(title, found.reading, map_figure(summary.run, found, summary.legend))
+
+
 def _charts(summary: Summary) -> Iterator[Chart]:
     run, legend = summary.run, summary.legend
-    for title, plot in (("Map", ClusterMap.by_place), ("Where the clusters lie", ClusterMap.of)):
-        if (found := plot(run, summary.fewest, MOST_DOTS)).dots:
-            yield Chart(title, found.reading, map_figure(run, found, legend))
+    if plot := _dots(summary, "Where the clusters lie", ClusterMap.of):
+        yield plot
     if run.clustering.tree:
         ordered = figures.ordered_rows(run, summary.report.heat_map)
         yield Chart(
