@@ -66,6 +66,10 @@ class Algorithm(Settings):
         """Much the labels of `cluster`, numbered anyhow, for many trials on a few thousand rows."""
         return self.cluster(points).labels
 
+    def labels_at(self, points: Points, rows: Ints) -> Ints:
+        """These rows' labels in `fit`, numbered anyhow. A method may spare itself the others."""
+        return fit(points, self).labels[rows]
+
     @property
     def is_open(self) -> bool:
         """Whether the tuned setting is still to be chosen."""

@@ -60,12 +60,7 @@ class Spectral(Algorithm):
     )
 
     def cluster(self, points: Points) -> Clustering:
-        sample = weighted_sample(points, EXACT_ROWS, self.seed)
-        k = self.k or self._at_eigengap(points)
-        self.check_cluster_count(k, points.distinct)
-        vectors = _spectrum(points, self.neighbours, -(-k // VECTORS) * VECTORS, self.seed)[1]
-        progress.report(TASK, 1)
-        groups = _groups(sample, vectors[:, :k])
+        sample, k, groups = self._cut(points)
         labels = groups[points.kinds if sample.whole else _closest(points, self.seed)]
         numbers = numbers_by_size(labels, points.sizes(labels))
         notices = approximated(
@@ -76,6 +71,21 @@ class Spectral(Algorithm):
         )
         rule = Rule(sample.matrix, numbers[groups])
         return Clustering(numbers[labels], rule, {"k": k}, notices=() if sample.whole else notices)
+
+    def labels_at(self, points: Points, rows: Ints) -> Ints:
+        if weighted_sample(points, EXACT_ROWS, self.seed).whole:
+            return super().labels_at(points, rows)
+        sample, _, groups = self._cut(points)
+        return groups[nearest(points.cells[rows], sample.matrix)] + 1
+
+    def _cut(self, points: Points) -> tuple[WeightedSample, int, Ints]:
+        """The sample, k, and each sampled row's group from 0."""
+        sample = weighted_sample(points, EXACT_ROWS, self.seed)
+        k = self.k or self._at_eigengap(points)
+        self.check_cluster_count(k, points.distinct)
+        vectors = _spectrum(points, self.neighbours, -(-k // VECTORS) * VECTORS, self.seed)[1]
+        progress.report(TASK, 1)
+        return sample, k, _groups(sample, vectors[:, :k])
 
     def _at_eigengap(self, points: Points) -> int:
         """By ratio: on a flat cloud the eigenvalues grow steadily, and differences with them."""

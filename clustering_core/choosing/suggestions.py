@@ -107,7 +107,7 @@ class _Ranked:
     algorithm: Algorithm  # for every row
     partition: Partition
     merit: float
-    clustering: Clustering | None = None  # of every row, once it is fitted to them
+    is_final: bool = False  # fitted to the whole table, not just to the sample
 
 
 Trials = list[tuple[_Candidate, Ints | None]]  # the sample's labels, where the method gave any
@@ -188,11 +188,10 @@ def _choose(
     if not entries:
         one = KMeans(k=1)
         return [(one, fit(features.points, one), "No method found two groups of any size.")], ()
-    chosen = [
-        (e.algorithm, e.clustering, f"{_lead(e, entries[0], tried)}: {_neighbours(sample, e)}.")
-        for e in entries
-        if e.clustering
-    ]
+    chosen = []
+    for entry in entries:
+        why = f"{_lead(entry, entries[0], tried)}: {_neighbours(sample, entry)}."
+        chosen.append((entry.algorithm, fit(features.points, entry.algorithm), why))
     if len(sample.rows) < SAMPLED_ROWS or rows == SAMPLED_ROWS:
         return chosen, ()
     notice = Notice(
@@ -288,15 +287,15 @@ def _final(points: Points, criterion: Criterion, entries: list[_Ranked]) -> list
         leader, *entries = entries
         if any(_repeats(leader, entry) for entry in chosen):
             continue
-        if leader.clustering:
+        if leader.is_final:
             chosen.append(leader)
-        elif fitted < MOST_FULL_FITS or not any(entry.clustering for entry in entries):
+        elif fitted < MOST_FULL_FITS or not any(entry.is_final for entry in entries):
             algorithm, done = leader.algorithm.specified(points), min(fitted, MOST_FULL_FITS - 1)
             fitted += 1
             with progress.part(TASK, done, MOST_FULL_FITS), suppress(Problem):
-                found = fit(points, algorithm)
-                if partition := criterion.sample.partition(found.labels[criterion.sample.rows]):
-                    again = _Ranked(algorithm, partition, criterion.merit(partition), found)
+                labels = algorithm.labels_at(points, criterion.sample.rows)
+                if partition := criterion.sample.partition(labels):
+                    again = _Ranked(algorithm, partition, criterion.merit(partition), True)
                     entries = _best_first([again, *entries])
     return chosen
 

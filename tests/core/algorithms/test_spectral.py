@@ -64,3 +64,12 @@ def test_a_saved_model_places_new_rows_along_the_curves(tmp_path):
     assert run.analysis.algorithm.k == 2
     assert placed[:600].tolist() == run.labels.tolist()
     assert adjusted_rand_score(group[600:], placed[600:]) > 0.98
+
+
+def test_a_few_rows_are_labelled_as_in_the_fit_without_labelling_the_rest(monkeypatch):
+    monkeypatch.setattr(spectral, "EXACT_ROWS", 150)
+    points, rows = points_of(normal(600, 4)), np.arange(0, 600, 7)
+    method = algorithm_named("spectral", k=5)
+    expected = fit(points, method).labels[rows]
+    monkeypatch.setattr(spectral, "_closest", lambda *_: pytest.fail("It labelled every row."))
+    assert same_partition(method.labels_at(points, rows), expected)
