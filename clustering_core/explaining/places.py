@@ -1,5 +1,6 @@
 """Where each cluster is on the globe: its centre, its spread, and the words for that."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from clustering_core.run import Run
 from clustering_core.shortening import clipped
 
 COMPASS = "north north-east east south-east south south-west west north-west"
-CENTRAL = 0.6  # standard deviations from the middle of all rows
+CENTRAL = 0.35  # of the way from the middle to the edge
 WIDEST, POLAR = 0.4, 70  # the spread in radians, and the latitude, up to which a compass helps
 COMPACT = 0.75  # of the overall spread: beside other columns, a wider cluster is nowhere special
 MOSTLY, NEARLY_ALL = 2 / 3, 0.9
@@ -107,10 +108,7 @@ def whereabouts(run: Run) -> dict[int, str]:
     ]
     areas = _areas(run)
     names = {c: area.name for c in clusters if (area := areas.get(c)) and area.share >= MOSTLY}
-    # A long country has a north and a south too, though they lie closer than its ends.
-    deviations = np.sqrt(np.average(rows[:, :2] ** 2, axis=0, weights=weights))
-    deviations = np.maximum(deviations, max(deviations.max() / 2.5, 1e-12))
-    offsets = globe.directions(found.centres, middle)[:, :2] / deviations
+    offsets = _offsets(found, degrees[run.features.rows], weights)
     alike = defaultdict(list)
     for cluster in (cluster for cluster in clusters if cluster not in names):
         if reach < WIDEST and abs(middle[0]) < POLAR:
@@ -128,12 +126,28 @@ def whereabouts(run: Run) -> dict[int, str]:
     return names
 
 
+def _offsets(found: Regions, rows: Floats, weights: Floats | None) -> Floats:
+    """How far north and east each centre is, in halves of the area that the rows cover.
+
+    Rows may crowd one side, so it is counted from a little nearer the middle of that area.
+    """
+
+    def flat(degrees: Floats) -> Floats:
+        moved = (degrees - found.middle + 180) % 360 - 180
+        return np.asarray(moved * (1, np.cos(np.radians(found.middle[0]))))
+
+    low, high = np.quantile(flat(rows), [0.02, 0.98], 0, weights=weights, method="inverted_cdf")
+    # A long country has a north and a south too, though they lie closer than its ends.
+    halves = np.maximum(high - low, max((high - low).max() / 2.5, 1e-12)) / 2
+    return np.asarray((flat(found.centres) - (low + high) / 6) / halves)
+
+
 def _direction(offset: Floats, others: Floats) -> str:
     """Near the middle, a cluster is central only if another lies beyond it."""
     north, east = offset
     if np.hypot(north, east) < CENTRAL and (others @ offset > 1.5 * offset @ offset).any():
         return "central"
-    return COMPASS.split()[round(np.degrees(np.arctan2(east, north)) / 45) % 8]
+    return COMPASS.split()[round(math.degrees(math.atan2(east, north)) / 45) % 8]
 
 
 def _around(latitude: float, longitude: float) -> str:

@@ -43,7 +43,7 @@ class Screen:
         placed = [at for at, line in enumerate(found.lines) if line.variable.axis]
         if placed and (where := regions(run)):  # many rows at one address are one position
             few = where.places < fewest
-            means[np.ix_(few, placed)] = np.nan
+            means[np.flatnonzero(few)[:, None], placed] = np.nan
             overall[placed] = (
                 np.nan if 0 < where.places[few].sum() < fewest else found.overall[placed]
             )

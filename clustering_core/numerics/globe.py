@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.arrays import Floats
+from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics.labels import group_sums
 from clustering_core.numerics.lloyd import TASK
 from clustering_core.numerics.nearest_centre import nearest
@@ -60,11 +60,12 @@ def settled(sample: WeightedSample, centres: Floats, radius: float, steps: int) 
 
     A wide cluster's mean lies deeper than a tight one's, and would lose rows that are nearer to it.
     """
-    centres, before = onto_sphere(centres, radius), np.empty(0, np.intp)
+    centres = onto_sphere(centres, radius)
+    before: Ints = np.empty(0, np.intp)
     for step in range(steps):
         progress.report(TASK, step / (step + 10))
         if np.array_equal(groups := nearest(sample.matrix, centres), before):
             break
         sums, before = group_sums(sample.matrix, groups, len(centres), sample.weights), groups
-        centres = onto_sphere(np.where(sums.any(axis=1)[:, None], sums, centres), radius)
+        centres = onto_sphere(np.where(sums.any(axis=1, keepdims=True), sums, centres), radius)
     return centres

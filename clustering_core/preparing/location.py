@@ -73,7 +73,7 @@ def share_on_globe(table: Table, location: Location) -> float:
     """Of the rows that have both numbers."""
     given = [_numbers(table, Column(name=name)) for name in location.columns]
     filled = np.count_nonzero(~np.isnan(given[0]) & ~np.isnan(given[1]))
-    return np.count_nonzero(_on_globe(location, *given)) / max(filled, 1)
+    return int(np.count_nonzero(_on_globe(location, *given))) / max(int(filled), 1)
 
 
 def swapped(table: Table, location: Location) -> Location:

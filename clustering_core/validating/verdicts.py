@@ -13,7 +13,7 @@ from clustering_core.algorithms import Algorithm, Clustering, KMeans
 from clustering_core.arrays import Floats, Ints, subset
 from clustering_core.cache import remembered
 from clustering_core.edits import Edits
-from clustering_core.numerics import group_rows, rotation
+from clustering_core.numerics import globe, group_rows, rotation
 from clustering_core.points import Points
 from clustering_core.preparing import Features
 from clustering_core.run import Run
@@ -93,9 +93,10 @@ class _Check:
     @property
     def needed(self) -> float:
         points = self.features.points
-        return stability_needed(
-            points.cells if points.weights is None else subset(points.cells, self.rows)
-        )
+        rows = points.cells if points.weights is None else subset(points.cells, self.rows)
+        if points.radius:  # "up" is no third direction to cut in
+            rows = np.delete(rows[:], points.place[2], axis=1)
+        return stability_needed(rows)
 
     def random(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.algorithm.seed, purpose])
@@ -278,7 +279,10 @@ def _by_chance(check: _Check, sample: Floats) -> tuple[float, ...]:
     rounds, rows = check.rounds(REFERENCE_TABLES), check.rows_for(REFERENCE_ROWS, 12)
 
     def made_up() -> list[tuple[Floats, Ints]]:
-        tables = islice(reference_tables(sample, rows, check.random(2)), rounds)
+        tables = list(islice(reference_tables(sample, rows, check.random(2)), rounds))
+        if radius := (points := check.features.points).radius:  # places lie on the surface
+            middle = points.cells[check.rows].mean(axis=0)
+            tables = [globe.onto_sphere(table + middle, radius) - middle for table in tables]
         with progress.listening(None):
             return [(table, linked(table)) for table in tables]
 

@@ -290,3 +290,11 @@ def test_new_rows_with_swapped_columns_are_refused():
     rows = scattered([(35, -100), (45, -120)])
     with pytest.raises(cc.Problem, match="look swapped"):
         cc.assign(cc.cluster(rows, k=2), rows.set_axis(PAIR[::-1], axis=1))
+
+
+@pytest.mark.parametrize("south", [0, -1])
+def test_an_evenly_filled_globe_has_no_gaps(south):
+    random = np.random.default_rng(2)
+    north = np.degrees(np.arcsin(random.uniform(south, 1, 800)))
+    run = cc.cluster(pd.DataFrame({"lat": north, "lon": random.uniform(-180, 180, 800)}), k=3)
+    assert cc.verdict(run).grade == "none"
