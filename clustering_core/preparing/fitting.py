@@ -102,7 +102,7 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
         weightless = weightless_rows(given)
         left_out = pd.concat([weightless, left_out.drop(weightless.index, errors="ignore")])
         left_out = left_out.sort_index()
-    straight = np.empty(0, np.intp)
+    straight: Ints = np.empty(0, np.intp)
     if by_answers or preparation.no_straight_liners:
         straight = straight_liners(preparation.features, whole, preparation.location)
         straight = np.setdiff1d(straight, left_out.index)

@@ -211,7 +211,8 @@ class Fitted(Settings):
     def replay(self, table: Table) -> Replayed:
         """Prepare another table's rows without learning anything from them."""
         values = [values_of(table, fitted.column) for fitted in self.columns]
-        columns, location = [f.column for f in self.columns], self.sphere and self.sphere.location
+        columns = [fitted.column for fitted in self.columns]
+        location = self.sphere.location if self.sphere else None
         left_out = incomplete_rows(values, self.empty_cells, self.fewest_answers)
         left_out = with_placeless_rows(left_out, location, columns, values)
         if self.no_straight_liners:
