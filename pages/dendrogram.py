@@ -28,7 +28,8 @@ judgement = verdict.place()
 left, right = st.columns([2, 1] if two_way else [3, 2], gap="medium")
 with right:
     if two_way:
-        heat_map.choose(run, heat)
+        with st.container():  # which holds the scatter plot's place as controls come and go
+            heat_map.choose(run, heat)
     with st.container(horizontal=True, wrap=False):
         view = scatter.choose_axes(run)
     scatter.show(view, height=320 if two_way else 480)
@@ -55,7 +56,7 @@ with right:
     tables.loners(run)
 
 with st.container(gap="xsmall"):
-    if heat.cells.note:
+    if heat.cells.note and not two_way:
         text.line(heat.cells.note, quiet=True)
     heat_map.column_groups(heat)
     text.notices(run.clustering.notices)

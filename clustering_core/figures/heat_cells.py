@@ -8,6 +8,7 @@ import numpy as np
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.cache import cached, digest
+from clustering_core.explaining import Variable
 from clustering_core.preparing import Categories, Features, Measure, mean_and_deviation, values_of
 from clustering_core.preparing.varying import mostly_logged, spreads
 
@@ -19,6 +20,7 @@ class Cells:
     key: str
     places: tuple[int, ...]  # among the prepared columns, before any PCA
     names: tuple[str, ...]
+    answers: tuple[tuple[str, ...], ...]  # of a scale in words, which its values 1, 2... stand for
     values: Floats  # in the file's units
     scores: Floats  # z-scores of the columns as prepared
     logged: bool  # most of them
@@ -38,6 +40,7 @@ class Cells:
         owners = [(each, name) for each in fitted.columns for name in each.names]
 
         names, values, scores = dict[int, str](), list[Floats](), list[Floats]()
+        answers = []
         for at in shown:
             (each, name), prepared = owners[at], np.ascontiguousarray(matrix[:, at])
             given = values_of(table, each.column).numbers[features.rows]
@@ -48,6 +51,11 @@ class Cells:
                     continue
             elif each.axes:
                 name, prepared = each.column.name, given
+            order = each.column.order if each.column.treat_as == "ordered" else ()
+            scale = Variable(name, name, "ordered", True, 0, 1, order)
+            if offset := scale.offset:  # such as 0 to 10
+                given = given + offset
+            answers.append(() if offset is not None else order)
             known &= (np.bincount(leaf_of_row, known, leaves) >= fewest)[leaf_of_row]
             leaf, own = leaf_of_row[known], None if weights is None else weights[known]
             middle, spread = mean_and_deviation(prepared[known], own) if len(leaf) else (0, 0)
@@ -56,7 +64,7 @@ class Cells:
             for found, cells in ((values, given), (scores, (prepared - middle) / (spread or 1))):
                 means = np.bincount(leaf, shares * cells[known], leaves)
                 found.append(np.where(totals, means, np.nan))
-            names[at] = table.codebook.title(name)
+            names[at] = table.codebook.title(name) + ", days ago" * (each.column.treat_as == "date")
 
         logged = mostly_logged([f.column for f in fitted.columns if isinstance(f, Measure)])
         unit, *other_units = {table.units.get(owners[at][0].column.name, "") for at in shown}
@@ -66,6 +74,7 @@ class Cells:
             digest(key, *names),
             tuple(names),
             tuple(names.values()),
+            tuple(answers),
             np.reshape(values, (-1, leaves)),
             np.reshape(scores, (-1, leaves)),
             logged,

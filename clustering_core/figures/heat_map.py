@@ -146,7 +146,7 @@ class HeatMap:
         return [short[at] for at in self.down]
 
     def arranged(self, cells: Floats) -> Floats:
-        return cells[np.ix_(self.down, self.across)]
+        return cells.take(self.down, axis=0).take(self.across, axis=1)
 
     @property
     def shades(self) -> Floats:

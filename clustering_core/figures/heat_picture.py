@@ -1,5 +1,6 @@
 """Where each part of a heat map goes, and the whole as a still picture."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -52,7 +53,7 @@ class Margins:
     def of(cls, heat: HeatMap, legend: Legend | None = None) -> Self:
         """With room for the clusters' names in the key, if there is a `legend`."""
         lists, longest = _lists(heat, legend), LONGEST if legend else LONGEST_ON_SCREEN
-        names = heat.leaf_names[:MOST_NAMED]
+        names = [heat.extent, *heat.leaf_names[:MOST_NAMED]]
         listed = [f"MM{level}" for _, levels in lists for level, _ in levels]
         titles = [shortened(strip.title, 20) for strip in heat.strips]
         return cls(
@@ -117,9 +118,11 @@ def heat_picture(
         gaps += [[(left, at), (right, at)] for at in breaks if 12 * len(breaks) < height]
     marks.append(Lines(gaps, PAPER, 2))
 
-    if down >= NAME_ROOM:
-        for at, label in enumerate(heat.column_labels(LONGEST)):
-            marks.append(Text(right + 5, top + (at + 0.5) * down, label, min(10, down)))
+    # Every few names tell much of columns in the file's order, and nothing of a tree's.
+    if named := down >= NAME_ROOM or not heat.column_tree:
+        every = 1 if down >= NAME_ROOM else math.ceil(LINE / down)
+        for at, label in list(enumerate(heat.column_labels(LONGEST)))[::every]:
+            marks.append(Text(right + 5, top + (at + 0.5) * down, label, min(10, every * down)))
     else:
         words = count(columns, "column")
         marks.append(Text(right + 12, top + height / 2, words, anchor="middle", upright=True))
@@ -129,7 +132,7 @@ def heat_picture(
             marks.append(Text(x, bottom + 5, name, min(10, across), "end", upright=True))
     else:
         marks.append(Text(left + width / 2, bottom + 12, heat.extent, anchor="middle"))
-    x = right + (around.labels if down >= NAME_ROOM else _room([t[:20] for t, _ in bands]) + 16)
+    x = right + (around.labels if named else _room([t[:20] for t, _ in bands]) + 16)
     marks += _key(heat, legend, x, 10)
 
     width = x + around.key

@@ -77,6 +77,8 @@ def choose(run: Run, heat: HeatMap) -> None:
         _setting(st.toggle, "column_tree", heat.column_tree is not None)
         if min(len(heat.across), len(heat.down)) <= figures.MOST_ORDERED:
             _setting(st.toggle, "optimal_order", chosen.optimal_order)
+    if heat.cells.note:
+        text.line(heat.cells.note, quiet=True)
 
 
 def downloads(run: Run) -> None:
@@ -127,6 +129,7 @@ def as_data(heat: HeatMap, key: str, two_way: bool) -> dict[str, Any]:
     cells = {
         "key": key,
         "names": [heat.cells.names[at] for at in heat.down],
+        "answers": [heat.cells.answers[at] for at in heat.down],
         "labels": heat.column_labels(LONGEST_ON_SCREEN if two_way else 20),
         "shades": shades.astype(np.int16),
         "values": values,

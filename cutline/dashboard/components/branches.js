@@ -88,7 +88,9 @@ function paintSides(pen, scene) {
   ["Cluster", ...heat.cells.strips.map(({ title }) => title)].forEach((title, i) => {
     pen.fillText(fitted(pen, title, margins.labels - 5), right + 5, bottom + BAR + (i - 0.6) * margins.band);
   });
-  if (down.x(1) - down.x(0) >= NAME_ROOM) heat.paintLabels(pen, down, right + 5, margins.labels - 5, theme);
+  // Every few names tell much of columns in the file's order, and nothing of a tree's.
+  if (!columnCut || down.x(1) - down.x(0) >= NAME_ROOM)
+    heat.paintLabels(pen, down, right + 5, margins.labels - 5, theme);
   else {
     pen.save();
     pen.font = `11px ${theme.font}`;

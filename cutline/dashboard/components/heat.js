@@ -8,6 +8,7 @@
  * @property {string} key
  * @property {string[]} names
  * @property {string[]} labels
+ * @property {string[][]} answers what the values 1, 2... stand for, on a scale in words
  * @property {Int16Array} shades places on the colour key, whose ends are at -END and END
  * @property {Float32Array} values
  * @property {number | null} endScore the z-score at the key's end
@@ -102,10 +103,11 @@ export class HeatMap {
 
   /** @param {number} place @param {number} column @param {boolean} several rows share it @returns {string[][]} */
   describe(place, column, several) {
-    const { names, values, shades, endScore } = this.cells;
+    const { names, answers, values, shades, endScore } = this.cells;
     const at = column * this.leaves + place;
     if (shades[at] === EMPTY) return [[names[column], "empty"]];
-    const value = several ? `${roughly(values[at])} on average` : exactly(values[at]);
+    const own = answers[column][values[at] - 1] ?? exactly(values[at]);
+    const value = several ? `${roughly(values[at])} on average` : own;
     const score = Math.abs(shades[at]) < -EMPTY - 1 && endScore ? (shades[at] * endScore) / END : null;
     return [[names[column], value], ...(score === null ? [] : [["Z-score", score.toFixed(2)]])];
   }

@@ -8,8 +8,10 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import clustering_core as cc
+from clustering_core.algorithms.agglomerative import Agglomerative
 from clustering_core.explaining import HeatMapSettings
 from clustering_core.figures import HeatMap, is_two_way
+from clustering_core.preparing import propose, with_treatment
 
 RULES = [("ward", "euclidean"), ("average", "correlation"), ("complete", "manhattan")]
 
@@ -146,3 +148,14 @@ def test_a_report_keeps_the_order_groups_and_heights_of_the_screen():
     assert part.leaf_clusters[part.across].tolist() == list(
         pd.unique(whole.leaf_clusters[whole.across])
     )
+
+
+def test_answers_keep_their_words_or_their_own_numbers():
+    words, places = ["Disagree", "Neutral", "Agree"], np.arange(12) % 3
+    table = cc.api.as_table(pd.DataFrame({"liking": np.take(words, places), "score": places}))
+    preparation = propose(table, ["liking", "score"])
+    preparation = with_treatment(table, preparation, "score", "ordered")
+    run = cc.repeat(cc.api.analysis_for(table, preparation, Agglomerative(k=2)), table)
+    cells, places = HeatMap.of(run).cells, places[run.features.rows]
+    assert cells.answers == (tuple(words), ())
+    assert cells.values.tolist() == [list(places + 1), list(places)]
