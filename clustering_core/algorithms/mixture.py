@@ -300,14 +300,15 @@ def least_variances(rows: Floats, table: Floats) -> Floats:
     Anything narrower would fit ratings, counts and categories infinitely well. A step is the
     usual one in that column of `table`, or wider around a repeated value, such as a logged count.
     """
-    steps = np.ones(rows.shape)
-    for at, column in enumerate(table.T):
-        levels, counts = np.unique(column, return_counts=True)
-        if len(gaps := np.diff(levels)):
-            usual = max(np.median(gaps), 1e-3 * np.ptp(np.quantile(levels, [0.25, 0.75])))
-            own = np.minimum(np.r_[np.inf, gaps], np.r_[gaps, np.inf]) * (counts > 1)
-            steps[:, at] = np.interp(rows[:, at], levels, np.maximum(own, usual))
-    return steps**2 / (2 * np.pi)
+    low, high = table.min(axis=0), table.max(axis=0)
+    steps = np.tile(np.where(high > low, high - low, 1.0), (len(rows), 1))  # if it has only those
+    for at in np.flatnonzero(((table > low) & (table < high)).any(axis=0)):
+        levels, counts = np.unique(table[:, at], return_counts=True)
+        gaps = np.diff(levels)
+        usual = max(np.median(gaps), 1e-3 * np.ptp(np.quantile(levels, [0.25, 0.75])))
+        own = np.minimum(np.r_[np.inf, gaps], np.r_[gaps, np.inf]) * (counts > 1)
+        steps[:, at] = np.interp(rows[:, at], levels, np.maximum(own, usual))
+    return np.square(steps, out=steps) / (2 * np.pi)
 
 
 @dataclass(frozen=True, eq=False)

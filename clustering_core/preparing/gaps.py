@@ -16,6 +16,7 @@ from clustering_core.settings import Settings
 
 MOST_FACTORS = 8
 FITTED_ROWS = 20_000
+MOST_PAIRED_COLUMNS = 2_000  # every pair's correlation takes time by the cube of the columns
 LEAST_NOISE = 0.05
 OFF_SCALE = 1e-9  # in z-scores: a mean can equal an answer, and a gap must never pass for one
 
@@ -87,12 +88,30 @@ class Moments:
         deviations = np.sqrt((scores**2 * counted).sum(axis=0) / totals)
         deviations[deviations < 1e-12] = 1
         scores /= deviations
-        correlations = (scores * counted).T @ scores / (counted.T @ given).clip(1e-300)
-        sizes, axes = np.linalg.eigh(correlations.clip(-1, 1))
+        if matrix.shape[1] > max(len(matrix), MOST_PAIRED_COLUMNS):
+            sizes, axes = _from_rows(scores, counted)
+        else:
+            correlations = (scores * counted).T @ scores / (counted.T @ given).clip(1e-300)
+            sizes, axes = np.linalg.eigh(correlations.clip(-1, 1))
         # Copies tell nothing new, and so a weight of 2 stays the same as two copies.
         different = {row.tobytes(): at for at, row in enumerate(np.where(given, matrix, np.inf))}
         factors = _factor_count(sizes[::-1], given[list(different.values())].mean(axis=1))
         return cls(means * units, deviations * units, sizes[::-1], axes[:, ::-1], factors)
+
+
+def _from_rows(scores: Floats, counted: Floats) -> tuple[Floats, Floats]:
+    """As `eigh` of the correlations, from the products of rows, and with an axis for each row.
+
+    Without gaps it is exact. With some, two columns are taken to have theirs independently.
+    """
+    weights = counted.max(axis=1)
+    filled = (counted.sum(axis=0) / weights.sum()).clip(1e-9)
+    rows = scores * np.sqrt(weights / weights.sum())[:, None] / filled
+    found, vectors = np.linalg.eigh(rows @ rows.T)
+    sizes = np.r_[np.zeros(rows.shape[1] - len(rows)), found.clip(0)]
+    # A column shares all its gaps with itself, so that its own correlation came out above 1.
+    sizes -= np.mean(rows.any(axis=0) * (1 / filled - 1))
+    return sizes, rows.T @ vectors / np.sqrt(found.clip(1e-300))
 
 
 def _factor_count(sizes: Floats, filled: Floats) -> int:

@@ -14,7 +14,7 @@ from clustering_core.cache import keeping, size_of
 from clustering_core.exporting import export_bytes
 from clustering_core.numerics import group_means, nearest, rotation
 from clustering_core.points import Points
-from clustering_core.preparing import transform
+from clustering_core.preparing import gaps, transform
 
 
 def categories(rows, columns, levels, seed=0):
@@ -195,9 +195,10 @@ def test_rows_too_close_for_a_rotation_are_left_as_they_are():
     ],
     ids=["categories", "numbers"],
 )
-def test_a_wide_table_gets_the_clusters_that_all_its_columns_give(frame, monkeypatch):
+@pytest.mark.parametrize("scaling", ["standard", "minmax"])
+def test_a_wide_table_gets_the_clusters_that_all_its_columns_give(frame, scaling, monkeypatch):
     def results():
-        runs = [cc.cluster(frame, list(frame), k=k) for k in (None, 2, 5)]
+        runs = [cc.cluster(frame, list(frame), scaling, k=k) for k in (None, 5)]
         return runs, [each.stability for each in cc.verdict(runs[-1]).clusters]
 
     turned, stabilities = results()
@@ -208,3 +209,21 @@ def test_a_wide_table_gets_the_clusters_that_all_its_columns_give(frame, monkeyp
     for ours, theirs in zip(turned, plain, strict=True):
         assert ours.labels.equals(theirs.labels)
         assert ours.clustering.centres == pytest.approx(theirs.clustering.centres, abs=1e-9)
+
+
+@pytest.mark.parametrize(("empty", "tolerance"), [(0, 1e-8), (0.1, 0.05)])
+def test_the_factors_of_a_wide_table_come_from_its_rows_products(empty, tolerance, monkeypatch):
+    random = np.random.default_rng(0)
+    whole = random.normal(size=(80, 2)) @ random.normal(size=(2, 200))
+    whole += random.normal(size=whole.shape)
+    matrix, weights = (
+        np.where(random.random(whole.shape) < empty, np.nan, whole),
+        random.uniform(1, 2, 80),
+    )
+    by_pairs = gaps.Factors.of_rows(matrix, weights)
+    monkeypatch.setattr(gaps, "MOST_PAIRED_COLUMNS", 0)
+    by_rows = gaps.Factors.of_rows(matrix, weights)
+    ours, theirs = (np.array(each.loadings) for each in (by_rows, by_pairs))
+    assert ours.shape == theirs.shape
+    assert np.abs(ours @ ours.T - theirs @ theirs.T).mean() < tolerance
+    assert by_rows.noise == pytest.approx(by_pairs.noise, rel=tolerance)
