@@ -13,10 +13,6 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _pacer: ContextVar[Listener | None] = ContextVar("pacer", default=None)
 
 
-class Waiting(str):
-    """A task that only waits for other work."""
-
-
 def report(task: str, done: float) -> None:
     """Say that `task` (fixed words such as "Building the tree") is `done` of the way, 0 to 1."""
     if pacer := _pacer.get():
@@ -36,7 +32,7 @@ def listening(listener: Listener | None) -> Iterator[None]:
 
 @contextmanager
 def pacing(pacer: Listener) -> Iterator[None]:
-    """`pacer` hears every report first, whoever listens. It may hold the work up, or stop it."""
+    """`pacer` hears every report first, whoever listens. It may stop the work."""
     token = _pacer.set(pacer)
     try:
         yield

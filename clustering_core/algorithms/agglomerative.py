@@ -41,9 +41,6 @@ AIMLESS = {"cosine": "zero", "correlation": "the same"}
 # Up to both of these, SciPy is the quicker, and is done before it would have to be stopped.
 FEW_LEAVES, FEW_CELLS = 2_000, 100_000
 _SCIPY_METRICS: dict[Metric, Any] = {"euclidean": "euclidean", "manhattan": "cityblock"}
-# Past this many leaves, trees that hold distances are built one at a time, however many ask.
-QUEUED_LEAVES = 3_000
-_turn = threading.Lock()
 
 
 STILL_IN_USE = 0.85  # of the columns, when the rest are cleared away
@@ -171,23 +168,12 @@ def link(
         merges = linkage_matrix(*_single_joins(leaves, metric))
         merges[:, 2] = globe.arcs(merges[:, 2], radius)
     else:
-        with _in_turn() if len(leaves) > QUEUED_LEAVES else nullcontext():
-            groups = _LazyDistances(leaves, weights, metric, radius)
+        groups = _LazyDistances(leaves, weights, metric, radius)
             merges = linkage_matrix(*_chain_joins(groups, linkage == "average"))
     if metric not in _SCIPY_METRICS:
         # Rows that point the same way differ only by rounding.
         merges[:, 2] = np.where(merges[:, 2] < 1e-20, 0, merges[:, 2] / 2)
     return merges
-
-
-@contextmanager
-def _in_turn() -> Iterator[None]:
-    while not _turn.acquire(timeout=0.1):
-        progress.report(progress.Waiting("Waiting for another large tree to finish"), 0)
-    try:
-        yield
-    finally:
-        _turn.release()
 
 
 def _ward_joins(leaves: Floats, weights: Floats) -> tuple[Ints, Floats]:

@@ -1,4 +1,3 @@
-import threading
 from itertools import combinations
 
 import numpy as np
@@ -9,7 +8,6 @@ from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from clustering_core import progress
 from clustering_core.algorithms import agglomerative, algorithm_named, fit, hierarchical
 from clustering_core.problems import Problem
 from tests.core.algorithms.tables import (
@@ -176,27 +174,3 @@ def test_a_tree_too_big_for_memory_offers_ward(monkeypatch):
     with pytest.raises(Problem, match="enough memory") as refusal:
         grow(points, linkage="complete", k=3)
     assert fit(points, refusal.value.remedies[0].step).k == 3
-
-
-def test_large_distance_matrices_are_held_one_at_a_time(monkeypatch):
-    monkeypatch.setattr(agglomerative, "FEW_LEAVES", 10)
-    monkeypatch.setattr(agglomerative, "QUEUED_LEAVES", 10)
-    points, waiting = points_of(blobs(50)), threading.Event()
-
-    def second_visitor():
-        with progress.listening(
-            lambda task, _: isinstance(task, progress.Waiting) and waiting.set()
-        ):
-            grow(points, linkage="average")
-
-    second = threading.Thread(target=second_visitor)
-
-    def while_building(task, done):
-        if (task, done) == (hierarchical.BUILDING, 0):
-            second.start()
-            assert waiting.wait(10)
-
-    with progress.listening(while_building):
-        grow(points, linkage="complete")
-    second.join(10)
-    assert not second.is_alive()
