@@ -130,13 +130,14 @@ def crowd_at(name: str, server: Server, arrive: Callable[[str, int], Any]) -> Ro
                 strangers += len(marks - {number})
         return times, errors, strangers
 
-    start = time.perf_counter()
+    start, used = time.perf_counter(), sum(processor_seconds(server))
     with ThreadPoolExecutor(VISITORS) as pool:
         times, errors, strangers = zip(*pool.map(visit, range(VISITORS)), strict=True)
     charts, whole = zip(*itertools.chain(*times), strict=True)
     yield [f"{name}: {VISITORS} visitors changing k, to sizes and charts", spread(charts)]
     yield ["To the whole page", spread(whole)]
     yield ["All of them, from upload to their last change", seconds(time.perf_counter() - start)]
+    yield ["Processor time for all that", seconds(sum(processor_seconds(server)) - used)]
     yield ["Pages with an error", sum(errors)]
     yield ["Pages with another visitor's data", sum(strangers)]
 
