@@ -146,6 +146,8 @@ def contrast_of(run: Run, measured: Measured, rarest: float = 0) -> Contrast:
         if line.variable.axis and (where := regions(run)):
             axis = int(line.variable.axis == "longitude")
             means[:, at], overall[at] = where.centres[:, axis], where.middle[axis]
+            gaps = np.nan_to_num((means[:, at] - overall[at] + 180) % 360 - 180)
+            differences[:, at] = gaps / (line.variable.spread or np.inf)
     return Contrast(
         lines, counts, sizes, squared_weights, means, differences, variances, overall, holders
     )

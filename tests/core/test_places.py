@@ -298,3 +298,10 @@ def test_an_evenly_filled_globe_has_no_gaps(south):
     north = np.degrees(np.arcsin(random.uniform(south, 1, 800)))
     run = cc.cluster(pd.DataFrame({"lat": north, "lon": random.uniform(-180, 180, 800)}), k=3)
     assert cc.verdict(run).grade == "none"
+
+
+def test_a_traits_arrow_agrees_with_its_figures():
+    cities = scattered([(41, -74), (52, 0), (36, 140), (-34, 151), (-24, -47)], 0.01)
+    for portrait in explaining.portraits(cc.cluster(cities, k=4)):
+        for trait in (trait for trait in portrait.traits if trait.line.variable.axis):
+            assert ((trait.value - trait.overall) % 360 < 180) == (trait.apart > 0)
