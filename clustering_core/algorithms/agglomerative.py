@@ -87,6 +87,10 @@ class Agglomerative(Hierarchical):
             return self.changed(linkage=value, metric="euclidean")
         return super().with_setting(name, value)
 
+    def title_of(self, name: str, unit: str = "") -> str:
+        """Ward's heights grow with the number of rows, so they are no distance on a map."""
+        return super().title_of(name, "" if self.linkage == "ward" else unit)
+
     def specified(self, points: Points) -> Self:
         return self.changed(metric="euclidean") if points.radius else self
 

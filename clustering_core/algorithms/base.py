@@ -97,11 +97,10 @@ class Algorithm(Settings):
         extras = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
         return [name for name, extra in extras.items() if isinstance(extra, dict) and mark in extra]
 
-    @classmethod
-    def title_of(cls, name: str, unit: str = "") -> str:
+    def title_of(self, name: str, unit: str = "") -> str:
         """Such as "Bandwidth in km". Only places give lengths a `unit`."""
-        title = str(cls.model_fields[name].title)
-        return f"{title} in {unit}" if unit and name in cls.marked("length") else title
+        title = str(type(self).model_fields[name].title)
+        return f"{title} in {unit}" if unit and name in self.marked("length") else title
 
     def rescaled(self, factor: float) -> Self:
         """With its lengths in another unit."""
