@@ -1,8 +1,6 @@
 """Agglomerative clustering: join the two closest groups until one is left, then cut the tree."""
 
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -173,7 +171,7 @@ def link(
         merges[:, 2] = globe.arcs(merges[:, 2], radius)
     else:
         groups = _LazyDistances(leaves, weights, metric, radius)
-            merges = linkage_matrix(*_chain_joins(groups, linkage == "average"))
+        merges = linkage_matrix(*_chain_joins(groups, linkage == "average"))
     if metric not in _SCIPY_METRICS:
         # Rows that point the same way differ only by rounding.
         merges[:, 2] = np.where(merges[:, 2] < 1e-20, 0, merges[:, 2] / 2)
