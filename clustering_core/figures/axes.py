@@ -192,4 +192,4 @@ def cluster_means(values: Floats, labels: Ints, weights: Floats | None = None) -
     """Where clusters 1 to k lie along an axis, by the cells that are filled in; else NaN."""
     groups, count = np.where(np.isfinite(values), labels, 0), labels.max() + 1
     sums, sizes = (np.bincount(groups, of, count)[1:] for of in (weighed(values, weights), weights))
-    return np.divide(sums, sizes, np.full(len(sums), np.nan), where=sizes > 0)
+    return np.asarray(np.divide(sums, sizes, np.full(len(sums), np.nan), where=sizes > 0))

@@ -61,7 +61,7 @@ class ClusterMap:
         if fewest == 1:
             return cls(_averages(run, found.places.T, 1, most_dots), basemap=found.basemap)
         drawn, projection, cell = _drawn(run, found.places.T, fewest), found.projection, 0.0
-        shown, dots = list(drawn.values()), {}
+        shown = list(drawn.values())
         for _ in range(2):  # the second time, a lone row far away has no say in the view
             if not shown:
                 return cls({})

@@ -70,14 +70,14 @@ class MapProjection:
         angle = np.arcsin(np.sqrt(0.75) * np.sin(np.radians(latitudes)))
         slope = np.polyval(np.polyder(EQUAL_EARTH), angle)
         across = np.radians(eastings) * np.cos(angle) / (np.sqrt(0.75) * slope)
-        return self.radius * np.column_stack([across, np.polyval(EQUAL_EARTH, angle)])
+        return np.asarray(self.radius * np.c_[across, np.polyval(EQUAL_EARTH, angle)])
 
     def outlines(self, layer: str) -> Iterator[Floats]:
         """The rings of "land", to be filled by the even-odd rule, or the lines of "states"."""
         if self.is_world and layer == "states":  # with the rim of the map
-            north = np.linspace(-90, 90, 61)
+            up = np.linspace(-90, 90, 61)
             yield self._equal_earth(
-                np.r_[north, -north, -90], np.repeat([-180.0, 180, -180], [61, 61, 1])
+                np.r_[up, -up, -90], np.repeat([-180.0, 180, -180], [61, 61, 1])
             )
         for line in _outlines(layer):
             if not self.is_world:
@@ -201,7 +201,7 @@ class Basemap:
             for low, high in zip(self.low, self.high, strict=True)
         )
         below = {"type": "path", "layer": "below", "xref": "x", "yref": "y"}
-        styles = {
+        styles: dict[str, dict[str, Any]] = {
             "land": {"fillcolor": LAND, "line": {"color": COAST, "width": 0.6}},
             "states": {"line": {"color": BORDER, "width": 0.6}},
         }

@@ -248,7 +248,15 @@ def _rows(book: Any, sheet: Any, working: _Sheet, card: Scorecard, k: int, rows:
     def of(cell: str) -> str:  # by the row's number, which survives sorting, cutting and deleting
         return f"INDEX(Working!{_whole(cell)},ROW())"
 
-    _headings(sheet, ["Cluster", "Name", "Note", *working.inputs], book.add_format(HEADER))
+    _headings(
+        sheet, ["Cluster", "Name", "Note", *working.inputs], header := book.add_format(HEADER)
+    )
+    # Said in the frozen heading, as the end of the formulas is out of sight.
+    last = "MIN(COUNTA(A:A),COUNTA(Working!A:A))"
+    unplaced = f'"No cluster past row "&{last}&": see Read me"'
+    sheet.write_formula(
+        0, 2, f'IF(COUNTA(INDEX({PASTED},{last}+1,0))>0,{unplaced},"Note")', header, "Note"
+    )
     sheet.set_column(0, 0, 9)
     sheet.set_column(1, 2, 32)
     sheet.freeze_panes(1, 3)

@@ -325,6 +325,7 @@ def test_a_workbook_gives_the_labels_of_assign(absent, tmp_path):
     jobs += [
         (with_formulas()[0], people().head(40)),
         (jobs[0][0], people(True).drop(columns="kind")),
+        (jobs[0][0], pd.concat([people(True)] * 2)),
     ]
     for at, (run, rows) in enumerate(jobs):
         called = [f"={n}+1" for n in range(1, run.clustering.k + 1)]
@@ -350,7 +351,7 @@ def test_a_workbook_gives_the_labels_of_assign(absent, tmp_path):
         )
         return pd.DataFrame(cells[1:41], columns=cells[0])
 
-    for at, (run, rows) in enumerate(jobs[:-1]):
+    for at, (run, rows) in enumerate(jobs[:-2]):
         found, expected = sheet(at, "Rows"), cc.assign(run, rows)["cluster"].reindex(rows.index)
         assert plain(found["Cluster"]) == plain(expected), at
         assert found["Name"].tolist() == [f"={n}+1" if n else "" for n in plain(expected)]
@@ -360,6 +361,7 @@ def test_a_workbook_gives_the_labels_of_assign(absent, tmp_path):
         np.testing.assert_allclose(found, expected, err_msg=name)
     assert {*sheet(6, "Rows")["Cluster"]} == {""}
     assert {*sheet(6, "Rows")["Note"]} == {"A column is missing: see Columns"}
+    assert sheet(7, "Rows").columns[2] == "No cluster past row 42: see Read me"
 
 
 @pytest.mark.parametrize("dialect", list(DIALECTS)[3:])
