@@ -154,7 +154,8 @@ def test_answers_keep_their_words_or_their_own_numbers():
     words, places = ["Disagree", "Neutral", "Agree"], np.arange(12) % 3
     table = cc.api.as_table(pd.DataFrame({"liking": np.take(words, places), "score": places}))
     preparation = propose(table, ["liking", "score"])
-    preparation = with_treatment(table, preparation, "score", "ordered")
+    for name in ("liking", "score"):
+        preparation = with_treatment(table, preparation, name, "ordered")
     run = cc.repeat(cc.api.analysis_for(table, preparation, Agglomerative(k=2)), table)
     cells, places = HeatMap.of(run).cells, places[run.features.rows]
     assert cells.answers == (tuple(words), ())
