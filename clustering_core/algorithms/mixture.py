@@ -308,7 +308,7 @@ def least_variances(rows: Floats, table: Floats) -> Floats:
         usual = max(np.median(gaps), 1e-3 * np.ptp(np.quantile(levels, [0.25, 0.75])))
         own = np.minimum(np.r_[np.inf, gaps], np.r_[gaps, np.inf]) * (counts > 1)
         steps[:, at] = np.interp(rows[:, at], levels, np.maximum(own, usual))
-    return np.square(steps, out=steps) / (2 * np.pi)
+    return np.asarray(np.square(steps, out=steps) / (2 * np.pi))
 
 
 @dataclass(frozen=True, eq=False)
