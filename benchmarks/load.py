@@ -156,7 +156,7 @@ def crowd(server: Server) -> Rows:
 
 
 def analysts(server: Server) -> Rows:
-    """What one analyst's session costs. They come one by one, and all stay connected."""
+    """What one analyst's session costs. They all stay connected."""
     with ExitStack() as connected:
 
         def session(number: int) -> int:
@@ -168,7 +168,8 @@ def analysts(server: Server) -> Rows:
             assert not client.failed
             return len(steps) + 3  # the upload, the first result and the download
 
-        session(0)
+        with ThreadPoolExecutor(3) as pool:  # so that the workers start, and load their libraries
+            list(pool.map(session, range(100, 103)))
         settle(server)
         idle, before = megabytes(server), processor_seconds(server)
         actions = sum(map(session, range(1, ANALYSTS + 1)))
@@ -182,7 +183,7 @@ def analysts(server: Server) -> Rows:
         f"Analysts who act every {ACTION_EVERY} s, at half load",
         f"{half_busy / (pages + workers):.0f} a core; at most {half_busy / pages:.0f} a server",
     ]
-    yield ["Memory of the server and its workers, with one analyst", f"{idle:,.0f} MB"]
+    yield ["Memory of the server and its workers, with three analysts", f"{idle:,.0f} MB"]
     yield ["Each further analyst", f"{each:.1f} MB, so {1024 / each:,.0f} a gigabyte"]
 
 

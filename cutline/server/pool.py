@@ -24,6 +24,7 @@ POLL = 0.05  # seconds between two looks at a step's time and memory
 GRACE = 1.0  # processor seconds for a step to stop by itself; a new process costs about two
 SPARE_SECONDS = 120  # idle, after which a worker drops its tables, and all but two are ended
 RETRY_SECONDS = 5
+TIGHT = 0.75  # of the memory cap
 MUCH_MEMORY = 50 * capacity.MB  # a step that takes less is never stopped for it
 
 
@@ -248,7 +249,10 @@ class Pool:
     def tidy_up(self) -> None:
         """Idle workers drop what the server has dropped, and give memory back."""
         with self._lock:
+            is_tight = self.bytes_in_use() > TIGHT * capacity.MEMORY_MB * capacity.MB
             for each in list(self._idle):
+                if is_tight and each.holds_much:  # many small tables add up
+                    each.channel.drop_all()
                 if time.monotonic() - each.used > SPARE_SECONDS:
                     each.channel.drop_all()
                     if len(self._idle) > 2:

@@ -97,10 +97,6 @@ def large():
     return Workspace(attempt=LARGE)
 
 
-def sources_held():
-    return [each.name for each in gc.get_objects() if isinstance(each, Source)]
-
-
 def test_every_method_gives_in_a_worker_what_it_gives_in_place(pool):
     source = Source("rows.csv", numbers(3, 60))
     for name in ("kmeans", "agglomerative", "mixture", "hdbscan", "kmedoids", "spectral"):
@@ -119,6 +115,9 @@ def test_inner_steps_use_and_fill_the_servers_cache(pool):
 def test_a_file_is_sent_once_and_dropped_with_the_servers_own(pool):
     held, workspace = [Source("secret.csv", b"1")], Workspace()
 
+    def sources_held():
+        return [each.name for each in gc.get_objects() if isinstance(each, Source)]
+
     def asked(source):
         return lambda: (source, id(source))
 
@@ -133,6 +132,16 @@ def test_a_file_is_sent_once_and_dropped_with_the_servers_own(pool):
     until(lambda: not pool._turns)
     assert not holder.channel.has_news
     assert "secret.csv" not in job(sources_held, workspace)
+
+
+def test_when_memory_is_tight_an_idle_worker_drops_what_the_server_still_holds(pool, monkeypatch):
+    workspace, rows = Workspace(), np.ones(120 * capacity.MB, np.uint8)
+    assert job(lambda: len(rows), workspace) == len(rows)
+    (holder,) = (each for each in pool.workers if each.owner == workspace.owner)
+    before = holder.size
+    monkeypatch.setattr(capacity, "MEMORY_MB", 1)
+    pool.tidy_up()
+    until(lambda: holder.size < before - 100 * capacity.MB)
 
 
 def test_a_second_heavy_job_waits_and_says_so_while_light_ones_pass(pool):
