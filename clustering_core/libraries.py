@@ -6,8 +6,8 @@ Two threads that enter one of these packages at once can each get half of it.
 import importlib
 import threading
 
-# Nearly every run needs SciPy's. Few need scikit-learn, which takes three times as
-# long to load: a step imports that itself, inside `with libraries.LOCK`.
+# Nearly every run needs SciPy's. Few need scikit-learn, which takes three times as long to load:
+# a step imports that itself, inside `with libraries.LOCK`.
 _USUAL = (
     "scipy.cluster.hierarchy",
     "scipy.sparse.csgraph",
@@ -15,11 +15,10 @@ _USUAL = (
     "scipy.spatial.distance",
     "scipy.special",
 )
-LOCK, _loading = threading.Lock(), threading.Lock()
+LOCK = threading.Lock()
 
 
 def load() -> None:
     """For a server, before its threads run any step."""
-    with _loading:
-        for name in _USUAL:
-            importlib.import_module(name)
+    for name in _USUAL:
+        importlib.import_module(name)
