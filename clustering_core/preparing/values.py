@@ -91,7 +91,8 @@ def _numbers(numbers: Floats, codes: tuple[float, ...]) -> Values:
 
 def _answers(cells: "pd.Series[Any]", column: Column) -> Values:
     known = known_cells(cells, column)
-    codes, found = pd.factorize(known, sort=True)
+    # Of text, the bare array spares building an index, which adds up over thousands of columns.
+    codes, found = pd.factorize(known.array if known.dtype == "str" else known, sort=True)
     levels = tuple(map(spelled, found.tolist()))
     places = np.arange(len(levels), dtype=float)
     unlisted: tuple[str, ...] = ()

@@ -20,6 +20,7 @@ from clustering_core.reading.options import DateOrder, Decimal, Kind, Notation
 Texts: TypeAlias = Any  # an Arrow array of strings, chunked or not
 Mask: TypeAlias = NDArray[np.bool_]
 
+_TEXT = pd.StringDtype(na_value=np.nan)  # what "str" names, found once for all columns
 _SPACES = " \t\r\n\x00\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
@@ -202,7 +203,7 @@ def _trimmed(chunk: Texts) -> Texts:
 
 def strings(text: Texts) -> Any:
     """As pandas holds text."""
-    return pd.array(text.cast(pa.large_string()), dtype="str")
+    return pd.array(text.cast(pa.large_string()), dtype=_TEXT)
 
 
 def writable(values: Any) -> Any:
