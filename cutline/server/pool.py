@@ -22,7 +22,7 @@ from cutline.server.worker import Answer, Message
 
 POLL = 0.05  # seconds between two looks at a step's time and memory
 GRACE = 1.0  # processor seconds for a step to stop by itself; a new process costs about two
-SPARE_SECONDS = 120  # idle, after which a worker drops its tables, and all but two are ended
+SPARE_SECONDS = 120  # for which a large table is kept, and so are idle workers beyond two
 RETRY_SECONDS = 5
 TIGHT = 0.75  # of the memory cap
 MUCH_MEMORY = 50 * capacity.MB  # a step that takes less is never stopped for it
@@ -64,7 +64,7 @@ class Worker:
         self.channel.receive()  # once it has loaded its libraries
         self.children: list[psutil.Process] = []  # which read workbooks
         self.owner, self.used, self.fresh_size = "", time.monotonic(), self.size
-        self.is_tidy = True
+        self.is_tidy, self.keep_until = True, 0.0
 
     def has_message(self) -> bool:
         return bool(self.selector.select(POLL))
@@ -111,7 +111,7 @@ class Worker:
 
 
 def _bytes_of(process: psutil.Process) -> int:
-    """Without the libraries' code, which the processes share."""
+    """Without the libraries' code, which is counted with the server."""
     with suppress(psutil.Error):
         memory = process.memory_info()
         return int(memory.rss - getattr(memory, "shared", 0))
@@ -147,6 +147,8 @@ class Pool:
         assert turn.worker
         if turn.worker.owner != turn.owner and turn.is_heavy and turn.worker.holds_much:
             turn.worker.channel.drop_all()  # or each would come to hold everyone's tables
+        if turn.is_heavy:
+            turn.worker.keep_until = time.monotonic() + SPARE_SECONDS
         turn.bytes_at_start = turn.worker.size
         turn.worker.owner, turn.worker.is_tidy = turn.owner, False
         return turn.worker
@@ -251,14 +253,12 @@ class Pool:
         with self._lock:
             is_tight = self.bytes_in_use() > TIGHT * capacity.MEMORY_MB * capacity.MB
             for each in list(self._idle):
-                if is_tight and each.holds_much:  # many small tables add up
+                now = time.monotonic()
+                if is_tight or now > each.keep_until:  # a small table is soon sent again
                     each.channel.drop_all()
-                if time.monotonic() - each.used > SPARE_SECONDS:
-                    each.channel.drop_all()
-                    if len(self._idle) > 2:
-                        self.discard(each)
-                        continue
-                if each.channel.has_news or not each.is_tidy:
+                if now - each.used > SPARE_SECONDS and len(self._idle) > 2:
+                    self.discard(each)
+                elif each.channel.has_news or not each.is_tidy:
                     self._idle.remove(each)
                     self._turns.append(turn := Turn("", worker=each))
                     self.give_back(turn, Worker.tidy)
@@ -267,7 +267,7 @@ class Pool:
     # Memory
 
     def bytes_in_use(self) -> int:
-        return _bytes_of(self._server) + sum(each.size for each in list(self.workers))
+        return self._server.memory_info().rss + sum(each.size for each in list(self.workers))
 
     def is_too_large(self, turn: Turn, arriving: int = 0) -> bool:
         """Whether memory is past the cap, and this step takes the most of those under way."""

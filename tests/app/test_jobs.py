@@ -135,7 +135,7 @@ def test_a_file_is_sent_once_and_dropped_with_the_servers_own(pool):
 
 
 def test_when_memory_is_tight_an_idle_worker_drops_what_the_server_still_holds(pool, monkeypatch):
-    workspace, rows = Workspace(), np.ones(120 * capacity.MB, np.uint8)
+    workspace, rows = large(), np.ones(120 * capacity.MB, np.uint8)
     assert job(lambda: len(rows), workspace) == len(rows)
     (holder,) = (each for each in pool.workers if each.owner == workspace.owner)
     before = holder.size
