@@ -235,7 +235,7 @@ def _method(run: Run) -> str:
         words += f" A log was taken of {logged:,} of the {len(columns):,} columns."
     if run.features.fitted.by_shape:
         words += " Each row was scaled on its own before the z-scores."
-    if kept := run.features.preparation.most_varying:
+    if (kept := run.features.preparation.most_varying) and kept <= len(columns):
         words += f" Clustered on the {count(kept, 'most varying column')}."
     return words + " The clusters were edited by hand." * bool(run.analysis.edits)
 
