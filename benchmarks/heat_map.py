@@ -14,7 +14,7 @@ import seaborn
 from matplotlib import pyplot
 
 import clustering_core as cc
-from benchmarks.browser import appears, cut_drag, fresh_server
+from benchmarks.browser import appears, fresh_server
 from benchmarks.inputs import groups
 from benchmarks.timing import measure, print_table, seconds
 from clustering_core.cache import keeping
@@ -88,7 +88,7 @@ def on_screen() -> Iterator[list[object]]:
         yield ["From the click on Dendrogram to the heat map", seconds(time.perf_counter() - start)]
         visitor.settle()
         page.evaluate(TIME_FRAMES)
-        yield ["Drag the rows' cut", cut_drag(visitor)]
+        yield ["Drag the rows' cut", frames(visitor, centre(visitor.cut_line), (0, -3))]
         columns = page.get_by_role("slider", name="Cut the columns")
         yield ["Drag the columns' cut", frames(visitor, centre(columns), (4, 0))]
         visitor.click("Zoom in")
