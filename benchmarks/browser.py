@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -36,7 +35,7 @@ FILES: list[Table] = [
 ]
 DOWNLOADS = ("CSV", "Excel", "report", "slides")
 STARTS, NEW_FITS = 3, 11
-WARM_SECONDS = 3  # for what a server loads after its first page
+WARM_SECONDS = 10
 MOST_SECONDS = 180  # after which Streamlit gives up on a download
 CHART = ".cl-scatter[data-clusters], .js-plotly-plot .point"
 KS = [4, 5, 6, 7, 8, 9, 8, 7, 6, 5, 4, 3]
@@ -66,22 +65,24 @@ WATCH_SUGGESTIONS = """() => {
         const times = {}, places = new Map();
         let start, moved = false;
         addEventListener("click", (event) => { start = event.timeStamp; }, { once: true });
-        const all = (selector) => document.querySelectorAll(`[role=dialog] ${selector}`);
+        const all = (selector) => [...document.querySelectorAll(`[role=dialog] ${selector}`)];
         const look = () => {
-            const idle = document.querySelector("[data-test-script-state=notRunning]");
-            const plots = all(".js-plotly-plot:has(.point)").length;
-            const first = all("[class*=st-key-use--] button").length && all(".cl-sizes").length;
-            const seen = { first, all: plots > 2, verdicts: idle && all(".cl-verdict")[0] };
+            const buttons = all("button").filter((b) => b.innerText === "Use this");
+            const cards = all(".js-plotly-plot:has(.point)").length > 2;
+            const seen = {
+                first: buttons.length && all(".cl-sizes").length,
+                cards,
+                verdicts: cards && all(".cl-verdict").length > 2,
+            };
             for (const name in seen) if (seen[name]) times[name] ??= performance.now() - start;
-            for (const button of all("[class*=st-key-use--]")) {
-                const key = button.className.match(/st-key-\\S+/)[0];
+            for (const button of buttons) {
                 const { x, y } = button.getBoundingClientRect();
-                if (!places.has(key)) places.set(key, [x, y]);
-                moved ||= Math.hypot(x - places.get(key)[0], y - places.get(key)[1]) > 2;
+                if (!places.has(button)) places.set(button, [x, y]);
+                moved ||= Math.hypot(x - places.get(button)[0], y - places.get(button)[1]) > 2;
             }
-            if (!times.verdicts || !plots) return setTimeout(look, 20);
-            moved ||= places.size > all("[class*=st-key-use--]").length;
-            done([times.first, times.all ?? times.verdicts, times.verdicts, moved]);
+            const idle = document.querySelector("[data-test-script-state=notRunning]");
+            if (!times.verdicts || !idle) return setTimeout(look, 20);
+            done([times.first, times.cards, times.verdicts, moved || places.size > buttons.length]);
         };
         look();
     });
@@ -139,15 +140,23 @@ def cold_starts(browser: object) -> Iterator[list[object]]:
         yield [name, seconds(page), *drawn]
 
 
+@contextmanager
+def server_in_use(home: Path) -> Iterator[tuple[Server, Any]]:
+    """Once its worker processes have started. With a light client on the Cluster page."""
+    client = runpy.run_path(str(home / "tests/browser/light_client.py"))["LightClient"]
+    with fresh_server(home) as server, client(server.url) as visitor:
+        visitor.upload("groups.csv", apart(lambda: file_of("groups", 5_000, ".csv")).read_bytes())
+        visitor.go_to("cluster")
+        for second in range(WARM_SECONDS):
+            visitor.set_number("kmeans-seed", 1_000 + second)
+            time.sleep(1)
+        yield server, visitor
+
+
 def new_fits() -> Iterator[list[object]]:
     """A new seed: ten fits for the elbow plot, their scores and a verdict. Until all is sent."""
-    data = apart(lambda: file_of("groups", 5_000, ".csv")).read_bytes()
     for name, home in VERSIONS.items():
-        client = runpy.run_path(str(home / "tests/browser/light_client.py"))["LightClient"]
-        with fresh_server(home) as server, client(server.url) as visitor:
-            visitor.upload("groups.csv", data)
-            visitor.go_to("cluster")
-            time.sleep(WARM_SECONDS)
+        with server_in_use(home) as (_, visitor):
             fits = [visitor.set_number("kmeans-seed", seed + 1) for seed in range(NEW_FITS)]
             ks = [visitor.set_number("kmeans-k", k) for k in [2, 3, 4, 5, 7, 8, 9] * 2]
             assert not visitor.failed
@@ -155,17 +164,22 @@ def new_fits() -> Iterator[list[object]]:
 
 
 def suggestions(browser: object, files: dict[str, Table]) -> Iterator[list[object]]:
-    for (table, file), (name, home) in product(files.items(), VERSIONS.items()):
-        with fresh_server(home) as server, Visitor(browser, server.url) as visitor:
-            visitor.context.set_default_timeout(MOST_SECONDS * 1000)
-            visitor.open()
-            visitor.upload(apart(partial(file_of, *file)))
-            visitor.go_to("Cluster")
-            time.sleep(WARM_SECONDS)
-            visitor.page.evaluate(WATCH_SUGGESTIONS)
-            visitor.page.get_by_role("button", name="Suggest", exact=True).click()
-            *times, moved = visitor.page.evaluate("window.suggested")
-        yield [table, name, *(seconds(each / 1000) for each in times), "yes" if moved else "no"]
+    for name, home in VERSIONS.items():
+        with server_in_use(home) as (server, _):
+            for table, file in files.items():
+                yield [table, name, *suggest(browser, server, apart(partial(file_of, *file)))]
+
+
+def suggest(browser: object, server: Server, file: Path) -> list[str]:
+    with Visitor(browser, server.url) as visitor:
+        visitor.context.set_default_timeout(MOST_SECONDS * 1000)
+        visitor.open()
+        visitor.upload(file)
+        visitor.go_to("Cluster")
+        visitor.page.evaluate(WATCH_SUGGESTIONS)
+        visitor.page.get_by_role("button", name="Suggest", exact=True).click()
+        *times, moved = visitor.page.evaluate("window.suggested")
+    return [*(seconds(each / 1000) for each in times), "yes" if moved else "no"]
 
 
 def repaint(visitor: Visitor, k: int, act: Callable[[], object]) -> float:
