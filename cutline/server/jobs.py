@@ -90,7 +90,7 @@ def unhurried() -> Iterator[None]:
 
 
 def ahead(steps: Sequence[Callable[[], T]]) -> Sequence[Callable[[], T]]:
-    """Starts these side by side, unhurried, if cores are free. Call each for its result.
+    """Starts these side by side if cores are free. Call each for its result.
 
     Those not called by the end of the job are stopped.
     """
@@ -165,7 +165,7 @@ class _Ahead(Generic[T]):
 
     def _run(self, step: Callable[[], T]) -> T:
         self._note(*self.report)
-        with running(self.job.workspace, self._note), unhurried():
+        with running(self.job.workspace, self._note):
             return step()
 
     def _note(self, task: str, done: float) -> None:

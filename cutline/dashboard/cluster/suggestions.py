@@ -40,11 +40,11 @@ def _offer() -> None:
             _best_setting(features)
         advice = choosing.suggest(features, jobs.ahead)
         runs = [each.run for each in advice.suggestions]
-        summaries = verdict.coming(*runs)
         axes = figures.default_axes(features.table, features, features.preparation.clustered)
         with progress.part("Drawing the suggestions", 0, 1):
             slots = figures.matched_slots(runs)
             plots = thumbnails(features, axes, runs, slots)
+        summaries = verdict.coming(*runs)  # no sooner, or the plots would wait for a worker
         places = []
         for at, column in enumerate(offers.columns(choosing.OFFERED)[: len(runs)]):
             with column.container(border=True, gap="xsmall", height="stretch"):
