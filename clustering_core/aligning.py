@@ -1,9 +1,6 @@
 """Finding an analysis's table and columns in another file, laid out or saved another way."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -16,7 +13,15 @@ import pandas as pd
 
 from clustering_core.analysis import Analysis
 from clustering_core.cache import digest
-from clustering_core.preparing import TREATMENTS_OF, Preparation, Role, latest_date, propose
+from clustering_core.preparing import (
+    TREATMENTS_OF,
+    Preparation,
+    Role,
+    found_columns,
+    latest_date,
+    name_key,
+    propose,
+)
 from clustering_core.problems import Problem
 from clustering_core.reading import (
     ENCODINGS,
@@ -207,28 +212,6 @@ def latest_day(preparation: Preparation, table: Table) -> date | None:
     return max(filter(None, days), default=None)
 
 
-def folded(name: str) -> str:
-    """Without spaces, but for those between digits: Q1_1 is not Q11."""
-    spaced = re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold())
-    return re.sub(r"(?<!\d) | (?!\d)", "", spaced)
-
-
-def found_columns(wanted: Sequence[str], names: Collection[str]) -> dict[str, str]:
-    """For those wanted that are there, their name among `names`. No name serves twice."""
-    found = {name: name for name in wanted if name in names}
-    spare, open_ = defaultdict(list), defaultdict(list)
-    for name in names:
-        if name not in found:
-            spare[folded(name)].append(name)
-    for name in wanted:
-        if name not in found:
-            open_[folded(name)].append(name)
-    for key, (name, *rivals) in open_.items():
-        if len(spare[key]) == 1 and not rivals:
-            found[name] = spare[key][0]
-    return {name: found[name] for name in wanted if name in found}
-
-
 def required_columns(wanted: Sequence[str], table: Table) -> dict[str, str]:
     """A column with a name but no values counts as there."""
     found = found_columns(wanted, table.written)
@@ -236,14 +219,14 @@ def required_columns(wanted: Sequence[str], table: Table) -> dict[str, str]:
     if not missing:
         return found
     spare = [name for name in table.written if name not in found.values()]
-    if len(twins := [name for name in spare if folded(name) == folded(missing[0])]) > 1:
+    if len(twins := [name for name in spare if name_key(name) == name_key(missing[0])]) > 1:
         raise Problem(
             "ambiguous_column",
             f"{listing(map(quote, twins))} could each be the column {quote(missing[0])}. "
             "Rename one of them.",
         )
-    by_folded = {folded(name): name for name in spare}
-    if near := get_close_matches(folded(missing[0]), by_folded, 1, cutoff=0.7):
+    by_folded = {name_key(name): name for name in spare}
+    if near := get_close_matches(name_key(missing[0]), by_folded, 1, cutoff=0.7):
         advice = f"If {quote(by_folded[near[0]])} is {quote(missing[0])}, rename it."
     elif found:
         advice = f"Add {'it' if len(missing) == 1 else 'them'} and try again."
@@ -358,9 +341,9 @@ def _headers(
         top = peek(source, way)
     except Problem:
         return
-    names = set(map(folded, wanted))
+    names = set(map(name_key, wanted))
     for number, row in zip(top.index, top.to_numpy(object), strict=True):
-        if len(names.intersection(map(folded, row))) > len(names) / 2:
+        if len(names.intersection(map(name_key, row))) > len(names) / 2:
             yield way.changed(header_rows=int(number))
             return
     if stored.header_rows:  # several rows, perhaps under a longer or shorter title

@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering_core.aligning import found_columns
 from clustering_core.arrays import Ints
 from clustering_core.assigning.assignment import Assignment
 from clustering_core.assigning.refitting import Refit
 from clustering_core.comparing import row_numbers
 from clustering_core.numerics import counterparts
+from clustering_core.preparing import found_columns
 from clustering_core.problems import Problem
 from clustering_core.reading import Table, digits
 from clustering_core.run import LEFT_OUT, Run

@@ -2,6 +2,13 @@
 
 from clustering_core.preparing import vocabulary
 from clustering_core.preparing.blocks import SERIES, Block
+from clustering_core.preparing.column_names import (
+    find_columns,
+    found_columns,
+    name_key,
+    named_columns,
+    require,
+)
 from clustering_core.preparing.column_types import ColumnType
 from clustering_core.preparing.diagnostics import (
     Distribution,
@@ -26,10 +33,15 @@ from clustering_core.preparing.editing import (
     with_options,
     with_treatment,
 )
-from clustering_core.preparing.features import Features, prepare
-from clustering_core.preparing.fitting import MOST_CELLS, outliers, outliers_note
-from clustering_core.preparing.gaps import OFF_SCALE, Factors
-from clustering_core.preparing.levels import prepare_answers
+from clustering_core.preparing.features import Features, prepare, prepare_answers
+from clustering_core.preparing.fitting import MOST_CELLS
+from clustering_core.preparing.imputation import OFF_SCALE, Factors
+from clustering_core.preparing.left_out import (
+    FEWEST_RATINGS,
+    STRAIGHT_LINER,
+    outliers,
+    outliers_note,
+)
 from clustering_core.preparing.location import (
     PLACELESS,
     coordinates,
@@ -39,6 +51,7 @@ from clustering_core.preparing.location import (
     swapped,
     with_location,
 )
+from clustering_core.preparing.orders import order_of
 from clustering_core.preparing.preparation import (
     EMPTY_CELLS,
     EXTREMES,
@@ -50,9 +63,6 @@ from clustering_core.preparing.preparation import (
     Location,
     Preparation,
     Role,
-    find_columns,
-    named_columns,
-    require,
 )
 from clustering_core.preparing.proposal import (
     blocks_of,
@@ -62,16 +72,8 @@ from clustering_core.preparing.proposal import (
     questions_of,
 )
 from clustering_core.preparing.questions import Question, with_question
-from clustering_core.preparing.scales import order_of
 from clustering_core.preparing.scaling import mean_and_deviation, shapes
-from clustering_core.preparing.transform import (
-    FEWEST_RATINGS,
-    STRAIGHT_LINER,
-    Categories,
-    Fitted,
-    Measure,
-    Sphere,
-)
+from clustering_core.preparing.transform import Categories, Fitted, Measure, Sphere
 from clustering_core.preparing.values import (
     NEVER,
     TREATMENTS_OF,
@@ -130,11 +132,13 @@ __all__ = [
     "distribution",
     "find_columns",
     "find_location",
+    "found_columns",
     "grouped_by",
     "is_swapped",
     "latest_date",
     "latest_ordinal",
     "mean_and_deviation",
+    "name_key",
     "named_columns",
     "near_duplicates",
     "order_of",

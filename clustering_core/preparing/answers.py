@@ -6,9 +6,9 @@ import numpy as np
 
 from clustering_core.preparing.blocks import Orders
 from clustering_core.preparing.column_types import ColumnStats
+from clustering_core.preparing.orders import ascending, is_no_answer, order_of
 from clustering_core.preparing.preparation import Column
 from clustering_core.preparing.questions import Question, scale_ends
-from clustering_core.preparing.scales import ascending, is_no_answer, order_of
 from clustering_core.reading import Table
 
 LONGEST_SCALE = 11

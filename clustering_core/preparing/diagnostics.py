@@ -13,8 +13,9 @@ from clustering_core.preparing import scaling
 from clustering_core.preparing.blocks import Block
 from clustering_core.preparing.features import Features
 from clustering_core.preparing.fitting import extreme_rows, fit_and_apply
+from clustering_core.preparing.left_out import incomplete_rows
 from clustering_core.preparing.preparation import Column, Preparation
-from clustering_core.preparing.transform import Categories, Fitted, Measure, incomplete_rows
+from clustering_core.preparing.transform import Categories, Fitted, Measure
 from clustering_core.preparing.values import Values, known_cells, spelled, values_of
 from clustering_core.reading import Table
 from clustering_core.wording import number

@@ -7,16 +7,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from clustering_core.preparing.preparation import (
-    SINGLE_ROLES,
-    Column,
-    Preparation,
-    Treatment,
-    named_columns,
-    require,
-)
+from clustering_core.preparing.column_names import found_columns, named_columns, require
+from clustering_core.preparing.orders import order_of
+from clustering_core.preparing.preparation import SINGLE_ROLES, Column, Preparation, Treatment
 from clustering_core.preparing.proposal import propose
-from clustering_core.preparing.scales import order_of
 from clustering_core.preparing.values import TREATMENTS_OF, places_in, values_of
 from clustering_core.preparing.varying import with_most_varying
 from clustering_core.preparing.weights import with_weights
@@ -184,13 +178,9 @@ def _suits(table: Table, column: Column) -> bool:
 
 def _same_columns(old: Table, new: Table) -> dict[str, str]:
     """Each new column's old name: the same, respelled, or over the same cells in its place."""
-    found = {name: name for name in new.kinds if name in old.kinds}
-    gone = {"".join(n.casefold().split()): n for n in old.kinds if n not in found}
-    for name in new.kinds:
-        if name not in found and (key := "".join(name.casefold().split())) in gone:
-            found[name] = gone.pop(key)
+    found = found_columns(list(new.kinds), old.kinds)
     if old.frame.shape == new.frame.shape:  # another encoding, or a corrected heading
-        left = set(gone.values())
+        left = old.kinds.keys() - found.values()
         for was, name in zip(old.kinds, new.kinds, strict=True):
             if was in left and name not in found and _same_cells(old.frame[was], new.frame[name]):
                 found[name] = was

@@ -1,55 +1,59 @@
 """Fitting a preparation to a table: which rows take part, and the points they become."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from clustering_core import libraries
 from clustering_core.arrays import (
-    Flags,
     Floats,
     Ints,
     M,
     Matrix,
-    SparseMatrix,
     largest,
     mapped,
     subset,
 )
 from clustering_core.cache import cached, digest
 from clustering_core.numerics import (
-    Distances,
     as_counts,
-    blocks,
-    by_differences,
-    even_sample,
     globe,
-    group_means,
     taken,
+    with_copies,
 )
 from clustering_core.points import Points
-from clustering_core.preparing.location import PLACELESS
-from clustering_core.preparing.preparation import Location, Preparation
-from clustering_core.preparing.scaling import mean_and_deviation
-from clustering_core.preparing.transform import (
+from clustering_core.preparing.left_out import (
+    OUTLIER,
     STRAIGHT_LINER,
+    degrees_of,
+    fewest_answers,
+    first_reasons,
+    incomplete_rows,
+    outliers,
+    reasons,
+    rows_kept,
+    straight_liners,
+    unplaced_rows,
+)
+from clustering_core.preparing.location import PLACELESS
+from clustering_core.preparing.preparation import Column, Location, Preparation
+from clustering_core.preparing.scaling import (
+    centre_and_spread,
+    limits,
+    log_unit,
+    mean_and_deviation,
+    median,
+)
+from clustering_core.preparing.transform import (
+    MOST_LEVELS,
     Categories,
     Fitted,
     Measure,
-    Projection,
     Sphere,
-    degrees_of,
-    fewest_answers,
-    fit_bounds,
-    fit_scale,
-    incomplete_rows,
-    rows_kept,
-    straight_liners,
-    with_extreme_rows,
-    with_placeless_rows,
-    with_rows,
+    beyond_limits,
+    principal_components,
 )
 from clustering_core.preparing.values import Values, regrouping, value_order, values_of
 from clustering_core.preparing.weights import WEIGHTLESS, weightless_rows, weights_of
@@ -58,10 +62,7 @@ from clustering_core.reading import Table
 from clustering_core.wording import count, quote
 
 MOST_CELLS = 150_000_000
-OUTLIER = "Outlier, far from the other rows"  # the reason that a row set aside gets
-NEIGHBOURS = 5
-MEASURED_ROWS = 1_500
-COMPARED_ROWS = 20_000
+RARE_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -97,35 +98,35 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
     by_answers = preparation.empty_cells == "estimate"
     fewest = _fewest_answers(whole, given) if by_answers else 0
     left_out = incomplete_rows(whole, preparation.empty_cells, fewest)
-    left_out = with_placeless_rows(left_out, preparation.location, preparation.features, whole)
+    left_out = first_reasons(
+        unplaced_rows(preparation.location, preparation.features, whole), left_out
+    )
     if given is not None:
-        weightless = weightless_rows(given)
-        left_out = pd.concat([weightless, left_out.drop(weightless.index, errors="ignore")])
-        left_out = left_out.sort_index()
+        left_out = first_reasons(weightless_rows(given), left_out)
     straight: Ints = np.empty(0, np.intp)
     if by_answers or preparation.no_straight_liners:
         straight = straight_liners(preparation.features, whole, preparation.location)
         straight = np.setdiff1d(straight, left_out.index)
     if rounds := preparation.outlier_rounds:
         before = fit_and_apply(table, preparation.changed(outlier_rounds=rounds - 1))
-        alone = pd.Series(OUTLIER, before.rows[outliers(before.points)], dtype="str")
-        left_out = pd.concat([before.left_out, alone]).sort_index()
+        alone = reasons(before.rows[outliers(before.points)], OUTLIER)
+        left_out = first_reasons(before.left_out, alone)
         extreme, outlying = before.extreme, before.outlying + len(alone)
     elif preparation.no_straight_liners:
-        left_out = with_rows(left_out, straight, STRAIGHT_LINER)
+        left_out = first_reasons(left_out, reasons(straight, STRAIGHT_LINER))
     # Sums round differently in another order, so the rows are ordered before anything is summed.
     rows = _without(value_order([column.numbers for column in whole], given), left_out, table)
     values = _take(whole, rows, preparation, given)
 
     columns = _bounds(values, preparation)
     if preparation.extremes == "set_aside":
-        earlier, left_out = len(left_out), with_extreme_rows(left_out, columns, whole)
+        earlier, left_out = len(left_out), first_reasons(left_out, *beyond_limits(columns, whole))
         extreme += len(left_out) - earlier
         rows = _without(rows, left_out, table)
         values = _take(whole, rows, preparation, given)
     fitted = Fitted(
         columns=tuple(
-            fit_scale(measure, cells, preparation)
+            _fit_scale(measure, cells, preparation)
             for measure, cells in zip(columns, values, strict=True)
         ),
         scaling=preparation.scaling,
@@ -151,7 +152,7 @@ def fit_and_apply(table: Table, preparation: Preparation) -> Outcome:
             "Choose columns whose values differ.",
         )
     if preparation.variance_kept:
-        projection = _principal_components(matrix, preparation.variance_kept, _counts(given, rows))
+        projection = principal_components(matrix, preparation.variance_kept, _counts(given, rows))
         fitted = fitted.changed(projection=projection)
         matrix, rows = _regrouped(projection.apply(matrix), rows)
     if isinstance(matrix, np.ndarray):
@@ -196,7 +197,7 @@ def extreme_rows(whole: Sequence[Values], preparation: Preparation) -> int:
     rows = rows_kept(len(whole[0].numbers), left_out)
     strict = preparation.changed(extremes="set_aside")
     columns = _bounds([column.take(rows) for column in whole], strict)
-    return len(with_extreme_rows(left_out, columns, whole)) - len(left_out)
+    return len(first_reasons(left_out, *beyond_limits(columns, whole))) - len(left_out)
 
 
 def _counts(given: Floats | None, rows: Ints) -> Floats | None:
@@ -211,7 +212,7 @@ def _fewest_answers(whole: Sequence[Values], given: Floats | None) -> int:
 
 def _bounds(values: Sequence[Values], preparation: Preparation) -> list[Measure]:
     pairs = zip(preparation.features, values, strict=True)
-    return [fit_bounds(column, cells, preparation) for column, cells in pairs]
+    return [_fit_bounds(column, cells, preparation) for column, cells in pairs]
 
 
 def _without(rows: Ints, left_out: "pd.Series[str]", table: Table) -> Ints:
@@ -272,38 +273,6 @@ def _shares(matrix: Matrix, fitted: Fitted) -> Floats:
     return found
 
 
-def _principal_components(matrix: Matrix, share: float, weights: Floats | None) -> Projection:
-    with libraries.LOCK:
-        from sklearn.decomposition import PCA
-
-    tall = len(matrix) > matrix.shape[1]
-    if isinstance(matrix, SparseMatrix):
-        centre, rows = _mean_and_stand_ins(matrix, weights)
-    else:
-        centre = np.average(matrix, 0, weights)  # first, as a covariance loses values near 1e9
-        rows = matrix - centre
-        if weights is not None:  # PCA takes none, and centres again, which a mirror image prevents
-            rows *= np.sqrt(weights)[:, None]
-            rows = np.r_[rows, -rows]
-    pca = PCA(share, svd_solver="covariance_eigh" if tall else "full").fit(rows)
-    kept = float(pca.explained_variance_ratio_.sum())
-    return Projection(centre=centre.tolist(), axes=pca.components_.tolist(), variance_kept=kept)
-
-
-def _mean_and_stand_ins(matrix: SparseMatrix, weights: Floats | None) -> tuple[Floats, Floats]:
-    """Twice as many rows as columns, which have the same principal components as all the rows."""
-    mean = group_means(matrix, np.zeros(len(matrix), int), 1, weights)[0]
-    scatter = np.zeros((len(mean), len(mean)))
-    for part in blocks(len(matrix), len(mean), "Finding the principal components", least=2_048):
-        rows = matrix[part] - mean
-        if weights is not None:
-            rows *= np.sqrt(weights[part, None])
-        scatter += rows.T @ rows
-    sums, axes = np.linalg.eigh(scatter)
-    rows = (axes * np.sqrt(sums.clip(0))).T
-    return mean, np.r_[rows, -rows]
-
-
 def _check_size(rows: int, width: int) -> None:
     if rows * width > MOST_CELLS:
         raise Problem(
@@ -343,46 +312,64 @@ def _tally(fitted: Measure | Categories, values: Values) -> Tally:
     return Tally(filled, values.coded, values.infinite, capped, values.unlisted)
 
 
-@cached
-def outliers(points: Points) -> Flags:
-    """True for a row with fewer than five others within reach (fewer in a tiny table).
-
-    In a larger table than `COMPARED_ROWS`, the others are a sample of that size.
-    """
-    matrix, distinct = points.cells, np.flatnonzero(points.first_of_kind)
-    neighbours = min(NEIGHBOURS, len(distinct) // 10)
-    alone = np.zeros(len(matrix), bool)
-    if not neighbours:
-        return alone
-    reach = _reach(matrix[distinct[even_sample(len(distinct), MEASURED_ROWS)]], neighbours)
-    compared = np.random.default_rng(0).permutation(even_sample(len(matrix), COMPARED_ROWS))
-    lacking = np.full(len(matrix), neighbours)
-    lacking[compared] += 1  # these will meet themselves
-    distances, suspects, start = Distances.to(matrix[compared]), np.arange(len(matrix)), 0
-    if np.quantile(distances.errors, 0.999) > 1e-3 * reach**2:
-        distances = Distances.to(matrix[compared], exact=True)
-    # Most rows find their neighbours among the first few, and drop out.
-    while len(suspects) and start < len(compared):
-        some = slice(start, start + max(64, min(start, 2048)))
-        for part in blocks(len(suspects), some.stop - start, "Looking for outliers"):
-            rows = suspects[part]
-            squares = distances.squares(matrix[rows] - distances.origin, some)
-            lacking[rows] -= np.count_nonzero(squares <= reach**2, axis=1)
-        suspects, start = suspects[lacking[suspects] > 0], some.stop
-    alone[suspects] = True
-    return alone
+def _fit_bounds(column: Column, values: Values, preparation: Preparation) -> Measure:
+    """The log and the limits, which decide what rows the rest is learnt from."""
+    present = values.present
+    if preparation.location and column.name in preparation.location.axes:
+        return Measure(column=column, axes=preparation.location.axes[column.name])
+    if not column.is_amount or preparation.is_shaped(column.name) or not len(present):
+        return Measure(column=column)
+    present = with_copies(present, values.present_weights)
+    measure = Measure(column=column, log_unit=log_unit(present) if column.log else None)
+    if preparation.extremes == "keep":
+        return measure
+    return measure.changed(limits=limits(np.sort(measure.logged(present))))
 
 
-def outliers_note(points: Points) -> str:
-    if len(points) <= COMPARED_ROWS:
-        return ""
-    return f"Outliers are judged against a sample of {COMPARED_ROWS:,} rows."
+def _fit_scale(measure: Measure, values: Values, preparation: Preparation) -> Measure | Categories:
+    """The rest: what fills an empty cell, and the centre and spread."""
+    column = measure.column
+    if measure.axes:
+        return measure
+    if column.treat_as == "categories":
+        return _categories(column, values, preparation)
+    fill: float | None = None
+    # No date and no answer is zero, so those get the median.
+    if preparation.empty_cells == "zero" and column.treat_as in ("number", "yes_no"):
+        fill = 0.0
+    if preparation.is_shaped(column.name):
+        return measure.changed(fill=fill)
+    present, weights = measure.unscaled(Values(values.present)), values.present_weights
+    if preparation.empty_cells == "estimate":
+        centre, spread = centre_and_spread(present, preparation.scaling, weights)
+        return measure.changed(centre=centre, spread=spread)
+    if preparation.empty_cells == "mean":
+        fill = mean_and_deviation(present, weights)[0]
+    elif fill is None:
+        fill = median(with_copies(present, weights))
+    filled = measure.changed(fill=fill).unscaled(values) if values.empty else present
+    centre, spread = centre_and_spread(filled, preparation.scaling, values.weights)
+    return measure.changed(fill=fill, centre=centre, spread=spread)
 
 
-def _reach(rows: Floats, neighbours: int) -> float:
-    """Well past the distance at which most rows have found their neighbours."""
-    squares = np.sort(by_differences(rows, rows), axis=1)
-    usual, wide = np.quantile(np.sqrt(squares[:, neighbours]), [0.5, 0.75])
-    across = np.sqrt(np.median(squares[:, len(rows) // 2]))
-    # On a grid of ratings the two are equal, and along one column both are tiny: hence the floors.
-    return float(max(usual + 6 * (wide - usual), 1.6 * usual, 0.75 * across))
+def _categories(column: Column, values: Values, preparation: Preparation) -> Categories:
+    counts = np.bincount(values.present.astype(np.intp), values.present_weights)
+    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    rows = len(values.numbers) if values.weights is None else round(values.weights.sum())
+    least = max(RARE_SHARE * rows, 2 if rows >= MOST_LEVELS else 1)
+    kept = max(1, min(int(np.count_nonzero(counts >= least)), MOST_LEVELS))
+    if kept == len(commonest) - 1:  # a pool of one level is that level
+        kept += 1
+    levels = tuple(values.levels[at] for at in commonest)
+    fitted = Categories(column=column, levels=levels[:kept], pooled=levels[kept:])
+    places, weights = fitted.places(values), values.weights
+    if preparation.empty_cells == "estimate":
+        places, weights = places[~np.isnan(values.numbers)], values.present_weights
+    counts = np.bincount(places, weights)
+    shares = counts / counts.sum()
+    if len(shares) == 1:
+        return fitted.changed(spread=None)
+    if preparation.scaling in ("minmax", "none"):  # two different levels are 1 apart
+        return fitted.changed(spread=math.sqrt(2))
+    # All levels together get the variance of one z-scored column.
+    return fitted.changed(spread=math.sqrt(np.sum(shares * (1 - shares))))

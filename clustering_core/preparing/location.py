@@ -11,7 +11,8 @@ import pandas as pd
 from clustering_core.arrays import Flags, Floats
 from clustering_core.cache import cached
 from clustering_core.preparing import vocabulary as hints
-from clustering_core.preparing.preparation import Column, Location, Preparation, named_columns
+from clustering_core.preparing.column_names import named_columns
+from clustering_core.preparing.preparation import Column, Location, Preparation
 from clustering_core.preparing.values import values_of
 from clustering_core.problems import Count, Names, Notice, Problem, Remedy
 from clustering_core.reading import Table

@@ -1,17 +1,16 @@
-"""What to do with each column, and how an analyst names the columns to change."""
+"""What to do with each column."""
 
-import csv
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from difflib import get_close_matches
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from clustering_core.preparing.column_names import require
 from clustering_core.problems import Problem
 from clustering_core.settings import Settings
-from clustering_core.wording import listing, quote
+from clustering_core.wording import quote
 
 Role = Literal["cluster", "describe", "row_name", "known_label", "weight", "ignore"]
 Treatment = Literal["number", "categories", "ordered", "yes_no", "date"]
@@ -54,7 +53,6 @@ EXTREMES: dict[Extremes, str] = {"keep": "Keep", "cap": "Cap", "set_aside": "Set
 SINGLE_ROLES: tuple[Role, ...] = ("row_name", "known_label", "weight")
 HEAVIEST = 100.0
 MOST_OUTLIER_ROUNDS = 5
-_RANGE = re.compile(r"\s+(?:to|-|–)\s+|\s*(?:\.\.+|:)\s*")
 
 
 class Column(Settings):
@@ -363,73 +361,3 @@ def counted_from(columns: Sequence[Column], day: date) -> list[Column]:
         return date.fromordinal(min(max(start.toordinal() + days, 1), date.max.toordinal()))
 
     return [c.changed(days_before=moved(c.days_before)) if c.days_before else c for c in columns]
-
-
-def require(names: Iterable[str], known: Collection[str]) -> list[str]:
-    """The names once each; a `Problem` that suggests the near match if one is unknown."""
-    wanted = list(dict.fromkeys(map(str, [names] if isinstance(names, str) else names)))
-    for name in wanted:
-        if name not in known:
-            folded = {other.casefold(): other for other in known}
-            typed = name.strip().casefold()
-            near = get_close_matches(typed, folded, 1) or [f for f in folded if typed in f]
-            advice = (
-                f"Did you mean {quote(folded[near[0]])}?"
-                if near
-                else f"Choose from {listing(map(quote, known), 8)}."
-            )
-            raise Problem("unknown_column", f"There is no column called {quote(name)}. {advice}")
-    return wanted
-
-
-def named_columns(typed: str | Iterable[str], known: Sequence[str]) -> list[str]:
-    """From whole names and ranges such as "W0 to W51", in a list or with commas between."""
-    if not isinstance(typed, Iterable):
-        message = f"{quote(typed)} is not a list of columns. Give settings by name, as in k=3."
-        raise Problem("bad_setting", message)
-    places = {name: at for at, name in enumerate(known)}
-
-    def span(term: str) -> list[str]:
-        return [term] if term in places else [known[at] for at in _range(term, places.get)]
-
-    if isinstance(typed, str):
-        parts = next(csv.reader([" ".join(typed.splitlines())], skipinitialspace=True))
-        typed = span(typed) or [part.strip() for part in parts if part]
-    return require((name for term in map(str, typed) for name in span(term) or [term]), places)
-
-
-def find_columns(names: Sequence[str], query: str) -> list[str]:
-    """The names that match a search, in file order.
-
-    A search is part of a name or a range such as "W0 to W51", or several with commas between.
-    """
-    folded = [name.casefold() for name in names]
-    query = query.strip().casefold()
-    found = _matches(folded, query) or {
-        place for part in query.split(",") if part.strip() for place in _matches(folded, part)
-    }
-    return [names[place] for place in sorted(found)]
-
-
-def _matches(names: list[str], term: str) -> set[int]:
-    term = term.strip()
-    if containing := {place for place, name in enumerate(names) if term in name}:
-        return containing
-    return set(_range(term, lambda typed: _end(names, typed)))
-
-
-def _range(term: str, place_of: Callable[[str], int | None]) -> range:
-    # A name may itself hold "to" or a dash, so try each place where the range could divide.
-    for divider in _RANGE.finditer(term):
-        first, last = place_of(term[: divider.start()]), place_of(term[divider.end() :])
-        if first is not None and last is not None:
-            return range(min(first, last), max(first, last) + 1)
-    return range(0)
-
-
-def _end(names: list[str], typed: str) -> int | None:
-    """The column with this name, or else the only one that starts with it."""
-    if typed in names:
-        return names.index(typed)
-    starting = [place for place, name in enumerate(names) if name.startswith(typed)]
-    return starting[0] if len(starting) == 1 else None

@@ -10,6 +10,7 @@ import pandas as pd
 from clustering_core.cache import cached
 from clustering_core.preparing.answers import as_answered, labelled_orders
 from clustering_core.preparing.blocks import RELATED, SERIES, Block, background, find_blocks
+from clustering_core.preparing.column_names import require
 from clustering_core.preparing.column_types import (
     COARSE,
     GRADED,
@@ -26,21 +27,14 @@ from clustering_core.preparing.copies import (
 )
 from clustering_core.preparing.location import find_location
 from clustering_core.preparing.missing_codes import find_missing_codes
-from clustering_core.preparing.preparation import (
-    ROLES,
-    TREATMENTS,
-    Column,
-    Preparation,
-    Role,
-    require,
-)
+from clustering_core.preparing.orders import has_worded_ends, shared_orders, sides_of_ends
+from clustering_core.preparing.preparation import ROLES, TREATMENTS, Column, Preparation, Role
 from clustering_core.preparing.questions import (
     Question,
     best_question,
     find_questions,
     with_question,
 )
-from clustering_core.preparing.scales import has_worded_ends, shared_orders, sides_of_ends
 from clustering_core.preparing.scaling import has_extremes, is_skewed_amount
 from clustering_core.preparing.values import TREATMENTS_OF, latest_date, values_of
 from clustering_core.progress import report

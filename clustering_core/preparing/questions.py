@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import groupby
+from os.path import commonprefix
 from typing import Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from clustering_core.arrays import Floats
 from clustering_core.preparing import vocabulary as hints
 from clustering_core.preparing.blocks import FEWEST_QUESTIONS, Orders, rating_scale
 from clustering_core.preparing.column_types import ColumnStats, ColumnType
-from clustering_core.preparing.gaps import Moments
+from clustering_core.preparing.imputation import Moments
 from clustering_core.preparing.preparation import Column, Preparation
 from clustering_core.preparing.values import values_of
 from clustering_core.reading import Table
@@ -145,8 +146,9 @@ def _question(table: Table, names: list[str], forms: list[Hashable], title: str 
 def _title(table: Table, names: list[str], declared: str) -> str:
     """From what the items' texts start and end with, or else from their names."""
     texts = [table.codebook.text(name) for name in names]
-    start = re.match(r"(.{8,})( \[| [-–] |: )", _shared(texts))
-    end = re.search(r" [-–] (.+)", _shared([text[::-1] for text in texts])[::-1])
+    head, tail = map(commonprefix, (texts, [text[::-1] for text in texts]))
+    start = re.match(r"(.{8,})( \[| [-–] |: )", head)
+    end = re.search(r" [-–] (.+)", tail[::-1])
     stem = _STEM.match(names[0])
     title = declared or (start and start[1])
     if not title and stem and names[-1].startswith(stem[0]):
@@ -155,11 +157,6 @@ def _title(table: Table, names: list[str], declared: str) -> str:
         worded = " " in names[0]
         title = f"{names[0]} and {len(names) - 1} more" if worded else f"{names[0]} to {names[-1]}"
     return f"{title}: {end[1]}" if end and end[1] not in title else title
-
-
-def _shared(texts: list[str]) -> str:
-    pairs = takewhile(lambda pair: pair[0] == pair[1], zip(min(texts), max(texts), strict=False))
-    return "".join(letter for letter, _ in pairs)
 
 
 def _has_ends(table: Table, names: Sequence[str]) -> bool:

@@ -1,39 +1,42 @@
 """The fitted preparation: what is learnt from each column, and how rows become points."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import reduce
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from clustering_core import libraries
 from clustering_core.arrays import Flags, Floats, Ints, Matrix, SparseMatrix, by_blocks, subset
-from clustering_core.numerics import globe, taken, with_copies
+from clustering_core.numerics import blocks, globe, group_means, taken
 from clustering_core.points import first_of_kind
-from clustering_core.preparing.gaps import FITTED_ROWS, Factors
-from clustering_core.preparing.location import placeless_rows
+from clustering_core.preparing.imputation import FITTED_ROWS, Factors
+from clustering_core.preparing.left_out import (
+    STRAIGHT_LINER,
+    degrees_of,
+    first_reasons,
+    incomplete_rows,
+    reasons,
+    rows_kept,
+    straight_liners,
+    unplaced_rows,
+)
+from clustering_core.preparing.orders import is_no_answer
 from clustering_core.preparing.preparation import (
     Axis,
     Column,
     EmptyCells,
     Extremes,
     Location,
-    Preparation,
     Scaling,
     counted_from,
     counting_day,
 )
-from clustering_core.preparing.scales import is_no_answer
 from clustering_core.preparing.scaling import (
-    centre_and_spread,
-    limits,
-    log_unit,
-    mean_and_deviation,
-    median,
     shapes,
     signed_log,
 )
@@ -48,10 +51,7 @@ if TYPE_CHECKING:
 _CHUNK = 1 << 13  # rows encoded at a time: the matrix is then the only large array
 # Past these rows no step takes them all at once, and from these columns it pays to drop the zeros.
 DENSE_ROWS, SPARSE_WIDTH, SPARSE_SHARE = 20_000, 64, 0.25
-RARE_SHARE = 0.01
 MOST_LEVELS = 40
-FEWEST_RATINGS = 5  # that are all alike by more than chance
-STRAIGHT_LINER = "Gave every rating the same answer"
 
 
 class Measure(Settings):
@@ -214,12 +214,12 @@ class Fitted(Settings):
         columns = [fitted.column for fitted in self.columns]
         location = self.sphere.location if self.sphere else None
         left_out = incomplete_rows(values, self.empty_cells, self.fewest_answers)
-        left_out = with_placeless_rows(left_out, location, columns, values)
+        left_out = first_reasons(unplaced_rows(location, columns, values), left_out)
         if self.no_straight_liners:
             straight = straight_liners(columns, values, location)
-            left_out = with_rows(left_out, straight, STRAIGHT_LINER)
+            left_out = first_reasons(left_out, reasons(straight, STRAIGHT_LINER))
         if self.extremes == "set_aside":
-            left_out = with_extreme_rows(left_out, self.columns, values)
+            left_out = first_reasons(left_out, *beyond_limits(self.columns, values))
         rows = rows_kept(len(table.frame), left_out)
         matrix = self.cells([column.take(rows) for column in values])
         unseen = {
@@ -328,152 +328,43 @@ def _strays(values: Values) -> tuple[str, ...]:
     return tuple(answer for answer in values.unlisted if not is_no_answer(answer))
 
 
-def incomplete_rows(
-    values: Sequence[Values], empty_cells: EmptyCells, fewest: int = 0
-) -> "pd.Series[str]":
-    """The reason for each row that is too empty to use, by its position."""
-    gaps = _gaps(values)
-    if empty_cells == "leave_out":
-        return _reasons(np.flatnonzero(gaps), "Has an empty cell")
-    if empty_cells == "estimate":
-        few = len(values) - gaps < (fewest or fewest_answers(values))
-        return _reasons(np.flatnonzero(few), "Gave too few answers")
-    return _reasons(np.flatnonzero(gaps > len(values) // 2), "Over half of its features are empty")
+def beyond_limits(
+    columns: Sequence[Measure | Categories], values: Sequence[Values]
+) -> Iterator["pd.Series[str]"]:
+    """For each column with limits, the rows that lie outside them."""
+    for fitted, column in zip(columns, values, strict=True):
+        if isinstance(fitted, Measure) and fitted.limits:
+            rows = np.flatnonzero(fitted.is_extreme(column.numbers))
+            yield reasons(rows, f"Extreme value in {quote(fitted.column.name)}")
 
 
-def fewest_answers(values: Sequence[Values], weights: Floats | None = None) -> int:
-    """Half of what is usual: a survey may put only some of its questions to each person."""
-    given = with_copies((len(values) - _gaps(values)).astype(float), weights)
-    return math.ceil(median(given[given > 0]) / 2) if given.any() else 1
+def principal_components(matrix: Matrix, share: float, weights: Floats | None) -> Projection:
+    with libraries.LOCK:
+        from sklearn.decomposition import PCA
+
+    tall = len(matrix) > matrix.shape[1]
+    if isinstance(matrix, SparseMatrix):
+        centre, rows = _mean_and_stand_ins(matrix, weights)
+    else:
+        centre = np.average(matrix, 0, weights)  # first, as a covariance loses values near 1e9
+        rows = matrix - centre
+        if weights is not None:  # PCA takes none, and centres again, which a mirror image prevents
+            rows *= np.sqrt(weights)[:, None]
+            rows = np.r_[rows, -rows]
+    pca = PCA(share, svd_solver="covariance_eigh" if tall else "full").fit(rows)
+    kept = float(pca.explained_variance_ratio_.sum())
+    return Projection(centre=centre.tolist(), axes=pca.components_.tolist(), variance_kept=kept)
 
 
-def _gaps(values: Sequence[Values]) -> Ints:
-    gaps = np.zeros(len(values[0].numbers), np.int32)
-    for column in values:
-        if column.empty:
-            gaps += np.isnan(column.numbers)
-    return gaps
-
-
-def degrees_of(location: Location, columns: Sequence[Column], values: Sequence[Values]) -> Floats:
-    """Shape (rows, 2): the latitudes and longitudes among these values."""
-    numbers = {column.name: cells.numbers for column, cells in zip(columns, values, strict=True)}
-    return np.column_stack([numbers[name] for name in location.columns])
-
-
-def with_placeless_rows(
-    left_out: "pd.Series[str]",
-    location: Location | None,
-    columns: Sequence[Column],
-    values: Sequence[Values],
-) -> "pd.Series[str]":
-    """Add the rows that have no place. That is then their reason."""
-    if location is None:
-        return left_out
-    placeless = placeless_rows(location, *degrees_of(location, columns, values).T)
-    return pd.concat([placeless, left_out.drop(placeless.index, errors="ignore")]).sort_index()
-
-
-def straight_liners(
-    columns: Sequence[Column], values: Sequence[Values], location: Location | None = None
-) -> Ints:
-    """The rows whose ratings are all the same, by position."""
-    placed = location.columns if location else ()
-    pairs = (pair for pair in zip(columns, values, strict=True) if pair[0].name not in placed)
-    ratings = [cells for column, cells in pairs if column.treat_as in ("number", "ordered")]
-    if not ratings:
-        return np.empty(0, np.intp)
-    low, high = (reduce(end, (cells.numbers for cells in ratings)) for end in (np.fmin, np.fmax))
-    return np.flatnonzero((low == high) & (len(ratings) - _gaps(ratings) >= FEWEST_RATINGS))
-
-
-def with_rows(left_out: "pd.Series[str]", rows: Ints, reason: str) -> "pd.Series[str]":
-    """A row keeps its first reason."""
-    return pd.concat([left_out, _reasons(np.setdiff1d(rows, left_out.index), reason)]).sort_index()
-
-
-def with_extreme_rows(
-    left_out: "pd.Series[str]", columns: Sequence[Measure | Categories], values: Sequence[Values]
-) -> "pd.Series[str]":
-    """Add the rows that are beyond a column's limits. A row keeps its first reason."""
-    extreme = [
-        _reasons(
-            np.flatnonzero(fitted.is_extreme(column.numbers)),
-            f"Extreme value in {quote(fitted.column.name)}",
-        )
-        for fitted, column in zip(columns, values, strict=True)
-        if isinstance(fitted, Measure) and fitted.limits
-    ]
-    reasons = pd.concat([left_out, *extreme])
-    return reasons[~reasons.index.duplicated()].sort_index()
-
-
-def rows_kept(total: int, left_out: "pd.Series[str]") -> Ints:
-    return np.delete(np.arange(total), left_out.index) if len(left_out) else np.arange(total)
-
-
-def _reasons(rows: Ints, reason: str) -> "pd.Series[str]":
-    return pd.Series([reason] * len(rows), index=rows, dtype="str")
-
-
-def fit_bounds(column: Column, values: Values, preparation: Preparation) -> Measure:
-    """The log and the limits, which decide what rows the rest is learnt from."""
-    present = values.present
-    if preparation.location and column.name in preparation.location.axes:
-        return Measure(column=column, axes=preparation.location.axes[column.name])
-    if not column.is_amount or preparation.is_shaped(column.name) or not len(present):
-        return Measure(column=column)
-    present = with_copies(present, values.present_weights)
-    measure = Measure(column=column, log_unit=log_unit(present) if column.log else None)
-    if preparation.extremes == "keep":
-        return measure
-    return measure.changed(limits=limits(np.sort(measure.logged(present))))
-
-
-def fit_scale(measure: Measure, values: Values, preparation: Preparation) -> Measure | Categories:
-    """The rest: what fills an empty cell, and the centre and spread."""
-    column = measure.column
-    if measure.axes:
-        return measure
-    if column.treat_as == "categories":
-        return _categories(column, values, preparation)
-    fill: float | None = None
-    # No date and no answer is zero, so those get the median.
-    if preparation.empty_cells == "zero" and column.treat_as in ("number", "yes_no"):
-        fill = 0.0
-    if preparation.is_shaped(column.name):
-        return measure.changed(fill=fill)
-    present, weights = measure.unscaled(Values(values.present)), values.present_weights
-    if preparation.empty_cells == "estimate":
-        centre, spread = centre_and_spread(present, preparation.scaling, weights)
-        return measure.changed(centre=centre, spread=spread)
-    if preparation.empty_cells == "mean":
-        fill = mean_and_deviation(present, weights)[0]
-    elif fill is None:
-        fill = median(with_copies(present, weights))
-    filled = measure.changed(fill=fill).unscaled(values) if values.empty else present
-    centre, spread = centre_and_spread(filled, preparation.scaling, values.weights)
-    return measure.changed(fill=fill, centre=centre, spread=spread)
-
-
-def _categories(column: Column, values: Values, preparation: Preparation) -> Categories:
-    counts = np.bincount(values.present.astype(np.intp), values.present_weights)
-    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    rows = len(values.numbers) if values.weights is None else round(values.weights.sum())
-    least = max(RARE_SHARE * rows, 2 if rows >= MOST_LEVELS else 1)
-    kept = max(1, min(int(np.count_nonzero(counts >= least)), MOST_LEVELS))
-    if kept == len(commonest) - 1:  # a pool of one level is that level
-        kept += 1
-    levels = tuple(values.levels[at] for at in commonest)
-    fitted = Categories(column=column, levels=levels[:kept], pooled=levels[kept:])
-    places, weights = fitted.places(values), values.weights
-    if preparation.empty_cells == "estimate":
-        places, weights = places[~np.isnan(values.numbers)], values.present_weights
-    counts = np.bincount(places, weights)
-    shares = counts / counts.sum()
-    if len(shares) == 1:
-        return fitted.changed(spread=None)
-    if preparation.scaling in ("minmax", "none"):  # two different levels are 1 apart
-        return fitted.changed(spread=math.sqrt(2))
-    # All levels together get the variance of one z-scored column.
-    return fitted.changed(spread=math.sqrt(np.sum(shares * (1 - shares))))
+def _mean_and_stand_ins(matrix: SparseMatrix, weights: Floats | None) -> tuple[Floats, Floats]:
+    """Twice as many rows as columns, which have the same principal components as all the rows."""
+    mean = group_means(matrix, np.zeros(len(matrix), int), 1, weights)[0]
+    scatter = np.zeros((len(mean), len(mean)))
+    for part in blocks(len(matrix), len(mean), "Finding the principal components", least=2_048):
+        rows = matrix[part] - mean
+        if weights is not None:
+            rows *= np.sqrt(weights[part, None])
+        scatter += rows.T @ rows
+    sums, axes = np.linalg.eigh(scatter)
+    rows = (axes * np.sqrt(sums.clip(0))).T
+    return mean, np.r_[rows, -rows]

@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from clustering_core.arrays import Floats, Ints, Matrix, SparseMatrix
-from clustering_core.preparing.preparation import TREATMENTS, Column, Treatment, require
+from clustering_core.preparing.column_names import require
+from clustering_core.preparing.preparation import TREATMENTS, Column, Treatment
 from clustering_core.problems import Problem
 from clustering_core.reading import Kind, Table
 from clustering_core.wording import quote

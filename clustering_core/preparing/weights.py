@@ -8,7 +8,8 @@ import pandas as pd
 
 from clustering_core.arrays import Floats
 from clustering_core.points import Points
-from clustering_core.preparing.preparation import Preparation, require
+from clustering_core.preparing.column_names import require
+from clustering_core.preparing.preparation import Preparation
 from clustering_core.preparing.values import values_of
 from clustering_core.problems import Count, Names, Notice, Problem, Remedy
 from clustering_core.reading import Table

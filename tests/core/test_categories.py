@@ -14,7 +14,7 @@ from clustering_core.cache import keeping, size_of
 from clustering_core.exporting import export_bytes
 from clustering_core.numerics import group_means, nearest, rotation
 from clustering_core.points import Points
-from clustering_core.preparing import gaps, transform
+from clustering_core.preparing import imputation, transform
 
 
 def categories(rows, columns, levels, seed=0):
@@ -220,9 +220,9 @@ def test_the_factors_of_a_wide_table_come_from_its_rows_products(empty, toleranc
         np.where(random.random(whole.shape) < empty, np.nan, whole),
         random.uniform(1, 2, 80),
     )
-    by_pairs = gaps.Factors.of_rows(matrix, weights)
-    monkeypatch.setattr(gaps, "MOST_PAIRED_COLUMNS", 0)
-    by_rows = gaps.Factors.of_rows(matrix, weights)
+    by_pairs = imputation.Factors.of_rows(matrix, weights)
+    monkeypatch.setattr(imputation, "MOST_PAIRED_COLUMNS", 0)
+    by_rows = imputation.Factors.of_rows(matrix, weights)
     ours, theirs = (np.array(each.loadings) for each in (by_rows, by_pairs))
     assert ours.shape == theirs.shape
     assert np.abs(ours @ ours.T - theirs @ theirs.T).mean() < tolerance

@@ -10,9 +10,9 @@ import pytest
 
 import clustering_core as cc
 from clustering_core import assigning
-from clustering_core.aligning import found_columns
 from clustering_core.cache import keeping
 from clustering_core.exporting import assigned_bytes
+from clustering_core.preparing.column_names import found_columns
 from clustering_core.reading import Reading, Source, from_frame, read
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from clustering_core.preparing import blocks_of, prepare, propose
-from clustering_core.preparing.scales import order_of
+from clustering_core.preparing.orders import order_of
 
 SCALES = [
     "Strongly disagree|Disagree a little|Neither|Agree a little|Strongly agree",

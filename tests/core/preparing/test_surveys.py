@@ -11,8 +11,8 @@ from clustering_core import explaining, preparing
 from clustering_core.algorithms import ALGORITHMS
 from clustering_core.cache import Cache, keeping
 from clustering_core.preparing.answers import _order
-from clustering_core.preparing.gaps import Factors
-from clustering_core.preparing.scales import ascending
+from clustering_core.preparing.imputation import Factors
+from clustering_core.preparing.orders import ascending
 from cutline.paths import HOME
 
 AGREE = {1: "Strongly agree", 2: "Agree", 3: "Neither", 4: "Disagree", 5: "Strongly disagree"}
