@@ -66,9 +66,9 @@ class Algorithm(Settings):
         """Much the labels of `cluster`, numbered anyhow, for many trials on a few thousand rows."""
         return self.cluster(points).labels
 
-    def labels_at(self, points: Points, rows: Ints) -> Ints:
-        """These rows' labels in `fit`, numbered anyhow. A method may spare itself the others."""
-        return fit(points, self).labels[rows]
+    def labels_at(self, points: Points, rows: Ints) -> Ints | None:
+        """These rows' labels in `fit`, numbered anyhow, if that is far quicker than the fit."""
+        return None
 
     @property
     def is_open(self) -> bool:

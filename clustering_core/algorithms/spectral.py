@@ -72,9 +72,9 @@ class Spectral(Algorithm):
         rule = Rule(sample.matrix, numbers[groups])
         return Clustering(numbers[labels], rule, {"k": k}, notices=() if sample.whole else notices)
 
-    def labels_at(self, points: Points, rows: Ints) -> Ints:
+    def labels_at(self, points: Points, rows: Ints) -> Ints | None:
         if weighted_sample(points, EXACT_ROWS, self.seed).whole:
-            return super().labels_at(points, rows)
+            return None
         sample, _, groups = self._cut(points)
         return groups[nearest(points.cells[rows], sample.matrix)] + 1
 

@@ -108,6 +108,7 @@ class _Ranked:
     partition: Partition
     merit: float
     is_final: bool = False  # fitted to the whole table, not just to the sample
+    clustering: Clustering | None = None  # of every row, if that was needed to rank it
 
 
 Trials = list[tuple[_Candidate, Ints | None]]  # the sample's labels, where the method gave any
@@ -191,7 +192,8 @@ def _choose(
     chosen = []
     for entry in entries:
         why = f"{_lead(entry, entries[0], tried)}: {_neighbours(sample, entry)}."
-        chosen.append((entry.algorithm, fit(features.points, entry.algorithm), why))
+        found = entry.clustering or fit(features.points, entry.algorithm)
+        chosen.append((entry.algorithm, found, why))
     if len(sample.rows) < SAMPLED_ROWS or rows == SAMPLED_ROWS:
         return chosen, ()
     notice = Notice(
@@ -293,9 +295,11 @@ def _final(points: Points, criterion: Criterion, entries: list[_Ranked]) -> list
             algorithm, done = leader.algorithm.specified(points), min(fitted, MOST_FULL_FITS - 1)
             fitted += 1
             with progress.part(TASK, done, MOST_FULL_FITS), suppress(Problem):
-                labels = algorithm.labels_at(points, criterion.sample.rows)
+                rows, found = criterion.sample.rows, None
+                if (labels := algorithm.labels_at(points, rows)) is None:
+                    labels = (found := fit(points, algorithm)).labels[rows]
                 if partition := criterion.sample.partition(labels):
-                    again = _Ranked(algorithm, partition, criterion.merit(partition), True)
+                    again = _Ranked(algorithm, partition, criterion.merit(partition), True, found)
                     entries = _best_first([again, *entries])
     return chosen
 
