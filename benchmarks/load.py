@@ -8,6 +8,7 @@ import os
 import re
 import runpy
 import statistics
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -139,6 +140,8 @@ def crowd_at(name: str, server: Server, arrive: Callable[[str, int], Any]) -> Ro
     yield ["All of them, from upload to their last change", seconds(time.perf_counter() - start)]
     yield ["Processor time for all that", seconds(sum(processor_seconds(server)) - used)]
     yield ["Pages with an error", sum(errors)]
+    if sum(errors):
+        print(server.log(), file=sys.stderr)
     yield ["Pages with another visitor's data", sum(strangers)]
 
 

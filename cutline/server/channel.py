@@ -12,6 +12,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import is_dataclass
 from typing import Any
 
 import cloudpickle
@@ -127,6 +128,13 @@ class _Writer(cloudpickle.Pickler):  # type: ignore[misc]
         self.channel = channel
         self.new: dict[int, tuple[int, object]] = {}
         self.numbered: object = None
+
+    def reducer_override(self, value: Any) -> Any:
+        """Another thread may add a cached property to a dataclass while it is being written."""
+        if not is_dataclass(type(value)):
+            return super().reducer_override(value)
+        parts = value.__reduce_ex__(5)
+        return tuple(part.copy() if type(part) is dict else part for part in parts)
 
     def persistent_id(self, value: object) -> object:
         """A known object's number, or a new one's number and contents."""

@@ -134,6 +134,16 @@ def test_a_file_is_sent_once_and_dropped_with_the_servers_own(pool):
     assert "secret.csv" not in job(sources_held, workspace)
 
 
+def test_a_table_is_sent_whole_while_another_thread_fills_in_a_property(pool):
+    class Meanwhile:
+        def __reduce__(self):
+            assert source.key
+            return str, ("rows.csv",)
+
+    source = Source(Meanwhile(), b"1")
+    assert job(lambda: source.name) == "rows.csv"
+
+
 def test_when_memory_is_tight_an_idle_worker_drops_what_the_server_still_holds(pool, monkeypatch):
     workspace, rows = large(), np.ones(120 * capacity.MB, np.uint8)
     assert job(lambda: len(rows), workspace) == len(rows)
