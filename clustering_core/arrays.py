@@ -1,5 +1,7 @@
 """The array types that the steps pass to each other."""
 
+import base64
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -131,3 +133,18 @@ def largest(matrix: Matrix) -> float:
     """The size of its largest value; NaN if it holds one."""
     values = values if isinstance(values := held(matrix), np.ndarray) else values.data
     return float(np.maximum(-values.min(initial=0), values.max(initial=0)))
+
+
+def packed(flags: Flags) -> str:
+    """A bit for each, deflated and in base 64."""
+    return base64.b64encode(zlib.compress(np.packbits(flags).tobytes(), 9)).decode()
+
+
+def unpacked(text: str, count: int) -> Flags | None:
+    """None if the text is damaged. It inflates no more than `count` bits."""
+    try:
+        bits = zlib.decompressobj().decompress(base64.b64decode(text), count // 8 + 1)
+    except (ValueError, zlib.error):
+        return None
+    whole = np.frombuffer(bits.ljust(count // 8 + 1, b"\0"), np.uint8)
+    return np.unpackbits(whole, count=count).view(bool)

@@ -4,7 +4,6 @@ An edit names clusters by number, which means something only on the result that 
 the edits record that result, and are applied to no other.
 """
 
-import base64
 import zlib
 from contextlib import suppress
 from dataclasses import replace
@@ -23,7 +22,7 @@ from clustering_core.algorithms import (
     fit,
     numbers_with_noise,
 )
-from clustering_core.arrays import Flags, Floats, Ints, Matrix, subset
+from clustering_core.arrays import Flags, Floats, Ints, Matrix, packed, subset, unpacked
 from clustering_core.cache import cached, digest
 from clustering_core.numerics import group_means, nearest
 from clustering_core.points import Points
@@ -70,15 +69,12 @@ class Move(Settings):
 
     @classmethod
     def of_rows(cls, moved: Flags, to: int) -> Self:
-        packed = base64.b64encode(zlib.compress(np.packbits(moved).tobytes(), 9)).decode()
-        return cls.of(rows=packed, size=int(moved.sum()), to=to)
+        return cls.of(rows=packed(moved), size=int(moved.sum()), to=to)
 
     def among(self, total: int) -> Flags:
-        bits = b""
-        with suppress(ValueError, zlib.error):  # changed by hand: the result won't be as recorded
-            bits = zlib.decompressobj().decompress(base64.b64decode(self.rows), total // 8 + 1)
-        whole = np.frombuffer(bits.ljust(total // 8 + 1, b"\0"), np.uint8)
-        return np.unpackbits(whole, count=total).view(bool)
+        moved = unpacked(self.rows, total)
+        # If damaged, it moves none, and the result is then not the one recorded.
+        return np.zeros(total, bool) if moved is None else moved
 
     @property
     def words(self) -> str:

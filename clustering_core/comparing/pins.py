@@ -11,6 +11,7 @@ from clustering_core.cache import digest
 from clustering_core.comparing.comparison import method_of
 from clustering_core.preparing import Preparation
 from clustering_core.problems import Problem
+from clustering_core.reading import distinct
 from clustering_core.settings import Settings
 
 MOST_PINS = 8
@@ -75,9 +76,7 @@ class Pins(Settings):
         )
 
     def _unused(self, name: str) -> str:
-        taken = {pin.name for pin in self.pins}
-        tries = (name if copy == 1 else f"{name} ({copy})" for copy in count(1))
-        return next(each for each in tries if each not in taken)
+        return distinct([name], (pin.name for pin in self.pins))[0]
 
 
 def _proposed(analysis: Analysis) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.preparing import SERIES, Block, Features, blocks_of, questions_of
+from clustering_core.preparing.vocabulary import DATE_WORD, calendar_place
 from clustering_core.reading import Table
 from clustering_core.shortening import LONGEST, labels
 from clustering_core.wording import listing, quote
@@ -20,14 +21,7 @@ FEWEST = 4
 MOST_STRETCHES = 13
 MOST_RANGES = 4
 _BY_NOUN = ("ratings", "counts")  # the names in other blocks differ in a number or a month
-_CALENDAR = (
-    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
-    "mon", "tue", "wed", "thu", "fri", "sat", "sun",
-)  # fmt: skip
-_STEP = re.compile(
-    rf"(\d+)(?:st|nd|rd|th)?|(?<![a-z])({'|'.join(_CALENDAR)})"
-    r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|s|rs|(?:s|nes|rs|ur)?day)?(?![a-z])"
-)
+_STEP = re.compile(rf"(\d+)(?:st|nd|rd|th)?|({DATE_WORD.pattern})")
 
 
 @dataclass(frozen=True)
@@ -93,7 +87,7 @@ def _in_order(alike: Sequence[str]) -> tuple[str, ...]:
         return ()
     steps = []
     for place in zip(*found, strict=True):
-        values = [int(digits) if digits else _CALENDAR.index(word) for digits, word in place]
+        values = [int(digits) if digits else calendar_place(word) for digits, word in place]
         if len(set(values)) > 1:
             steps.append((values, not place[0][0]))
     # Such as a day, a month and a year, whichever comes first.

@@ -263,9 +263,7 @@ def _categories(features: Features, stub: Stub, every: bool) -> Lines:
         raise Problem("too_many_categories", f"{message} The most is 1,000.")
     order = places_in(table.codebook.answers(name), [cells.levels[at] for at in given])
     kept = np.array(given)[np.argsort(order, kind="stable")]
-    places = np.append(np.full(len(cells.levels), float(len(kept))), np.nan)
-    places[kept] = np.arange(len(kept))
-    values = places[np.nan_to_num(cells.numbers, nan=-1).astype(np.intp)]
+    values = cells.places_among(kept)
     return _levels([replace(stub, level=cells.levels[at].strip()) for at in kept], values)
 
 

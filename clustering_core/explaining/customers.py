@@ -11,7 +11,7 @@ from clustering_core.arrays import Floats, Ints
 from clustering_core.explaining.rows import members
 from clustering_core.explaining.variables import Measured, Variable, variables
 from clustering_core.numerics import even_sample, repeated
-from clustering_core.preparing import words_of
+from clustering_core.preparing import spaced
 from clustering_core.run import Run
 
 SAMPLED_ROWS = 5_000
@@ -55,13 +55,9 @@ _NO_CUSTOMER = re.compile(
 )
 
 
-def _words(name: str) -> str:
-    return " ".join(words_of(name))
-
-
 def is_recency(variable: Variable) -> bool:
     """The date of the last purchase, or the time since. A score from 1 to 5 may run either way."""
-    words = _words(variable.wording)
+    words = spaced(variable.wording)
     if variable.kind == "date":
         return bool(_LAST_BOUGHT.search(words))
     if variable.kind != "number":
@@ -72,7 +68,7 @@ def is_recency(variable: Variable) -> bool:
 
 
 def _is_tenure(variable: Variable) -> bool:
-    words = _words(variable.wording)
+    words = spaced(variable.wording)
     if variable.kind == "date":
         return bool(_FIRST_BOUGHT.search(words))
     since = _FIRST_BOUGHT.search(words) and _SINCE.search(words)
@@ -85,7 +81,7 @@ def _measure(variable: Variable) -> str:
         return "recency"
     if _is_tenure(variable):
         return "tenure"
-    words = _words(variable.wording)
+    words = spaced(variable.wording)
     if variable.kind != "number" or variable.unit == "%" or _OTHER.search(words):
         return ""
     if _SPEND.search(words):
@@ -141,7 +137,7 @@ def segment_names(run: Run, leading: Iterable[Variable | None]) -> dict[int, str
         return {}
     if not _are_customers(run, set(clustered := _by_measure(measured))):
         return {}
-    described = _words(" ".join(run.analysis.preparation.described))
+    described = spaced(" ".join(run.analysis.preparation.described))
     # Reading every describing column would hold up the first result.
     helps = any(pattern.search(described) for pattern in _HINTS)
     found = (_by_measure(variables(run.features, False)) if helps else {}) | clustered
@@ -178,9 +174,9 @@ def _are_customers(run: Run, measures: set[str]) -> bool:
         return False
     for name in filter(None, (run.analysis.preparation.row_name, columns[0])):
         if name not in run.analysis.preparation.clustered:
-            if _NO_CUSTOMER.search(_words(name)):
+            if _NO_CUSTOMER.search(spaced(name)):
                 return False
-            if _CUSTOMER.search(_words(name)):
+            if _CUSTOMER.search(spaced(name)):
                 return len(measures - {"tenure"}) > 1
     return "recency" in measures and not measures.isdisjoint(("orders", "spend"))
 

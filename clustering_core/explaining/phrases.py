@@ -5,7 +5,7 @@ import re
 from clustering_core.explaining.customers import is_recency
 from clustering_core.explaining.profiles import Line
 from clustering_core.explaining.variables import TICKS, Variable
-from clustering_core.preparing import order_of, words_of
+from clustering_core.preparing import order_of, spaced, words_of
 from clustering_core.shortening import NEGATION, clipped, statement
 
 LONGEST_LEVEL, LONGEST_STATEMENT = 20, 42
@@ -76,12 +76,8 @@ def _item(variable: Variable) -> str:
     return f"“{clipped(variable.item, LONGEST_STATEMENT)}”"
 
 
-def _words(variable: Variable) -> str:
-    return " ".join(words_of(variable.wording))
-
-
 def _amount(variable: Variable, above: bool, than_twins: bool) -> str:
-    words = variable.axis or _words(variable)
+    words = variable.axis or spaced(variable.wording)
     for pattern, *said in _AMOUNTS:
         if re.fullmatch(pattern, words):
             return said[above]
@@ -96,7 +92,7 @@ def _amount(variable: Variable, above: bool, than_twins: bool) -> str:
 
 def _in_time(variable: Variable, above: bool, than_twins: bool) -> str:
     """Of a date, or of the time since one, in which more is longer ago."""
-    words, dated = _words(variable), variable.kind in ("date", "year")
+    words, dated = spaced(variable.wording), variable.kind in ("date", "year")
     recent = above == dated
     when = (("long ago", "recently"), ("longer ago", "more recently"))[than_twins][recent]
     if is_recency(variable):

@@ -12,7 +12,7 @@ from clustering_core.explaining.phrases import phrase
 from clustering_core.explaining.traits import Trait
 from clustering_core.explaining.variables import is_currency
 from clustering_core.points import MOST_ANSWERS
-from clustering_core.preparing import questions_of, words_of
+from clustering_core.preparing import questions_of, spaced, words_of
 from clustering_core.run import Run
 from clustering_core.settings import Settings
 from clustering_core.shaping import RollUp
@@ -143,7 +143,7 @@ def proposed_noun(run: Run) -> str:
     if len(keys) > 1:
         return "rows"
     for name in filter(None, (*keys, run.analysis.preparation.row_name, next(iter(table.kinds)))):
-        noun = _CALLED.get(_IDENTIFYING.sub("", _words(name)).strip())
+        noun = _CALLED.get(_IDENTIFYING.sub("", spaced(name)).strip())
         # People can share a name, but a column that repeats throughout names something else.
         if noun and name in table.kinds:
             some = table.frame[name].head(5_000)
@@ -187,12 +187,12 @@ def description(traits: Iterable[Trait]) -> str:
 
 def is_gain(amount: str) -> bool:
     """Whether a negative total is a loss."""
-    return bool(re.search(_GAIN, _words(amount)))
+    return bool(re.search(_GAIN, spaced(amount)))
 
 
 def is_takings(amount: str) -> bool:
     """Whether it is something that the rows bring in."""
-    words = _words(amount)
+    words = spaced(amount)
     return bool(re.search(f"{_GAIN}|{_TAKINGS}", words)) and not _NO_MONEY.search(words)
 
 
@@ -203,7 +203,7 @@ def proposed_amounts(run: Run) -> list[str]:
         for name, columns in amounts(run.features).items()
         if columns == (name,)
         and is_takings(name)
-        and not _NO_TOTAL.search(_words(name))
+        and not _NO_TOTAL.search(spaced(name))
         and run.table.units.get(name) != "%"
         and run.table.frame[name].head(5_000).nunique() > MOST_ANSWERS  # or it is a rating
     ]
@@ -229,13 +229,9 @@ def units_given(run: Run, amount: str | None, unit: str) -> dict[str, str]:
             for name in measure.names
         }
         for name in (name for name, kind in table.kinds.items() if kind == "number"):
-            words = _words(sources.get(name, name))
+            words = spaced(sources.get(name, name))
             if _NO_MONEY.search(words):
                 names.discard(name)
             elif re.search(_MONEY, words):
                 names.add(name)
     return {name: unit for name in names if table.units.get(name, "") in own}
-
-
-def _words(name: str) -> str:
-    return " ".join(words_of(name))

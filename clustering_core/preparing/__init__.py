@@ -10,6 +10,14 @@ from clustering_core.preparing.column_names import (
     require,
 )
 from clustering_core.preparing.column_types import ColumnType
+from clustering_core.preparing.days import (
+    EPOCH,
+    NEVER,
+    day_numbers,
+    latest_date,
+    latest_ordinal,
+    span_of,
+)
 from clustering_core.preparing.diagnostics import (
     Distribution,
     correlations,
@@ -74,23 +82,16 @@ from clustering_core.preparing.proposal import (
 from clustering_core.preparing.questions import Question, with_question
 from clustering_core.preparing.scaling import mean_and_deviation, shapes
 from clustering_core.preparing.transform import Categories, Fitted, Measure, Sphere
-from clustering_core.preparing.values import (
-    NEVER,
-    TREATMENTS_OF,
-    Values,
-    latest_date,
-    latest_ordinal,
-    places_in,
-    spelled,
-    values_of,
-)
+from clustering_core.preparing.values import TREATMENTS_OF, Values, places_in, spelled, values_of
 from clustering_core.preparing.varying import with_most_varying
-from clustering_core.preparing.vocabulary import words_of
+from clustering_core.preparing.vocabulary import MONTHS, WEEKDAYS, spaced, words_of
 
 __all__ = [
     "EMPTY_CELLS",
+    "EPOCH",
     "EXTREMES",
     "FEWEST_RATINGS",
+    "MONTHS",
     "MOST_CELLS",
     "MOST_OUTLIER_ROUNDS",
     "NEVER",
@@ -103,6 +104,7 @@ __all__ = [
     "STRAIGHT_LINER",
     "TREATMENTS",
     "TREATMENTS_OF",
+    "WEEKDAYS",
     "Block",
     "Categories",
     "Column",
@@ -127,6 +129,7 @@ __all__ = [
     "copy_treatment",
     "correlations",
     "curves",
+    "day_numbers",
     "decisions",
     "distance_shares",
     "distribution",
@@ -153,6 +156,8 @@ __all__ = [
     "require",
     "rows_lost",
     "shapes",
+    "spaced",
+    "span_of",
     "spelled",
     "split_options",
     "swapped",

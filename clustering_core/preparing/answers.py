@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from clustering_core.points import MOST_ANSWERS
 from clustering_core.preparing.blocks import Orders
 from clustering_core.preparing.column_types import ColumnStats
 from clustering_core.preparing.orders import ascending, is_no_answer, order_of
@@ -11,7 +12,6 @@ from clustering_core.preparing.preparation import Column
 from clustering_core.preparing.questions import Question, scale_ends
 from clustering_core.reading import Table
 
-LONGEST_SCALE = 11
 _OFF_SCALE = frozenset({8, 9, 77, 88, *range(95, 100), *range(995, 1000)})
 
 
@@ -44,7 +44,7 @@ def _order(labels: Mapping[str, str], level: str, unlabelled: frozenset[str]) ->
         codes.pop(0)
     if len(codes) < 2:
         return ()
-    between = range(int(codes[0]), int(codes[-1])) if codes[-1] - codes[0] < LONGEST_SCALE else ()
+    between = range(int(codes[0]), int(codes[-1])) if codes[-1] - codes[0] < MOST_ANSWERS else ()
     bare = {float(code): str(code) for code in between if str(code) not in labels}
     ends_only = len(codes) <= 3 and not unlabelled.isdisjoint(bare.values())
     scale = {code: points[code] for code in codes}

@@ -353,8 +353,7 @@ def _fit_scale(measure: Measure, values: Values, preparation: Preparation) -> Me
 
 
 def _categories(column: Column, values: Values, preparation: Preparation) -> Categories:
-    counts = np.bincount(values.present.astype(np.intp), values.present_weights)
-    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    commonest, counts = values.commonest()
     rows = len(values.numbers) if values.weights is None else round(values.weights.sum())
     least = max(RARE_SHARE * rows, 2 if rows >= MOST_LEVELS else 1)
     kept = max(1, min(int(np.count_nonzero(counts >= least)), MOST_LEVELS))
@@ -365,8 +364,8 @@ def _categories(column: Column, values: Values, preparation: Preparation) -> Cat
     places, weights = fitted.places(values), values.weights
     if preparation.empty_cells == "estimate":
         places, weights = places[~np.isnan(values.numbers)], values.present_weights
-    counts = np.bincount(places, weights)
-    shares = counts / counts.sum()
+    sizes = np.bincount(places, weights)
+    shares = sizes / sizes.sum()
     if len(shares) == 1:
         return fitted.changed(spread=None)
     if preparation.scaling in ("minmax", "none"):  # two different levels are 1 apart

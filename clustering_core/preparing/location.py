@@ -116,7 +116,7 @@ def _named_pairs(table: Table) -> Iterator[tuple[str, str]]:
 
 def _rest(name: str, axis: re.Pattern[str]) -> list[str] | None:
     """The name's other words and numbers, if it has one for this axis."""
-    rest, found = axis.subn(" ", " ".join(hints.words_of(name)), 1)
+    rest, found = axis.subn(" ", hints.spaced(name), 1)
     words = [word for word in rest.split() if word not in hints.DEGREES]
     return words + re.findall(r"\d+", name) if found else None
 

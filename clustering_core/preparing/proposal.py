@@ -25,6 +25,7 @@ from clustering_core.preparing.copies import (
     copied_measures,
     numbered_categories,
 )
+from clustering_core.preparing.days import latest_date
 from clustering_core.preparing.location import find_location
 from clustering_core.preparing.missing_codes import find_missing_codes
 from clustering_core.preparing.orders import has_worded_ends, shared_orders, sides_of_ends
@@ -36,7 +37,7 @@ from clustering_core.preparing.questions import (
     with_question,
 )
 from clustering_core.preparing.scaling import has_extremes, is_skewed_amount
-from clustering_core.preparing.values import TREATMENTS_OF, latest_date, values_of
+from clustering_core.preparing.values import TREATMENTS_OF, values_of
 from clustering_core.progress import report
 from clustering_core.reading import Table
 from clustering_core.wording import listing, number, quote

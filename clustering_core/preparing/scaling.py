@@ -9,13 +9,13 @@ from clustering_core.numerics import with_copies
 from clustering_core.preparing.preparation import Scaling
 
 # Values this close, relative to their size, differ only by rounding: 0.3 and 0.1 + 0.2.
-_ROUNDING = 4 * float(np.finfo(float).eps)
+ROUNDING = 4 * float(np.finfo(float).eps)
 # Skew can't be told from chance in fewer rows.
 _FEWEST_ROWS = 20
 
 
 def is_flat(low: float, high: float) -> bool:
-    return high - low <= _ROUNDING * max(abs(low), abs(high))
+    return high - low <= ROUNDING * max(abs(low), abs(high))
 
 
 def median(numbers: Floats) -> float:
@@ -92,7 +92,7 @@ def shapes(block: Floats, scaling: Scaling) -> Floats:
     block /= np.where(size > 0, size, 1.0)
     block = np.where(known, block - block.sum(axis=0) / np.maximum(known.sum(axis=0), 1), 0.0)
     low, high = block.min(axis=0), block.max(axis=0)
-    flat = high - low <= _ROUNDING
+    flat = high - low <= ROUNDING
     if scaling == "minmax":
         block = (block - low) / np.where(flat, 1.0, high - low)
     else:

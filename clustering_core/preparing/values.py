@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +17,6 @@ from clustering_core.wording import quote
 
 # Programs write the largest float for infinity, and differences beyond this would overflow.
 LARGEST = 1e305
-NEVER = date(2079, 1, 1)  # databases write 2079, 2099 or 9999 for an open end
 
 # How each kind of column can be treated, the plainest way first.
 TREATMENTS_OF: dict[Kind, tuple[Treatment, ...]] = {
@@ -58,6 +56,18 @@ class Values:
     @property
     def present(self) -> Floats:
         return self.numbers[~np.isnan(self.numbers)] if self.empty else self.numbers
+
+    def commonest(self) -> tuple[Ints, Floats]:
+        """The places of the levels that occur, commonest first, and the rows that each counts."""
+        counts = np.bincount(self.present.astype(np.intp), self.present_weights)
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        return order, np.asarray(counts[order], float)
+
+    def places_among(self, kept: Ints) -> Floats:
+        """Each row's place among these levels. Any other level is one past the last."""
+        places = np.append(np.full(len(self.levels), float(len(kept))), np.nan)
+        places[kept] = np.arange(len(kept))
+        return places[np.nan_to_num(self.numbers, nan=-1).astype(np.intp)]
 
 
 def values_of(table: Table, column: Column) -> Values:
@@ -103,27 +113,6 @@ def _answers(cells: "pd.Series[Any]", column: Column) -> Values:
     numbers = np.append(places, np.nan)[codes]  # an empty cell has the code -1
     coded = int(cells.isin(column.missing_codes).sum()) if column.missing_codes else 0
     return Values(numbers, int(np.isnan(numbers).sum()), coded, 0, unlisted, levels)
-
-
-def latest_date(dates: "pd.Series[Any]") -> date | None:
-    """Without stand-ins for "never", or a few slips that lie far beyond all other dates."""
-    ticks = dates.dt.tz_localize(None).to_numpy("datetime64[us]").view(np.int64)
-    return latest_ordinal(ticks // 86_400_000_000 + date(1970, 1, 1).toordinal())
-
-
-def latest_ordinal(ordinals: Ints) -> date | None:
-    """`latest_date`, of days numbered as by `date.toordinal`."""
-    if not len(ordinals := ordinals[(ordinals > 0) & (ordinals < NEVER.toordinal())]):
-        return None
-    counts = np.bincount(ordinals - (first := ordinals.min()))
-    days, counts = first + np.flatnonzero(counts), counts[counts > 0]
-    last, few = len(days) - 1, max(counts.sum() // 50, counts.sum() >= 10)
-    gaps = np.diff(days)
-    for at in np.flatnonzero(counts[::-1].cumsum()[::-1][1:] <= few)[::-1]:
-        before = gaps[max(at - 20, 0) : at]
-        if gaps[at] > max(31, 15 * before.sum() / max(len(before), 1)):
-            last = at
-    return date.fromordinal(days[last])
 
 
 def spelled(level: object) -> str:

@@ -29,6 +29,16 @@ def words_of(name: str) -> list[str]:
     return found
 
 
+def spaced(name: str) -> str:
+    """Its words with a space between, for a pattern to search."""
+    return " ".join(words_of(name))
+
+
+def calendar_place(word: str) -> int:
+    """Of a `DATE_WORD`: the months count from 0, and the weekdays follow them."""
+    return (*MONTHS, *WEEKDAYS).index(word[:3].title())
+
+
 THINGS = words("cust customer client user order product item record store emp account")
 # Alone, these name an ID only over long or mostly different numbers: "Member" can be 0 or 1.
 NUMBERED = words(
@@ -90,10 +100,12 @@ PERIOD = CALENDAR | words(
     "w wk cw kw t d m y h fy qtr hour hr time period wave lag woche tag stunde semaine jour heure",
     "semana día hora trimestre settimana giorno dag неделя месяц день год 週 月 年 周 日",
 )
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 DATE_WORD = re.compile(
-    r"(?<![a-z])(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
-    r"|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?"
-    r"|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?)(?![a-z])"
+    r"(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+    r"|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)(?![a-z])"
 )
 MOMENT = words("date datum fecha timestamp")
 PROSE = words("comment comments notes remarks")

@@ -19,16 +19,13 @@ from clustering_core.shaping.shaping import (
     stages_of,
 )
 from clustering_core.shaping.step import Files, Step
-from clustering_core.shaping.vocabulary import MONTHS, WEEKDAYS
 from clustering_core.shaping.within import Within
 
 __all__ = [
     "FUNCTIONS",
     "HOWS",
-    "MONTHS",
     "PERIODS",
     "TESTS",
-    "WEEKDAYS",
     "Aggregate",
     "Call",
     "Condition",

@@ -12,14 +12,14 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.preparing import places_in, spelled
+from clustering_core.preparing import MONTHS, WEEKDAYS, day_numbers, places_in, span_of, spelled
 from clustering_core.problems import Count, Names, Notice, Problem
 from clustering_core.reading import KINDS, Kind, Table
 from clustering_core.settings import Settings
 from clustering_core.shaping.formula import cell_words
-from clustering_core.shaping.grouping import Groups, day_numbers, span_of
+from clustering_core.shaping.grouping import Groups
 from clustering_core.shaping.step import check_size
-from clustering_core.shaping.vocabulary import MONTHS, WEEKDAYS, natural_order, no_key
+from clustering_core.shaping.vocabulary import natural_order, no_key
 from clustering_core.wording import count, quote
 
 Statistic = Literal["count", "distinct", "sum", "mean", "median", "min", "max"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +9,6 @@ import numpy as np
 import pandas as pd
 
 from clustering_core.arrays import Floats, Ints
-from clustering_core.preparing import latest_ordinal
-
-EPOCH = date(1970, 1, 1).toordinal()
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,19 +111,3 @@ def codes_of(cells: "pd.Series[Any]", sort: bool = False) -> tuple[Ints, int]:
         codes, levels = pd.factorize(runs, sort=sort)
         size = len(levels)
     return codes if runs is text else np.repeat(codes, lengths), size
-
-
-def day_numbers(dates: "pd.Series[Any]") -> Floats:
-    """As `date.toordinal`, with NaN for an empty cell."""
-    times = dates.dt.tz_localize(None).to_numpy("datetime64[us]")
-    return np.where(np.isnat(times), np.nan, times.view(np.int64) // 86_400_000_000 + EPOCH)
-
-
-def span_of(days: Floats) -> tuple[date, date] | None:
-    """The first and the last day, without slips at either end."""
-    ordinals = days[~np.isnan(days)].astype(np.int64)
-    if not (last := latest_ordinal(ordinals)):
-        return None
-    mirror = last.toordinal() + 1  # the first day is the latest of the days mirrored in this one
-    mirrored = latest_ordinal(mirror - ordinals)
-    return date.fromordinal(mirror - mirrored.toordinal()) if mirrored else last, last

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator
 
-from clustering_core.preparing import ColumnType, column_type, require, vocabulary
+from clustering_core.preparing import ColumnType, column_type, require, span_of, vocabulary
 from clustering_core.problems import Count, Names, Notice, Problem, Quotation
 from clustering_core.progress import report
 from clustering_core.reading import Kind, Table
 from clustering_core.shaping.aggregates import Aggregate, Lines
-from clustering_core.shaping.grouping import Groups, span_of
+from clustering_core.shaping.grouping import Groups
 from clustering_core.shaping.step import Applied, Files, Step, check_names, check_size, new_table
 from clustering_core.wording import count, listing
 

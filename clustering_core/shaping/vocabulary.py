@@ -6,8 +6,6 @@ from clustering_core.preparing import vocabulary
 
 words = vocabulary.words
 
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 # What analysts group, most often first, by the plural that an offer uses.
 THINGS = {
@@ -110,6 +108,6 @@ def no_key(cell: str) -> bool:
 def natural_order(label: str) -> tuple[int, list[tuple[int, str]]]:
     """W2 comes before W10, and months and weekdays as in the calendar."""
     if vocabulary.DATE_WORD.fullmatch(label.casefold()):
-        return (*MONTHS, *WEEKDAYS).index(label[:3].title()), []
+        return vocabulary.calendar_place(label), []
     parts = re.findall(r"([0-9]{1,18})|([^0-9]+)", label)
     return 99, [(int(digits or -1), text) for digits, text in parts]

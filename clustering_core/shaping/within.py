@@ -1,8 +1,6 @@
 """Keeping the rows of one cluster, so as to cluster within it."""
 
-import base64
 import hashlib
-import zlib
 from collections.abc import Set
 from typing import Literal, Self
 
@@ -10,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from clustering_core.arrays import Flags, Ints, by_blocks, subset
+from clustering_core.arrays import Flags, Ints, by_blocks, packed, subset, unpacked
 from clustering_core.numerics import group_means, nearest
 from clustering_core.preparing import TREATMENTS_OF, Features, Fitted, require
 from clustering_core.problems import Level, Names, Notice, Problem
@@ -62,9 +60,7 @@ class Within(Step):
         inside[features.rows[labels == cluster]] = True
         return step.changed(
             original=step._digest(table),
-            exceptions=base64.b64encode(
-                zlib.compress(np.packbits(inside ^ near).tobytes())
-            ).decode(),
+            exceptions=packed(inside ^ near),
             agreement=float((inside & near).sum() / (inside | near).sum()),
         )
 
@@ -111,12 +107,10 @@ class Within(Step):
         return Applied(self, *with_rows(table, np.flatnonzero(inside)), tuple(notices))
 
     def _exceptions(self, rows: int) -> Flags:
-        try:
-            bits = zlib.decompressobj().decompress(base64.b64decode(self.exceptions), rows // 8 + 1)
-        except (ValueError, zlib.error):
+        if (flags := unpacked(self.exceptions, rows)) is None:
             message = f"The rows of the cluster {quote(self.name)} are damaged in the saved file."
-            raise Problem("bad_setting", message) from None
-        return np.unpackbits(np.frombuffer(bits, np.uint8), count=rows).astype(bool)
+            raise Problem("bad_setting", message)
+        return flags
 
     def sentence(self, before: Table | None = None) -> Notice:
         return Notice(

@@ -17,9 +17,9 @@ from clustering_core.exporting.scorecard.terms import (
     when,
 )
 from clustering_core.preparing import Categories, Column, Fitted
+from clustering_core.preparing.values import LARGEST
 from clustering_core.reading import Kind, Table
 
-LARGEST = 1e305  # beyond it a cell is empty, as is NaN
 NO_ANSWER = ("na", "n/a", "#n/a", "null", "nan", "-", "?")
 ANSWERS = {True: ("1", "1.0", "true", "yes", "y"), False: ("0", "0.0", "false", "no", "n")}
 

@@ -15,12 +15,12 @@ from clustering_core import progress
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
 from clustering_core.numerics import even_sample
+from clustering_core.points import MOST_ANSWERS
 from clustering_core.preparing import Categories, Fitted, Measure, Values, values_of
 from clustering_core.problems import Problem
 from clustering_core.run import Run
 
 FOLDS = 5
-LONGEST_SCALE = 11
 MOST_COLUMNS, MOST_CANDIDATES = 25, 1_000
 MOST_ROWS, FEWEST_ROWS = 10_000, 2 * FOLDS
 RIDGE = 1e-4  # of a column's variance: a category's columns add up to one, and may not vary
@@ -182,10 +182,8 @@ def _as_answers(run: Run, fitted: Measure | Categories) -> Measure | Categories:
         return fitted
     column = fitted.column.changed(treat_as="categories")
     values = values_of(run.table, column).take(run.features.rows)
-    counts = np.bincount(values.present.astype(np.intp))
-    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    levels = tuple(values.levels[at] for at in commonest)
-    return Categories(column=column, levels=levels) if len(levels) <= LONGEST_SCALE else fitted
+    levels = tuple(values.levels[at] for at in values.commonest()[0])
+    return Categories(column=column, levels=levels) if len(levels) <= MOST_ANSWERS else fitted
 
 
 def _with_fill(fitted: Measure | Categories, values: Values) -> Measure | Categories:

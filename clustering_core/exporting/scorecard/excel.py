@@ -16,15 +16,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from clustering_core.explaining import NOISE
 from clustering_core.exporting.scorecard.card import Scorecard, too_large
-from clustering_core.exporting.scorecard.terms import (
-    COMPARISONS,
-    EPOCH,
-    AsOf,
-    Step,
-    Term,
-    Working,
-    when,
-)
+from clustering_core.exporting.scorecard.terms import COMPARISONS, AsOf, Step, Term, Working, when
 from clustering_core.exporting.sheets import (
     DAYS_TO_1970,
     HEADER,
@@ -32,7 +24,7 @@ from clustering_core.exporting.sheets import (
     row_height,
     write_text,
 )
-from clustering_core.preparing import NEVER, Categories
+from clustering_core.preparing import EPOCH, NEVER, Categories
 from clustering_core.reading import KINDS
 from clustering_core.version import __version__
 

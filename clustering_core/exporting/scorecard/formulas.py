@@ -22,12 +22,11 @@ from clustering_core.exporting.scorecard.terms import (
     folded,
     when,
 )
+from clustering_core.exporting.sheets import DAYS_TO_1970
 from clustering_core.preparing import spelled
 from clustering_core.problems import Problem
 from clustering_core.reading import KINDS, Kind
 from clustering_core.shaping import Constant, Node, Reference, walk
-
-EXCEL_1970 = 25_569.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,7 +224,9 @@ class Formulas:
             if found.kind == "number":  # 20270131, or a spreadsheet's 46418
                 year, month = _floor(x / 10_000.0), _floor(x / 100.0)
                 written = _day(year, month - year * 100.0, x - month * 100.0)
-                x = case([(x >= 1e7, written), ((x >= 1e4) & (x < 1e5), _floor(x) - EXCEL_1970)])
+                x = case(
+                    [(x >= 1e7, written), ((x >= 1e4) & (x < 1e5), _floor(x) - float(DAYS_TO_1970))]
+                )
             return Typed("date", call("DAYS", x) if found.kind in ("text", "code") else x)
         days, *start = (self.as_kind("date", node).term for node in nodes)
         match function:

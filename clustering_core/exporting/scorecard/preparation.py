@@ -30,9 +30,9 @@ from clustering_core.preparing import (
     Sphere,
 )
 from clustering_core.preparing.location import AT_ZERO, NO_PLACE, OFF_GLOBE
+from clustering_core.preparing.scaling import ROUNDING
 
 BEYOND = 1e300  # stands in for an empty cell where the lowest or highest is taken
-ROUNDING = 4 * float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True, eq=False)

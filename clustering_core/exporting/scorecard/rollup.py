@@ -18,9 +18,10 @@ from clustering_core.exporting.scorecard.terms import (
     day_number,
     when,
 )
+from clustering_core.preparing import MONTHS, WEEKDAYS
 from clustering_core.problems import Problem
 from clustering_core.reading import Kind
-from clustering_core.shaping import MONTHS, WEEKDAYS, Aggregate, RollUp
+from clustering_core.shaping import Aggregate, RollUp
 from clustering_core.wording import quote
 
 

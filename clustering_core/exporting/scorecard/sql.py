@@ -16,7 +16,6 @@ from sqlglot import exp
 from clustering_core.exporting.scorecard.card import DIALECTS, Scorecard, too_large
 from clustering_core.exporting.scorecard.rollup import Grouping, Window
 from clustering_core.exporting.scorecard.terms import (
-    EPOCH,
     AsOf,
     Step,
     Term,
@@ -26,7 +25,7 @@ from clustering_core.exporting.scorecard.terms import (
     day_number,
 )
 from clustering_core.exporting.text import printable
-from clustering_core.preparing import NEVER
+from clustering_core.preparing import EPOCH, NEVER
 from clustering_core.reading import KINDS
 from clustering_core.version import __version__
 from clustering_core.wording import listing, quote

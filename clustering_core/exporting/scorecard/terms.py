@@ -17,7 +17,6 @@ from datetime import date
 from functools import reduce
 from typing import Any, TypeAlias
 
-EPOCH = date(1970, 1, 1)
 LONGEST = 50  # parts of one sum: Excel and SQLite limit a formula's length and depth
 COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 _BINDING = {"OR": 1, "AND": 2, "NOT": 3, "+": 5, "-": 5, "*": 6, "/": 6}
