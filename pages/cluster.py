@@ -42,12 +42,13 @@ with slider:
 with elbow:
     tuning.plot(view, swept, height=330)
     if run.why_k:
-        text.line(run.why_k.message)
+        text.line(run.why_k.message, quiet=True)
 
 with st.container(gap="xsmall"):
-    # What reading and preparing did is on their own pages, so here it is folded away.
-    notices = validating.traps(run) + figures.hidden_variance(run, tuple(view.names)) + run.notices
-    notices = tuple(n for n in notices if n != run.why_k and not edits.is_about_edits(n))
+    # What reading and preparing did is on their own pages, so only their warnings are repeated.
+    steps = [n for n in run.notices if n.level == "warning" or n in run.clustering.notices]
+    notices = [*validating.traps(run), *figures.hidden_variance(run, tuple(view.names)), *steps]
+    notices = [n for n in notices if n != run.why_k and not edits.is_about_edits(n)]
     own = [n for n in notices if n.level == "warning" or n in run.clustering.notices]
     text.notices([*own, *(n for n in notices if n not in own)], most=min(len(own), 2))
     tables.loners(run)

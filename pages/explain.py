@@ -17,7 +17,7 @@ judgement = st.container(key="cl-verdict", gap=None)
 judgement.space(1)  # an empty container would keep no room
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
     curves = ["Curves"] * bool(explaining.spans(run.features))
-    later = ["Summary", "Columns", "Rules", "Rows", "Evidence"]
+    later = ["Columns", "Rules", "Rows", "Evidence"]
     first = ["Groups", "Profile", *["Crosstab"] * explaining.has_crosstab(run), "Distributions"]
     view = controls.views("explain_view", [*first, *curves, *later])
     picker = st.container(width=340)
@@ -26,8 +26,10 @@ feet = []
 with st.container(key=f"explain-{view}"):
     if view == "Groups":
         with picker:
-            amount = shared.choose_amount(run, required=False)
+            amount = shared.choose_amount(run)
         feet = cards.show(run, amount)
+        if amount:
+            listings.summary(run, amount)
     elif view == "Profile":
         pictures.profile(run, picker)
     elif view == "Crosstab":
@@ -36,10 +38,6 @@ with st.container(key=f"explain-{view}"):
         pictures.distributions(run, picker)
     elif view == "Curves":
         pictures.curves(run, picker)
-    elif view == "Summary":
-        with picker:
-            amount = shared.choose_amount(run, required=True)
-        listings.summary(run, amount)
     elif view == "Columns":
         columns.show(run)
     elif view == "Rules":

@@ -19,7 +19,6 @@ from cutline.dashboard import (
     edits,
     names,
     projects,
-    saved,
     shell,
     state,
     text,
@@ -69,8 +68,9 @@ with present, st.card("Present", height="stretch"):
     with st.container(horizontal=True):
         download("Download slides", ".pptx", include_rows=ticked, primary=True)
         download("Download report", ".html", include_rows=ticked)
-    wording = controls.field(st.toggle, "Edit wording and template", View, "wording_shown")
-    controls.field(st.checkbox, "Include row names and rows", Sharing, "include_rows")
+    wording = controls.field(st.toggle, "Wording, template and privacy", View, "wording_shown")
+    if wording or ticked:
+        controls.field(st.checkbox, "Include row names and rows", Sharing, "include_rows")
     text.line(
         "Readers will see who is in which cluster, and their values."
         if ticked
@@ -111,7 +111,6 @@ with rows, st.card("Use the rows", height="stretch"):
 
 with new_ones, st.card("Score new ones", height="stretch"):
     scoring.show(run, stem)
-    saved.model_button(run, stem)
 
 scoring.typing(run, stem)
 if wording:

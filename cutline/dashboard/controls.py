@@ -128,11 +128,12 @@ def settings(
     advanced: bool = False,
     without: Collection[str] = (),
 ) -> None:
-    """A control for each of an algorithm's main or advanced settings."""
+    """A control for each of an algorithm's main or advanced settings that leaves a choice."""
     if state.work().preparation.distance_unit:  # between places there is only one distance
         without = [*without, "metric"]
     for name, schema in _schemas(type(algorithm)).items():
-        if name not in without and schema.get("advanced", False) == advanced:
+        fixed = "enum" in schema and len(algorithm.choices(name)) == 1
+        if name not in without and not fixed and schema.get("advanced", False) == advanced:
             setting(algorithm, name, on_change)
 
 

@@ -54,10 +54,10 @@ def test_an_amount_is_shared_out_and_users_text_stays_text(planted):
     share = frame["<u>Revenue</u>"][120:].sum() / frame["<u>Revenue</u>"].sum()
     assert f"40% of rows (80), {share:.0%} of &lt;u&gt;Revenue" in page.words
     page.set("cl-name-1", "<u>Mine</u>")
-    for name in ("Groups", "Summary", "Rules", "Columns"):
+    for name in ("Groups", "Rules", "Columns"):
         assert "<u>" not in view(page, name).words
         assert "<i>" not in page.words
-    assert f"{frame['<u>Revenue</u>'][120:].sum():,.0f}" in view(page, "Summary").words
+    assert f"{frame['<u>Revenue</u>'][120:].sum():,.0f}" in view(page, "Groups").words
 
 
 def test_renaming_fits_nothing_and_a_clash_is_refused(planted, monkeypatch):

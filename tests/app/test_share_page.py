@@ -28,7 +28,7 @@ def test_every_output_is_offered_and_none_is_built_unasked(dashboard, monkeypatc
 def test_rows_are_included_for_one_file_at_a_time(dashboard):
     board = dashboard("share", sample="penguins")
     assert "No row is named" in board.words
-    board.set("include-rows", True)
+    board.set("wording-shown", True).set("include-rows", True)
     assert "who is in which cluster" in board.words
     board.upload("other.csv", b"a,b\n1,2\n2,1.5\n8.5,9\n9,8\n").go_to("share")
     assert "No row is named" in board.words
@@ -69,7 +69,7 @@ def test_a_given_name_reaches_every_download_and_rows_only_if_ticked(dashboard):
     assert repr(name).encode() in built("script")
     someone = f"<td>{rows.iloc[0, 0]}</td>".encode()
     assert someone not in built("report")
-    board.set("include-rows", True)
+    board.set("wording-shown", True).set("include-rows", True)
     assert someone in built("report")
 
 

@@ -85,8 +85,8 @@ def test_a_duplicated_tab_gets_a_copy_and_a_copied_address_nothing(visitor):
     expect(name(twin)).to_have_value("Mine")
     press(twin, "Undo")
     expect(name(twin)).not_to_have_value("Mine")
-    visitor.page.get_by_role("radio", name="Summary").click()
-    expect(visitor.page.get_by_role("region", name="Summary")).to_contain_text("Mine")
+    visitor.page.get_by_role("radio", name="Rules").click()
+    expect(visitor.page.get_by_role("region", name="Rules")).to_contain_text("Mine")
 
     stranger = visitor.context.new_page()
     stranger.goto(twin.page.url)

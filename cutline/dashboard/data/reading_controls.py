@@ -39,8 +39,15 @@ def show(upload: Upload) -> None:
         for place, name in zip(st.columns(2, gap="xsmall"), ("first_row", "last_row"), strict=True):
             with place:
                 _rows(upload, name)
-    guess("decimal", DECIMALS)
-    guess("date_order", DATE_ORDERS)
+    marks = {"decimal": DECIMALS, "date_order": DATE_ORDERS}
+    idle = [name for name in marks if upload.table and not getattr(upload.table.in_effect, name)]
+    for name in marks:
+        if name not in idle:
+            guess(name, marks[name])
+    if idle:
+        with st.expander("Advanced", type="compact"):
+            for name in idle:
+                guess(name, marks[name])
     if upload.reading != Reading():
         undo = partial(state.change, Reading())
         controls.button("Go back to the guesses", undo, key="guesses", icon=":material/undo:")

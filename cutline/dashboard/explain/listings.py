@@ -13,10 +13,7 @@ from cutline.dashboard import names, tables, text
 from cutline.dashboard.explain import shared
 
 
-def summary(run: Run, amount: str | None) -> None:
-    if amount is None:
-        text.line("There is no column of numbers to add up.")
-        return
+def summary(run: Run, amount: str) -> None:
     table, legend = explaining.summary_table(run, amount), names.legend(run)
     unit = explaining.amount_unit(run.features, amount)
     sizes = run.features.points.sizes(run.clustering.labels)
@@ -39,16 +36,12 @@ def summary(run: Run, amount: str | None) -> None:
         for cluster in table.index[table.index <= MOST_DESCRIBED]
     ]
     body.append(["All rows", *cells(explaining.overall_summary(run.features, amount), 1)])
-    text.line(explaining.most_of(run, amount, names.of(run)) or amount, strong=True)
+    text.line(f"{quote(amount)} in each cluster", strong=True)
     share = "Share of rows" if run.weights is None else "Share by weight"
     header = ["Cluster", "Rows", share, *["With a value"] * has_gaps]
     header += ["Mean", "Median", "Sum", "Share of sum"]
     tables.html_table("Summary of the amount", header, body, "cl-totalled")
-    shared.footnote(
-        run,
-        MOST_DESCRIBED,
-        f"Mean and median are for one row, in {quote(amount)}.",
-    )
+    shared.footnote(run, MOST_DESCRIBED, "Mean and median are for one row.")
 
 
 def rules(run: Run) -> None:

@@ -41,7 +41,7 @@ def chosen_amount(run: Run) -> str | None:
     return amount if amount in explaining.amounts(run.features) else None
 
 
-def choose_amount(run: Run, required: bool) -> str | None:
+def choose_amount(run: Run) -> str | None:
     """The cards, the summary, the report and the slides share one choice."""
     offered = list(explaining.amounts(run.features))
     if not offered:
@@ -52,8 +52,8 @@ def choose_amount(run: Run, required: bool) -> str | None:
         "Amount",
         Charts,
         "amount",
-        offered[0] if required else None,
-        options=offered if required else [None, *offered],
+        None,
+        options=[None, *offered],
         format_func=lambda name: shown[name] if name else "Add up an amount…",
         placeholder="Add up an amount…",
         label_visibility="collapsed",

@@ -26,7 +26,7 @@ MOST_NAMED = 60
 
 
 def show(run: Run) -> None:
-    with st.card("Link", icon=":material/link:"):
+    with st.card("Link"):
         making, made = st.columns([2, 1], gap="large")
         with making:
             try:
@@ -44,7 +44,8 @@ def _make(run: Run) -> None:
     tree = run.analysis.algorithm.grows_tree  # or the Dendrogram page shows other clusters
     result_pages = [page for page in RESULT_PAGES if tree or page != "dendrogram"]
     choices = st.container(horizontal=True, vertical_alignment="bottom")
-    with choices:
+    said, creating = st.container(gap="xxsmall"), st.container(gap="xsmall")
+    with st.expander("Page it opens on", type="compact"):
         page = controls.field(
             st.selectbox,
             "Opens on",
@@ -56,15 +57,16 @@ def _make(run: Run) -> None:
             width=150,
         )
     if sample:
-        text.line(
-            "Anyone with the link can see this sample with your settings, names and wording. "
-            "They are all in the link itself: nothing is stored, and it never expires."
-        )
+        with said:
+            text.line(
+                "Anyone with the link can see this sample with your settings, names and wording. "
+                "They are all in the link itself: nothing is stored, and it never expires."
+            )
     else:
         store = Store.configured()
         with choices:
             with_rows, columns = _contents(run)
-        with st.container(gap="xxsmall"):
+        with said:
             _disclose(run, with_rows, columns, store.days)
 
     view = {key: getattr(state.part(part), field) for key, (part, field) in VIEW.items()}
@@ -76,7 +78,7 @@ def _make(run: Run) -> None:
     shared = Shared.describing(run, names.of(run), view, columns).changed(report=report)
     wanted = digest(run, shared, page, with_rows)
     made, workspace = _made(wanted), tab.workspace()
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+    with creating.container(horizontal=True, vertical_alignment="center", wrap=False):
         if st.button("Create link", type="primary") and not made:  # a double click makes one
             home, token = (st.context.url or "").removesuffix("/share"), None
             if sample:
@@ -93,7 +95,8 @@ def _make(run: Run) -> None:
         if made:
             st.code(made.address, language=None)
     if made and urlsplit(made.address).hostname in ("localhost", "127.0.0.1", "::1"):
-        text.line("At this address, the link opens only on this computer.", quiet=True)
+        with creating:
+            text.line("At this address, the link opens only on this computer.", quiet=True)
 
 
 def _made(holds: str) -> MadeLink | None:

@@ -1,6 +1,7 @@
 """Placing new rows without Cutline: SQL, a workbook of formulas, and the typing tool."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -10,7 +11,7 @@ from clustering_core.exporting import DIALECTS, TypingTool, basis, typing_tool
 from clustering_core.problems import Problem
 from clustering_core.run import Run
 from clustering_core.wording import count
-from cutline.dashboard import charts, controls, names, state, text, transfer
+from cutline.dashboard import charts, controls, names, saved, state, text, transfer
 from cutline.document import Sharing, View
 
 
@@ -19,12 +20,15 @@ def show(run: Run, stem: str) -> None:
         based = basis(run)
     except Problem as problem:
         text.line(problem.message, quiet=True)
+        saved.model_button(run, stem)
         return
-    text.line("Place new rows in your database, or by pasting them into Excel.")
-    _buttons(run, f"{stem}, scoring")
+    text.line("The SQL places new rows in your database, and the model on the New rows page.")
+    with st.container(horizontal=True):
+        _sql(run, f"{stem}, scoring")
+        saved.model_button(run, stem)
     if based.code != "model_formula":
         text.line(based.message, quiet=True)
-    with st.expander("Database and typing tool", type="compact"):
+    with st.expander("Database, Excel and typing tool", type="compact"):
         controls.field(
             st.selectbox,
             "Database",
@@ -33,26 +37,28 @@ def show(run: Run, stem: str) -> None:
             options=list(DIALECTS),
             format_func=DIALECTS.get,
         )
+        _sheet(run, f"{stem}, scoring")
         controls.field(st.checkbox, "Find the fewest questions or columns", View, "typing_tool")
 
 
-def _buttons(run: Run, stem: str, questions: int | None = None) -> None:
-    dialect = state.document().sharing.dialect
-    build = partial(exporting.export_bytes, run, names=names.of(run), questions=questions)
+def _sql(run: Run, stem: str, questions: int | None = None) -> None:
+    _download(run, "SQL", stem, ".sql", questions, dialect=state.document().sharing.dialect)
+
+
+def _sheet(run: Run, stem: str, questions: int | None = None) -> None:
+    _download(run, "sheet", stem, ".xlsx", questions, formulas=True)
+
+
+def _download(
+    run: Run, noun: str, stem: str, suffix: str, questions: int | None, **options: Any
+) -> None:
     what = "scoring" if questions is None else "typing"
-    with st.container(horizontal=True):
-        transfer.download_button(
-            f"Download {what} SQL",
-            partial(build, ".sql", dialect=dialect),
-            f"{stem}.sql",
-            key=f"{what}-sql",
-        )
-        transfer.download_button(
-            f"Download {what} sheet",
-            partial(build, ".xlsx", formulas=True),
-            f"{stem}.xlsx",
-            key=f"{what}-xlsx",
-        )
+    transfer.download_button(
+        f"Download {what} {noun}",
+        partial(exporting.export_bytes, run, suffix, names.of(run), questions=questions, **options),
+        stem + suffix,
+        key=f"{what}-{suffix[1:]}",
+    )
 
 
 def typing(run: Run, stem: str) -> None:
@@ -77,7 +83,9 @@ def typing(run: Run, stem: str) -> None:
                 options=lengths,
                 format_func=lambda n: f"{n}: {percent(tool.accuracy[n - 1])} placed correctly",
             )
-            _buttons(run, f"{stem}, typing tool of {length}", length)
+            with st.container(horizontal=True):
+                for button in (_sql, _sheet):
+                    button(run, f"{stem}, typing tool of {length}", length)
             text.line(basis(run, length).message, quiet=True)
             for number, each in enumerate(tool.columns[:length], 1):
                 text.line(f"{number}. {run.table.codebook.named(each.column.name)}", quiet=True)
