@@ -44,10 +44,10 @@ def show(title: str) -> None:
 def _file() -> str:
     if (work := state.current_work()) is None:
         return ""
-    facts = [
-        count(len(work.table.frame), "row"),
-        f"clustering on {count(len(work.preparation.clustered), 'column')}",
-    ]
+    place = ["location"] * bool(work.preparation.clustered_location)
+    others = len(work.preparation.clustered) - 2 * len(place)
+    basis = " and ".join(place + [count(others, "column")] * bool(others or not place))
+    facts = [count(len(work.table.frame), "row"), f"clustering on {basis}"]
     if name := work.preparation.weights:
         facts.append(f"weighted by {escape(shortened(name, 24))}")
     return f"<p><b>{escape(work.source.name)}</b> · {' · '.join(facts)}</p>"

@@ -40,7 +40,7 @@ def _offer() -> None:
             _best_setting(features)
         advice = choosing.suggest(features, jobs.ahead)
         runs = [each.run for each in advice.suggestions]
-        axes = figures.default_axes(features.table, features, features.preparation.clustered)
+        axes = figures.first_axes(features)
         with progress.part("Drawing the suggestions", 0, 1):
             slots = figures.matched_slots(runs)
             plots = thumbnails(features, axes, runs, slots)
