@@ -20,7 +20,7 @@ from clustering_core.run import Run
 from clustering_core.shortening import clipped
 
 COMPASS = "north north-east east south-east south south-west west north-west"
-CENTRAL = 0.35  # of the way from the middle to the edge
+CENTRAL, INNERMOST = 0.35, 0.25  # of the way from the middle to the edge
 WIDEST, POLAR = 0.4, 70  # the spread in radians, and the latitude, up to which a compass helps
 COMPACT = 0.75  # of the overall spread: beside other columns, a wider cluster is nowhere special
 MOSTLY, NEARLY_ALL = 2 / 3, 0.9
@@ -143,9 +143,10 @@ def _offsets(found: Regions, rows: Floats, weights: Floats | None) -> Floats:
 
 
 def _direction(offset: Floats, others: Floats) -> str:
-    """Near the middle, a cluster is central only if another lies beyond it."""
+    """Near the middle, a cluster is central if another lies beyond it, or if it is innermost."""
     north, east = offset
-    if np.hypot(north, east) < CENTRAL and (others @ offset > 1.5 * offset @ offset).any():
+    beyond = (others @ offset > 1.5 * offset @ offset).any()
+    if np.hypot(north, east) < (CENTRAL if beyond else INNERMOST * (len(others) > 2)):
         return "central"
     return COMPASS.split()[round(math.degrees(math.atan2(east, north)) / 45) % 8]
 

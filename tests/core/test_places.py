@@ -220,6 +220,11 @@ def test_each_store_is_nearest_to_its_own_regions_centre(outside_data, k):
     assert (gaps.argmin(axis=1) + 1 == run.labels).all()
 
 
+def test_a_region_between_east_and_west_is_central(outside_data):
+    run = cc.cluster(cc.read_table(outside_data / "jobs" / "store_openings.csv"), k=3)
+    assert explaining.proposed_names(run) == ("East", "Central", "West")
+
+
 def test_one_wide_cloud_is_one_gaussian():
     assert cc.cluster(scattered([(48, 2)], 0.15, 400), algorithm="mixture").clustering.k == 1
 
