@@ -23,6 +23,9 @@ from clustering_core.wording import count, quote
 FALSE_ALARMS = 0.01  # the chance of any at all, for rows from the same population
 NOTICEABLE, LARGE = 0.2, 0.35  # Cohen's h: from a half to 60%, and to 67%
 FEWEST_ROWS, ENOUGH_ROWS = 10, 100
+OTHER_PERIOD = (
+    "Don’t rely on these clusters, or refit, yet: the file covers a period of another length."
+)
 
 Grade = Literal["too_few", "steady", "watch", "refit"]
 
@@ -82,7 +85,10 @@ def drift(assigned: Assignment) -> Drift:
     grade: Grade = "refit" if "refit" in grades else "watch" if "watch" in grades else "steady"
     if total < FEWEST_ROWS or not kept:
         grade = "too_few"
-    return Drift(grade, _message(grade, kept), tuple(shares), far, left_out, columns)
+    message = _message(grade, kept)
+    if grade in ("watch", "refit") and any(n.code == "other_span" for n in assigned.table.notices):
+        message = OTHER_PERIOD
+    return Drift(grade, message, tuple(shares), far, left_out, columns)
 
 
 def _message(grade: Grade, rows: int) -> str:
