@@ -7,10 +7,11 @@ import numpy as np
 
 from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.cache import cached
-from clustering_core.explaining.profiles import Contrast, Line, bases, full_contrast
+from clustering_core.explaining.profiles import Contrast, Line, bases, contrast_of, full_contrast
 from clustering_core.explaining.rows import MOST_DESCRIBED, members, row_names
-from clustering_core.explaining.variables import variables
+from clustering_core.explaining.variables import Variable, variables
 from clustering_core.numerics import group_means, squares_to_own
+from clustering_core.preparing import Measure
 from clustering_core.run import Run
 from clustering_core.validating import Standing
 
@@ -64,7 +65,7 @@ def traits(run: Run) -> tuple[tuple[Trait, ...], ...]:
     contrast = full_contrast(run)
     clustered = np.array([line.variable.clustered for line in contrast.lines], bool)
     telling = contrast.telling()
-    defining = ranked(contrast, telling & clustered, MOST_TRAITS)
+    defining = ranked(contrast, telling & clustered, MOST_TRAITS, _as_clustered(run, contrast))
     describing = ranked(contrast, telling & ~clustered & contrast.beyond_chance(), MOST_DESCRIBING)
     answered = bases(run)
 
@@ -78,6 +79,26 @@ def traits(run: Run) -> tuple[tuple[Trait, ...], ...]:
     return tuple(tuple(based(trait, cluster) for trait in own) for cluster, own in strongest)
 
 
+def _as_clustered(run: Run, contrast: Contrast) -> Floats:
+    """`contrast.apart()`, but by the logs where those were clustered on and show more.
+
+    The long tail of another cluster would hide what made this one.
+    """
+    apart, features = contrast.apart(), run.features
+    logged = {f.column.name: f for f in features.fitted.columns if f.column.log}
+    measured = variables(features, True)
+    for at, line in enumerate(contrast.lines):
+        own, fitted = line.variable, logged.get(line.variable.name)
+        if isinstance(fitted, Measure) and own.kind == "number" and own in measured:
+            logs = fitted.logged(measured[own])
+            words = {"name": own.name, "short": "", "kind": "number", "clustered": True}
+            variable = Variable.of(logs, features.points.weights, **words)
+            gaps = contrast_of(run, {variable: logs}).apart()[:, 0]
+            clearer = (gaps * apart[:, at] > apart[:, at] ** 2) & (np.abs(gaps) >= MARKED)
+            apart[clearer, at] = gaps[clearer]
+    return apart
+
+
 def _strongest(defining: list[Trait], describing: list[Trait]) -> tuple[Trait, ...]:
     # What was clustered on differs most, and must leave a place for who is in the cluster.
     room = MOST_TRAITS - any(abs(trait.apart) >= MARKED for trait in describing)
@@ -87,9 +108,11 @@ def _strongest(defining: list[Trait], describing: list[Trait]) -> tuple[Trait, .
     return tuple(sorted(kept, key=lambda trait: not trait.line.variable.clustered))
 
 
-def ranked(contrast: Contrast, usable: Flags, most: int) -> Iterator[list[Trait]]:
+def ranked(
+    contrast: Contrast, usable: Flags, most: int, apart: Floats | None = None
+) -> Iterator[list[Trait]]:
     """Each cluster's strongest traits: one of a column, and one rise and one fall of a series."""
-    apart = contrast.apart()
+    apart = contrast.apart() if apart is None else apart
     # Big rows have steady shares, in which 8% against 7% is a sure difference but no season.
     shares = np.array([line.variable.kind == "share" for line in contrast.lines], bool)
     ratios = contrast.means[:, shares] / np.maximum(contrast.overall[shares], 1e-9)

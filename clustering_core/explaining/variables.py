@@ -130,8 +130,19 @@ class Variable:
             return f"{value:.{0 if self.spread > 3 else 1}f}"
         if not value or abs(value) < 1e-9 * self.spread:  # what rounding leaves of zero
             return with_unit("0", self.unit)
-        digits = round(math.log10(abs(value) / self.spread) + 2) if self.spread else 6
-        return in_units(value, self.unit, min(max(3, digits), 12))
+        if not (self.spread and 1e-6 <= abs(value) < 1e15):
+            return in_units(value, self.unit, 3 if self.spread else 6)
+        scale = 100 if self.unit == "%" else 1
+        decimals = _decimals(scale * abs(value), scale * abs(self.mean), scale * self.spread)
+        decimals += decimals == 1 and is_currency(self.unit)  # cents come in pairs
+        return with_unit(f"{scale * value:,.{decimals}f}", self.unit)
+
+
+def _decimals(value: float, mean: float, spread: float) -> int:
+    """One number for a variable, so that its figures line up. A far smaller value has more."""
+    size = 1.001 * (mean + spread)  # z-scores come to 1, give or take rounding
+    digits = min(max(3, round(math.log10(size / spread) + 2)), 12)
+    return max(digits - 1 - math.floor(math.log10(size)), 1 - math.floor(math.log10(value)), 0)
 
 
 Measured = Mapping[Variable, Floats]  # values in the order of the matrix rows

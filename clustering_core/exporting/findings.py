@@ -88,8 +88,8 @@ def value_headline(summary: Summary) -> str:
     known = [group for group in summary.groups.values() if group.mean is not None]
     low, high = (pick(group.mean or 0 for group in known) for pick in (min, max))
     return (
-        f"Average {amount_words(summary)} runs from {summary.in_units(low)} to "
-        f"{summary.in_units(high)} across the segments"
+        f"The segments average from {summary.in_units(low)} to {summary.in_units(high)} in "
+        f"{amount_words(summary)}"
     )
 
 
@@ -143,7 +143,7 @@ def _of_regions(summary: Summary, groups: list[Group]) -> Finding | None:
         return None
     first, regions = max(groups, key=lambda g: g.share), count(summary.run.clustering.k, "region")
     words = f"Of {regions}, the largest holds {percent(first.share)} of {summary.noun}"
-    return Finding(words, _they(first))
+    return Finding(words, f"That is {_named(first)}.")
 
 
 def _of_trait(summary: Summary, groups: list[Group]) -> Finding | None:

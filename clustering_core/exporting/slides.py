@@ -97,7 +97,11 @@ class Slides:
         share = f"Share of {summary.noun}"
         if len(valued) < 2:
             first = max(groups, key=lambda group: (group.cluster > 0, group.share))
-            title = f"The largest segment holds {percent(first.share)} of {summary.noun}"
+            least = min((g.share for g in groups if g.cluster), default=first.share)
+            shares = " to ".join(dict.fromkeys(map(percent, (least, first.share))))
+            title = f"Each segment holds {shares} of {summary.noun}"
+            if summary.run.clustering.k > MOST_COMPARED:
+                title = f"The largest segment holds {percent(first.share)} of {summary.noun}"
             slide = Slide(self.template, title, findings.base(summary))
             sizes = Bars(share, [g.share for g in groups], [*map(self._colour, groups)])
             slide.bars(_for_bars(slide.room, groups), share, _names(groups), [sizes], "0%", 0.35)
@@ -259,7 +263,7 @@ class Slides:
     def evidence(self) -> None:
         summary, verdict = self.summary, self.summary.verdict
         slide = Slide(self.template, f"Appendix: {verdict.title}", verdict.evidence)
-        words = [Words(verdict.sentence)]
+        words = [Words(verdict.statement)]
         known = summary.run.table.codebook.title(summary.run.analysis.preparation.known_label or "")
         about = {"silhouette": "", "adjusted_rand": f", against {quote(known)}"}
         words += [

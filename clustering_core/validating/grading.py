@@ -82,7 +82,12 @@ class Verdict:
     @property
     def sentence(self) -> str:
         """What the analyst may claim. Short enough to sit beside a chart."""
-        return _sentence(self) + " Judged as edited by hand." * self.edited
+        return _sentence(self, True)
+
+    @property
+    def statement(self) -> str:
+        """The same facts for a report's readers, without the advice to the analyst."""
+        return _sentence(self, False)
 
     @property
     def evidence(self) -> str:
@@ -163,17 +168,23 @@ def _kind(verdict: Verdict) -> Kind:
     return "reproducible" if verdict.testable and steady else "arbitrary"
 
 
-def _sentence(verdict: Verdict) -> str:
-    if not verdict.clusters:
-        return "Every row is noise, so there are no clusters to judge. Try other settings."
-    if len(verdict.clusters) == 1:
-        if verdict.merged:
-            return "There is only one cluster, yet it seems to hold separate groups: try for more."
-        return "There is only one cluster, with no gap seen in it. More may make useful segments."
-    if not verdict.testable:
-        return f"{_untestable(verdict)}. The clusters describe these rows, and prove nothing more."
+def _sentence(verdict: Verdict, advice: bool) -> str:
     words = {"natural": _natural, "reproducible": _reproducible, "arbitrary": _arbitrary}
-    return " ".join(islice(words[verdict.kind](verdict), 3))
+    said = (words[verdict.kind] if verdict.testable else _unproven)(verdict, advice)
+    return " ".join(islice(said, 3)) + " Judged as edited by hand." * verdict.edited
+
+
+def _unproven(verdict: Verdict, advice: bool) -> Iterator[str]:
+    if not verdict.clusters:
+        yield "Every row is noise, so there are no clusters to judge."
+        yield from ["Try other settings."] * advice
+    elif len(verdict.clusters) > 1:
+        yield f"{_untestable(verdict)}. The clusters describe these rows, and prove nothing more."
+    elif verdict.merged:
+        more = ": try for more" * advice
+        yield f"There is only one cluster, yet it seems to hold separate groups{more}."
+    else:
+        yield "There is only one cluster, with no gap seen in it. More may make useful segments."
 
 
 def cluster_list(numbers: list[int]) -> str:
@@ -188,19 +199,20 @@ def _untestable(verdict: Verdict) -> str:
     return f"Only {verdict.covered:.0%} of the rows are in clusters large enough to judge"
 
 
-def _natural(verdict: Verdict) -> Iterator[str]:
+def _natural(verdict: Verdict, advice: bool) -> Iterator[str]:
     if sliced := _sliced(verdict):
-        yield f"You can report {len(verdict.groups)} distinct groups: real gaps separate them."
+        start = "You can report" if advice else "There are"
+        yield f"{start} {len(verdict.groups)} distinct groups: real gaps separate them."
         yield f"Within one of them, {sliced} run together but come back on resampling."
     elif verdict.stability < STABLE:
         yield "Real gaps separate the clusters, but they shift when the rows are resampled."
     else:
         yield (
-            "You can call these distinct groups: real gaps separate them, and they come back when "
-            "the rows are resampled."
+            f"{'You can call these' if advice else 'These are'} distinct groups: real gaps "
+            "separate them, and they come back when the rows are resampled."
         )
     if verdict.merged:
-        yield f"{_merged(verdict).capitalize()}: try more clusters."
+        yield f"{_merged(verdict).capitalize()}{': try more clusters' * advice}."
     elif not sliced:
         if (shaky := verdict.less_stable_than(HIGHLY_STABLE)) and verdict.stability >= STABLE:
             yield f"Less stable: {cluster_list(shaky)}."
@@ -209,16 +221,17 @@ def _natural(verdict: Verdict) -> Iterator[str]:
         yield from _unjudged(verdict)
 
 
-def _reproducible(verdict: Verdict) -> Iterator[str]:
+def _reproducible(verdict: Verdict, advice: bool) -> Iterator[str]:
+    called = "call them segments" if advice else "they are segments"
     yield "Sound to use: the same segments come back when the rows are resampled."
     if verdict.by_codes:
-        yield "Only categories set them apart, so call them segments rather than natural groups."
+        yield f"Only categories set them apart, so {called} rather than natural groups."
     elif verdict.faint:
-        yield "The one gap is faint and may be chance, so call them segments rather than groups."
+        yield f"The one gap is faint and may be chance, so {called} rather than groups."
     elif len(verdict.groups) > 1 and _sliced(verdict):
-        yield f"Call them segments: they are finer than the {_gaps(verdict)}."
+        yield f"{'Call them segments: they' if advice else 'They'} are finer than the {_gaps(verdict)}."
     else:
-        yield "No real gaps part them, so call them segments rather than natural groups."
+        yield f"No real gaps part them, so {called} rather than natural groups."
     if shaky := verdict.less_stable_than(STABLE):
         yield f"Less stable: {cluster_list(shaky)}."
     if verdict.merged and not verdict.by_codes:
@@ -226,7 +239,7 @@ def _reproducible(verdict: Verdict) -> Iterator[str]:
     yield from _unjudged(verdict)
 
 
-def _arbitrary(verdict: Verdict) -> Iterator[str]:
+def _arbitrary(verdict: Verdict, advice: bool) -> Iterator[str]:
     moving = verdict.less_stable_than(STABLE)
     if moving and len(moving) <= len(verdict.judged) / 2:
         cause = f"Resampling the rows changes {cluster_list(moving)}"
@@ -234,6 +247,9 @@ def _arbitrary(verdict: Verdict) -> Iterator[str]:
         cause = "The rows form one round cloud that could as well be cut elsewhere"
     else:
         cause = "The clusters change when the rows are resampled"
+    if not advice:
+        yield f"{cause}, so this is one way to divide the rows, and not a finding."
+        return
     yield f"{cause}, so don’t present this result as a finding."
     if len(verdict.groups) > 1 and _sliced(verdict) and not (verdict.by_codes or verdict.faint):
         yield f"Try fewer clusters: there are {_gaps(verdict)}."

@@ -58,6 +58,17 @@ def test_a_describing_column_that_differs_by_chance_is_no_trait(shoppers):
     assert {t.title for p in explaining.portraits(run) for t in p.traits} == {"Income"}
 
 
+def test_a_long_tail_elsewhere_hides_no_trait_of_a_column_clustered_by_its_log(outside_data):
+    run = cc.cluster(cc.read_table(outside_data / "jobs" / "superstore.csv"), per="Customer ID")
+    at_risk = explaining.portraits(run)[
+        explaining.proposed_names(run).index("Big spenders at risk")
+    ]
+    assert ("Days since last order", 1) in [(t.title, t.direction) for t in at_risk.traits]
+    profile = explaining.profile(run)
+    for line in range(3):
+        assert len({len(f.partition(".")[2]) for f in profile.figures(line, range(5))}) == 1
+
+
 def test_figures_keep_units_and_enough_digits(tmp_path):
     rows = [
         f"${20 + n % 2 * 1000},{10 + n % 2 * 50}%,{0.9961 + n % 2 * 0.0008:.4f},{1970 + n % 2 * 20}"
@@ -69,7 +80,7 @@ def test_figures_keep_units_and_enough_digits(tmp_path):
     profile = explaining.profile(cc.cluster(table, list(table.frame), k=2))
     assert [set(profile.figures(line, [0, 1])) for line in range(4)] == [
         {"$20", "$1,020", "$520"},
-        {"10%", "60%", "35%"},
+        {"10.0%", "60.0%", "35.0%"},
         {"0.9961", "0.9969", "0.9965"},
         {"1970", "1990", "1980"},
     ]

@@ -16,7 +16,6 @@ from clustering_core import explaining, figures
 from clustering_core.exporting import export_bytes
 from clustering_core.exporting.text import clipped, wrapped
 from clustering_core.pipeline import apply
-from clustering_core.wording import number
 
 NAMES = ["Thrifty", "Big spenders", "Regulars"]
 COLUMNS = ["spend", "visits", "balance"]
@@ -76,10 +75,12 @@ def test_noise_and_probabilities_reach_the_workbook(opened):
 
 def test_the_report_has_the_verdict_cards_and_charts(shop, opened):
     report = opened(shop, ".html", names=NAMES, amount="")
-    assert {"Natural groups", cc.verdict(shop).sentence} <= {*report.texts}
+    assert {"Natural groups", cc.verdict(shop).statement} <= {*report.texts}
+    assert "These are distinct groups" in cc.verdict(shop).statement
     assert {*NAMES, "44% of customers (40)", "22% of customers (20)"} <= {*report.texts}
     for name, expected in means(shop).items():
-        assert [name, *map(number, expected)] in [row[:4] for row in report.rows]
+        figures = (f"{mean:.{int(name == 'visits')}f}" for mean in expected)
+        assert [name, *figures] in [row[:4] for row in report.rows]
     badges = [tag["style"] for _, tag in report.tags if tag.get("class") == "badge"]
     assert badges[:3] == [f"border-color: {colour}" for colour in colours(shop)]
     assert {"Where the clusters lie", "Dendrogram"} <= set(report.charts)
@@ -106,7 +107,7 @@ def test_the_slides_have_native_tables_and_charts(shop):
     assert chart.series[0].values == pytest.approx(means(shop)["visits"].tolist())
     table = next(shape.table for shape in slides[titles[2]] if shape.has_table)
     first = [cell.text for cell in table.rows[1].cells]
-    assert first[:3] == ["▲", "visits", number(means(shop)["visits"][3])]
+    assert first[:3] == ["▲", "visits", f"{means(shop)['visits'][3]:.1f}"]
 
 
 def test_clipped_text_keeps_both_ends():

@@ -53,8 +53,7 @@ def test_the_story_is_in_the_clients_order(shop):
     assert [slide.shapes.title.text for slide in slides] == [
         "Customer segments",
         f"33% of customers bring {parts[2]:.0%} of spend",
-        f"Average spend runs from £{spend.mean()[1]:.0f} to £{spend.mean()[2]:.0f} across the "
-        "segments",
+        f"The segments average from £{spend.mean()[1]:.0f} to £{spend.mean()[2]:.0f} in spend",
         "The segments side by side",
         *(f"{cluster} · {name}" for cluster, name in enumerate(NAMES, 1)),
         "Appendix: Natural groups",
