@@ -140,7 +140,7 @@ class Variable:
 
 def _decimals(value: float, mean: float, spread: float) -> int:
     """One number for a variable, so that its figures line up. A far smaller value has more."""
-    size = 1.001 * (mean + spread)  # z-scores come to 1, give or take rounding
+    size = float(f"{mean + spread:.6g}")  # z-scores come to 1, give or take rounding
     digits = min(max(3, round(math.log10(size / spread) + 2)), 12)
     return max(digits - 1 - math.floor(math.log10(size)), 1 - math.floor(math.log10(value)), 0)
 

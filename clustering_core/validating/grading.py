@@ -229,7 +229,8 @@ def _reproducible(verdict: Verdict, advice: bool) -> Iterator[str]:
     elif verdict.faint:
         yield f"The one gap is faint and may be chance, so {called} rather than groups."
     elif len(verdict.groups) > 1 and _sliced(verdict):
-        yield f"{'Call them segments: they' if advice else 'They'} are finer than the {_gaps(verdict)}."
+        start = "Call them segments: they" if advice else "They"
+        yield f"{start} are finer than the {_gaps(verdict)}."
     else:
         yield f"No real gaps part them, so {called} rather than natural groups."
     if shaky := verdict.less_stable_than(STABLE):

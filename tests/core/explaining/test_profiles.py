@@ -81,7 +81,7 @@ def test_figures_keep_units_and_enough_digits(tmp_path):
     assert [set(profile.figures(line, [0, 1])) for line in range(4)] == [
         {"$20", "$1,020", "$520"},
         {"10.0%", "60.0%", "35.0%"},
-        {"0.9961", "0.9969", "0.9965"},
+        {"0.99610", "0.99690", "0.99650"},
         {"1970", "1990", "1980"},
     ]
 

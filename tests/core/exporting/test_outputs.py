@@ -79,7 +79,7 @@ def test_the_report_has_the_verdict_cards_and_charts(shop, opened):
     assert "These are distinct groups" in cc.verdict(shop).statement
     assert {*NAMES, "44% of customers (40)", "22% of customers (20)"} <= {*report.texts}
     for name, expected in means(shop).items():
-        figures = (f"{mean:.{int(name == 'visits')}f}" for mean in expected)
+        figures = (f"{mean:.{int(name != 'spend')}f}" for mean in expected)
         assert [name, *figures] in [row[:4] for row in report.rows]
     badges = [tag["style"] for _, tag in report.tags if tag.get("class") == "badge"]
     assert badges[:3] == [f"border-color: {colour}" for colour in colours(shop)]
