@@ -1,4 +1,4 @@
-# Two replicas behind nginx, sharing PostgreSQL. See docs/deploy.md.
+# Two replicas behind nginx, sharing PostgreSQL. See docs/reference/deploy.md.
 name: cutline
 
 x-replica: &replica
@@ -8,9 +8,9 @@ x-replica: &replica
     - path: deploy/cutline.env
       required: false
   environment:
-    CUTLINE_DATABASE_URL: postgresql://cutline:${POSTGRES_PASSWORD:?see docs/deploy.md}@database/cutline
+    CUTLINE_DATABASE_URL: postgresql://cutline:${POSTGRES_PASSWORD:?see docs/reference/deploy.md}@database/cutline
     # Alike on every replica, so that each accepts the cookies that another has signed.
-    STREAMLIT_SERVER_COOKIE_SECRET: ${COOKIE_SECRET:?see docs/deploy.md}
+    STREAMLIT_SERVER_COOKIE_SECRET: ${COOKIE_SECRET:?see docs/reference/deploy.md}
   volumes:
     - ./deploy/streamlit:/home/cutline/.streamlit:ro
   depends_on:
@@ -38,7 +38,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: cutline
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/deploy.md}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/reference/deploy.md}
     volumes:
       - links:/var/lib/postgresql/data
     healthcheck:

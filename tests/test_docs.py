@@ -17,7 +17,11 @@ from cutline.cli import main
 from cutline.paths import HOME
 
 PAGES = [HOME / "README.md", *sorted((HOME / "docs").rglob("*.md"))]
-REFERENCE = (HOME / "docs" / "reference.md").read_text("utf-8")
+REFERENCE = (HOME / "docs" / "reference" / "python.md").read_text("utf-8")
+
+
+def name_of(page):
+    return page.relative_to(HOME).as_posix()
 
 
 def examples(page):
@@ -35,7 +39,7 @@ def cache():
     return Cache()
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=name_of)
 def test_a_pages_examples_run_one_after_another_on_the_samples(page, cache, tmp_path, monkeypatch):
     shutil.copytree(HOME / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
@@ -48,7 +52,7 @@ def test_a_pages_examples_run_one_after_another_on_the_samples(page, cache, tmp_
                 assert main(example) == 0, example
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_to_a_file_and_a_heading(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
@@ -56,6 +60,17 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page for page in PAGES[1:] if f"({name_of(page)})" not in readme] == []
+
+
+def test_the_guides_are_short_and_each_has_a_picture_and_no_code():
+    guides = [page.read_text("utf-8") for page in PAGES if page.parent.name == "guides"]
+    assert 0 < len(" ".join(guides).split()) <= 8000
+    assert all("![" in guide and "`" not in guide for guide in guides)
 
 
 def table(heading):

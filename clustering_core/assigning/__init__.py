@@ -1,4 +1,4 @@
-"""A result's saved model, and new rows measured against it. See docs/new-rows.md."""
+"""A result's saved model, and new rows measured against it. See docs/reference/models.md."""
 
 from clustering_core.assigning.assignment import Assignment, Day, assign, assign_typed, day_from
 from clustering_core.assigning.baselines import known_answers, usual_values

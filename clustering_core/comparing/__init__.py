@@ -1,4 +1,4 @@
-"""Results side by side: what differs, how they score, and who moved. See docs/comparing.md."""
+"""Results side by side: what differs, scores, and who moved. See docs/reference/comparing.md."""
 
 from clustering_core.comparing.comparison import (
     Difference,

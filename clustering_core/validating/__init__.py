@@ -1,4 +1,4 @@
-"""Whether the clusters are real: one verdict, and the usual traps. See docs/verdict.md."""
+"""Whether the clusters are real: the verdict and the traps. See docs/reference/verdict.md."""
 
 from clustering_core.validating.grading import DEEP, PLAIN, STABLE, Grade, Kind, Standing, Verdict
 from clustering_core.validating.samples import (

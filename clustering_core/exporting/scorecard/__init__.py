@@ -1,4 +1,4 @@
-"""Placing new rows without Cutline. See docs/scoring.md.
+"""Placing new rows without Cutline. See docs/reference/scoring.md.
 
 A `Scorecard` describes the arithmetic once, and `sql` and `excel` each write it out.
 """
