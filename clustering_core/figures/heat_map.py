@@ -212,7 +212,7 @@ def ordered_rows(run: Run, settings: HeatMapSettings) -> Tree:
 def _tree(run: Run) -> Tree:
     if not run.clustering.tree:
         title = run.analysis.algorithm.title
-        message = f"A heat map is ordered by a tree, and {title} grows none."
+        message = f"A heat map is ordered by a tree, and this method ({title}) grows none."
         raise Problem("no_tree", f"{message} Use the agglomerative or divisive method.")
     return run.clustering.tree
 
