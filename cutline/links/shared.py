@@ -48,7 +48,7 @@ class Shared(Settings):
     ) -> Self:
         """With no word of any column but `columns` and those that are needed, and their sources."""
         reading, preparation = run.analysis.reading, run.analysis.preparation
-        kept = {*columns, *preparation.needed}
+        kept, location = {*columns, *preparation.needed}, preparation.location
         shaping = run.analysis.shaping.only_for(kept)
         lines, named = source_of(run.table), shaping.inputs(kept)
         analysis = run.analysis.changed(
@@ -57,6 +57,7 @@ class Shared(Settings):
             preparation=preparation.changed(
                 columns=[column for column in preparation.columns if column.name in kept],
                 by_shape=preparation.shapes,
+                location=location if location and kept >= {*location.columns} else None,
             ),
         )
         withheld = run.table.written.keys() - kept
