@@ -33,6 +33,7 @@ from clustering_core.validating import (
     independent_rows,
     verdict_on,
 )
+from clustering_core.validating.null_reference import shared_dimensions
 
 TASK = "Choosing the number of clusters"
 COARSEST, FINEST = 3, 7  # segments that an analyst can tell apart and act on
@@ -45,7 +46,9 @@ FAINT = 0.2  # a gap too shallow to decide k
 SURVEYED_ROWS, ROUGH_STARTS = 1_000, 6
 MIXED_COMPONENTS = 5
 
-Reason = Literal["natural", "nearly natural", "finest", "coarse", "none sound", "untested"]
+Reason = Literal[
+    "natural", "nearly natural", "finest", "categories", "coarse", "none sound", "untested"
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +81,7 @@ def _notice(k: int, reason: Reason) -> Notice:
         "natural": "that many natural groups stand out",
         "nearly natural": "more help little, and real gaps part nearly all of them",
         "finest": f"the finest reproducible split, up to {FINEST}, with none under {SLIVER:.0%}",
+        "categories": "the finest reproducible split, short of cuts that follow a single column",
         "coarse": "finer splits are arbitrary or leave a tiny cluster",
         "none sound": "only a start, as no split is both reproducible and free of tiny clusters",
         "untested": "they fit best, though there are too few rows to test that",
@@ -103,7 +107,18 @@ def _k(features: Features, algorithm: KMeans) -> tuple[int, Reason]:
     with progress.part(TASK, 1, 3):
         natural = _natural(features, algorithm, chain(usual, fits), elbow)
     with progress.part(TASK, 2, 3):
-        return natural or _segments(features, algorithm, usual)
+        return natural or _segments(features, algorithm, usual, _finest(features, rows, elbow))
+
+
+def _finest(features: Features, rows: Ints, elbow: int | None) -> int:
+    """The most segments to try. Categories have no gaps to show where their groups end.
+
+    But k groups span k - 1 shared dimensions. A further cut follows a single column, so it comes
+    back in every resample though it halves a group. Groups in a grid span fewer, but make an elbow.
+    """
+    if (shared := shared_dimensions(features, rows)) is None:
+        return FINEST
+    return shared + 1 if shared + 1 == elbow else min(max(shared + 1, elbow or 0, COARSEST), FINEST)
 
 
 def _rough_fits(features: Features, algorithm: KMeans, rows: Ints) -> Iterator[_Rough]:
@@ -178,7 +193,9 @@ def _if_parted(borders: Iterator[float], forgiven: bool) -> list[float] | None:
     return depths
 
 
-def _segments(features: Features, algorithm: KMeans, fits: list[_Rough]) -> tuple[int, Reason]:
+def _segments(
+    features: Features, algorithm: KMeans, fits: list[_Rough], finest: int
+) -> tuple[int, Reason]:
     points = features.points
 
     def fitted(k: int) -> Clustering:
@@ -196,7 +213,8 @@ def _segments(features: Features, algorithm: KMeans, fits: list[_Rough]) -> tupl
         return not plain and bool(smallest(k) >= least)
 
     tries: list[tuple[int, float, Reason]] = [
-        (k, SLIVER, "finest") for k in range(FINEST, COARSEST - 1, -1)
+        (k, SLIVER, "finest" if finest == FINEST else "categories")
+        for k in range(finest, min(finest, COARSEST) - 1, -1)
     ]
     # The few who spend most are a small segment, and better kept than halving the table.
     tries += [(k, SMALLEST_SHARE, "coarse") for k in (COARSEST, 2)]

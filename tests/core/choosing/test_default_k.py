@@ -3,8 +3,10 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 import clustering_core as cc
+from benchmarks.inputs import categories
 from benchmarks.verdict import blobs, factor_ratings, named, one_factor, stretched
 from clustering_core.algorithms import kmeans
 from clustering_core.cache import keeping
@@ -74,6 +76,22 @@ def test_two_columns_of_the_same_answer_are_no_reason_to_stop_at_two(random):
     run = first(frame)
     assert run.clustering.k > 2
     assert "natural" not in reason(run)
+
+
+@pytest.mark.parametrize(("groups", "columns", "levels"), [(2, 10, 4), (3, 20, 2)])
+def test_groups_in_categories_are_not_cut_along_one_column(groups, columns, levels, random):
+    group = random.integers(groups, size=600)
+    codes = random.integers(levels, size=(groups, columns))[group]
+    codes = np.where(
+        random.random(codes.shape) < 0.7, codes, random.integers(0, levels, codes.shape)
+    )
+    run = first(np.array(list("abcdefghijkl"))[codes])
+    assert run.clustering.k == groups
+    assert adjusted_rand_score(group, run.labels) > 0.8
+
+
+def test_nor_are_groups_in_many_categories_that_make_no_elbow():
+    assert cc.cluster(categories(2_000)).shares == pytest.approx([0.4, 0.3, 0.2, 0.1], abs=0.03)
 
 
 def test_a_few_rows_keep_their_elbow():
