@@ -31,7 +31,7 @@ LARGEST = 1e120  # squares and their sums must stay within the range of floats
 Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
 Length = Annotated[float, Field(ge=0)]
 Natural = Annotated[int, Field(ge=0, lt=2**31)]
-Matrix = tuple[tuple[Number, ...], ...]
+StoredMatrix = tuple[tuple[Number, ...], ...]
 FOLDS = 50
 SAME = 1e-9  # of the rows' size: closer than this, two points differ by rounding alone
 FEW_ROWS = 5
@@ -43,13 +43,13 @@ class Chances(Settings):
     columns: tuple[Natural, ...]
     values: tuple[Number, ...]
     counts: tuple[Natural, ...]
-    logs: Matrix  # a row for each anchor
+    logs: StoredMatrix  # a row for each anchor
 
 
 class Densities(Settings):
     """A Gaussian around each anchor."""
 
-    whitening: Matrix | tuple[Matrix, ...]  # diagonals, or a row for each direction
+    whitening: StoredMatrix | tuple[StoredMatrix, ...]  # diagonals, or a row for each direction
     log_peaks: tuple[Number, ...]
     chances: Chances | None = Field(default=None, exclude_if=lambda chances: chances is None)
 
@@ -58,14 +58,14 @@ class StoredDivision(Settings):
     """A split by hand: a row of `cluster` goes on to the cluster of the nearest centre."""
 
     cluster: Natural
-    centres: Matrix = Field(min_length=2)
+    centres: StoredMatrix = Field(min_length=2)
     clusters: tuple[Natural, ...]  # of each centre
 
 
 class StoredRule(Settings):
     """A row follows its nearest anchor. At most one of the fields from `reach` on refines that."""
 
-    anchors: Matrix
+    anchors: StoredMatrix
     clusters: tuple[Natural, ...]  # of each anchor; 0 is noise
     metric: Literal["euclidean", "manhattan", "cosine", "correlation"] = "euclidean"
     divisions: tuple[StoredDivision, ...] = Field(default=(), exclude_if=lambda found: not found)

@@ -12,8 +12,7 @@ from clustering_core.exporting.formats import (
     write_file,
     writer_for,
 )
-from clustering_core.exporting.rows import has_lines
-from clustering_core.exporting.sav import has_sav
+from clustering_core.exporting.rows import has_lines, has_sav
 from clustering_core.exporting.scorecard import (
     DIALECTS,
     TypingTool,

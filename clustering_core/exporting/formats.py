@@ -23,8 +23,8 @@ from clustering_core.exporting.rows import (
     csv_bytes,
     labelled_lines,
     labelled_rows,
+    sav_bytes,
 )
-from clustering_core.exporting.sav import sav_bytes
 from clustering_core.exporting.scorecard import scoring_bytes
 from clustering_core.exporting.script import script_bytes
 from clustering_core.exporting.sheets import rows_workbook

@@ -1,10 +1,11 @@
-"""Every row and column of the file with its cluster, and those rows as CSV."""
+"""Every row and column of the file with its cluster, and those rows as CSV or SPSS cases."""
 
 import codecs
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ from clustering_core.reading import (
     distinct,
     from_frame,
     side_by_side,
+    with_variable,
 )
 from clustering_core.run import LEFT_OUT, Run
 from clustering_core.shaping import Shaped, shaping_of, source_of
@@ -83,9 +85,12 @@ def labelled_lines(table: Table, labels: Ints, names: Sequence[str]) -> list[Fie
             "These rows were transposed or came by link, so no original lines lie behind them."
         )
         raise Problem("no_lines", f"{message} Download the rows themselves.")
-    if isinstance(table, Shaped):
-        labels = np.append(labels, LEFT_OUT)[table.places()]
+    labels = _by_line(table, labels)
     return with_added(source_of(table), _cluster_and_name(labels, names))
+
+
+def _by_line(table: Table, labels: Ints) -> Ints:
+    return np.append(labels, LEFT_OUT)[table.places()] if isinstance(table, Shaped) else labels
 
 
 def _cluster_and_name(labels: Ints, names: Sequence[str]) -> list[Field]:
@@ -210,3 +215,30 @@ def _as_text(text: Texts) -> Texts:
         quoted = joined('"', pc.replace_substring(text, '"', '""'), '"')
         text = pc.if_else(pc.match_substring_regex(text, _NEEDS_QUOTES), quoted, text)
     return text
+
+
+def has_sav(table: Table) -> bool:
+    """Whether the rows come from the cases of an SPSS file that is at hand."""
+    from_cases = has_lines(table) or not shaping_of(table).key_columns
+    return source_of(table).codebook.file is not None and from_cases
+
+
+def sav_bytes(table: Table, labels: Ints, names: Sequence[str]) -> bytes:
+    source = source_of(table)
+    if not (source.codebook.file and has_sav(table)):
+        raise Problem(
+            "not_from_spss",
+            "A .sav file is the SPSS file that was opened with the clusters added, and these rows "
+            "are not the cases of one. Write .xlsx or .csv instead.",
+        )
+    labels = _by_line(table, labels)
+    taken = {name.casefold() for name in source.kinds}
+    free = (f"cluster_{n}".removesuffix("_1") for n in count(1))
+    return with_variable(
+        source.codebook.file.data,
+        source.in_effect.encoding or "ascii",
+        next(name for name in free if name not in taken),
+        "Cluster",
+        np.where(labels == LEFT_OUT, np.nan, labels),
+        ({0: NOISE} if (labels == 0).any() else {}) | dict(enumerate(names, 1)),
+    )

@@ -96,7 +96,7 @@ class Bars:
     digits: Sequence[str] = ()  # each figure's number format, if not the chart's
 
 
-class _Categories(CategoryChartData):
+class _ChartData(CategoryChartData):
     @property
     def xlsx_blob(self) -> bytes:
         """python-pptx's own workbook would make a formula of a name such as =1+1."""
@@ -282,7 +282,7 @@ class Slide:
             for name in names.values()
         ):
             small -= 1
-        data: Any = _Categories()  # type: ignore[no-untyped-call]
+        data: Any = _ChartData()  # type: ignore[no-untyped-call]
         labels = [clipped(name, *room, small) if named else name for name in names.values()]
         if len(set(labels)) < len(labels):  # shortened, they need their numbers
             labels = [clipped(f"{at} {name}", *room, small) for at, name in names.items()]

@@ -36,7 +36,7 @@ _SPECIAL = {0: "Noise", LEFT_OUT: "Left out", OTHERS: "Smaller clusters"}
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class FlowStage:
     """One grouping. Its groups are in drawing order, so that few flows cross."""
 
     title: str
@@ -47,7 +47,7 @@ class Stage:
 
 @dataclass(frozen=True, eq=False)
 class Flows:
-    stages: tuple[Stage, ...]
+    stages: tuple[FlowStage, ...]
     counts: tuple[Ints, ...]  # rows from each group of a stage to each group of the next
 
 
@@ -81,7 +81,7 @@ def _flows(titles: Sequence[str], labelings: Sequence[Ints], slots: Sequence[Int
     # Counted from 0 here, which is LEFT_OUT.
     groupings = [np.minimum(labels, OTHERS, dtype=np.int32) - LEFT_OUT for labels in labelings]
     between = [overlap(old, new).toarray() for old, new in pairwise(groupings)]
-    stages: list[Stage] = []
+    stages: list[FlowStage] = []
     counts = []
     for at, groups in enumerate(groupings):
         sizes = np.bincount(groups)
@@ -94,7 +94,7 @@ def _flows(titles: Sequence[str], labelings: Sequence[Ints], slots: Sequence[Int
         order = present[np.lexsort((place, below_clusters))]
         if stages:
             counts.append(inflow[:, order])
-        stages.append(Stage(titles[at], order + LEFT_OUT, sizes[order], slots[at]))
+        stages.append(FlowStage(titles[at], order + LEFT_OUT, sizes[order], slots[at]))
     return Flows(tuple(stages), tuple(counts))
 
 
@@ -186,11 +186,11 @@ def _diagram(flows: Flows, bar: float) -> tuple[Figure, list[Floats]]:
     return figure(traces, {"showlegend": False, "xaxis": across, "hoverdistance": 60}), tops
 
 
-def _heights(stage: Stage) -> Floats:
+def _heights(stage: FlowStage) -> Floats:
     return np.asarray(stage.sizes * (1 - GAPS) / stage.sizes.sum())
 
 
-def _tops(stage: Stage, gap: float) -> Floats:
+def _tops(stage: FlowStage, gap: float) -> Floats:
     steps = _heights(stage) + gap
     return np.asarray(steps.cumsum() - steps + (1 - steps.sum() + gap) / 2)
 
@@ -208,7 +208,7 @@ def _name(label: int) -> str:
     return _SPECIAL.get(label, f"Cluster {label}")
 
 
-def _colour(stage: Stage, label: int) -> str:
+def _colour(stage: FlowStage, label: int) -> str:
     if label in _SPECIAL:
         return NOISE_COLOUR
     return colour(int(stage.slots[label - 1]))

@@ -120,9 +120,7 @@ class Categories(Settings):
         return tuple(values.levels[at] for at in np.flatnonzero(np.isnan(places)))
 
 
-class Projection(Settings):
-    """Principal components."""
-
+class PrincipalComponents(Settings):
     centre: tuple[float, ...]
     axes: tuple[tuple[float, ...], ...]
     variance_kept: float
@@ -173,7 +171,7 @@ class Fitted(Settings):
     empty_cells: EmptyCells
     extremes: Extremes
     by_shape: tuple[tuple[str, ...], ...] = ()
-    projection: Projection | None = None
+    projection: PrincipalComponents | None = None
     # Where rows go by their other answers:
     factors: Factors | None = Field(default=None, exclude_if=lambda factors: factors is None)
     fewest_answers: int = Field(default=0, ge=0, exclude_if=lambda fewest: not fewest)
@@ -338,7 +336,9 @@ def beyond_limits(
             yield reasons(rows, f"Extreme value in {quote(fitted.column.name)}")
 
 
-def principal_components(matrix: Matrix, share: float, weights: Floats | None) -> Projection:
+def principal_components(
+    matrix: Matrix, share: float, weights: Floats | None
+) -> PrincipalComponents:
     with libraries.LOCK:
         from sklearn.decomposition import PCA
 
@@ -353,7 +353,9 @@ def principal_components(matrix: Matrix, share: float, weights: Floats | None) -
             rows = np.r_[rows, -rows]
     pca = PCA(share, svd_solver="covariance_eigh" if tall else "full").fit(rows)
     kept = float(pca.explained_variance_ratio_.sum())
-    return Projection(centre=centre.tolist(), axes=pca.components_.tolist(), variance_kept=kept)
+    return PrincipalComponents(
+        centre=centre.tolist(), axes=pca.components_.tolist(), variance_kept=kept
+    )
 
 
 def _mean_and_stand_ins(matrix: SparseMatrix, weights: Floats | None) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""Scores that need only the prepared rows and their labels. Noise takes no part in them."""
+"""Scores that need no known labels. Noise takes no part in them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -56,6 +56,15 @@ SAMPLE_ROWS = 3_000
 LEAST_OF_A_CLUSTER = 20
 
 ALL_NOISE = "Every row is noise, so there are no clusters to score."
+LIKELIHOOD = (
+    Score(
+        "log_likelihood",
+        "Log-likelihood",
+        "How probable all the rows are under the model. It rises as clusters are added.",
+    ),
+    Score("bic", "BIC", "Fit against complexity. Lower is better, on the same rows and columns."),
+)
+EDITED = "It is of the method’s own clusters, and these were edited by hand."
 
 
 def internal_scores(
@@ -209,3 +218,8 @@ class _Dispersion:
         gaps = weighed(np.sqrt(squares, out=squares), weights)
         radii = np.bincount(labels, gaps)[1:] / self.sizes * varied
         return means[1:], float(inertia), radii
+
+
+def likelihood_scores(clustering: Clustering, only: Collection[str] | None = None) -> list[Score]:
+    measured = (s for s in wanted(LIKELIHOOD, only) if s.name in clustering.unedited.measures)
+    return [score.given(clustering.measures.get(score.name, EDITED)) for score in measured]

@@ -159,7 +159,7 @@ class Aggregate(Settings):
 
 
 @dataclass(eq=False)
-class Lines:
+class GroupedLines:
     """The lines being rolled up, with what several measures share."""
 
     table: Table

@@ -12,7 +12,7 @@ from clustering_core.preparing import ColumnType, column_type, require, span_of,
 from clustering_core.problems import Count, Names, Notice, Problem, Quotation
 from clustering_core.progress import report
 from clustering_core.reading import Kind, Table
-from clustering_core.shaping.aggregates import Aggregate, Lines
+from clustering_core.shaping.aggregates import Aggregate, GroupedLines
 from clustering_core.shaping.grouping import Groups
 from clustering_core.shaping.step import Applied, Files, Step, check_names, check_size, new_table
 from clustering_core.wording import count, listing
@@ -42,7 +42,7 @@ class RollUp(Step):
     def apply(self, table: Table, files: Files) -> Applied:
         sources = [name for measure in self.measures for name in measure.sources]
         require([*self.by, *sources, *filter(None, [self.dated_by])], table.kinds)
-        lines = Lines(table, Groups.by([table.frame[key] for key in self.by]), self.dated_by)
+        lines = GroupedLines(table, Groups.by([table.frame[key] for key in self.by]), self.dated_by)
         lines.drop_stand_ins(self.by)
         groups = lines.groups
         if not groups.size:
@@ -68,7 +68,7 @@ class RollUp(Step):
             (*settled._notices(lines, self.days), *lines.notices, *_unweighted(table)),
         )
 
-    def _dated(self, lines: Lines) -> Self:
+    def _dated(self, lines: GroupedLines) -> Self:
         """The as-of day moves on only for lines that reach further than those seen before."""
         counted = [m.column for m in self.measures if m.how == "days_since" and m.column]
         if not (name := self.dated_by or next(iter(counted), None)):
@@ -82,7 +82,7 @@ class RollUp(Step):
         days = (span[1] - span[0]).days + 1
         return self.changed(as_of=day if counted else None, last_day=last, days=days)
 
-    def _notices(self, lines: Lines, then: int | None) -> Iterator[Notice]:
+    def _notices(self, lines: GroupedLines, then: int | None) -> Iterator[Notice]:
         total = len(lines.groups.codes)
         if keyless := total - int(lines.groups.lines.sum()):
             yield Notice(

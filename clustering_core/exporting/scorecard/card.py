@@ -11,7 +11,7 @@ import numpy as np
 from clustering_core.assigning import plain_model
 from clustering_core.explaining import percent
 from clustering_core.exporting.scorecard import placing
-from clustering_core.exporting.scorecard.cells import Cells
+from clustering_core.exporting.scorecard.cells import CellReader
 from clustering_core.exporting.scorecard.discriminant import FOLDS, typing_tool
 from clustering_core.exporting.scorecard.formulas import Formulas
 from clustering_core.exporting.scorecard.preparation import answers, point, weighted_sum
@@ -56,7 +56,7 @@ MOST_NUMBERS = 30_000  # in the rule; no database or spreadsheet takes a formula
 class Scorecard:
     passes: Sequence[Working]  # in order; the last adds the cluster
     reason: Term  # why a row gets none, in that pass
-    inputs: Cells  # what it starts from: only the columns that it needs
+    inputs: CellReader  # what it starts from: only the columns that it needs
     fitted: Fitted
     notices: Sequence[Notice]  # the first says what it is based on
 
@@ -138,8 +138,8 @@ def scorecard_of(
             "Open the original file for that.",
         )
     table = before or run.table
-    inputs = Cells({n: kind for n, kind in kinds.items() if n in needed}, table)
-    cells, passes = Cells(dict(inputs.kinds), table), list[Working]()
+    inputs = CellReader({n: kind for n, kind in kinds.items() if n in needed}, table)
+    cells, passes = CellReader(dict(inputs.kinds), table), list[Working]()
     for at, step in _needed(rest.steps, wanted):
         if isinstance(step, RollUp):
             grouped, cells = grouping(step, cells, _stand_ins(run, start + at, step))
@@ -237,7 +237,7 @@ def _stand_ins(run: Run, at: int, step: RollUp) -> list[str]:
     return [spelled(key) for key in keys[~keys.isin(rolled.frame[step.by[0]])].tolist()]
 
 
-def _row_by_row(step: Step, cells: Cells) -> Working:
+def _row_by_row(step: Step, cells: CellReader) -> Working:
     if isinstance(step, Filter) and step.latest:
         (name,) = step.inputs(set())
         period = (

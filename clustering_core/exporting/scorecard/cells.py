@@ -25,7 +25,7 @@ ANSWERS = {True: ("1", "1.0", "true", "yes", "y"), False: ("0", "0.0", "false", 
 
 
 @dataclass(eq=False)
-class Cells:
+class CellReader:
     """The columns at some point of the shaping."""
 
     kinds: dict[str, Kind]

@@ -16,7 +16,14 @@ from xlsxwriter.utility import xl_col_to_name
 
 from clustering_core.explaining import NOISE
 from clustering_core.exporting.scorecard.card import Scorecard, too_large
-from clustering_core.exporting.scorecard.terms import COMPARISONS, AsOf, Step, Term, Working, when
+from clustering_core.exporting.scorecard.terms import (
+    COMPARISONS,
+    AsOf,
+    NamedTerm,
+    Term,
+    Working,
+    when,
+)
 from clustering_core.exporting.sheets import (
     DAYS_TO_1970,
     HEADER,
@@ -96,7 +103,7 @@ class _Sheet:
 
     def may_be_empty(self, term: Term) -> bool:
         if term not in self.emptiable:
-            parts = (term.term,) if isinstance(term, Step) else term.args
+            parts = (term.term,) if isinstance(term, NamedTerm) else term.args
             if term.op == "CASE":
                 parts = (*parts[1::2], parts[-1])
             if term.op in ("CONSTANT", "ISNULL"):

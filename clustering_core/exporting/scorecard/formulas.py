@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from functools import reduce
 
-from clustering_core.exporting.scorecard.cells import Cells
+from clustering_core.exporting.scorecard.cells import CellReader
 from clustering_core.exporting.scorecard.terms import (
     COMPARISONS,
     Term,
@@ -30,9 +30,9 @@ from clustering_core.shaping import Constant, Node, Reference, walk
 
 
 @dataclass(frozen=True, eq=False)
-class Typed:
+class TypedTerm:
     kind: Kind
-    term: Term  # as `Cells.read` gives it
+    term: Term  # as `CellReader.read` gives it
     test: Term | None = None  # a yes or no as a condition, which SQL Server tells from a value
 
     @property
@@ -52,8 +52,8 @@ class Typed:
         return self.term.op == "CONSTANT"
 
 
-def _test(condition: Term) -> Typed:
-    return Typed("yes_no", case([(condition, 1), (~condition, 0)]), condition)
+def _test(condition: Term) -> TypedTerm:
+    return TypedTerm("yes_no", case([(condition, 1), (~condition, 0)]), condition)
 
 
 def _floor(term: Term) -> Term:
@@ -71,11 +71,11 @@ def hour(days: Term) -> Term:
 
 @dataclass(frozen=True, eq=False)
 class Formulas:
-    cells: Cells
+    cells: CellReader
 
-    def value(self, node: Node) -> Typed:
+    def value(self, node: Node) -> TypedTerm:
         if isinstance(node, Reference):
-            return Typed(self.cells.kinds[node.column], self.cells.read(node.column))
+            return TypedTerm(self.cells.kinds[node.column], self.cells.read(node.column))
         if isinstance(node, Constant):
             kinds: dict[type, Kind] = {bool: "yes_no", float: "number", str: "text"}
             return self.as_kind(kinds[type(node.value)], node)
@@ -104,24 +104,26 @@ class Formulas:
                 return self.calendar(function, nodes)
         return self.arithmetic(function, nodes)
 
-    def as_kind(self, kind: Kind, node: Node) -> Typed:
+    def as_kind(self, kind: Kind, node: Node) -> TypedTerm:
         if not isinstance(node, Constant):
             found = self.value(node)
             return (
                 _result(kind, found.term) if (found.kind, kind) == ("yes_no", "number") else found
             )
         if not (text := spelled(node.value)):
-            return Typed(kind, constant(None))
+            return TypedTerm(kind, constant(None))
         match kind:
             case "number":
-                return Typed(kind, constant(float(node.value)))
+                return TypedTerm(kind, constant(float(node.value)))
             case "date":
-                return Typed(kind, day_number(datetime.fromisoformat(text).replace(tzinfo=None)))
+                return TypedTerm(
+                    kind, day_number(datetime.fromisoformat(text).replace(tzinfo=None))
+                )
             case "yes_no":
-                return Typed(kind, constant(int(text.lower() in ("true", "yes", "1"))))
-        return Typed(kind, constant(text))
+                return TypedTerm(kind, constant(int(text.lower() in ("true", "yes", "1"))))
+        return TypedTerm(kind, constant(text))
 
-    def alike(self, nodes: Sequence[Node]) -> list[Typed]:
+    def alike(self, nodes: Sequence[Node]) -> list[TypedTerm]:
         first = min(nodes, key=lambda node: (isinstance(node, Constant), node == Constant("")))
         kind = self.value(first).kind
         return [self.as_kind(kind, node) for node in nodes]
@@ -154,10 +156,12 @@ class Formulas:
             equal = first.among(others) | cell if blank else first.among(others) & ~cell
         return ~equal if function == "<>" else equal
 
-    def arithmetic(self, function: str, nodes: Sequence[Node]) -> Typed:
+    def arithmetic(self, function: str, nodes: Sequence[Node]) -> TypedTerm:
         kinds = [self.value(node).kind for node in nodes]
         if function == "-" and "date" in kinds and {*kinds} <= {"date", "text"}:
-            return Typed("number", call("-", *(self.as_kind("date", node).term for node in nodes)))
+            return TypedTerm(
+                "number", call("-", *(self.as_kind("date", node).term for node in nodes))
+            )
         x, *rest = (self.as_kind("number", node).term for node in nodes)
         y = rest[0] if rest else constant(0.0)
         match function:
@@ -177,15 +181,15 @@ class Formulas:
                 term = call("SIGN", x) * _floor(call("ABS", x) * scale + 0.500000005) / scale
             case _:
                 term = call(function, x, *rest)
-        return Typed("date" if kinds[0] == "date" else "number", term)
+        return TypedTerm("date" if kinds[0] == "date" else "number", term)
 
-    def across(self, function: str, nodes: Sequence[Node]) -> Typed:
+    def across(self, function: str, nodes: Sequence[Node]) -> TypedTerm:
         """These skip empty cells."""
         dated = function in ("MIN", "MAX") and self.value(nodes[0]).kind == "date"
         kind: Kind = "date" if dated else "number"
         terms = [self.as_kind(kind, node).term for node in nodes]
         if len(terms) == 1:
-            return Typed(kind, terms[0])
+            return TypedTerm(kind, terms[0])
         given = added([when(term.empty, 0, 1) for term in terms])
         if function in ("MIN", "MAX"):
             op, beyond = ("LEAST", 1e300) if function == "MIN" else ("GREATEST", -1e300)
@@ -194,15 +198,17 @@ class Formulas:
             result = added([term.otherwise(0.0) for term in terms])
         return _result(kind, when(given > 0, result / given if function == "AVERAGE" else result))
 
-    def textual(self, function: str, nodes: Sequence[Node]) -> Typed:
+    def textual(self, function: str, nodes: Sequence[Node]) -> TypedTerm:
         text = self.text(function, nodes[0])
         if function == "&":
             both = call("CONCAT", text.otherwise(""), self.text(function, nodes[1]).otherwise(""))
-            return Typed("text", call("NULLIF", both, ""))
+            return TypedTerm("text", call("NULLIF", both, ""))
         if function == "CONTAINS":
             part = call("LOWER", self.text(function, nodes[1]))
             return _test((call("POSITION", folded(text), part) > 0) & ~text.empty)
-        return Typed("text", call(function, text, int(self.as_kind("number", nodes[1]).term.value)))
+        return TypedTerm(
+            "text", call(function, text, int(self.as_kind("number", nodes[1]).term.value))
+        )
 
     def text(self, function: str, node: Node) -> Term:
         if isinstance(node, Constant):
@@ -215,9 +221,9 @@ class Formulas:
             )
         return found.term
 
-    def calendar(self, function: str, nodes: Sequence[Node]) -> Typed:
+    def calendar(self, function: str, nodes: Sequence[Node]) -> TypedTerm:
         if function == "DATE":
-            return Typed("date", _day(*(self.as_kind("number", node).term for node in nodes)))
+            return TypedTerm("date", _day(*(self.as_kind("number", node).term for node in nodes)))
         if function == "DATEVALUE":
             found = self.value(nodes[0])
             x = found.term
@@ -227,19 +233,19 @@ class Formulas:
                 x = case(
                     [(x >= 1e7, written), ((x >= 1e4) & (x < 1e5), _floor(x) - float(DAYS_TO_1970))]
                 )
-            return Typed("date", call("DAYS", x) if found.kind in ("text", "code") else x)
+            return TypedTerm("date", call("DAYS", x) if found.kind in ("text", "code") else x)
         days, *start = (self.as_kind("date", node).term for node in nodes)
         match function:
             case "DAYS":
-                return Typed("number", _floor(days) - _floor(start[0]))
+                return TypedTerm("number", _floor(days) - _floor(start[0]))
             case "WEEKDAY":  # Sunday is 1
-                return Typed("number", weekday(days + 1.0) + 1.0)
+                return TypedTerm("number", weekday(days + 1.0) + 1.0)
         return _result("number", hour(days) if function == "HOUR" else call(function, days))
 
 
-def _result(kind: Kind, term: Term) -> Typed:
+def _result(kind: Kind, term: Term) -> TypedTerm:
     """Else a database may take it for a whole number, and divide it as one."""
-    return Typed(kind, call("FLOAT", term) if kind == "number" else term)
+    return TypedTerm(kind, call("FLOAT", term) if kind == "number" else term)
 
 
 def _day(year: Term, month: Term, day: Term) -> Term:

@@ -11,8 +11,8 @@ from clustering_core.algorithms import Classes, DensityRule, GowerRule, MixtureR
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.explaining import Among, DecisionRule, Variable
-from clustering_core.exporting.scorecard.cells import Cells
-from clustering_core.exporting.scorecard.preparation import Answers, weighted_sum
+from clustering_core.exporting.scorecard.cells import CellReader
+from clustering_core.exporting.scorecard.preparation import ReadRow, weighted_sum
 from clustering_core.exporting.scorecard.terms import (
     Term,
     Working,
@@ -138,7 +138,7 @@ def decision_list(run: Run) -> DecisionList:
     return DecisionList(tuple(found), otherwise, agreement)
 
 
-def by_decisions(work: Working, run: Run, cells: Cells, found: Answers) -> Term:
+def by_decisions(work: Working, run: Run, cells: CellReader, found: ReadRow) -> Term:
     work.section = "Work out what the rules test."
     decisions, values = decision_list(run), dict[Variable, Term]()
     branches = []
@@ -161,7 +161,7 @@ def by_decisions(work: Working, run: Run, cells: Cells, found: Answers) -> Term:
     return work.let("By the rules", case(branches, decisions.otherwise))
 
 
-def _tested(work: Working, run: Run, variable: Variable, found: Answers) -> Term:
+def _tested(work: Working, run: Run, variable: Variable, found: ReadRow) -> Term:
     """A variable's value. Dates are moved back as far as the rows have moved on."""
     if variable.part == "column":
         value = found.values[variable.name]

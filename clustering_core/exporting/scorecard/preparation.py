@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustering_core.exporting.scorecard.cells import Cells
+from clustering_core.exporting.scorecard.cells import CellReader
 from clustering_core.exporting.scorecard.terms import (
     Term,
     Working,
@@ -36,14 +36,14 @@ BEYOND = 1e300  # stands in for an empty cell where the lowest or highest is tak
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class ReadRow:
     """A row's cells in the clustered columns."""
 
     values: dict[str, Term]  # a number, or a category's key; empty where the cell is
     reason: Term  # for leaving the row out, or empty
 
 
-def answers(work: Working, fitted: Fitted, cells: Cells, day: Term | None) -> Answers:
+def answers(work: Working, fitted: Fitted, cells: CellReader, day: Term | None) -> ReadRow:
     work.section = "Read the cells. Codes and marks for a missing value count as empty."
     values = {}
     for each in fitted.columns:
@@ -57,7 +57,7 @@ def answers(work: Working, fitted: Fitted, cells: Cells, day: Term | None) -> An
         else:
             value = cells.amount(own, day, fitted.day)
         values[name] = work.let(name, value)
-    return Answers(values, _left_out(work, fitted, values))
+    return ReadRow(values, _left_out(work, fitted, values))
 
 
 def _left_out(work: Working, fitted: Fitted, values: dict[str, Term]) -> Term:
@@ -102,7 +102,7 @@ def _logged(measure: Measure, value: Term) -> Term:
     return call("SIGN", value) * (call("LN", call("ABS", value) + unit) - float(np.log(unit)))
 
 
-def point(work: Working, fitted: Fitted, cells: Cells, found: Answers) -> list[Term]:
+def point(work: Working, fitted: Fitted, cells: CellReader, found: ReadRow) -> list[Term]:
     """The row as the method saw it: a term for each of `fitted.names`."""
     work.section = "Take logs, cap and fill as the model does, and put the columns on one scale."
     names = [name for each in fitted.columns for name in each.names]
@@ -146,7 +146,7 @@ def point(work: Working, fitted: Fitted, cells: Cells, found: Answers) -> list[T
     ]
 
 
-def _on_sphere(work: Working, sphere: Sphere, found: Answers) -> dict[str, Term]:
+def _on_sphere(work: Working, sphere: Sphere, found: ReadRow) -> dict[str, Term]:
     """`Sphere.points`. Not every database has RADIANS."""
     latitude, longitude = (found.values[name] for name in sphere.location.columns)
     north = work.let("Latitude in radians", latitude * (math.pi / 180))
@@ -166,7 +166,7 @@ def weighted_sum(work: Working, label: str, terms: Sequence[Term], by: Sequence[
 
 
 def _scaled(
-    work: Working, fitted: Fitted, each: Measure | Categories, cells: Cells, value: Term
+    work: Working, fitted: Fitted, each: Measure | Categories, cells: CellReader, value: Term
 ) -> list[Term]:
     name, estimated = each.column.name, fitted.empty_cells == "estimate"
     spread = each.spread or (1.0 if fitted.scaling == "none" else None)

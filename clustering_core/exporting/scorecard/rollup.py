@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from clustering_core.exporting.scorecard.cells import Cells
+from clustering_core.exporting.scorecard.cells import CellReader
 from clustering_core.exporting.scorecard.formulas import hour, weekday
 from clustering_core.exporting.scorecard.terms import (
     AsOf,
@@ -44,15 +44,19 @@ class Grouping(Working):
     keys: tuple[str, ...]
 
 
-def grouping(step: RollUp, cells: Cells, stand_ins: Sequence[str]) -> tuple[Grouping, Cells]:
+def grouping(
+    step: RollUp, cells: CellReader, stand_ins: Sequence[str]
+) -> tuple[Grouping, CellReader]:
     """And the columns that it leaves. `stand_ins` are keys such as "Guest", which are none."""
     filled = [~cells.read(key).empty for key in step.by]
     if keys := cells.keys(step.by[0], stand_ins):
         filled.append(~cells.key(step.by[0]).among(keys))
     work = Grouping("rolled_up", keys=step.by, keep=all_of(filled))
     work.section = "Read the lines that have a key."
-    lines = _Lines(step, cells, work)
-    after = Cells({key: cells.kinds[key] for key in step.by}, cells.table, cells.made & {*step.by})
+    lines = _Aggregates(step, cells, work)
+    after = CellReader(
+        {key: cells.kinds[key] for key in step.by}, cells.table, cells.made & {*step.by}
+    )
     for measure in step.measures:
         for name, term in zip(measure.names, lines.measured(measure), strict=True):
             kind = lines.kind(measure)
@@ -62,9 +66,9 @@ def grouping(step: RollUp, cells: Cells, stand_ins: Sequence[str]) -> tuple[Grou
 
 
 @dataclass(eq=False)
-class _Lines:
+class _Aggregates:
     step: RollUp
-    cells: Cells
+    cells: CellReader
     work: Grouping
     known: dict[object, Term] = field(default_factory=dict)
 

@@ -17,7 +17,7 @@ from clustering_core.exporting.scorecard.card import DIALECTS, Scorecard, too_la
 from clustering_core.exporting.scorecard.rollup import Grouping, Window
 from clustering_core.exporting.scorecard.terms import (
     AsOf,
-    Step,
+    NamedTerm,
     Term,
     Working,
     call,
@@ -198,7 +198,7 @@ class _Query:
             return self.beside(work)
         return self.nested(work) if self.dialect == "sqlite" else self.chained(work)
 
-    def stage(self, steps: Sequence[Step]) -> Sql:
+    def stage(self, steps: Sequence[NamedTerm]) -> Sql:
         columns = [_named(self.sql(step.term), self.names[step]) for step in steps]
         select = exp.Select(expressions=columns)
         select.comments = [steps[0].section] if steps[0].level == 1 else None
@@ -279,7 +279,7 @@ class _Query:
         self.names[day], self.source = self.source, source
 
     def sql(self, term: Term) -> Sql:
-        if isinstance(term, Step):
+        if isinstance(term, NamedTerm):
             return exp.column(self.names[term])
         if isinstance(term, AsOf):
             return exp.Subquery(this=_from(self.names[term], exp.column("d")))

@@ -89,7 +89,7 @@ class Term:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Step(Term):
+class NamedTerm(Term):
     """A result with a name, which later terms refer to."""
 
     label: str  # may hold users' text
@@ -113,17 +113,19 @@ class Working:
     """One pass over the rows: steps, and then either new columns or the rows to keep."""
 
     name: str
-    steps: list[Step] = field(default_factory=list)
+    steps: list[NamedTerm] = field(default_factory=list)
     adds: dict[str, Term] = field(default_factory=dict)
     keep: Term | None = None
     section: str = ""  # of the steps to come
 
     def let(self, label: str, term: Term) -> Term:
-        if isinstance(term, Step) or term.op == "CONSTANT":
+        if isinstance(term, NamedTerm) or term.op == "CONSTANT":
             return term
-        earlier = (t for t in term.walk() if isinstance(t, Step) and t.section == self.section)
+        earlier = (t for t in term.walk() if isinstance(t, NamedTerm) and t.section == self.section)
         level = 1 + max((step.level for step in earlier), default=0)
-        self.steps.append(Step("STEP", label=label, term=term, section=self.section, level=level))
+        self.steps.append(
+            NamedTerm("STEP", label=label, term=term, section=self.section, level=level)
+        )
         return self.steps[-1]
 
     def total(self, label: str, terms: Iterable[Term]) -> Term:
@@ -140,9 +142,9 @@ class Working:
             terms = [self.let(f"{label}, so far", join(terms[:LONGEST])), *terms[LONGEST:]]
         return self.let(label, join(terms))
 
-    def stages(self) -> list[list[Step]]:
+    def stages(self) -> list[list[NamedTerm]]:
         """Each refers only to earlier ones."""
-        stages: dict[tuple[str, int], list[Step]] = {}
+        stages: dict[tuple[str, int], list[NamedTerm]] = {}
         for step in self.steps:
             stages.setdefault((step.section, step.level), []).append(step)
         return list(stages.values())
