@@ -36,7 +36,7 @@ def picture_export_beside_slide(browser, export, deck):
     """The README's picture. It takes LibreOffice and Poppler."""
     for command in (
         ["soffice", f"-env:UserInstallation={deck.parent.as_uri()}", "--convert-to", "pdf", deck],
-        ["pdftoppm", "-png", "-f", "3", "-singlefile", deck.with_suffix(".pdf"), "slide"],
+        ["pdftoppm", "-png", "-f", "2", "-singlefile", deck.with_suffix(".pdf"), "slide"],
     ):
         subprocess.run(command, cwd=deck.parent, check=True)
     lines = pd.read_csv(export, dtype=str, nrows=13, keep_default_na=False)
@@ -124,7 +124,7 @@ def test_sales_by_size_then_by_shape(visitor, picture):
     visitor.open("/cluster?sample=weekly-sales")
     visitor.type_number("Clusters (k)", k)
     visitor.go_to("Explain")
-    visitor.show("Summary")
+    visitor.choose("Amount", "Total across W0–W51")
     yearly = pd.read_csv(path).filter(regex=r"^W\d+$").sum(axis=1)
     expected = [*yearly.groupby(cc.cluster(path, k=k).labels).mean(), yearly.mean()]
     assert figures(visitor, "Summary of the amount", "Mean") == pytest.approx(expected, rel=1e-3)
@@ -148,6 +148,16 @@ def test_a_survey_is_grouped_by_its_ratings_and_described_by_the_rest(visitor, p
     profile = page.get_by_role("figure", name="Profile of each cluster")
     expect(profile).to_contain_text("I expect to be here in two years")
     expect(profile).to_contain_text("Team: Sales")
+    visitor.show("Crosstab")
+    expect(page.get_by_text("Question, with its base")).to_be_in_viewport()
+    picture("crosstab")
+
+    visitor.go_to("Share")
+    page.get_by_text("Database, Excel and typing tool").click()
+    page.get_by_text("Find the fewest questions or columns").click()
+    accuracy = page.get_by_role("figure", name="Accuracy against the number of questions")
+    expect(accuracy).to_be_visible()
+    picture("typing-tool", accuracy)
 
     visitor.go_to("Features")
     expect(page.locator(".cl-question")).to_have_count(3)
@@ -163,16 +173,6 @@ def test_a_survey_is_grouped_by_its_ratings_and_described_by_the_rest(visitor, p
     visitor.show("Groups")
     expect(page.locator(".cl-card")).to_have_count(3)
     expect(page.locator(".cl-card").first).to_contain_text("base")
-
-    visitor.show("Crosstab")
-    expect(page.get_by_text("Question, with its base")).to_be_in_viewport()
-    picture("crosstab")
-    visitor.go_to("Share")
-    page.get_by_text("Database and typing tool").click()
-    page.get_by_text("Find the fewest questions or columns").click()
-    accuracy = page.get_by_role("figure", name="Accuracy against the number of questions")
-    expect(accuracy).to_be_visible()
-    picture("typing-tool", accuracy)
 
 
 def test_the_cut_is_dragged_through_the_penguins(visitor, picture):
