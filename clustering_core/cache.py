@@ -52,7 +52,7 @@ def size_of(value: object) -> int:
             if id(part) in seen:
                 return 0
             seen.add(id(part))
-            return sum(map(size, vars(part).values()))
+            return size([*vars(part).values()])  # another thread may add a cached property
         if isinstance(part, Mapping):
             return sum(map(size, part.values()))
         if isinstance(part, np.ndarray):

@@ -12,11 +12,14 @@ import weakref
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from dataclasses import is_dataclass
+from functools import cache
 from typing import Any
 
 import cloudpickle
 import numpy as np
+from pydantic import BaseModel
 
 from clustering_core.points import Points
 from clustering_core.preparing import Features
@@ -24,6 +27,7 @@ from clustering_core.reading import Source, Table
 
 SHARED = (Source, Table, Features, Points)  # they never change
 SHARED_BYTES = 2**14  # of an array; those in a result never change either
+_MEMOISED: type[Any] = type(cache(int))
 
 
 class Closed(Exception):
@@ -130,11 +134,12 @@ class _Writer(cloudpickle.Pickler):  # type: ignore[misc]
         self.numbered: object = None
 
     def reducer_override(self, value: Any) -> Any:
-        """Another thread may add a cached property to a dataclass while it is being written."""
-        if not is_dataclass(type(value)):
-            return super().reducer_override(value)
-        parts = value.__reduce_ex__(5)
-        return tuple(part.copy() if type(part) is dict else part for part in parts)
+        if is_dataclass(type(value)) or isinstance(value, BaseModel):
+            # Another thread may add a cached property to the original while it is being written.
+            return copy(value).__reduce_ex__(5)
+        if type(value) is _MEMOISED and "<locals>" in value.__qualname__:
+            return cache, (value.__wrapped__,)  # pickle would look for it by its name
+        return super().reducer_override(value)
 
     def persistent_id(self, value: object) -> object:
         """A known object's number, or a new one's number and contents."""

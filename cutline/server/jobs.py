@@ -3,6 +3,7 @@
 The visitor's thread waits for each step, shows its progress and holds it to the caps.
 """
 
+import operator
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
@@ -143,7 +144,8 @@ class _Job:
 
     def in_worker(self, compute: Callable[[], Any]) -> Any:
         if not pool or not (pool.is_warm or self.is_large):
-            return compute()
+            with delegating(operator.call):  # all of it, even if a worker starts meanwhile
+                return compute()
         turn = Turn(self.owner, self.is_large, _unhurried.get())
         while True:
             step = _Step(self, pool, turn)

@@ -1,10 +1,14 @@
+import io
 import json
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from cutline.paths import HOME
+from cutline.server import jobs
+from cutline.server.channel import Channel
 from tests.links import tickets
 
 
@@ -113,6 +117,20 @@ class Screen:
 
     def _state(self, id):
         return next(state for state in self.states.widgets if state.id == id)
+
+
+@pytest.fixture(autouse=True)
+def every_step_could_cross_to_a_worker(monkeypatch):
+    """Without workers steps run in place, which would hide one that can't be pickled."""
+    in_worker = jobs._Job.in_worker
+
+    def checked(job, compute):
+        result = in_worker(job, compute)
+        if not jobs.pool:
+            Channel(SimpleNamespace(makefile=lambda *_: io.BytesIO())).send(compute, result)
+        return result
+
+    monkeypatch.setattr(jobs._Job, "in_worker", checked)
 
 
 @pytest.fixture

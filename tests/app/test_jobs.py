@@ -16,6 +16,7 @@ import clustering_core as cc
 from clustering_core import progress
 from clustering_core.cache import remembered
 from clustering_core.reading import Reading, Source, read
+from clustering_core.scoring import scores_of
 from cutline.document import Document, NewRows
 from cutline.server import capacity, jobs, logs
 from cutline.server.pool import Pool
@@ -103,6 +104,25 @@ def test_every_method_gives_in_a_worker_what_it_gives_in_place(pool):
         expected = cc.cluster(read(source), algorithm=name)
         with jobs.running(Workspace()):
             assert cc.cluster(read(source), algorithm=name).labels.equals(expected.labels)
+
+
+def test_scores_that_no_sweep_has_found_are_worked_out_in_a_worker(pool):
+    run = cc.cluster(read(Source("rows.csv", numbers(3, 60))), k=12)
+    expected = scores_of(run.features.points, run.clustering)
+    with jobs.running(Workspace()):
+        assert scores_of(run.features.points, run.clustering) == expected
+
+
+def test_a_step_begun_on_a_cold_server_ends_there_when_a_worker_starts(pool, monkeypatch):
+    inner = partial(os.getpid)
+    inner.__module__ = "clustering_core.algorithms"
+
+    def begun_cold():
+        pool.is_warm = True
+        return remembered(("cold",), inner)
+
+    monkeypatch.setattr(pool, "is_warm", False)
+    assert job(begun_cold) == os.getpid()
 
 
 def test_inner_steps_use_and_fill_the_servers_cache(pool):

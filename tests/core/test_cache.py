@@ -1,10 +1,12 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import clustering_core as cc
 from clustering_core import progress
-from clustering_core.cache import Cache, cached, digest, keeping
+from clustering_core.cache import Cache, cached, digest, keeping, size_of
 
 
 def test_the_cache_is_bounded_in_bytes_and_drops_the_least_recently_used():
@@ -56,3 +58,18 @@ def test_a_listener_stops_work_and_nothing_half_done_is_kept(algorithm):
             cc.cluster(frame, columns=list(frame), algorithm=algorithm)
         resumed = cc.cluster(frame, columns=list(frame), algorithm=algorithm)
     assert resumed.labels.equals(cc.cluster(frame, columns=list(frame), algorithm=algorithm).labels)
+
+
+def test_a_result_is_weighed_while_another_thread_fills_in_a_property():
+    @dataclass
+    class Result:
+        part: object
+
+    class Meanwhile:
+        @property
+        def nbytes(self):
+            result.added = 1
+            return 1000
+
+    result = Result(Meanwhile())
+    assert size_of(result) == 1000
