@@ -169,7 +169,8 @@ def _for_columns(table: Table, coordinates: Sequence[str]) -> Proposal:
     coarse = (name for name in columns if types[name] in COARSE)
     groupings = {name: pd.factorize(table.frame[name])[0].astype(np.int8) for name in coarse}
     copies = copied_measures(graded, stats, blocks, list(groupings.values()))
-    copies |= copied_categories(groupings) | numbered_categories(table.frame, stats, types)
+    numbered = numbered_categories(table.frame, stats, types)
+    copies |= copied_categories(groupings) | numbered
     types = {name: found for name, found in types.items() if name not in copies}
     roles = _roles(types)
     aside = dict.fromkeys(background(stats, types, orders, blocks), ColumnType.BACKGROUND)
@@ -177,6 +178,11 @@ def _for_columns(table: Table, coordinates: Sequence[str]) -> Proposal:
         roles = _roles(types | aside)
     roles |= {name: why.value for name, why in aside.items() if roles[name][0] == "cluster"}
     roles.update((name, ("describe", reason)) for name, reason in copies.items())
+    for name, reason in numbered.items():  # its average means nothing, and the texts describe
+        roles[name], columns[name] = (
+            ("ignore", reason),
+            columns[name].changed(treat_as="categories"),
+        )
     for name, purpose in table.purposes.items():
         if purpose == "measure" and stats[name].kind == "number":
             usable = types.get(name) not in _UNUSABLE
