@@ -303,9 +303,7 @@ def preparation_for(table: Table, columns: Columns, options: Mapping[str, Any]) 
     location = options.pop("location", None)
     preparation = _with_columns(table, columns, options.get("weights"))
     if location is not None:
-        preparation = with_location(table, preparation, location)
-        if columns is None and preparation.location:
-            preparation = preparation.with_only(preparation.location.columns, "cluster")
+        preparation = with_location(table, preparation, location, alone=columns is None)
     return with_most_varying(table, with_options(preparation, options))
 
 

@@ -335,11 +335,6 @@ def _fitted(options: Namespace) -> tuple[Run, assigning.Refit | None]:
         if options.per or options.where or options.derive or options.transpose or options.steps:
             message = "A saved analysis brings its own reshaping. Leave out --analysis to give any."
             raise Problem("bad_setting", message)
-        if preparing["location"] is not None:
-            message = (
-                "A saved analysis says what its location is. Leave out --analysis to give one."
-            )
-            raise Problem("bad_setting", message)
         saved, source = assigning.load(options.analysis), Source.from_path(options.file)
         refit = assigning.repeat(
             saved,
@@ -349,6 +344,7 @@ def _fitted(options: Namespace) -> tuple[Run, assigning.Refit | None]:
             options.as_of,
             change,
             _joined(options),
+            preparing.pop("location"),
         )
         return refit.run, refit
     algorithm = algorithm_named(options.algorithm or "kmeans", **settings)

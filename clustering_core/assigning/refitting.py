@@ -22,7 +22,7 @@ from clustering_core.explaining import SAME_GROUP, ReportSettings, numbered, pro
 from clustering_core.figures import PALETTE
 from clustering_core.numerics import best_matches, even_sample
 from clustering_core.pipeline import apply
-from clustering_core.preparing import named_columns, values_of, with_most_varying
+from clustering_core.preparing import named_columns, values_of, with_location, with_most_varying
 from clustering_core.problems import Problem
 from clustering_core.reading import Reading, Source, Table, read
 from clustering_core.run import Run
@@ -69,11 +69,12 @@ def repeat(
     as_of: Day = None,
     change: Callable[[Analysis], Analysis] = lambda analysis: analysis,
     files: Files = (),
+    location: Any = None,
 ) -> Refit:
     """A saved file's analysis on its own rows or others. Only a model has names to give.
 
-    `overrides` are of the reading, `columns` replace those clustered on, and `change` has the last
-    word on the analysis.
+    `overrides` are of the reading, `columns` and `location` replace what is clustered on, and
+    `change` has the last word on the analysis.
     """
     analysis, table = _opened(saved, rows, overrides or {}, columns, files)
     day, assigned = day_from(as_of), None
@@ -89,6 +90,9 @@ def repeat(
             analysis = _cut_as_before(analysis, saved)
         if analysis.preparation.day == saved.day:
             day = day or saved.day_for(table)
+    if location is not None:
+        placed = with_location(table, analysis.preparation, location, alone=columns is None)
+        analysis = analysis.with_step(placed)
     changed = change(_as_of(analysis, day))
     if changed.preparation.most_varying != analysis.preparation.most_varying:
         changed = changed.with_step(with_most_varying(table, changed.preparation))

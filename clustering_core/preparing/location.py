@@ -126,8 +126,27 @@ def _has_decimals(table: Table, name: str) -> bool:
     return bool((given != np.rint(given)).any()) or len(table.kinds) <= 3
 
 
-def with_location(table: Table, preparation: Preparation, asked: Any) -> Preparation:
-    """Also clustering on the two columns named or, if true, on those found. False is none."""
+def longitude_for(table: Table, latitude: str) -> str | None:
+    """The nearest column that puts the rows on the globe with this one, whatever their names."""
+    numbers = [name for name, kind in table.kinds.items() if kind == "number"]
+    if latitude not in numbers or not _has_decimals(table, latitude):
+        return None
+    at = numbers.index(latitude)
+    nearest = sorted(range(len(numbers)), key=lambda other: (abs(other - at), -other))
+    others = (numbers[other] for other in nearest[1 : MOST_CANDIDATES + 1])
+    fitting = (
+        n for n in others if share_on_globe(table, location_of(table, latitude, n)) >= MOSTLY
+    )
+    return next(fitting, None)
+
+
+def with_location(
+    table: Table, preparation: Preparation, asked: Any, alone: bool = False
+) -> Preparation:
+    """Clustering on the two columns named or, if true, on those found. False is none.
+
+    Unless `alone`, other columns stay clustered on, but not those of an earlier location.
+    """
     switch = str(asked).casefold()
     if switch == "false":
         return preparation.changed(location=None)
@@ -140,8 +159,12 @@ def with_location(table: Table, preparation: Preparation, asked: Any) -> Prepara
     _check_numbers(table, names)
     if location is None or tuple(names) != found:
         location = location_of(table, *names)
-    clustered = preparation.with_role(names, "cluster").with_columns(names, treat_as="number")
-    return clustered.changed(location=location)
+    if before := preparation.location:
+        location = location.changed(unit=before.unit, balance=before.balance)
+    if before := preparation.clustered_location:
+        preparation = preparation.with_role(set(before.columns) - set(names), "describe")
+    clustered = (preparation.with_only if alone else preparation.with_role)(names, "cluster")
+    return clustered.with_columns(names, treat_as="number").changed(location=location)
 
 
 def _check_numbers(table: Table, names: Iterable[str]) -> None:

@@ -16,9 +16,11 @@ from clustering_core.preparing import (
     questions_of,
     swapped,
     with_grouping,
+    with_location,
 )
 from clustering_core.problems import Names
 from cutline.dashboard import controls, state, text
+from cutline.dashboard.names import of_columns
 
 
 def question(unless_survey: bool = False) -> None:
@@ -70,12 +72,27 @@ def settings(name: str) -> bool:
     if location is None or name not in location.columns:
         return False
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        numbers = [n for n, kind in work.table.kinds.items() if kind == "number"]
+        controls.bound(
+            st.selectbox,
+            "Longitude",
+            key="longitude",
+            value=location.longitude,
+            on_change=partial(pair, location.latitude),
+            options=[n for n in numbers if n != location.latitude],
+            format_func=of_columns(numbers).get,
+            width=160,
+        )
         unit()
         other = work.preparation.changed(location=swapped(work.table, location))
         controls.button("Swap the two", state.changing_to(other), key="swap-location")
         plain = work.preparation.changed(location=None)
         controls.button("Not a location", state.changing_to(plain), key="no-location")
     return True
+
+
+def pair(latitude: str, longitude: str) -> None:
+    _change(lambda before: with_location(state.work().table, before, [latitude, longitude]))
 
 
 def unit() -> None:

@@ -22,3 +22,15 @@ def test_a_file_with_places_and_measures_is_asked_where_or_what(dashboard):
     app.set("dbscan-eps", 500.0).set("distance-unit", "miles")
     assert app.control("dbscan-eps").label == "Radius (eps) in miles"
     assert app.work.algorithm.eps == pytest.approx(310.686, abs=1e-3)
+
+
+def test_a_pair_that_no_name_gives_away_is_chosen_by_hand(dashboard):
+    rows = scattered().set_axis(["first", "second"], axis=1)
+    app = dashboard().upload("shops.csv", rows.to_csv(index=False).encode()).go_to("features")
+    assert app.work.preparation.location is None
+    app.set("features-view", "Column").set("treat-as", "Latitude")
+    assert "clustering on location" in app.words
+    expected = cc.cluster(rows, location=["first", "second"])
+    assert app.work.run().labels.tolist() == expected.labels.tolist()
+    assert app.set("treat-as", "number").work.preparation.location is None
+    assert app.click("Undo").work.preparation.location == expected.analysis.preparation.location

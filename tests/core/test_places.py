@@ -223,6 +223,7 @@ def test_each_store_is_nearest_to_its_own_regions_centre(outside_data, k):
 def test_a_region_between_east_and_west_is_central(outside_data):
     run = cc.cluster(cc.read_table(outside_data / "jobs" / "store_openings.csv"), k=3)
     assert explaining.proposed_names(run) == ("East", "Central", "West")
+    assert "st" not in [line.variable.name for line in explaining.profile(run).lines]
 
 
 def test_one_wide_cloud_is_one_gaussian():
@@ -274,6 +275,9 @@ def test_every_route_gives_the_same_labels(shops, tmp_path):
     cc.export(run, model := tmp_path / "model.json")
     asked = ["--columns", "sales", "--location", "lat,lon", "--set", "balance=0.7", "--set", "k=5"]
     main(["run", str(file), *asked, "--out", str(tmp_path / "out.csv")])
+    cc.export(cc.cluster(file, ["sales"], k=2), plain := tmp_path / "plain.json")
+    main(["run", str(file), "--analysis", str(plain), *asked, "--out", str(tmp_path / "re.csv")])
+    assert adjusted_rand_score(pd.read_csv(tmp_path / "re.csv")["cluster"], run.labels) == 1
     shops.rename(columns=str.upper).to_csv(shouted := tmp_path / "new.csv", index=False)
     for labels in (
         pd.read_csv(tmp_path / "out.csv")["cluster"],

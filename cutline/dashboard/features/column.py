@@ -14,6 +14,8 @@ from cutline.dashboard.features import figures
 from cutline.dashboard.names import of_columns
 from cutline.document import View
 
+LATITUDE = "Latitude"
+
 
 def show(features: Features | None, found: Sequence[str]) -> str:
     """Gives the name of the column shown."""
@@ -32,18 +34,7 @@ def show(features: Features | None, found: Sequence[str]) -> str:
         )
     column = work.preparation.by_name[name]
     with treatment:
-        controls.bound(
-            st.selectbox,
-            "Treat as",
-            key="treat-as",
-            about=name,
-            value=column.treat_as,
-            on_change=lambda way: state.change(
-                preparing.with_treatment(state.work().table, state.work().preparation, name, way)
-            ),
-            options=preparing.treatments_for(work.table, name),
-            format_func=TREATMENTS.get,
-        )
+        _treat_as(column)
     after = preparing.transformed(features, name) if features else None
     figures.distribution(preparing.distribution(work.table, column), after)
     if column.treat_as != "number" or not places.settings(name):
@@ -60,6 +51,35 @@ def show(features: Features | None, found: Sequence[str]) -> str:
     if column.role != "cluster":
         text.line("This column is not clustered on at present.", quiet=True)
     return name
+
+
+def _treat_as(column: Column) -> None:
+    """As a latitude too, which makes a location of a pair whose names don't tell."""
+    work, name = state.work(), column.name
+    location = work.preparation.location
+    placed = location is not None and location.latitude == name and column.treat_as == "number"
+    longitude = preparing.longitude_for(work.table, name)
+
+    def treat(way: Any) -> None:
+        if way == LATITUDE:
+            places.pair(name, str(longitude))
+        else:
+            treated = preparing.with_treatment(work.table, state.work().preparation, name, way)
+            state.change(treated.changed(location=None) if placed else treated)
+
+    controls.bound(
+        st.selectbox,
+        "Treat as",
+        key="treat-as",
+        about=name,
+        value=LATITUDE if placed else column.treat_as,
+        on_change=treat,
+        options=[
+            *preparing.treatments_for(work.table, name),
+            *[LATITUDE] * bool(placed or longitude),
+        ],
+        format_func=lambda way: TREATMENTS.get(way, way),
+    )
 
 
 def _treatment(column: Column) -> None:
