@@ -15,7 +15,7 @@ from clustering_core.cache import cached
 from clustering_core.explaining.rows import MOST_DESCRIBED
 from clustering_core.explaining.variables import FEWEST, Variable, in_degrees
 from clustering_core.numerics import distances_to_own, globe, group_sums
-from clustering_core.preparing import coordinates, words_of
+from clustering_core.preparing import coordinates, spaced
 from clustering_core.run import Run
 from clustering_core.shortening import clipped
 
@@ -174,7 +174,7 @@ def _areas(run: Run) -> dict[int, _Area]:
         for column in preparation.columns
         if column.role != "ignore"
         and table.kinds.get(column.name) == "text"
-        and _AREA.search(" ".join(words_of(column.name)))
+        and _AREA.search(spaced(column.name))
     ]
     best: dict[int, _Area] = {}
     for cells in sorted(columns, key=lambda cells: -cells.nunique()):

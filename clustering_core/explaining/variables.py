@@ -6,7 +6,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import date
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.explaining.blocks import Span, row_averages, row_totals, spans
 from clustering_core.preparing import (
+    EPOCH,
     Column,
     Features,
     Question,
@@ -296,13 +296,15 @@ def block_values(features: Features, span: Span) -> list[Floats]:
 def _interpreted(column: Column, cells: Values, alone: bool) -> tuple[Floats, dict[str, Any]]:
     values, present = cells.numbers, cells.present
     if column.treat_as == "categories":
-        return _commonest_first(cells)
+        kept = cells.commonest()[0][:MOST_LEVELS]
+        levels = tuple(cells.levels[at].strip() for at in kept)
+        return cells.places_among(kept), {"kind": "categories", "levels": levels}
     if column.treat_as == "ordered":
         return values, {"kind": "ordered", "levels": column.order}
     if column.treat_as == "yes_no":
         return values, {"kind": "yes_no", "levels": ("No", "Yes")}
     if column.treat_as == "date" and column.days_before:
-        return np.floor((column.days_before - date(1970, 1, 1)).days - values), {"kind": "date"}
+        return np.floor((column.days_before - EPOCH).days - values), {"kind": "date"}
     low, high = present.min(), present.max()
     if alone and (low, high) == (0, 1) and ((present == 0) | (present == 1)).all():
         return values, {"kind": "yes_no", "levels": ("0", "1")}
@@ -325,15 +327,6 @@ def _scale(column: Column) -> Scale:
 def _uncapitalised(words: str) -> str:
     """For the middle of a name: "high annual income", but "high GDP"."""
     return " ".join(word.lower() if _PLAIN.fullmatch(word) else word for word in words.split(" "))
-
-
-def _commonest_first(cells: Values) -> tuple[Floats, dict[str, Any]]:
-    counts = np.bincount(cells.present.astype(np.intp), cells.present_weights, len(cells.levels))
-    kept = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(counts))]
-    places = np.append(np.full(len(counts), float(len(kept))), np.nan)
-    places[kept] = np.arange(len(kept))
-    values = places[np.nan_to_num(cells.numbers, nan=-1).astype(np.intp)]
-    return values, {"kind": "categories", "levels": tuple(cells.levels[at].strip() for at in kept)}
 
 
 def _made_from(span: Span, columns: list[Floats]) -> Iterator[tuple[Floats, dict[str, Any]]]:

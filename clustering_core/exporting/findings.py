@@ -189,7 +189,7 @@ def _named(group: Group) -> str:
 
 
 @dataclass(frozen=True)
-class Difference:
+class CrosstabLine:
     """A line of the crosstab, as printed. The last figure is that of all rows."""
 
     title: str
@@ -199,7 +199,7 @@ class Difference:
     base: int
 
 
-def differences(summary: Summary, most: int) -> list[Difference]:
+def differences(summary: Summary, most: int) -> list[CrosstabLine]:
     """In a survey, the answers that were not clustered on and tell the segments apart best."""
     run, fewest = summary.run, summary.fewest
     if not explaining.is_survey(run) or not explaining.has_crosstab(run):
@@ -238,7 +238,7 @@ def differences(summary: Summary, most: int) -> list[Difference]:
         )
         question = shortened(section.title, 90).rstrip(":")
         found.append(
-            Difference(
+            CrosstabLine(
                 f"{capitalised(question)}{':' * (not question.endswith('?'))} {label}",
                 dict(zip(table.clusters, figures, strict=True)),
                 dict(zip(table.clusters, marks, strict=False)),
@@ -249,7 +249,7 @@ def differences(summary: Summary, most: int) -> list[Difference]:
     return found
 
 
-def how_to_read_differences(summary: Summary, lines: list[Difference]) -> str:
+def how_to_read_differences(summary: Summary, lines: list[CrosstabLine]) -> str:
     words = (
         "Of those who answered. ▲ and ▼ are above and below the other "
         f"{summary.noun} by more than chance, allowing for the number of tests."

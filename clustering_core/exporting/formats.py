@@ -16,7 +16,6 @@ from typing import Any
 from clustering_core.assigning import Assignment, Day, day_from, model_bytes, model_of
 from clustering_core.cache import keeping
 from clustering_core.explaining import ReportSettings
-from clustering_core.exporting.heat_map import saved_heat_map
 from clustering_core.exporting.rows import (
     Field,
     assigned_rows,
@@ -28,7 +27,7 @@ from clustering_core.exporting.rows import (
 from clustering_core.exporting.scorecard import scoring_bytes
 from clustering_core.exporting.script import script_bytes
 from clustering_core.exporting.sheets import rows_workbook
-from clustering_core.exporting.summary import ClusterNames, Summary
+from clustering_core.exporting.summary import ClusterNames, Summary, saved_heat_map
 from clustering_core.exporting.workbook import workbook_bytes
 from clustering_core.problems import Problem
 from clustering_core.reading import Source

@@ -12,10 +12,9 @@ from plotly.offline import get_plotlyjs
 
 from clustering_core import explaining, figures
 from clustering_core.exporting import findings
-from clustering_core.exporting.heat_map import reported_heat_map
 from clustering_core.exporting.method import method
 from clustering_core.exporting.privacy import FEWEST_FOR_BAND, without_few
-from clustering_core.exporting.summary import FEW, WITHHELD, Summary
+from clustering_core.exporting.summary import FEW, WITHHELD, Summary, reported_heat_map
 from clustering_core.exporting.text import printable
 from clustering_core.figures import MOST_DRAWN, ClusterMap, dendrogram, map_figure, shade
 from clustering_core.preparing import decisions

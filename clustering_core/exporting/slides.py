@@ -10,11 +10,11 @@ from functools import cached_property
 
 from clustering_core.explaining import Line, Trait, is_survey, percent
 from clustering_core.exporting import findings
+from clustering_core.exporting.charts import CHART_HEAD, Bars, add_bars, add_map, add_picture
 from clustering_core.exporting.findings import scale_key
-from clustering_core.exporting.heat_map import reported_heat_map
 from clustering_core.exporting.method import method
-from clustering_core.exporting.shapes import CHART_HEAD, GREY, Bars, Colour, Slide, Words
-from clustering_core.exporting.summary import WITHHELD, Group, Summary
+from clustering_core.exporting.shapes import GREY, Colour, Slide, Words
+from clustering_core.exporting.summary import WITHHELD, Group, Summary, reported_heat_map
 from clustering_core.exporting.template import Box, Template
 from clustering_core.exporting.text import figure_format, fixed_format, printable, readable
 from clustering_core.figures import MOST_DRAWN, ClusterMap, shade
@@ -104,7 +104,9 @@ class Slides:
                 title = f"The largest segment holds {percent(first.share)} of {summary.noun}"
             slide = Slide(self.template, title, findings.base(summary))
             sizes = Bars(share, [g.share for g in groups], [*map(self._colour, groups)])
-            slide.bars(_for_bars(slide.room, groups), share, _names(groups), [sizes], "0%", 0.35)
+            add_bars(
+                slide, _for_bars(slide.room, groups), share, _names(groups), [sizes], "0%", 0.35
+            )
             return
         subtitle = f"Size against value. {findings.base(summary)}"
         slide = Slide(self.template, findings.value_headline(summary), subtitle)
@@ -114,14 +116,14 @@ class Slides:
         if valued[0].part is not None:
             name = f"Share of {findings.amount_words(summary)}"
             parts = Bars(name, [g.part or 0 for g in valued], [self._accent] * len(valued))
-            slide.bars(charts, "", names, [sizes, parts], "0%", 0.36)
+            add_bars(slide, charts, "", names, [sizes, parts], "0%", 0.36)
         else:
             left, right = charts.side_by_side(0.58, 0)
             totals = Bars(summary.amount_title, [g.total or 0 for g in valued], colours)
             decimals = 2 * (max(map(abs, totals.values)) < 100)
             digits = fixed_format(decimals, summary.unit)
-            slide.bars(left, share, names, [sizes], "0%", 0.6)
-            slide.bars(right, summary.amount_title, names, [totals], digits, 0)
+            add_bars(slide, left, share, names, [sizes], "0%", 0.6)
+            add_bars(slide, right, summary.amount_title, names, [totals], digits, 0)
         rows = [
             [Words(summary.in_units(value or 0)) for value in (group.total, group.mean)]
             for group in valued
@@ -141,7 +143,7 @@ class Slides:
 
     def _dots(self, slide: Slide, box: Box, found: ClusterMap, key: bool = True) -> None:
         colours = {at: self._colour(self.summary.groups[at]) for at in found.dots}
-        slide.map(box, found, self.summary.legend, colours, key)
+        add_map(slide, box, found, self.summary.legend, colours, key)
 
     def side_by_side(self) -> None:
         summary, profile = self.summary, self.summary.profile
@@ -193,7 +195,7 @@ class Slides:
         if picture := reported_heat_map(self.summary, MOST_MAPPED, size):
             slide = Slide(self.template, "The segments as a heat map")
             slide.foot([Words(picture.description, quiet=True)], 11, 0.4)
-            slide.picture(picture, "Heat map")
+            add_picture(slide, picture, "Heat map")
 
     def _in_parts(self, title: str) -> Iterator[tuple[str, list[Group]]]:
         """So that every column has room for its segment's name."""
@@ -258,7 +260,7 @@ class Slides:
                 break
         colours = [self._colour(group) if each is group else GREY for each in groups]
         series = [Bars(title, values, colours, digits)]
-        slide.bars(_for_bars(box, groups), title, _names(groups), series, digits[0], 0.5)
+        add_bars(slide, _for_bars(box, groups), title, _names(groups), series, digits[0], 0.5)
 
     def evidence(self) -> None:
         summary, verdict = self.summary, self.summary.verdict

@@ -10,6 +10,7 @@ import numpy as np
 
 from clustering_core import explaining, scoring, validating
 from clustering_core.arrays import Floats
+from clustering_core.assigning.model import UNSAID
 from clustering_core.explaining import (
     FEWEST,
     NOISE,
@@ -23,7 +24,8 @@ from clustering_core.explaining import (
 )
 from clustering_core.exporting.privacy import Screen, shares_shown
 from clustering_core.exporting.text import printable
-from clustering_core.figures import Legend
+from clustering_core.figures import HeatMap, Legend, heat_picture, is_two_way
+from clustering_core.figures.picture import Picture, Point
 from clustering_core.preparing import require
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading import Source
@@ -34,7 +36,6 @@ from clustering_core.wording import count, quote
 ClusterNames = Sequence[str] | Mapping[int, str]
 
 MOST_TEMPLATE_MB = 50
-UNSAID = ReportSettings()
 FEW = 6  # clusters, whose names fit side by side
 WITHHELD = f"With under {FEWEST} rows, its figures would give a row away, so none are shown."
 
@@ -344,3 +345,25 @@ def _conditions(rule: DecisionRule, with_unit: Callable[[Variable], Variable]) -
         f"{replace(own, variable=with_unit(own.variable)).words}"
         for name, own in zip(names, rule.conditions, strict=True)
     )
+
+
+def saved_heat_map(summary: Summary) -> Picture:
+    """It is a file of rows, as a CSV is, so it has them all."""
+    run, settings = summary.run, summary.report.heat_map
+    require(settings.strips or (), [*run.table.kinds])
+    heat = HeatMap.of(run, settings)
+    return heat_picture(heat, Legend.of(run, summary.names), run.clustering.used["height"])
+
+
+def reported_heat_map(summary: Summary, most: int, size: Point | None = None) -> Picture | None:
+    """Of up to `most` columns. None for a result that has no tree, or few columns."""
+    run, settings = summary.run, summary.report.heat_map
+    if not (run.clustering.tree and is_two_way(run.features)):
+        return None
+    if summary.include_rows:
+        heat = HeatMap.of(run, settings, most)
+    elif sum(not group.withheld for group in summary.groups.values()) > 1:
+        heat = HeatMap.of_clusters(run, settings, most, summary.fewest)
+    else:
+        return None
+    return heat_picture(heat, summary.legend, run.clustering.used["height"], size)

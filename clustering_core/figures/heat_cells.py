@@ -14,7 +14,7 @@ from clustering_core.preparing.varying import mostly_logged, spreads
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class HeatCells:
     """Shape (columns, leaves), with NaN where there is no value."""
 
     key: str

@@ -24,7 +24,7 @@ from clustering_core.figures.dendrogram import (
     pruned,
     top_of,
 )
-from clustering_core.figures.heat_cells import Cells, most_varying
+from clustering_core.figures.heat_cells import HeatCells, most_varying
 from clustering_core.figures.heat_colours import Key, Strip, strips_of
 from clustering_core.numerics import Distances, embed, first_rows, gower
 from clustering_core.preparing import (
@@ -34,6 +34,7 @@ from clustering_core.preparing import (
     words_of,
 )
 from clustering_core.problems import Problem
+from clustering_core.reading.cells import letter
 from clustering_core.run import Run
 from clustering_core.shortening import labels
 from clustering_core.wording import count
@@ -50,7 +51,7 @@ PROPOSED = HeatMapSettings()
 class HeatMap:
     """A leaf is a row, a small group of a large table's rows, or a whole cluster."""
 
-    cells: Cells
+    cells: HeatCells
     settings: HeatMapSettings
     row_tree: Tree | None  # each tree's first branch is drawn first
     column_tree: Tree | None
@@ -71,8 +72,8 @@ class HeatMap:
         room = min(MOST_COLUMNS, MOST_CELLS // leaves) if two_way else MOST_UNDER_TREE
         grown = digest(features.points, run.analysis.algorithm.with_setting("k", 1))
 
-        def of_columns() -> Cells:
-            return Cells.of(features, most_varying(features, room), tree.leaf_of_row, 1, grown)
+        def of_columns() -> HeatCells:
+            return HeatCells.of(features, most_varying(features, room), tree.leaf_of_row, 1, grown)
 
         def of_leaves() -> tuple[Ints, list[str], tuple[Strip, ...]]:
             first, sizes = first_rows(tree.leaf_of_row, leaves), np.bincount(tree.leaf_of_row)
@@ -99,7 +100,7 @@ class HeatMap:
         if most >= len(cells.names):
             return whole
         return whole._with(
-            Cells.of(features, most_varying(features, most), tree.leaf_of_row, 1, grown)
+            HeatCells.of(features, most_varying(features, most), tree.leaf_of_row, 1, grown)
         )
 
     @classmethod
@@ -107,7 +108,9 @@ class HeatMap:
         """Of the clusters' averages. A value with under `fewest` rows behind it is in no cell."""
         whole, clustering, k = cls.of(run, settings), run.clustering, run.clustering.k
         shown = most_varying(run.features, min(most, len(whole.cells.names)))
-        cells = Cells.of(run.features, shown, clustering.labels - 1, fewest, digest(run, fewest))
+        cells = HeatCells.of(
+            run.features, shown, clustering.labels - 1, fewest, digest(run, fewest)
+        )
         return replace(
             whole._with(cells),
             row_tree=None if run.analysis.edits else top_of(ordered_rows(run, settings), k),
@@ -119,7 +122,7 @@ class HeatMap:
             method=f"Each cell is a cluster’s average. {whole.method}",
         )
 
-    def _with(self, cells: Cells) -> Self:
+    def _with(self, cells: HeatCells) -> Self:
         """Which are of some of its columns."""
         kept = np.isin(self.cells.places, cells.places)
         tree = self.column_tree and pruned(self.column_tree, kept)
@@ -170,7 +173,7 @@ class HeatMap:
 
 def letters(group: int) -> str:
     """A to Z and then AA, since numbers are the clusters'."""
-    return (letters(group // 26 - 1) if group >= 26 else "") + chr(ord("A") + group % 26)
+    return letter(int(group) + 1)
 
 
 def is_two_way(features: Features) -> bool:
@@ -255,7 +258,7 @@ def _distances(matrix: Floats, metric: str) -> Floats:
 
 
 def _column_tree(
-    run: Run, cells: Cells, sizes: Floats | Ints, settings: HeatMapSettings
+    run: Run, cells: HeatCells, sizes: Floats | Ints, settings: HeatMapSettings
 ) -> Tree | None:
     """Over the columns' z-scores, where an empty cell counts as average."""
     from scipy.cluster import hierarchy
@@ -286,7 +289,7 @@ def _groups(tree: Tree | None, k: int, columns: int) -> Ints:
     return pd.factorize(tree.cut_leaves(min(k, tree.count_at(0)))[order])[0][order.argsort()]
 
 
-def _key(cells: Cells, settings: HeatMapSettings, strongest: float) -> Key:
+def _key(cells: HeatCells, settings: HeatMapSettings, strongest: float) -> Key:
     if settings.colours == "z_scores":
         return Key.of_scores(strongest, cells.logged)
     return remembered(("key", cells), lambda: Key.of_values(cells.values, cells.unit, cells.logged))

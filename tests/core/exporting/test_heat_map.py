@@ -11,7 +11,7 @@ from PIL import Image
 import clustering_core as cc
 from clustering_core.explaining import HeatMapSettings
 from clustering_core.exporting import Summary, export_bytes
-from clustering_core.exporting.heat_map import reported_heat_map
+from clustering_core.exporting.summary import reported_heat_map
 from clustering_core.figures import HeatMap
 from clustering_core.figures.picture import Blocks
 from cutline.cli import main
