@@ -79,6 +79,7 @@ class Grid:
     lengths: Ints | None = None  # fields in each line of a text file, where they differ
     merged: Sequence[tuple[int, int, int, int]] = ()  # numbers of top, left, bottom and right
     uncalculated: Sequence[int] = ()  # numbers of the columns whose formulas have no saved value
+    unclosed: bool = False  # a text file ends inside quotation marks
 
     def __len__(self) -> int:
         return len(self.row_numbers)

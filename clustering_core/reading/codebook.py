@@ -1,5 +1,6 @@
 """What a statistics file says about its columns: question texts, answers, sets and the weight."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from clustering_core.reading.source import Source
+from clustering_core.wording import LONGEST_QUOTE, shortened
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,14 @@ class Codebook:
         """For a list to pick from, where the name is searched for too."""
         title = self.title(name)
         return title if name.casefold() in title.casefold() else f"{name}: {title}"
+
+    def reworded(self, message: str) -> str:
+        """With each column that it quotes `named`."""
+        return re.sub(
+            r"(?<=“)\w[^“” ]*(?=”)",
+            lambda name: shortened(self.named(name[0]), LONGEST_QUOTE),
+            message,
+        )
 
     @cached_property
     def _titles(self) -> dict[str, str]:

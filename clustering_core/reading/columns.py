@@ -46,7 +46,7 @@ from clustering_core.reading.text import (
     is_yes_no,
     spaced,
 )
-from clustering_core.reading.vocabulary import DITTO_MARKS, no_number
+from clustering_core.reading.vocabulary import DITTO_MARKS, WEEKDAYS, no_number
 from clustering_core.wording import quote
 
 SAMPLE = 500
@@ -172,6 +172,8 @@ def _without_dittos(name: str, cells: Cells) -> tuple[Cells, int]:
     """With the cell above in place of each ditto mark, and how many there were."""
     # They are typed by hand, so the top of a long column tells. Among units, the mark is inches.
     if not mask(pc.is_in(cells.text[:10_000], DITTO_MARKS)).any() or _UNIT_NAME.search(name):
+        return cells, 0
+    if mask(pc.is_in(cells.text, WEEKDAYS)).any():
         return cells, 0
     marks, rows = mask(pc.is_in(cells.text, DITTO_MARKS)), np.arange(len(cells))
     above = np.maximum.accumulate(np.where(cells.filled & ~marks, rows, -1))

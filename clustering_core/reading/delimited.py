@@ -6,7 +6,7 @@ import io
 import re
 from collections import Counter, deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -70,12 +70,28 @@ def split_text(source: Source, encoding: str | None, separator: str | None) -> T
         raise (_open_quote("A cell") if unclosed else long_cell()) from None
     if quoted:
         _check_quotes(grid, separator)
+        grid = replace(grid, unclosed=_ends_in_quotes(data, separator))
     # Arrow splits off a cell that the `csv` module would refuse.
     if _has_line(data, LONGEST_CELL) and any(
         longest(cells.text) > LONGEST_CELL for cells in grid.columns
     ):
         raise long_cell()
     return TextFile(grid, Reading.of(encoding=used).encoding, separator)
+
+
+def split_lines(source: Source, sheet: Grid, separator: str | None) -> TextFile | None:
+    """If the sheet is a text file's lines, which a spreadsheet left whole in one column."""
+    if len(sheet.columns) != 1 or len(sheet) < 2 or sheet.columns[0].text.null_count:
+        return None
+    lines = sheet.columns[0].text.to_pylist()
+    mark = separator or guess_separator([f"{line}\n" for line in lines[:200]])
+    # "Lee, Ann" is a name, and "red,blue" under one heading is a value.
+    splits = [mark in line.replace(", ", "") for line in lines[:200]]
+    if mark == " " or not splits[0] or np.mean(splits) <= 0.5:
+        return None
+    breaks = np.diff(sheet.row_numbers, prepend=1)  # so that the rows keep their numbers
+    text = "".join("\n" * int(n) + line for n, line in zip(breaks, lines, strict=True))
+    return split_text(Source(source.name, text.encode()), "utf-8", mark)
 
 
 def _guess_encoding(data: bytes) -> str:
@@ -239,6 +255,11 @@ def _check_quotes(grid: Grid, separator: str) -> None:
             # An address has commas too, but with a space after each.
             if len(whole) >= len(lines) / 2 and any(f"{separator} " not in line for line in whole):
                 raise _open_quote(f"A cell in row {grid.row_numbers[position]:,}")
+
+
+def _ends_in_quotes(data: bytes, separator: str) -> bool:
+    unclosed = rb'(?:[\r\n]|%b) ?"(?:[^"]|"")*+\Z' % re.escape(separator.encode())
+    return bool(re.search(unclosed, data[-SAMPLE:]) and data.count(b'"') % 2)
 
 
 def _open_quote(where: str) -> Problem:

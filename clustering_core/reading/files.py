@@ -11,7 +11,7 @@ import pandas as pd
 from clustering_core.cache import cached, digest, keeping
 from clustering_core.problems import Notice, Problem
 from clustering_core.reading.cells import Grid, letter
-from clustering_core.reading.delimited import split_text
+from clustering_core.reading.delimited import split_lines, split_text
 from clustering_core.reading.frames import from_parquet
 from clustering_core.reading.header import searched
 from clustering_core.reading.options import Reading
@@ -112,6 +112,13 @@ def _open(source: Source, reading: Reading) -> _Opened:
     with keeping():  # each look at the list of sheets would start a process
         if reading.sheet is None:
             sheet, grid, notices = data_sheet(source)
-            return _Opened(grid, sheet, notices=notices, one_of_many=len(sheets(source)) > 1)
-        sheet = named_sheet(source, reading.sheet)
-        return _Opened(sheet_grid(source, sheet), sheet, one_of_many=True)
+            opened = _Opened(grid, sheet, notices=notices, one_of_many=len(sheets(source)) > 1)
+        else:
+            sheet = named_sheet(source, reading.sheet)
+            opened = _Opened(sheet_grid(source, sheet), sheet, one_of_many=True)
+    if not (lines := split_lines(source, opened.grid, reading.separator)):
+        return opened
+    said = Notice("split_lines", "Split the sheet's lines, which stood whole in one column.")
+    return replace(
+        opened, grid=lines.grid, separator=lines.separator, notices=(*opened.notices, said)
+    )

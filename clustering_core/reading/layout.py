@@ -38,7 +38,7 @@ class Layout:
     repeats: Ints  # copies of the header among the data
     overlong: Ints  # lines with more values than there are names
     second_table: int | None
-    cut_short: bool  # the file's last line, alone, lacks values
+    cut_short: bool  # the file's last line, alone, lacks values or its closing quotation mark
 
 
 def find_layout(grid: Grid, reading: Reading) -> Layout:
@@ -176,8 +176,8 @@ def _repeats(grid: Grid, header_rows: list[tuple[str, ...]]) -> Mask:
 
 def _is_cut_short(grid: Grid, start: int, end: int) -> bool:
     """Some programs leave out the empty cells at the end of every line, so others must be full."""
-    if grid.lengths is None or end < len(grid) or end - start < 3:
-        return False
+    if grid.lengths is None or end < len(grid) or end - start < 3 or grid.unclosed:
+        return grid.unclosed and end == len(grid)
     return bool(np.mean(grid.lengths[start : end - 1] > grid.lengths[-1]) > 0.98)
 
 

@@ -37,8 +37,8 @@ def about_rows(grid: Grid, layout: Layout, totals: Ints, reading: Reading) -> It
         yield Notice("overlong_rows", template, "warning", (), **these(rows))
     if layout.cut_short:
         template = (
-            "The last line has fewer values than the others{examples}. The file may have been cut "
-            "short, even inside a number: if so, export or download it again."
+            "The last line is incomplete{examples}. The file may have been cut short, even inside "
+            "a number: if so, export or download it again."
         )
         yield Notice("cut_short", template, "warning", (), **these(np.array([layout.end - 1])))
     if len(rows := np.setdiff1d(np.arange(layout.start), layout.header)):
@@ -172,7 +172,7 @@ def _about_signs(columns: Mapping[str, TypedColumn], reading: Reading | None) ->
 
 def _these(cells: Mapping[str, "pd.Series[str]"], codebook: Codebook) -> dict[str, Detail]:
     """How many cells there are, and examples from the columns with the most."""
-    cells = {codebook.named(name): own for name, own in cells.items()}
+    columns, cells = Names(cells), {codebook.named(name): own for name, own in cells.items()}
     most, parts = sorted(cells, key=lambda name: -len(cells[name])), []
     for name in most[:EXAMPLES]:
         examples = ", ".join(map(quote, cells[name].unique()[:2]))
@@ -181,6 +181,7 @@ def _these(cells: Mapping[str, "pd.Series[str]"], codebook: Codebook) -> dict[st
     if rest := most[EXAMPLES:]:
         parts.append(f"more in {count(len(rest), 'other column')}")
     return {
+        "columns": columns,
         "cells": Count(sum(map(len, cells.values())), "cell"),
         "where": Quotation("; ".join(parts), instead=f"in {Names(most)}"),
     }

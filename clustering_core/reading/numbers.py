@@ -71,6 +71,9 @@ _RESPELLINGS = (
     (r"[\d.,] ?[bB]", rf"^(\W*(?:{_MONEY}) ?[-(]?\d[\d.,]*)(?:b| ?B)\b", r"\1bn"),
     (r"[\d.,][tT]", rf"^(\W*(?:{_MONEY}) ?[-(]?\d[\d.,]*)[tT]\b", r"\1tn"),
     (r"\d ?[mM]", rf"(\d) ?[mM] ?({_MONEY}|(?i:{CURRENCY_WORDS}))$", r"\1mn \2"),
+    # German accounts count in thousands: TEUR.
+    (r"\d ?T[ECU]", r"(\d) ?T(EUR|CHF|USD)\b", r"\1k \2"),
+    ("T[ECU]", r"^T(EUR|CHF|USD) ?([-(]?\d(?:[\d.,' ]*\d)?)", r"\1 \2k"),
     # A price of 12.- has no cents; it isn't negative.
     ("[.,]-", r"(\d[.,])--?(\D*)$", r"\100\2"),
 )

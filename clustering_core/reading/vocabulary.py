@@ -57,8 +57,26 @@ UNIT_SPELLINGS = (
     (r"(?i)/(?:hr|hour)$", "/h"),
 )
 DITTO_MARKS = pa.array(
-    ['"', "''", "”", "“", "„", "〃", "″", '-"-', '- " -', "-//-", "ditto", "Ditto"]
+    [
+        '"',
+        "''",
+        "”",
+        "“",
+        "„",
+        "〃",
+        "″",
+        '-"-',
+        '- " -',
+        "-//-",
+        "ditto",
+        "Ditto",
+        "dito",
+        "dto.",
+        "do.",
+    ]
 )
+# Beside these, "do." is Thursday or Sunday.
+WEEKDAYS = pa.array(["mo.", "ma.", "di.", "mi.", "wo.", "fr.", "vr.", "sa.", "za.", "lu.", "vi."])
 
 # In English, these also begin names: Average Joe's, Mean Green.
 _ENGLISH_AVERAGE = "average|avg|mean"

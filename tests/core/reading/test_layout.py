@@ -449,3 +449,30 @@ def test_a_name_that_holds_a_statistic_stays(table_of, name, statistic):
     frame = _institutes()
     frame.loc[name] = frame.agg(statistic) + 0.5
     assert len(table_of(frame.to_csv(index_label="name")).frame) == 41
+
+
+@pytest.mark.parametrize("end", ['"12', '"12\n', '"1 ""2', '"1\n2'])
+def test_a_file_that_ends_inside_quotation_marks_is_noted(table_of, end):
+    whole = 'name,n,note\nAnn,1,"a, b"\nBob,5,"c"\nCy,2,'
+    assert codes(table_of(whole + end)) == {"cut_short"}
+    assert not table_of(whole + end + '"').notices
+
+
+def test_do_is_a_ditto_mark_except_among_weekdays(column_of):
+    assert column_of("Oslo", "do.", "Lund").frame["value"].tolist() == ["Oslo", "Oslo", "Lund"]
+    assert column_of("wo.", "do.", "vr.").frame["value"].tolist() == ["wo.", "do.", "vr."]
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_lines_left_whole_in_a_sheet_are_split(table_of, workbook, separator):
+    text = TABLE.replace(",", separator)
+    data = workbook(Sheet=[[line] for line in text.splitlines()])
+    table = table_of(data)
+    assert table.frame.equals(table_of(text).frame)
+    assert table.row_numbers.tolist() == table_of(text).row_numbers.tolist()
+    assert table_of(data, **dict(table.reading)).frame.equals(table.frame)
+
+
+@pytest.mark.parametrize("cells", [["Name, first", "Lee, Ann", "Ray, Bob"], ["tags", "a,b", "c,d"]])
+def test_a_sheet_of_one_column_stays_one(table_of, workbook, cells):
+    assert table_of(workbook(Sheet=[[cell] for cell in cells])).frame.shape == (2, 1)

@@ -368,3 +368,9 @@ def test_an_end_chosen_once_is_kept_if_another_question_has_it(table_of):
     rows = "1,1\n2,2\n3,3\n4,4\n" * 3
     table = table_of(f"taste,speed\n{rows}Superb,Superb\n4,Superb\n")
     assert table.frame["taste"].tolist()[-2:] == ["Superb", "4"]
+
+
+def test_teur_counts_in_thousands(column_of):
+    table = column_of("12,5 TEUR", "TEUR 7", "-3 TEUR", "500 EUR")
+    assert table.frame["value"].tolist() == [12_500, 7_000, -3_000, 500]
+    assert table.units["value"] == "€"
