@@ -129,6 +129,10 @@ export function element(tag, properties = {}, parent = null) {
   return made;
 }
 
-await new Promise((onload) =>
-  element("link", { rel: "stylesheet", href: import.meta.resolve("./components.css"), onload }, document.head),
-);
+/** Await it, or a slow connection shows the component bare. @param {string} path */
+export const styleSheet = (path) =>
+  new Promise((onload) =>
+    element("link", { rel: "stylesheet", href: import.meta.resolve(path), onload }, document.head),
+  );
+
+await styleSheet("./components.css");

@@ -1,8 +1,8 @@
 // The Features page's table: one line a column, with its role and a sketch of its distribution.
 // A survey's question is one line that opens.
-import { component, element } from "./bridge.js";
+import { component, element, styleSheet } from "./bridge.js";
 
-element("link", { rel: "stylesheet", href: new URL("columns.css", import.meta.url).href }, document.head);
+await styleSheet("./columns.css");
 
 /** @typedef {{title: string, names: string[], size: string, base: string, choosable: boolean}} Question */
 /** @typedef {{name: string, text: string, role: string, reason: string, treatment: string, counts: number[]}} Column */
