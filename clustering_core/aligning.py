@@ -58,7 +58,10 @@ def reopened(
     overrides = overrides or {}
     if isinstance(source, Table):
         if analysis.shaping == shaping_of(source):
-            return analysis, source
+            lacks = not source.kinds.keys() >= set(analysis.preparation.clustered)
+            if lacks:
+                required_columns(analysis.preparation.clustered, source)
+            return aligned(analysis, source) if lacks else analysis, source
         rows = reshaped(analysis, source, Reading(), files) or source
         return aligned(analysis, rows), rows
     if table := as_recorded(analysis, source, overrides, files):

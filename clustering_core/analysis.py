@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, StrictInt, ValidationError
@@ -10,8 +10,8 @@ from pydantic_core import from_json
 
 from clustering_core.algorithms import AnyAlgorithm, Clustering
 from clustering_core.edits import Edits
-from clustering_core.preparing import Preparation
-from clustering_core.problems import Problem
+from clustering_core.preparing import Preparation, found_columns
+from clustering_core.problems import Names, Notice, Problem
 from clustering_core.reading import Reading
 from clustering_core.settings import Settings
 from clustering_core.shaping import Shaping
@@ -45,6 +45,17 @@ class Analysis(Settings):
         kept = self.colours
         fits = kept and kept.labels == clustering.key and len(kept.slots) == clustering.k
         return kept.slots if kept and fits else ()
+
+    def toned(self, notices: Iterable[Notice]) -> Iterator[Notice]:
+        """A reading's notices. Doubt about columns that no cluster rests on is no warning."""
+        used = {*self.preparation.clustered, *self.preparation.named("weight")}
+        for notice in notices:
+            about = notice.fields.get("columns")
+            if not self.shaping and isinstance(about, Names) and not found_columns([*used], about):
+                notice = Notice(
+                    notice.code, notice.template, "info", notice.remedies, **notice.fields
+                )
+            yield notice
 
     def with_step(self, step: BaseModel) -> Self:
         """A copy that uses this reading, shaping, preparation or algorithm, or these edits."""

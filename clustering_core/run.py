@@ -77,7 +77,8 @@ class Run:
     @property
     def notices(self) -> tuple[Notice, ...]:
         """Every step's notices: warnings first, then the latest step first."""
-        steps = self.clustering.notices + self.features.notices + self.table.notices
+        steps = (*self.clustering.notices, *self.features.notices)
+        steps += (*self.analysis.toned(self.table.notices),)
         notices = (self.why_k, *steps) if self.why_k else steps
         return tuple(sorted(notices, key=lambda notice: notice.level != "warning"))
 

@@ -120,6 +120,10 @@ def short_names(names: Sequence[str]) -> dict[str, str]:
         name: _keywords(words[name], common, asks=_asks(text)) if name in wordy else _subject(text)
         for name, text in tidy.items()
     }
+    for name in wordy:  # a wide table's "Share of votes: Green" needs no word of a common stem
+        stem, _, item = tidy[name].casefold().rpartition(": ")
+        if stem and len(item) <= LONGEST and common.issuperset(_WORD.findall(stem)):
+            shorts[name] = tidy[name].rpartition(": ")[2]
     sharing = defaultdict(list)
     for name, short in shorts.items():
         sharing[_cut(short or tidy[name], LONGEST)].append(name)

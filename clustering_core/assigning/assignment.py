@@ -99,7 +99,11 @@ class Assignment:
     @property
     def notices(self) -> tuple[Notice, ...]:
         notices = (*self._about_cells(), *self.columns.notices, *approximation(self.model))
-        notices += (*self._about_filters(), *self.table.notices, *self._about_day())
+        notices += (
+            *self._about_filters(),
+            *self.model.analysis.toned(self.table.notices),
+            *self._about_day(),
+        )
         return tuple(sorted(notices, key=lambda n: n.level != "warning"))
 
     def _reasons(self) -> "pd.api.extensions.ExtensionArray":
@@ -123,8 +127,8 @@ class Assignment:
             levels = listing(quote(spelled(level)) for level in frame[name][flags].unique()[:1000])
             yield Notice(
                 "unseen_categories",
-                "{column} has categories that the original lacked, in {rows}{levels}. Their other "
-                "columns place them.",
+                "{column} has values that the clusters weren't made from, in {rows}{levels}. Their "
+                "other columns place them.",
                 "warning",
                 column=Names([name]),
                 rows=Count(int(flags.sum()), "row"),

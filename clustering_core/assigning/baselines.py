@@ -117,7 +117,7 @@ def ranges_of(fitted: Measure | Categories, bins: int) -> tuple[Ints, Ints]:
 
 
 def words_for(fitted: Measure | Categories, baseline: Baseline, start: int, end: int) -> str:
-    return f"{quote(fitted.column.name)} {_stretch(fitted, baseline, start, end)}"
+    return f"{quote(baseline.title or fitted.column.name)} {_stretch(fitted, baseline, start, end)}"
 
 
 def usual_values(fitted: Measure | Categories, baseline: Baseline) -> str:

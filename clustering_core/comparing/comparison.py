@@ -54,7 +54,7 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
     return [
         *compare(lambda run: _method(run.analysis.algorithm)),
         *compare(_edits),
-        *compare(lambda run: _preparation(run.analysis.preparation, shared)),
+        *compare(lambda run: _preparation(run, shared)),
         *by_column,
         *compare(_reading),
     ]
@@ -102,8 +102,13 @@ def _edits(run: Run) -> Facts:
     return {"Edited by hand": "; ".join(step.words for step in run.analysis.edits.steps) or "No"}
 
 
-def _preparation(preparation: Preparation, shared: set[str]) -> Facts:
-    own = [quote(name) for name in preparation.clustered if name not in shared]
+def _named(run: Run, column: str) -> str:
+    return quote(run.table.codebook.named(column))
+
+
+def _preparation(run: Run, shared: set[str]) -> Facts:
+    preparation = run.analysis.preparation
+    own = [_named(run, name) for name in preparation.clustered if name not in shared]
     columns = count(len(preparation.clustered), "column")
     kept = preparation.variance_kept
     settings = {
@@ -120,19 +125,19 @@ def _preparation(preparation: Preparation, shared: set[str]) -> Facts:
     return {
         "Location": where,
         "Clustered on": f"{columns}, with {listing(own)}" if own else columns,
-        "Weighted by": quote(preparation.weights) if preparation.weights else "Nothing",
+        "Weighted by": _named(run, preparation.weights) if preparation.weights else "Nothing",
         **{str(Preparation.model_fields[name].title): words for name, words in settings.items()},
     }
 
 
 def _treatments(run: Run, shared: set[str]) -> Facts:
     made = decisions(run.table, run.analysis.preparation)
-    return {quote(each.column): each.treatment for each in made if each.column in shared}
+    return {_named(run, each.column): each.treatment for each in made if each.column in shared}
 
 
 def _types(run: Run, shared: set[str]) -> Facts:
     kinds = run.table.kinds
-    return {f"{quote(name)} read as": KINDS[kinds[name]] for name in kinds if name in shared}
+    return {f"{_named(run, name)} read as": KINDS[kinds[name]] for name in kinds if name in shared}
 
 
 def _reading(run: Run) -> Facts:

@@ -23,9 +23,9 @@ def line(words: str, *, quiet: bool = False, strong: bool = False) -> None:
 
 def problem(problem: Problem, key: str = "problem", remedies: bool = True) -> None:
     """A remedy changes the open file's analysis, so a problem with another file has none."""
-    _message(
-        "problem", problem.message, problem.remedies if remedies else (), key, state.changing_to
-    )
+    work = state.current_work()
+    message = work.table.codebook.reworded(problem.message) if work else problem.message
+    _message("problem", message, problem.remedies if remedies else (), key, state.changing_to)
 
 
 def notices(

@@ -308,3 +308,11 @@ def test_credits_and_debits_keep_the_signs_of_the_original(tmp_path, negative, g
 def test_spaces_in_a_name_count_only_between_digits():
     found = found_columns(["MntWines", "Q1_1", "Week 2"], ["Mnt Wines", "Q11", "week2"])
     assert found == {"MntWines": "Mnt Wines", "Week 2": "week2"}
+
+
+@pytest.mark.parametrize(("column", "level"), [("x", "warning"), ("spare", "info")])
+def test_unreadable_cells_warn_only_where_clusters_rest_on_them(column, level):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=["x", "y", "spare"])
+    frame[column] = ["ask Bob", *frame[column][1:].round(2).astype(str)]
+    run = cc.cluster(read(Source("rows.csv", frame.to_csv(index=False).encode())), ["x", "y"], k=2)
+    assert [n.level for n in run.notices if n.code == "unreadable_cells"] == [level]

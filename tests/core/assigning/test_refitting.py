@@ -190,3 +190,8 @@ def test_the_command_line_saves_assigns_and_refits(run, groups, tmp_path, capsys
     assert "The model holds no rows" in capsys.readouterr().err
     for wrong in (["--out", new], ["--out", str(tmp_path / "a.pptx")], ["--read", "x=1"]):
         assert main(["assign", model, new, *wrong]) == 2
+
+
+def test_a_frame_is_repeated_whatever_the_case_of_its_names(run):
+    again = cc.repeat(run.analysis, run.table.frame.rename(columns=str.upper))
+    assert again.labels.equals(run.labels)
