@@ -171,7 +171,7 @@ class _Ahead(Generic[T]):
             return step()
 
     def _note(self, task: str, done: float) -> None:
-        if self.job.is_over:
+        if self.job.is_over or self.job.owner != self.job.workspace.owner:  # or was forgotten
             raise CancelledError
         self.report = task, done
 

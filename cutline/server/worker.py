@@ -8,6 +8,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -51,6 +52,7 @@ def serve(link: socket.socket) -> None:
     """Until the server is gone."""
     _set_up()
     channel = Channel(link)
+    threading.Thread(target=_end_with_server, args=(link,), daemon=True).start()
     try:
         channel.send()
         while True:
@@ -61,6 +63,14 @@ def serve(link: socket.socket) -> None:
         pass
     except Exception:  # left to Python, its message would be printed
         logging.getLogger(__name__).exception("A worker failed")
+
+
+def _end_with_server(link: socket.socket) -> None:
+    """A step that reports nothing would not notice that the server has been killed."""
+    with suppress(OSError):
+        while link.recv(1, socket.MSG_PEEK):
+            time.sleep(1)
+    os._exit(0)
 
 
 def _set_up() -> None:

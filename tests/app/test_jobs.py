@@ -19,7 +19,8 @@ from clustering_core.reading import Reading, Source, read
 from clustering_core.scoring import scores_of
 from cutline.document import Document, NewRows
 from cutline.server import capacity, jobs, logs
-from cutline.server.pool import Pool
+from cutline.server.pool import Pool, Worker
+from cutline.server.worker import Answer
 from cutline.server.workspace import Upload, Workspace
 
 PATIENCE = 60  # seconds
@@ -243,6 +244,16 @@ def test_a_superseded_step_that_never_reports_is_killed(pool, monkeypatch):
     with pytest.raises(InterruptedError) as caught:
         job(deaf, show=move_on)
     until(lambda: not caught.value.args[0].is_running())
+
+
+def test_a_worker_ends_with_its_server_in_a_step_that_reports_nothing():
+    orphan = Worker()
+    try:
+        orphan.channel.send(partial(time.sleep, 10 * PATIENCE), Answer())
+        orphan.channel.close()
+        until(lambda: not orphan.process.is_alive())
+    finally:
+        orphan.end()
 
 
 def test_a_worker_killed_mid_job_fails_that_job_alone(pool):
