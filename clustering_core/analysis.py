@@ -13,7 +13,7 @@ from clustering_core.edits import Edits
 from clustering_core.preparing import Preparation, found_columns
 from clustering_core.problems import Names, Notice, Problem
 from clustering_core.reading import Reading
-from clustering_core.settings import Settings
+from clustering_core.settings import Settings, omitted_at
 from clustering_core.shaping import Shaping
 from clustering_core.wording import quote
 
@@ -34,11 +34,11 @@ class Analysis(Settings):
 
     version: Literal[1] = 1
     reading: Reading
-    shaping: Shaping = Field(default=Shaping(), exclude_if=lambda shaping: not shaping)
+    shaping: Shaping = omitted_at(Shaping())
     preparation: Preparation
     algorithm: AnyAlgorithm
-    edits: Edits = Field(default=Edits(), exclude_if=lambda edits: not edits)
-    colours: Colours | None = Field(default=None, exclude_if=lambda colours: colours is None)
+    edits: Edits = omitted_at(Edits())
+    colours: Colours | None = omitted_at(None)
 
     def colours_of(self, clustering: Clustering) -> tuple[int, ...]:
         """The recorded slots, or none if they belong to other labels."""

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    ValidationError,
+    model_validator,
+)
 
 from clustering_core.problems import Problem
 from clustering_core.wording import quote
@@ -22,6 +29,11 @@ def _stop_at_first_fault(schema: object) -> None:
     if isinstance(schema, list):
         for part in schema:
             _stop_at_first_fault(part)
+
+
+def omitted_at(default: Any, **options: Any) -> Any:
+    """A field that is not written while it has its default, so that adding one changes no file."""
+    return Field(default=default, exclude_if=lambda value: value == default, **options)
 
 
 class Settings(BaseModel):

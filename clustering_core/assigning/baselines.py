@@ -8,14 +8,14 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from clustering_core.arrays import Floats, Ints
 from clustering_core.assigning.rules import Length, Natural
 from clustering_core.explaining import in_units
 from clustering_core.preparing import Categories, Measure, Values, mean_and_deviation
 from clustering_core.reading import Kind
-from clustering_core.settings import Settings
+from clustering_core.settings import Settings, omitted_at
 from clustering_core.wording import quote
 
 QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -33,8 +33,8 @@ class Baseline(Settings):
     edges: tuple[float, ...] = ()
     counts: tuple[Natural, ...]
     # From a statistics file's codebook:
-    title: str = Field(default="", exclude_if=lambda title: not title)
-    labels: Mapping[str, str] = Field(default_factory=dict, exclude_if=lambda labels: not labels)
+    title: str = omitted_at("")
+    labels: Mapping[str, str] = omitted_at({})
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:

@@ -45,7 +45,7 @@ from clustering_core.preparing import (
 from clustering_core.problems import Count, Names, Notice, Problem
 from clustering_core.reading import Source, Table
 from clustering_core.run import Run
-from clustering_core.settings import Settings
+from clustering_core.settings import Settings, omitted_at
 from clustering_core.wording import quote
 
 FORMAT = "cutline-model"
@@ -98,7 +98,7 @@ class Model(Settings):
     baselines: tuple[Baseline, ...]  # for each of `fitted.columns`
     rule: StoredRule
     # How far the original's dates ran past `day`, which can be set by hand. Older files don't say.
-    days_ahead: Natural | None = Field(default=None, exclude_if=lambda days: days is None)
+    days_ahead: Natural | None = omitted_at(None)
     report: ReportSettings = Field(default=UNSAID, exclude_if=lambda report: not report)
 
     @model_validator(mode="after")

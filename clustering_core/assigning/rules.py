@@ -24,7 +24,7 @@ from clustering_core.algorithms import (
 from clustering_core.arrays import Floats, Ints, SparseMatrix, by_blocks
 from clustering_core.numerics import distances_to_own, middle, nearest
 from clustering_core.points import Answers
-from clustering_core.settings import Settings
+from clustering_core.settings import Settings, omitted_at
 
 LARGEST = 1e120  # squares and their sums must stay within the range of floats
 
@@ -51,7 +51,7 @@ class Densities(Settings):
 
     whitening: StoredMatrix | tuple[StoredMatrix, ...]  # diagonals, or a row for each direction
     log_peaks: tuple[Number, ...]
-    chances: Chances | None = Field(default=None, exclude_if=lambda chances: chances is None)
+    chances: Chances | None = omitted_at(None)
 
 
 class StoredDivision(Settings):
@@ -68,7 +68,7 @@ class StoredRule(Settings):
     anchors: StoredMatrix
     clusters: tuple[Natural, ...]  # of each anchor; 0 is noise
     metric: Literal["euclidean", "manhattan", "cosine", "correlation"] = "euclidean"
-    divisions: tuple[StoredDivision, ...] = Field(default=(), exclude_if=lambda found: not found)
+    divisions: tuple[StoredDivision, ...] = omitted_at(())
     reach: Length | None = None  # further from the anchor than this, a row is noise
     reaches: tuple[Length, ...] | None = None  # the same, for each anchor
     stretch: tuple[Number, ...] | None = None  # multiplies a row before it is measured

@@ -1,8 +1,6 @@
 """Results side by side: what differs, scores, and who moved. See docs/reference/comparing.md."""
 
 from clustering_core.comparing.comparison import (
-    Difference,
-    Overlap,
     Scoreboard,
     ScoreRow,
     agreement,
@@ -18,8 +16,6 @@ from clustering_core.comparing.solutions import Solution, solution_frame, soluti
 
 __all__ = [
     "MOST_PINS",
-    "Difference",
-    "Overlap",
     "Pin",
     "Pins",
     "ScoreRow",

@@ -14,7 +14,7 @@ from clustering_core.explaining.variables import is_currency
 from clustering_core.points import MOST_ANSWERS
 from clustering_core.preparing import questions_of, spaced, words_of
 from clustering_core.run import Run
-from clustering_core.settings import Settings
+from clustering_core.settings import Settings, omitted_at
 from clustering_core.shaping import RollUp
 from clustering_core.shortening import capitalised, statement
 from clustering_core.wording import listing, quote
@@ -115,9 +115,7 @@ class ReportSettings(Settings):
     unit: Typed = Field("", max_length=12, title="Currency or unit")
     # For clusters 1 to k.
     descriptions: tuple[Annotated[Typed, Field(max_length=LONGEST_DESCRIPTION)], ...] = ()
-    heat_map: HeatMapSettings = Field(
-        default=HeatMapSettings(), exclude_if=lambda chosen: chosen == HeatMapSettings()
-    )
+    heat_map: HeatMapSettings = omitted_at(HeatMapSettings())
 
     def __bool__(self) -> bool:
         worded = any((self.title, self.noun, self.unit, *self.descriptions))

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from clustering_core.preparing.column_names import require
 from clustering_core.problems import Problem
-from clustering_core.settings import Settings
+from clustering_core.settings import Settings, omitted_at
 from clustering_core.wording import quote
 
 Role = Literal["cluster", "describe", "row_name", "known_label", "weight", "ignore"]
@@ -64,14 +64,11 @@ class Column(Settings):
     weight: float = Field(default=1.0, gt=0, le=HEAVIEST, description="2 counts as two columns.")
     log: bool = False
     missing_codes: tuple[float, ...] = Field(default=(), description="Numbers that mean empty.")
-    missing_answers: tuple[str, ...] = Field(
-        default=(), exclude_if=lambda answers: not answers, description="Answers that mean empty."
-    )
+    missing_answers: tuple[str, ...] = omitted_at((), description="Answers that mean empty.")
     order: tuple[str, ...] = Field(default=(), description="Ordered answers, lowest first.")
     days_before: date | None = Field(default=None, description="Dates count back from this day.")
-    former_role: Role | None = Field(
-        default=None,
-        exclude_if=lambda role: role is None,
+    former_role: Role | None = omitted_at(
+        None,
         description="What a column with a single role, or one that varies little, goes back to.",
     )
 
@@ -151,9 +148,8 @@ class Preparation(Settings):
         description="How many times the rows with almost no others near them are found and set "
         "aside. They stay in the download, with the reason.",
     )
-    no_straight_liners: bool = Field(
-        default=False,
-        exclude_if=lambda chosen: not chosen,
+    no_straight_liners: bool = omitted_at(
+        False,
         title="Set aside straight-liners",
         description="People who gave every rating the same answer. They stay in the download, "
         "with the reason.",
@@ -161,10 +157,9 @@ class Preparation(Settings):
     by_shape: tuple[tuple[str, ...], ...] = Field(
         default=(), description="Blocks of like columns in which each row is scaled on its own."
     )
-    most_varying: int | None = Field(
-        default=None,
+    most_varying: int | None = omitted_at(
+        None,
         ge=1,
-        exclude_if=lambda most: most is None,
         title="Most varying",
         description="Cluster on only this many of the columns of numbers: those that vary most "
         "before scaling, on a log scale if most are logged. It suits columns in the same unit.",
@@ -177,7 +172,7 @@ class Preparation(Settings):
         description="Cluster on the fewest principal components that keep this much of the "
         "variance. Columns that repeat each other merge, and faint noise is dropped.",
     )
-    location: Location | None = Field(default=None, exclude_if=lambda location: location is None)
+    location: Location | None = omitted_at(None)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -42,7 +42,7 @@ from clustering_core.preparing.scaling import (
 )
 from clustering_core.preparing.values import Values, places_in, values_of
 from clustering_core.reading import Table
-from clustering_core.settings import Settings
+from clustering_core.settings import Settings, omitted_at
 from clustering_core.wording import quote
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Measure(Settings):
     fill: float | None = None  # None where the row's own cells decide
     centre: float = 0.0
     spread: float | None = 1.0  # None if the column did not vary
-    axes: tuple[Axis, ...] = Field(default=(), exclude_if=lambda axes: not axes)  # of a location
+    axes: tuple[Axis, ...] = omitted_at(())  # of a location
 
     @property
     def names(self) -> list[str]:
@@ -173,10 +173,10 @@ class Fitted(Settings):
     by_shape: tuple[tuple[str, ...], ...] = ()
     projection: PrincipalComponents | None = None
     # Where rows go by their other answers:
-    factors: Factors | None = Field(default=None, exclude_if=lambda factors: factors is None)
-    fewest_answers: int = Field(default=0, ge=0, exclude_if=lambda fewest: not fewest)
-    no_straight_liners: bool = Field(default=False, exclude_if=lambda chosen: not chosen)
-    sphere: Sphere | None = Field(default=None, exclude_if=lambda sphere: sphere is None)
+    factors: Factors | None = omitted_at(None)
+    fewest_answers: int = omitted_at(0, ge=0)
+    no_straight_liners: bool = omitted_at(False)
+    sphere: Sphere | None = omitted_at(None)
 
     @property
     def place(self) -> list[int]:

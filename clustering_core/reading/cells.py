@@ -14,11 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.reading.options import DateOrder, Decimal, Kind, Notation
 
 Texts: TypeAlias = Any  # an Arrow array of strings, chunked or not
-Mask: TypeAlias = NDArray[np.bool_]
 
 _TEXT = pd.StringDtype(na_value=np.nan)  # what "str" names, found once for all columns
 _SPACES = " \t\r\n\x00\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
@@ -50,7 +49,7 @@ class Cells:
         return int(self.text.nbytes) + (0 if self.numbers is None else self.numbers.nbytes)
 
     @cached_property
-    def filled(self) -> Mask:
+    def filled(self) -> Flags:
         filled = mask(self.text.is_valid()) if self.text.null_count else np.ones(len(self), bool)
         return filled if self.numbers is None else filled | ~np.isnan(self.numbers)
 
@@ -61,7 +60,7 @@ class Cells:
         numbers = None if self.numbers is None else self.numbers[rows]
         return Cells(text, numbers, formats, self.from_1904)
 
-    def without(self, emptied: Mask) -> "Cells":
+    def without(self, emptied: Flags) -> "Cells":
         numbers = None if self.numbers is None else np.where(emptied, np.nan, self.numbers)
         return replace(self, text=pc.if_else(emptied, None, self.text), numbers=numbers)
 
@@ -110,7 +109,7 @@ def compact(columns: Sequence[Cells], row_numbers: Ints, lengths: Ints | None = 
     )
 
 
-def stretch(kept: Mask) -> Ints | slice:
+def stretch(kept: Flags) -> Ints | slice:
     """The positions marked: as a slice where they adjoin, since that copies nothing."""
     count = np.count_nonzero(kept)
     first = int(kept.argmax()) if count else 0
@@ -140,11 +139,11 @@ def digits(numbers: Floats | Ints) -> Texts:
     return pc.replace_with_mask(rest, pa.array(whole), digits(numbers[whole].astype(np.int64)))
 
 
-def mask(flags: Any) -> Mask:
+def mask(flags: Any) -> Flags:
     return np.asarray(flags.fill_null(False) if flags.null_count else flags, bool)
 
 
-def matches(text: Texts, pattern: str) -> Mask:
+def matches(text: Texts, pattern: str) -> Flags:
     return mask(pc.match_substring_regex(text, pattern))
 
 
@@ -216,7 +215,7 @@ def writable(values: Any) -> Any:
     return np.frombuffer(whole.buffers()[1], array.dtype, len(array))
 
 
-def written(cells: Cells, rows: Mask) -> "pd.Series[str]":
+def written(cells: Cells, rows: Flags) -> "pd.Series[str]":
     """The cells marked, as the file has them, by position."""
     positions = np.flatnonzero(rows & cells.filled)
     if not len(positions):

@@ -9,11 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.reading.cells import (
     Cells,
     Habits,
-    Mask,
     Texts,
     TypedColumn,
     captured,
@@ -76,10 +75,10 @@ class Dates:
 
     day_first: Times
     month_first: Times
-    zoned: Mask  # named a time zone: the clock time is kept as it stands
+    zoned: Flags  # named a time zone: the clock time is kept as it stands
 
     @property
-    def readable(self) -> Mask:
+    def readable(self) -> Flags:
         return ~(np.isnat(self.day_first) & np.isnat(self.month_first))
 
 

@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from clustering_core.arrays import Floats, Ints
-from clustering_core.reading.cells import Grid, Mask, levels, matches
+from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.reading.cells import Grid, levels, matches
 from clustering_core.reading.dates import parse_dates
 from clustering_core.reading.numbers import marked_with, parse_numbers
 from clustering_core.reading.vocabulary import CURRENCIES, NOTE, UNITS, no_number
@@ -31,7 +31,7 @@ class Excerpt:
     rows: list[tuple[str, ...]]
     looks: Ints  # rows by columns
     numbers: Floats  # NaN where a cell is no number
-    signed: Mask  # amounts marked CR or DR, which look like words
+    signed: Flags  # amounts marked CR or DR, which look like words
 
     @classmethod
     def of(cls, grid: Grid, positions: Ints | slice) -> Self:
@@ -69,7 +69,7 @@ class Excerpt:
         return replace(self, looks=looks)
 
     @cached_property
-    def filled(self) -> Mask:
+    def filled(self) -> Flags:
         return np.asarray(self.looks != EMPTY)
 
     @cached_property
@@ -105,7 +105,7 @@ class Pattern:
         return cls(looks, float(np.median((voters != EMPTY).sum(axis=1))))
 
     @property
-    def valued(self) -> Mask:
+    def valued(self) -> Flags:
         """The columns of numbers or dates."""
         return self.looks >= NUMBER
 
@@ -118,7 +118,7 @@ class Pattern:
         other = (excerpt.looks >= WORD) & (excerpt.looks != self.looks)
         return np.asarray((other & self.valued).sum(axis=1))
 
-    def data(self, excerpt: Excerpt) -> Mask:
+    def data(self, excerpt: Excerpt) -> Flags:
         """The rows that are plainly data."""
         wide = excerpt.widths > self.width / 2
         return wide & (self.fitting(excerpt) > self.foreign(excerpt)) if self.valued.any() else wide
@@ -346,7 +346,7 @@ class Top:
         return first
 
 
-def _years(numbers: Floats) -> Mask:
+def _years(numbers: Floats) -> Flags:
     return np.isin(numbers, np.arange(1800, 2101))
 
 

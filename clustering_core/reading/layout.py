@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from clustering_core.arrays import Ints
+from clustering_core.arrays import Flags, Ints
 from clustering_core.problems import Problem
-from clustering_core.reading.cells import Cells, Grid, Mask, letter, mask
+from clustering_core.reading.cells import Cells, Grid, letter, mask
 from clustering_core.reading.header import (
     GAP,
     WORD,
@@ -160,7 +160,7 @@ def _header_is_short(grid: Grid, header: list[int], start: int, end: int) -> boo
     )
 
 
-def _repeats(grid: Grid, header_rows: list[tuple[str, ...]]) -> Mask:
+def _repeats(grid: Grid, header_rows: list[tuple[str, ...]]) -> Flags:
     """Files joined end to end repeat their header."""
     repeats = np.zeros(len(grid), bool)
     for row in header_rows:

@@ -7,11 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering_core.arrays import Floats, Ints
+from clustering_core.arrays import Flags, Floats, Ints
 from clustering_core.reading.cells import (
     Cells,
     Habits,
-    Mask,
     Texts,
     TypedColumn,
     anywhere,
@@ -86,10 +85,10 @@ class Numbers:
     point: Floats
     comma: Floats
     unit: Texts  # "%", a currency, a unit or ""
-    flagged: Mask
+    flagged: Flags
 
     @property
-    def readable(self) -> Mask:
+    def readable(self) -> Flags:
         return ~(np.isnan(self.point) & np.isnan(self.comma))
 
 
@@ -167,7 +166,7 @@ def _usual_units(units: Texts) -> Texts:
     return pa.array([*names, ""], pa.string()).take(places)
 
 
-def _value(digits: Texts, exponent: Texts, valid: Mask, mark: str, group: str) -> Floats:
+def _value(digits: Texts, exponent: Texts, valid: Flags, mark: str, group: str) -> Floats:
     # Groups of three, or of two and then three as in India.
     whole = rf"\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}}"
     # "1." is a number, but "1," is the start of a list.
@@ -195,7 +194,7 @@ def _plain_characters(text: Texts) -> Texts:
     return pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text)
 
 
-def _among(text: Texts, *choices: str) -> Mask:
+def _among(text: Texts, *choices: str) -> Flags:
     return mask(pc.is_in(text, pa.array(choices)))
 
 
@@ -326,7 +325,7 @@ def _long_ids(values: Floats) -> bool:
     return bool(np.mean(np.abs(values) >= 10**LONGEST_NUMBER) > 0.05)
 
 
-def _unit(units: Texts, places: Ints, values: Floats, cells: Cells) -> tuple[str, Mask]:
+def _unit(units: Texts, places: Ints, values: Floats, cells: Cells) -> tuple[str, Flags]:
     """The column's unit, and the cells in another: 500 g is no number among kilograms."""
     distinct, unit_of_level = levels(units)
     names = distinct.to_pylist()

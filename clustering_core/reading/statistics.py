@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from clustering_core.arrays import Ints
+from clustering_core.arrays import Flags, Ints
 from clustering_core.cache import cached
 from clustering_core.problems import Problem
-from clustering_core.reading.cells import NO_CELLS, Cells, Mask, TypedColumn, digits, strings
+from clustering_core.reading.cells import NO_CELLS, Cells, TypedColumn, digits, strings
 from clustering_core.reading.children import ask
 from clustering_core.reading.codebook import Codebook, Entry, VariableSet
 from clustering_core.reading.columns import MOST_UNREADABLE, type_columns
@@ -53,12 +53,12 @@ class _Coded:
     places: Ints  # of each row's among them; past the last for an empty cell
     counts: Ints
     labels: list[str]  # a code without one is its own
-    missing: Mask
+    missing: Flags
 
-    def rows(self, flags: Any) -> Mask:
+    def rows(self, flags: Any) -> Flags:
         return np.asarray(np.append(flags, False).astype(bool).take(self.places))
 
-    def shown(self, rows: Mask) -> "pd.Series[str]":
+    def shown(self, rows: Flags) -> "pd.Series[str]":
         if not len(positions := np.flatnonzero(rows)):
             return NO_CELLS
         labels = pa.array(self.labels, pa.large_string()).take(self.places[positions])

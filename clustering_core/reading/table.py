@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering_core.arrays import Ints
+from clustering_core.arrays import Flags, Ints
 from clustering_core.cache import cached, digest
 from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.reading import notices
-from clustering_core.reading.cells import NO_CELLS, Cells, Grid, Mask, stretch, written
+from clustering_core.reading.cells import NO_CELLS, Cells, Grid, stretch, written
 from clustering_core.reading.codebook import Codebook
 from clustering_core.reading.columns import Typed, type_columns
 from clustering_core.reading.layout import Layout, find_layout, unmerged
@@ -202,7 +202,7 @@ def chosen_kinds(names: list[str], reading: Reading) -> dict[str, Kind]:
 
 
 def _type_data(
-    grid: Grid, layout: Layout, rows: Mask, reading: Reading, separator: str | None
+    grid: Grid, layout: Layout, rows: Flags, reading: Reading, separator: str | None
 ) -> tuple[Typed, dict[str, "pd.Series[str]"], Ints]:
     """As `_type_rows` without the total rows, and then their positions."""
     whole, unread = _type_rows(grid, layout, rows, reading, separator)
@@ -228,7 +228,7 @@ def _type_data(
 
 
 def _type_rows(
-    grid: Grid, layout: Layout, kept: Mask, reading: Reading, separator: str | None
+    grid: Grid, layout: Layout, kept: Flags, reading: Reading, separator: str | None
 ) -> tuple[Typed, dict[str, "pd.Series[str]"]]:
     """The columns that hold values; and for those and named empty ones, the cells not read."""
     kinds = chosen_kinds(layout.names, reading)

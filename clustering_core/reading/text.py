@@ -8,10 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering_core.arrays import Ints
+from clustering_core.arrays import Flags, Ints
 from clustering_core.reading.cells import (
     Cells,
-    Mask,
     Texts,
     TypedColumn,
     anywhere,
@@ -127,7 +126,7 @@ def is_yes_no(text: Texts) -> bool:
 def as_yes_no(cells: Cells) -> TypedColumn:
     distinct, places = levels(cells.as_text())
 
-    def among(words: set[str]) -> Mask:
+    def among(words: set[str]) -> Flags:
         return np.append(mask(pc.is_in(_answers(distinct), pa.array(words))), False)[places]
 
     yes = among({"1", "x"}.union(*(yes for yes, _ in YES_NO)))

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering_core.arrays import Floats, Ints
-from clustering_core.reading.cells import NO_CELLS, Mask, TypedColumn, anywhere, mask, matches
+from clustering_core.arrays import Flags, Floats, Ints
+from clustering_core.reading.cells import NO_CELLS, TypedColumn, anywhere, mask, matches
 from clustering_core.reading.vocabulary import NAMED_AVERAGE, STATISTICS, TOTAL_WORDS, TOTALS
 
 MOST_COLUMNS = 30
@@ -45,7 +45,7 @@ def total_rows(columns: Sequence[TypedColumn]) -> Ints:
 
 
 def _claims(
-    columns: Sequence[TypedColumn], labels: "pd.Series[str]", unnamed: Mask, found: Ints
+    columns: Sequence[TypedColumn], labels: "pd.Series[str]", unnamed: Flags, found: Ints
 ) -> dict[int, set[str]]:
     """By position, the statistics that a row's own name says it holds."""
     rows = len(unnamed)
@@ -123,7 +123,7 @@ def _is_near(statistic: str, value: float, data: Floats) -> bool:
     return bool(len(data) >= 5 and high - low <= deviations * data.std() and between <= share)
 
 
-def _adding_up(numbers: Sequence[Floats], with_label: "pd.Index[int]", unnamed: Mask) -> Ints:
+def _adding_up(numbers: Sequence[Floats], with_label: "pd.Index[int]", unnamed: Flags) -> Ints:
     labelled = np.zeros(len(unnamed), bool)
     labelled[with_label] = True
     suspects = labelled | (unnamed if unnamed.sum() <= MOST_UNLABELLED else False)
@@ -204,7 +204,7 @@ def _labels(columns: Sequence[TypedColumn]) -> "pd.Series[str]":
     return pd.concat(labels)
 
 
-def _unnamed(columns: Sequence[TypedColumn], rows: int) -> Mask:
+def _unnamed(columns: Sequence[TypedColumn], rows: int) -> Flags:
     """Rows that lack a name or a code which nearly all others have."""
     unnamed = np.zeros(rows, bool)
     for place, column in enumerate(columns):

@@ -5,7 +5,8 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering_core.reading.cells import Mask, Texts, mask, matches
+from clustering_core.arrays import Flags
+from clustering_core.reading.cells import Texts, mask, matches
 
 _NO_VALUE = (
     r"(?i)^(?:[-–—−]{1,3}|\.{1,4}|…|:|\?+|n/a|n\.a\.?|nan|nat|null|\\n|<na>|\((?:blank|null|empty)\)"
@@ -151,11 +152,11 @@ YES_NO = (
 )
 
 
-def no_value(text: Texts) -> Mask:
+def no_value(text: Texts) -> Flags:
     """Cells that stand for a missing value in a column of any kind."""
     return matches(text, _NO_VALUE)
 
 
-def no_number(text: Texts) -> Mask:
+def no_number(text: Texts) -> Flags:
     """Cells that stand for a missing value among numbers, dates or yes and no."""
     return no_value(text) | mask(pc.is_in(pc.ascii_lower(text), _NO_NUMBER))
