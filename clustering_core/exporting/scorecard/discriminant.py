@@ -24,7 +24,7 @@ FOLDS = 5
 MOST_COLUMNS, MOST_CANDIDATES = 25, 1_000
 MOST_ROWS, FEWEST_ROWS = 10_000, 2 * FOLDS
 RIDGE = 1e-4  # of a column's variance: a category's columns add up to one, and may not vary
-NEARLY = 0.02  # the proposed length is the shortest whose accuracy is this near to the best
+NEARLY = 0.05  # the proposed length is the shortest whose accuracy is this near to the best
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,13 @@ does. Users' text stands in cells of its own, to which formulas refer, so none i
 """
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import accumulate
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
@@ -35,7 +37,7 @@ from clustering_core.preparing import EPOCH, NEVER, Categories
 from clustering_core.reading import KINDS
 from clustering_core.version import __version__
 
-MOST_ROWS, FEWEST_ROWS, MOST_FORMULAS = 1_000, 50, 40_000
+MOST_ROWS, FEWEST_ROWS, MOST_FORMULAS = 1_000, 50, 400_000
 LONGEST, DEEPEST, MOST_STEPS = 8_192, 64, 4_000  # the first two are Excel's
 ROW = "§"  # stands for the row's number, until a formula is written
 PASTED = "Rows!$D:$XFD"
@@ -221,13 +223,43 @@ def excel_bytes(card: Scorecard, names: Sequence[str], rows: int | None = None) 
         _columns(book, columns, sheet, card)
         _headings(working, [heading for heading, _ in sheet.columns], header)
         for at, (_, formula) in enumerate(sheet.columns):
-            _fill_down(working, at, formula, rows)
+            _fill_down(working, at, formula, 1)
         _headings(texts, ["What the formulas look for, or say", "Clusters, from 0"], header, 45)
         for words, row in sheet.texts.items():
             write_text(texts, row - 1, 0, words, None)
         for row, name in enumerate([NOISE, *names], 1):
             write_text(texts, row, 1, name, None)
-    return stream.getvalue()
+    return _with_shared_formulas(stream, f"xl/worksheets/sheet{working.index + 1}.xml", rows)
+
+
+def _with_shared_formulas(book: io.BytesIO, part: str, rows: int) -> bytes:
+    """Fills a sheet's second row down as Excel does, storing each formula once.
+
+    XlsxWriter would spell out every copy, which makes the file ten times as large and slow.
+    """
+    made = io.BytesIO()
+    with ZipFile(book) as old, ZipFile(made, "w", ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            data = old.read(name)
+            new.writestr(name, _filled_down(data.decode(), rows + 1) if name == part else data)
+    return made.getvalue()
+
+
+def _filled_down(xml: str, last: int) -> str:
+    letters: list[str] = []
+
+    def shared(cell: re.Match[str]) -> str:
+        letters.append(own := cell[1])
+        return f'{cell[0][:-1]} t="shared" ref="{own}2:{own}{last}" si="{len(letters) - 1}">'
+
+    xml = re.sub(r'<c r="([A-Z]+)2"[^>]*><f>', shared, xml)
+    cells = "".join(
+        f'<c r="{own}{ROW}" t="str"><f t="shared" si="{at}"/><v></v></c>'
+        for at, own in enumerate(letters)
+    )
+    copies = (f'<row r="{ROW}">{cells}</row>'.replace(ROW, str(row)) for row in range(3, last + 1))
+    xml = re.sub(r'(<dimension ref="A1:[A-Z]+)2"', rf'\g<1>{last}"', xml, count=1)
+    return xml.replace("</sheetData>", "".join(copies) + "</sheetData>")
 
 
 def _headings(sheet: Any, words: Sequence[str], style: Any, width: float = 18) -> None:
@@ -304,8 +336,13 @@ def _columns(book: Any, sheet: Any, working: _Sheet, card: Scorecard) -> None:
         for each in card.fitted.columns
     }
     for row, (name, kind) in enumerate(card.inputs.kinds.items(), 1):
-        said = [card.inputs.table.codebook.entry(name).text, "; ".join(known.get(name, ()))]
-        for at, words in enumerate([name, KINDS[kind], " ".join(filter(None, said))]):
+        # A code need not be the answer's place on its scale: 1 may be "Strongly agree".
+        entry = card.inputs.table.codebook.entry(name)
+        codes = {
+            label: f"{code} = {label}" for code, label in entry.labels.items() if code != label
+        }
+        said = [entry.text, "; ".join(codes.get(each, each) for each in known.get(name, ()))]
+        for at, words in enumerate([name, KINDS[kind], ": ".join(filter(None, said))]):
             write_text(sheet, row, at, words, None)
         headings = f"TRIM(INDEX({PASTED},1,0))=TRIM(A{row + 1})"
         found = f'{{=IFERROR(MATCH(TRUE,{headings},0),"Missing")}}'
