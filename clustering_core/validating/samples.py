@@ -16,6 +16,8 @@ from clustering_core.preparing import Features, values_of
 HANDFUL = 8  # fewer rows than this can't show whether they are a group
 _ROOMY = 50  # with this many possible rows for each one seen, equal rows are no coincidence
 _ROWS_FOR_LEVELS = 2000
+_FEWEST_OWNERS = 30
+_FEWEST_REPEATED, _MOST_REPEATED = 4, 80  # columns
 
 MOST_DIRECTIONS = 30
 _ROWS_PER_DIRECTION = 5
@@ -33,6 +35,7 @@ def independent_rows(features: Features) -> Ints:
 
     Where the columns allow few combinations, equal rows are different people who answered alike.
     So they are where one row is far more common than is usual in the table, such as all zeros.
+    Lines that repeat most of one thing's figures count once.
     Weighted rows are drawn down to their effective size, the heavier being the likelier to stay.
     """
     points = features.points
@@ -51,6 +54,8 @@ def evidence(points: Points, rows: Ints, key: str) -> Points:
 def _independent_rows(features: Features) -> Ints:
     points = features.points
     starts = np.flatnonzero(points.first_of_kind)
+    if (owners := _owners(features, starts)) is not None:
+        return np.sort(np.unique(owners, return_index=True)[1])
     if len(starts) == len(points):
         return starts
     some = encoded(features, starts[:_ROWS_FOR_LEVELS])
@@ -65,6 +70,28 @@ def _independent_rows(features: Features) -> Ints:
     return np.flatnonzero(
         np.arange(len(points)) < np.repeat(starts + counted, copies)  # the first of each kind
     )
+
+
+def _owners(features: Features, distinct: Ints) -> Floats | None:
+    """If most columns repeat together, as a store's figures do on each of its lines: whose row."""
+    columns = features.fitted.columns
+    if not _FEWEST_REPEATED < len(columns) <= _MOST_REPEATED:
+        return None
+    some = encoded(features, distinct[:_ROWS_FOR_LEVELS])
+    found = {}
+    for each, span in zip(columns, spans(features), strict=True):
+        order = np.argsort(some[:, span.start], kind="stable")
+        _, firsts, sizes = np.unique(some[order, span.start], return_index=True, return_counts=True)
+        # One pair for each value, or a heap of zeros would outvote the rest.
+        if len(pairs := firsts[sizes > 1]) >= _FEWEST_OWNERS:
+            one, other = some[order[pairs]], some[order[pairs + 1]]
+            by_chance = (one == np.roll(other, len(pairs) // 2, axis=0)).mean(axis=0)
+            together = np.count_nonzero(((one == other).mean(axis=0) > 0.9) & (by_chance < 0.2))
+            if together >= _FEWEST_REPEATED and together > len(columns) / 2:
+                found[len(firsts)] = each.column
+    if not found:
+        return None
+    return values_of(features.table, found[max(found)]).take(features.rows).numbers
 
 
 def some_of(rows: Ints, most: int, random: np.random.Generator) -> Ints:

@@ -4,6 +4,7 @@ import pytest
 
 import clustering_core as cc
 from benchmarks.verdict import factor_ratings, named, one_factor, stretched
+from clustering_core.validating import independent_rows
 
 THREE = [[0, 0], [12, 0], [4, 12]]
 
@@ -84,3 +85,17 @@ def test_a_chance_dip_in_skewed_amounts_makes_no_natural_groups(seed):
     run = cc.cluster(table, list(table) if seed % 2 else None)
     assert cc.verdict(run).kind != "natural"
     assert "natural" not in run.why_k.message
+
+
+def test_figures_repeated_on_each_line_of_a_thing_count_once():
+    random = np.random.default_rng(0)
+    things = random.normal(size=(60, 5))
+    lines = pd.DataFrame(np.c_[things.repeat(10, axis=0), random.normal(size=600)]).add_prefix("x")
+    run = cc.cluster(lines, list(lines), k=5)
+    assert len(independent_rows(run.features)) == 60
+    assert cc.verdict(run).kind == "arbitrary"
+    # Rows of zeros, and columns that seldom vary, agree without being one thing's.
+    sparse = lines.assign(**{f"x{n}": random.random(600) * (lines["x5"] > 1.7) for n in range(5)})
+    sparse["x5"] = random.integers(0, 200, 600)
+    sparse["x6"] = random.normal(size=600)
+    assert len(independent_rows(cc.cluster(sparse, list(sparse), k=2).features)) == 600
