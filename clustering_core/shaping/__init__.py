@@ -4,7 +4,7 @@ from clustering_core.shaping.aggregates import HOWS, PERIODS, Aggregate
 from clustering_core.shaping.conditions import TESTS, Condition, condition_of, where_formulas
 from clustering_core.shaping.formula import FUNCTIONS, Call, Constant, Node, Reference, parse, walk
 from clustering_core.shaping.join import Join
-from clustering_core.shaping.offers import Offer, offer
+from clustering_core.shaping.offers import Offer, offer, widening
 from clustering_core.shaping.proposal import roll_up_steps
 from clustering_core.shaping.rollup import RollUp
 from clustering_core.shaping.rows import Derive, Filter, Transpose
@@ -57,4 +57,5 @@ __all__ = [
     "stages_of",
     "walk",
     "where_formulas",
+    "widening",
 ]

@@ -12,7 +12,13 @@ from clustering_core.shaping import vocabulary as said
 from clustering_core.shaping.aggregates import MOST_LEVELS, Aggregate
 from clustering_core.shaping.formula import cell_words
 from clustering_core.shaping.grouping import codes_of
-from clustering_core.shaping.proposal import LineColumns, date_in_digits, is_fixed, some_keys
+from clustering_core.shaping.proposal import (
+    SAMPLED_ROWS,
+    LineColumns,
+    date_in_digits,
+    is_fixed,
+    some_keys,
+)
 from clustering_core.shaping.rollup import RollUp
 from clustering_core.shaping.rows import Filter, Transpose
 from clustering_core.shaping.step import Step
@@ -52,7 +58,7 @@ def offer(table: Table) -> Offer | None:
     timed = timed or bool(date_in_digits(table))
     ordered = any(only_names(name, said.ORDER) for name in table.kinds)
     if not (timed or ordered or len(table.kinds) == 3):
-        return None
+        return _long(table)
     columns = LineColumns(table)
     return (None if columns.steps else _panel(columns)) or _lines(columns)
 
@@ -113,6 +119,11 @@ def _buyer(columns: LineColumns) -> str | None:
     return max(sizes, key=sizes.__getitem__, default=None)
 
 
+def _by(name: str) -> str:
+    """With only its letters and digits: a button's label is Markdown."""
+    return "by " + quote(" ".join(re.findall(r"[^\W_]+", name)))
+
+
 def _lines(columns: LineColumns) -> Offer | None:
     table, rows, things = columns.table, len(columns.table.frame), _things(columns)
     if not (columns.date or columns.order):
@@ -120,9 +131,7 @@ def _lines(columns: LineColumns) -> Offer | None:
     sold = columns.quantity or any(hints(n, said.AMOUNT | said.PRICE) for n in columns.numbers)
     sold = sold or bool(columns.amount and (columns.order or table.units.get(columns.amount)))
     if sold and set(things.values()) <= said.NOT_BUYERS and (buyer := _buyer(columns)):
-        # Only its letters and digits: a button's label is Markdown.
-        letters = " ".join(re.findall(r"[^\W_]+", buyer))
-        things = {buyer: f"by {quote(letters)}", **things}
+        things = {buyer: _by(buyer), **things}
     options: dict[str, Option] = {}
     for name, noun in things.items():
         if noun in options or len(options) == MOST_KEYS:
@@ -161,13 +170,48 @@ def _panel(columns: LineColumns) -> Offer | None:
             value = columns.amount if columns.amount in values else values[0]
             sales = hints(value, (said.AMOUNT | said.QUANTITY) - {"value", "valor", "wert"})
             how = "sum" if sales and not columns.is_rate(value) else "mean"
-            lines = some_keys(table.frame, [key])
-            fixed = [n for n in table.kinds if n not in (key, value) and is_fixed(lines, [key], n)]
-            measures = [Aggregate.of(how=how, column=value, across=period)]
-            measures += [Aggregate(how="first", column=n, name=n, describes=True) for n in fixed]
-            wide = RollUp(by=(key,), measures=tuple(measures))
+            wide = widening(table, key, Aggregate.of(how=how, column=value, across=period))
             options.append(Option(f"{size:,} {noun}, over {steps:,} columns", (wide,)))
         if options:
             question = f"{count(rows, 'row')} list each {quote(key)} by {quote(period)}. Group:"
             return Offer(question, tuple(options), "all rows")
     return None
+
+
+def _long(table: Table) -> Offer | None:
+    """One row for each thing and category, such as a district and a party, with every pair."""
+    labels = [name for name, kind in table.kinds.items() if kind in ("text", "code")]
+    labels.sort(key=lambda name: not hints(name, said.NAMING))
+    sample, rows = table.frame.iloc[:SAMPLED_ROWS], len(table.frame)
+    sizes = {name: sample[name].nunique() for name in labels}
+    keys = [name for name in labels if FEWEST_THINGS <= sizes[name] <= len(sample) / 3]
+    kinds = [name for name in labels if 2 < sizes[name] <= MOST_LEVELS]
+    for key, across in ((k, a) for k in keys[:6] for a in kinds[:6] if sizes[a] < sizes[k]):
+        full = len(sample) >= 0.9 * sizes[key] * sizes[across]
+        if not full or sample.duplicated([key, across]).any():
+            continue
+        varying = [
+            name
+            for name in LineColumns(table).numbers
+            if not is_fixed(sample, [key], name) and not is_fixed(sample, [across], name)
+        ]
+        # Shares come first: they add up to the same for each thing, whatever its size.
+        totals = sample.groupby(key)[varying].sum()
+        values = (totals.std() / totals.mean().abs()).sort_values(kind="stable").index[:MOST_KEYS]
+        measures = (Aggregate.of(how="mean", column=name, across=across) for name in values)
+        options = tuple(Option(_by(str(m.column)), (widening(table, key, m),)) for m in measures)
+        question = (
+            f"{count(rows, 'row')} list each {quote(key)} by {quote(across)}. "
+            f"Group the {table.frame[key].nunique():,}:"
+        )
+        return Offer(question, options, "all rows") if options else None
+    return None
+
+
+def widening(table: Table, key: str, measure: Aggregate) -> RollUp:
+    """A long table turned wide. What a key's lines all share stays, to describe the clusters."""
+    lines, spent = some_keys(table.frame, [key]), (key, measure.column, measure.across)
+    fixed = [name for name in table.kinds if name not in spent and is_fixed(lines, [key], name)]
+    kept = (Aggregate(how="first", column=name, name=name, describes=True) for name in fixed)
+    dated_by = measure.across if measure.period else None
+    return RollUp.of(by=key, measures=[measure, *kept], dated_by=dated_by)

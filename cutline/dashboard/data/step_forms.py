@@ -33,6 +33,7 @@ from clustering_core.shaping import (
     shaping_of,
     source_of,
     stages_of,
+    widening,
 )
 from clustering_core.wording import count
 from cutline.dashboard import controls, files, state, tables, text
@@ -68,6 +69,7 @@ class _Form:
     def column(self, label: str, value: str | None, *kinds: str, **looks: Any) -> str | None:
         names = [name for name, kind in self.table.kinds.items() if kind in kinds or not kinds]
         key, named = self.key(label, *kinds), self.table.codebook.named
+        looks = {"placeholder": "Choose a column", **looks}
         chosen: str | None = _select(label, names, value, key, format_func=named, **looks)
         return chosen
 
@@ -314,7 +316,7 @@ def _wide(form: _Form) -> list[Step]:
     if not (key and across and value):
         return []
     measure = Aggregate.of(how=how, column=value, across=across, period=period)
-    return [RollUp.of(by=key, measures=[measure], dated_by=across if period else None)]
+    return [widening(form.table, key, measure)]
 
 
 def _transpose(form: _Form) -> list[Step]:

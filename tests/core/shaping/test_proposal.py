@@ -99,3 +99,17 @@ def test_the_latest_year_moves_with_the_file(years):
     by_hand = cc.cluster(panel([2001, 2002]), where={"year": 2002}, k=2)
     later = panel([2002, 2003])
     assert later["year"][cc.assign(by_hand, later).index].tolist() == [2002] * 30
+
+
+def test_a_long_table_without_dates_is_offered_wide_by_its_shares():
+    random = np.random.default_rng(0)
+    votes = pd.DataFrame(
+        random.integers(50, 900, (30, 4)), columns=["Red", "Blue", "Green", "Gold"]
+    )
+    lines = votes.assign(District=[f"D{n}x" for n in range(30)], Voters=votes.sum(axis=1))
+    lines = lines.melt(["District", "Voters"], var_name="Party", value_name="Votes")
+    table = as_table(lines.assign(Part=lines["Votes"] / lines["Voters"]))
+    assert [option.label for option in offer(table).options] == ["by “Part”", "by “Votes”"]
+    wide = chosen(table).frame.set_index("District").loc[lines["District"][:30]]
+    assert np.allclose(wide["Part: Red"], votes["Red"] / votes.sum(axis=1))
+    assert wide["Voters"].tolist() == votes.sum(axis=1).tolist()
