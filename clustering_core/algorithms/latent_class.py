@@ -118,9 +118,8 @@ class LatentClass(Algorithm):
             fields = (
                 first.starts(min(field, starts - at), k, random) for at in range(0, starts, field)
             )
-            chances = max((first.race(each, tolerance) for each in fields), key=lambda won: won[1])[
-                0
-            ]
+            winners = (first.race(each, tolerance) for each in fields)
+            chances, _ = max(winners, key=lambda won: won[1])
         with progress.part(TASK, 1, 3):
             if not first.sample.whole:
                 chances = first.model(chances[0]).memberships(final.sample.matrix)[0][None]
@@ -218,8 +217,8 @@ class _Fitter:
         means = counted @ self.sample.distances.rows / sizes[:, None] + self.sample.distances.origin
         whitening, log_peaks = np.zeros(means.shape), np.log(sizes / sizes.sum())
         if self.gaussians:
-            bells = self.gaussians.maximise(chances.copy())
-            whitening[:, self.amounts], log_peaks = bells.whitening, bells.log_peaks
+            gaussians = self.gaussians.maximise(chances.copy())
+            whitening[:, self.amounts], log_peaks = gaussians.whitening, gaussians.log_peaks
         log_chances = self._log_chances(counted @ self.given)
         return Classes(means, whitening, log_peaks, self.answers, log_chances)
 

@@ -202,9 +202,8 @@ class MixtureRule(Rule):
     def probabilities(self, rows: Matrix, k: int) -> Floats:
         """Shape (k, n). Those of merged clusters add up; the parts of a split have none."""
         own = self.clusters == np.arange(1, k + 1)[:, None]
-        chances = by_blocks(rows, lambda block: (own @ self.model.memberships(block)[0]).T).T.clip(
-            max=1
-        )
+        chances = by_blocks(rows, lambda block: (own @ self.model.memberships(block)[0]).T).T
+        chances = chances.clip(max=1)
         parts = [cluster for each in self.divisions for cluster in each.clusters]
         chances[np.isin(np.arange(1, k + 1), parts)] = np.nan
         return np.asarray(chances)

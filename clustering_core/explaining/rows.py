@@ -36,10 +36,10 @@ def quantiles(values: Floats, shares: tuple[float, ...], weights: Floats | None 
     """Of the cells that are filled in; NaN if there are none."""
     filled = ~np.isnan(values)
     present = np.sort(with_copies(values[filled], taken(weights, filled)))
-    if weights is not None and len(present):  # the least and the greatest, however light
-        present[[0, -1]] = np.nanmin(values), np.nanmax(values)
     if not len(present):
         return np.full(len(shares), np.nan)
+    if weights is not None:  # the least and the greatest, however light
+        present[[0, -1]] = np.nanmin(values), np.nanmax(values)
     places = np.array(shares) * (len(present) - 1)
     below, above = present[np.floor(places).astype(int)], present[np.ceil(places).astype(int)]
     return np.asarray(below + (above - below) * (places % 1))

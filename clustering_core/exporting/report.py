@@ -11,6 +11,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from clustering_core import explaining, figures
+from clustering_core.comparing import row_numbers
 from clustering_core.exporting import findings
 from clustering_core.exporting.method import method
 from clustering_core.exporting.privacy import FEWEST_FOR_BAND, without_few
@@ -133,8 +134,6 @@ def _rows(summary: Summary) -> dict[str, Any]:
     run, frame, preparation = summary.run, summary.run.table.frame, summary.run.analysis.preparation
     names = [name for name in (preparation.row_name, *preparation.clustered) if name in frame]
     names, labels = names[:MOST_ROW_COLUMNS], run.labels.iloc[:MOST_ROWS]
-    numbers: Any = run.table.row_numbers
     columns = [map(explaining.printed, frame[name].iloc[:MOST_ROWS].tolist()) for name in names]
-    numbers = range(1, len(labels) + 1) if numbers is None else numbers
-    cells = zip(*columns, strict=True)
+    numbers, cells = row_numbers(run.table), zip(*columns, strict=True)
     return {"header": names, "body": list(zip(numbers, labels.fillna(-1), cells, strict=False))}

@@ -20,9 +20,8 @@ from clustering_core.figures.maps import Basemap, Map, MapProjection, round_leng
 from clustering_core.run import Run
 from clustering_core.wording import count
 
-CELLS = (
-    40  # at least so many squares, where the rows allow, across a map that must give no row away
-)
+# At least so many squares, where the rows allow, across a map that must give no row away.
+CELLS = 40
 SHOWN_IN_CELLS = 0.85  # of the rows, at least
 FEWEST_DOTS = 8  # of a small cluster in a large table
 

@@ -52,9 +52,8 @@ def centre_and_spread(
     ascending = np.sort(with_copies(numbers, weights))
     lower, middle, upper = map(float, np.quantile(ascending, [0.25, 0.5, 0.75]))
     # When the middle half is one value, dividing by 1 would let the column's unit decide.
-    return middle, mean_and_deviation(numbers, weights)[1] if is_flat(
-        lower, upper
-    ) else upper - lower
+    flat = is_flat(lower, upper)
+    return middle, mean_and_deviation(numbers, weights)[1] if flat else upper - lower
 
 
 def log_unit(numbers: Floats) -> float:
