@@ -32,8 +32,9 @@ ENCODED = {
 def method(summary: Summary, most: int) -> dict[str, list[str]]:
     """The sentences of each step, by title. A list of columns names up to `most` of them."""
     run = summary.run
+    read = [notice for notice in source_of(run.table).notices if notice in run.table.notices]
     steps = {
-        "Data": [_read(run), *summary.told(source_of(run.table).notices)],
+        "Data": [_read(run), *summary.told(read)],
         "Reshaping": list(_reshaping(summary)),
         "Columns": list(_columns(run, most, summary.include_rows)),
         "Preparation": [*summary.told(run.features.notices), *_encoding(run)],

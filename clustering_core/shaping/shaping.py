@@ -10,7 +10,7 @@ from pydantic import Field
 
 from clustering_core.arrays import Ints
 from clustering_core.cache import digest, remembered
-from clustering_core.problems import Notice, Problem
+from clustering_core.problems import Names, Notice, Problem
 from clustering_core.reading import Purpose, Source, Table
 from clustering_core.settings import Settings
 from clustering_core.shaping.join import Join
@@ -177,13 +177,27 @@ def shape(table: Table, shaping: Shaping, files: Files = ()) -> Table:
     said = tuple(notice for stage in stages for notice in stage.notices)
     # A guess and the same choice made by hand share a table's key, but not these.
     own = {name: getattr(source, name) for name in ("name", "reading", "in_effect", "path")}
-    table = replace(table, notices=said + source.notices, **own)
-    shaped = ready_shaped(table, Shaping.of(steps=steps))
+    settled = Shaping.of(steps=steps)
+    table = replace(table, notices=said + _still_of_note(source, settled, table), **own)
+    shaped = ready_shaped(table, settled)
     files = tuple({file.key: file for file in files}.values())
     shaped = replace(shaped, stages=tuple(stages), source=source, moves=tuple(moves), files=files)
     if moves and shaped.row_numbers is None and not shaped.shaping.key_columns:
         return replace(shaped, row_numbers=np.flatnonzero(shaped.places() >= 0) + 1)
     return shaped
+
+
+def _still_of_note(source: Table, shaping: Shaping, shaped: Table) -> tuple[Notice, ...]:
+    """The file's notices, less what was decided about columns that a roll-up leaves behind."""
+    if any(isinstance(step, Transpose) for step in shaping.steps):
+        return source.notices
+    unread = source.kinds.keys() - shaping.inputs(shaped.kinds)
+
+    def is_moot(notice: Notice) -> bool:
+        columns = notice.fields.get("columns")
+        return notice.level == "info" and isinstance(columns, Names) and unread >= set(columns)
+
+    return tuple(notice for notice in source.notices if not is_moot(notice))
 
 
 def _with_measures(table: Table, step: Step) -> list[Step]:

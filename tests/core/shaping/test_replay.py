@@ -183,3 +183,9 @@ def test_a_name_outlasts_a_step_where_the_file_has_a_column_named_as_the_key():
     given = explaining.with_name((), turned, 2, "Mine")
     steps = [{"step": "transpose"}, {"step": "derive", "name": "Sum", "formula": "g1 + g2"}]
     assert explaining.cluster_names(cc.cluster(genes, steps=steps, k=2), given)[1] == "Mine"
+
+
+def test_a_column_that_the_roll_up_leaves_behind_has_no_notice(outside_data):
+    table = cc.read_table(outside_data / "jobs" / "superstore.csv")
+    assert "merged_spellings" in [notice.code for notice in table.notices]
+    assert not cc.cluster(table, per="Customer ID", k=2).table.notices
