@@ -109,7 +109,7 @@ def capitalised(words: str) -> str:
 
 def short_names(names: Sequence[str]) -> dict[str, str]:
     """Each different from the others, wherever the names differ in a word."""
-    tidy = {name: " ".join(_JOINT.sub(" ", name).split()) or name for name in names}
+    tidy = {name: _spaced(name) for name in names}
     words = {name: _WORD.findall(_subject(text)) for name, text in tidy.items()}
     wordy = {name: found for name, found in words.items() if _is_wordy(tidy[name], found)}
     uses = Counter(word for found in wordy.values() for word in set(map(str.casefold, found)))
@@ -132,6 +132,12 @@ def short_names(names: Sequence[str]) -> dict[str, str]:
         for short, twins in sharing.items()
         for name in twins
     }
+
+
+def _spaced(name: str) -> str:
+    """A code without a word in it, such as 1052_s_at, stays as it is."""
+    is_code = re.fullmatch(r"\d+(?:_[a-z]{1,2})+", name)
+    return name if is_code else " ".join(_JOINT.sub(" ", name).split()) or name
 
 
 def _subject(text: str) -> str:

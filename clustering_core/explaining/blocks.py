@@ -20,7 +20,8 @@ from clustering_core.wording import listing, quote
 FEWEST = 4
 MOST_STRETCHES = 13
 MOST_RANGES = 4
-_BY_NOUN = ("ratings", "counts")  # the names in other blocks differ in a number or a month
+# The names in other blocks differ in a number or a month.
+_BY_NOUN = ("ratings", "counts", "measurements")
 _STEP = re.compile(rf"(\d+)(?:st|nd|rd|th)?|({DATE_WORD.pattern})")
 
 

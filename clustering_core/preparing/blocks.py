@@ -30,6 +30,7 @@ _STEP = re.compile(
 )
 # Such names say nothing about likeness, short of a great many.
 _PLACEHOLDER = re.compile(r"(x|v|var|col|column|feature|unnamed:)[ _.]?#")
+_IDENTIFIER = re.compile(r"(\d{3,})(?:_[a-z]{1,2})+")
 
 Orders = Mapping[str, tuple[str, ...]]
 
@@ -76,9 +77,10 @@ def rating_scale(column: ColumnStats, orders: Orders) -> Hashable:
 
 def _numbered(columns: Sequence[ColumnStats]) -> Iterator[Block]:
     """Names that differ only in a number, month or weekday, over values of like size."""
-    patterns = defaultdict(list)
+    patterns, probes = defaultdict(list), _identified([column.name for column in columns])
     for column in columns:
-        patterns[_STEP.sub("#", hints.folded(column.name))].append(column)
+        pattern = "" if column.name in probes else _STEP.sub("#", hints.folded(column.name))
+        patterns[pattern].append(column)
     for pattern, members in patterns.items():
         if len(members) < 4 or all(column.distinct <= 2 for column in members):
             continue
@@ -87,7 +89,17 @@ def _numbered(columns: Sequence[ColumnStats]) -> Iterator[Block]:
         sizes = np.array([max(map(abs, scaling.bulk(column.ascending))) for column in members])
         usual = np.median(sizes)
         if np.mean((sizes / 10 <= usual) & (usual / 10 <= sizes)) >= 0.8:
-            yield Block(tuple(column.name for column in members), _noun(members))
+            noun = "measurements" if members[0].name in probes else _noun(members)
+            yield Block(tuple(column.name for column in members), noun)
+
+
+def _identified(names: Sequence[str]) -> set[str]:
+    """Many names that are a number of their own and a few letters, as 1005_at and 1039_s_at are.
+
+    The letters don't divide them. In 2019_q1, 2019_q2 and so on, the numbers repeat.
+    """
+    numbers = {name: found[1] for name in names if (found := _IDENTIFIER.fullmatch(name))}
+    return set(numbers) if len(set(numbers.values())) >= max(20, 0.8 * len(numbers)) else set()
 
 
 def _noun(members: Sequence[ColumnStats]) -> str:

@@ -92,3 +92,13 @@ def test_some_of_the_ratings_are_told_from_all_of_them(prepared):
     assert titles(frame, topics, prepared) == ["7 ratings"]
     assert titles(frame, topics[2:], prepared) == ["5 ratings from “Desk”"]
     assert titles(frame, topics, prepared, ["Food"]) == ["6 ratings from “Pay” without “Food”"]
+
+
+def test_the_probes_of_an_array_are_one_block_and_keep_their_names(outside_data):
+    run = cc.cluster(outside_data / "jobs" / "gene_expression.csv", transpose=True)
+    probes = run.analysis.preparation.clustered
+    assert all(run.analysis.preparation.by_name[name].log for name in probes)
+    titles = [line.title for line in explaining.profile(run).lines]
+    assert titles == ["Average of 30 measurements", *probes]
+    for name in explaining.proposed_names(run):
+        assert any(probe in name for probe in probes)
