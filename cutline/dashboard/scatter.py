@@ -125,7 +125,7 @@ def lassoed_rows(scatter: Scatter, movable: bool = False) -> None:
         return
     rows = figures.rows_inside(scatter.x, scatter.y, outline)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader(f"{count(len(rows), 'row')} in the lasso", anchor=False, width="content")
+        st.header(f"{count(len(rows), 'row')} in the lasso", anchor=False, width="content")
         controls.button("Clear", partial(state.edit, View, lasso={}), key="unlasso", size="small")
         if movable and len(rows):
             edits.move_picker(scatter.run, rows)

@@ -35,7 +35,7 @@ def centres(run: Run) -> None:
     ]
     if noise := total - run.clustering.sizes.sum():
         body.append([tag(legend, 0), *_size(noise, 1 - shares.sum())])
-    st.subheader("Sizes and centres", anchor=False)
+    st.header("Sizes and centres", anchor=False)
     share = "Share" if run.weights is None else "Share by weight"
     html_table("Sizes and centres", ["Cluster", "Rows", share, *columns], body)
     words = "A centre is the average of the cluster's rows, or its commonest category."

@@ -26,6 +26,6 @@ def show(run: Run) -> None:
             zip(explaining.row_names(run, rows), cells, strict=True), 1
         )
     ]
-    st.subheader("Medoids", anchor=False)
+    st.header("Medoids", anchor=False)
     tables.html_table("Medoids", ["Cluster", "Medoid", *columns], body)
     text.line("A medoid is the real row to which the rest of its cluster is closest.", quiet=True)

@@ -24,13 +24,13 @@ MOST_IN_HEAT_MAP = 30
 
 
 def internal(run: Run) -> None:
-    st.subheader("Scores", anchor=False)
+    st.header("Scores", anchor=False)
     found = scores_of(run.features.points, run.clustering)
     _table("Scores", found + likelihood_scores(run.clustering))
 
 
 def against_known_label(run: Run, name: str) -> None:
-    st.subheader("Against the known label", anchor=False)
+    st.header("Against the known label", anchor=False)
     text.line(f"How closely the clusters match {quote(name)}.", quiet=True)
     left, right = st.columns([3, 2], gap="medium")
     with right:

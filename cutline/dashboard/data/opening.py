@@ -29,7 +29,7 @@ def welcome() -> None:
         )
     with pasting, st.card("Paste from a spreadsheet", icon=":material/content_paste:"):
         _paste_box()
-    st.subheader("Or try a sample", anchor=False)
+    st.header("Or try a sample", anchor=False)
     with st.grid(len(SAMPLES)):
         for name, sample in SAMPLES.items():
             with st.container(border=True, height="stretch", gap="xsmall"):

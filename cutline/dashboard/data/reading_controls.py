@@ -39,6 +39,8 @@ def show(upload: Upload) -> None:
         for place, name in zip(st.columns(2, gap="xsmall"), ("first_row", "last_row"), strict=True):
             with place:
                 _rows(upload, name)
+    else:
+        text.line("A file of this kind says where its table is.", quiet=True)
     marks = {"decimal": DECIMALS, "date_order": DATE_ORDERS}
     idle = [name for name in marks if upload.table and not getattr(upload.table.in_effect, name)]
     for name in marks:

@@ -21,7 +21,9 @@ def menu() -> None:
         if title := state.widget_value("reshape"):
             events.later(partial(step_forms.open_form, kinds[title]))()
 
-    st.menu_button("Reshape", list(kinds), key="reshape", on_click=chosen, type="tertiary")
+    st.menu_button(
+        "Reshape", list(kinds), key="reshape", on_click=chosen, icon=":material/transform:"
+    )
 
 
 def question(work: Work) -> None:

@@ -30,7 +30,7 @@ def show(run: Run, picker: DeltaGenerator) -> None:
         sought = controls.search(
             "Find a question", "crosstab_search", "Find a question", label_visibility="collapsed"
         )
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True):
         order = _choice("Order", "crosstab_order", [MOST_DIFFERENT, "File order"])
         figure = _choice("Figures", "crosstab_figures", ["Percent", INDEX])
         if any(stub.figure == "top_two" for stub in found.stubs):

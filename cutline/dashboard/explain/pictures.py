@@ -42,7 +42,7 @@ def profile(run: Run, picker: DeltaGenerator) -> None:
     shared.plot(figures.profile_map(found, legend, lines), "Profile of each cluster")
     if len(drawn := legend.drawn(found.clusters)) > figures.MOST_NAMED:
         tags = "".join(f"<span>{tables.tag(legend, cluster)}</span>" for cluster in drawn)
-        st.html(f'<p class="cl-key">{tags}</p>')
+        st.html(f'<p class="cl-tags">{tags}</p>')
 
 
 def distributions(run: Run, picker: DeltaGenerator) -> None:
