@@ -12,9 +12,9 @@ shell.enter()
 run = state.run()
 st.html(Path(explain.__file__).with_name("style.css"))
 
-edits.status(run)
 judgement = st.container(key="cl-verdict", gap=None)
 judgement.space(1)  # an empty container would keep no room
+edits.status(run)
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
     curves = ["Curves"] * bool(explaining.spans(run.features))
     later = ["Columns", "Rules", "Rows", "Evidence"]

@@ -58,8 +58,8 @@ def download(label: str, suffix: str, *, include_rows: bool = False, primary: bo
 
 judgement = verdict.place()
 summary = Summary.of(run, called, amount=amount, report=report)
-text.line(summary.headline)
 edits.status(run)
+text.line(summary.headline)
 present, rows, new_ones = st.columns(3)
 
 with present, st.card("Present", height="stretch"):

@@ -1,4 +1,4 @@
-"""Both themes, a tablet, a screen reader's view, and no mouse."""
+"""Both themes, small screens, a screen reader's view, and no mouse."""
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -64,6 +64,13 @@ def test_no_page_shows_more_controls_on_the_penguins_than_its_ceiling(visitor):
         in_view = sum(top < visitor.page.viewport_size["height"] for top in tops)
         assert 0 < in_view <= most[0], title
         assert len(tops) <= most[1], title
+
+
+def test_a_heat_map_and_its_buttons_fit_a_phone(browser, server):
+    with Visitor(browser, server.url, viewport={"width": 390, "height": 1400}) as visitor:
+        visitor.open("/dendrogram?sample=weekly-sales")
+        expect(visitor.page.get_by_role("button", name="Save SVG")).to_be_in_viewport(ratio=1)
+        assert visitor.page.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth")
 
 
 def tab_to(visitor, target):

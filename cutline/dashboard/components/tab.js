@@ -24,6 +24,7 @@ export default function ({ data, setTriggerValue }) {
   if (!page.cutlineFirstToken) {
     page.cutlineFirstToken = data.token;
     ignoreStrayClicks();
+    keepFocusAfterMenus();
     runOnReconnecting(() => setTriggerValue("reconnected", true));
     // Plotly takes a while to load, so it starts now. If that fails, the first chart will say so.
     import(new URL("assets/figure.js", location.href).href).catch(() => {});
@@ -45,6 +46,21 @@ function runOnReconnecting(run) {
   new MutationObserver(() => app.dataset.testConnectionState === "CONNECTED" && run()).observe(app, {
     attributeFilter: ["data-test-connection-state"],
   });
+}
+
+// Streamlit drops the focus when a menu closes, so that Tab would start again from the page's top.
+function keepFocusAfterMenus() {
+  /** @param {KeyboardEvent} event */
+  const keep = ({ key, target }) => {
+    if (!["Enter", " "].includes(key) || !(/** @type {Element} */ (target).closest("[role=menu]"))) return;
+    const button = document.querySelector(".stMenuButton [aria-expanded=true]");
+    // Its row, since the button itself may go with what was chosen.
+    const row = /** @type {HTMLElement?} */ (button?.closest(".stHorizontalBlock"));
+    if (!row) return;
+    row.tabIndex = -1;
+    setTimeout(() => row.focus());
+  };
+  document.addEventListener("keydown", keep, { capture: true });
 }
 
 const DOUBLE_CLICK = 400; // milliseconds

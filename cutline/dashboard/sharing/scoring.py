@@ -28,7 +28,7 @@ def show(run: Run, stem: str) -> None:
         saved.model_button(run, stem)
     if based.code != "model_formula":
         text.line(based.message, quiet=True)
-    with st.expander("Database, Excel and typing tool", type="compact"):
+    with st.expander("Database, Excel and typing tool", type="compact"), st.container(gap="xsmall"):
         controls.field(
             st.selectbox,
             "Database",
