@@ -14,35 +14,39 @@ PAGES = {
     "Dendrogram": ".cl-legend li",
     "Explain": ".cl-card",
     "Compare": ".cl-figure svg",
+    "New rows": ".cl-upload button",
+    "Share": ".cl-download button",
 }
-# What the page draws last, then the controls of 0.2.0: in the first screen, and on the whole page.
+# The controls that 0.2.0 showed on the penguins: in the first screen, and on the whole page.
 CEILINGS = {
-    "Data": (PAGES["Data"], 32, 32),
-    "Features": (PAGES["Features"], 54, 54),
-    "Cluster": (PAGES["Cluster"], 34, 38),
-    "Dendrogram": (PAGES["Dendrogram"], 46, 46),
-    "Explain": (PAGES["Explain"], 26, 26),
-    "Compare": (PAGES["Compare"], 25, 25),
-    "New rows": (".cl-upload button", 18, 18),
-    "Share": (".cl-download button", 24, 24),
+    "Data": (32, 32),
+    "Features": (54, 54),
+    "Cluster": (34, 38),
+    "Dendrogram": (46, 46),
+    "Explain": (26, 26),
+    "Compare": (25, 25),
+    "New rows": (18, 18),
+    "Share": (24, 24),
 }
 CONTROLS = "button, a[href], input, select, textarea, summary, [role=slider], [role=radio]"
-TOPS = """controls => controls.map(control => {
+TOPS = """controls => controls.flatMap(control => {
     const seen = (control.matches("[type=checkbox]") && control.closest("label")) || control;
     const box = seen.getBoundingClientRect();
     const shown = seen.checkVisibility({ opacityProperty: true, visibilityProperty: true });
-    return shown && box.width > 2 && box.height > 2 ? box.top : null;
+    return shown && box.width > 2 && box.height > 2 ? [box.top] : [];
 })"""
 TABLET = {"width": 768, "height": 1024}
 
 
 @pytest.mark.parametrize(
-    "screen", [{"color_scheme": "light"}, {"color_scheme": "dark", "viewport": TABLET}], ids=str
+    ("sample", "screen"),
+    [("penguins", {}), ("customers", {"color_scheme": "dark", "viewport": TABLET})],
+    ids=["light", "dark tablet"],
 )
-def test_every_page_passes_axe_and_fits_the_width(browser, server, screen):
+def test_every_page_passes_axe_fits_the_width_and_stays_calm(browser, server, sample, screen):
     with Visitor(browser, server.url, **screen) as visitor:
         page = visitor.page
-        visitor.open("/?sample=customers")
+        visitor.open(f"/?sample={sample}")
         expect(page.get_by_test_id("stTopNavLink").filter(has_text="Share").first).to_be_visible()
         for title, drawn in PAGES.items():
             visitor.go_to(title)
@@ -53,17 +57,11 @@ def test_every_page_passes_axe_and_fits_the_width(browser, server, screen):
             assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth")
             for part in page.locator(".cl-scatter, .cl-dendrogram, .cl-card").all():
                 assert part.bounding_box()["width"] > 250, title
-
-
-def test_no_page_shows_more_controls_on_the_penguins_than_its_ceiling(visitor):
-    visitor.open("/?sample=penguins")
-    for title, (drawn, *most) in CEILINGS.items():
-        visitor.go_to(title)
-        visitor.page.locator(drawn).first.wait_for()
-        tops = [top for top in visitor.page.locator(CONTROLS).evaluate_all(TOPS) if top is not None]
-        in_view = sum(top < visitor.page.viewport_size["height"] for top in tops)
-        assert 0 < in_view <= most[0], title
-        assert len(tops) <= most[1], title
+            if sample == "penguins":
+                tops = page.locator(CONTROLS).evaluate_all(TOPS)
+                in_view = sum(top < page.viewport_size["height"] for top in tops)
+                assert 0 < in_view <= CEILINGS[title][0], title
+                assert len(tops) <= CEILINGS[title][1], title
 
 
 def test_a_heat_map_and_its_buttons_fit_a_phone(browser, server):

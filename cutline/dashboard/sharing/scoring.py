@@ -27,7 +27,7 @@ def show(run: Run, stem: str) -> None:
         _sql(run, f"{stem}, scoring")
         saved.model_button(run, stem)
     if based.code != "model_formula":
-        text.line(based.message, quiet=True)
+        text.line(f"SQL and sheet: {based.message}", quiet=True)
     with st.expander("Database, Excel and typing tool", type="compact"), st.container(gap="xsmall"):
         controls.field(
             st.selectbox,
