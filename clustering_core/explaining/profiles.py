@@ -21,7 +21,6 @@ from clustering_core.numerics import blocks, group_means, taken, weighed
 from clustering_core.points import effective_size
 from clustering_core.run import Run
 from clustering_core.shortening import abridged
-from clustering_core.validating import encoded_cells
 from clustering_core.wording import shortened
 
 RAREST_DESCRIBING = 0.01
@@ -313,7 +312,7 @@ def separating_columns(run: Run) -> tuple[Separation, ...]:
     rows = sizes.sum() if weights is None else effective_size(weights)
     if not 1 < k < rows:
         return ()
-    matrix = encoded_cells(run.features, np.flatnonzero(labels))
+    matrix = run.features.encoded(np.flatnonzero(labels))
     matrix = centred(matrix, matrix[0])  # so that a constant column is exactly zero
     means = group_means(matrix, labels[labels > 0] - 1, k, weights)
     mean, counts = sizes @ means / sizes.sum(), np.ones(len(matrix)) if weights is None else weights

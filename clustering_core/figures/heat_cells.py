@@ -35,8 +35,7 @@ class HeatCells:
         fitted, table, weights = features.fitted, features.table, features.points.weights
         matrix, leaves = features.points.cells, int(leaf_of_row.max()) + 1
         if fitted.projection:  # a component means nothing to the reader
-            whole = (values_of(table, each.column) for each in fitted.columns)
-            matrix = fitted.cells([column.take(features.rows) for column in whole])
+            matrix = features.encoded(np.arange(len(matrix)))
         owners = [(each, name) for each in fitted.columns for name in each.names]
 
         names, values, scores = dict[int, str](), list[Floats](), list[Floats]()

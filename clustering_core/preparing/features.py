@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clustering_core.arrays import Ints
+from clustering_core.arrays import Ints, Matrix, subset
 from clustering_core.cache import cached, digest
 from clustering_core.points import Answers, Points, few_values
 from clustering_core.preparing.column_names import require
@@ -45,6 +45,13 @@ class Features:
     def names(self) -> list[str]:
         """The matrix's columns. `fitted.sources` says which table column each comes from."""
         return self.fitted.names
+
+    def encoded(self, rows: Ints) -> Matrix:
+        """These matrix rows as they were ahead of any PCA."""
+        if not self.fitted.projection:
+            return subset(self.points.cells, rows)
+        whole = (values_of(self.table, each.column) for each in self.fitted.columns)
+        return self.fitted.cells([column.take(self.rows[rows]) for column in whole])
 
     def column(self, name: str) -> "pd.Series[Any]":
         """Any table column in matrix row order and its own units, with nothing filled in."""
@@ -324,9 +331,9 @@ def prepare_answers(table: Table, preparation: Preparation) -> Features:
 def _with_answers(table: Table, preparation: Preparation) -> tuple[Points, list[str]]:
     """Also the columns that hold amounts."""
     outcome = fit_and_apply(table, preparation)
-    points, questions, amounts, start = outcome.points, [], [], 0
-    for fitted in outcome.fitted.columns:
-        columns = np.arange(start, start := start + len(fitted.names))
+    points, questions, amounts = outcome.points, [], []
+    for fitted, span in zip(outcome.fitted.columns, outcome.fitted.spans, strict=True):
+        columns = np.arange(span.start, span.stop)
         cells = points.cells[:, columns]
         if preparation.empty_cells == "estimate":
             cells = cells[~np.isnan(values_of(table, fitted.column).numbers[outcome.rows])]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -188,6 +189,12 @@ class Fitted(Settings):
     def sources(self) -> list[Column]:
         """The table column behind each column of `encode`, which is the matrix before any PCA."""
         return [fitted.column for fitted in self.columns for _ in range(fitted.width)]
+
+    @property
+    def spans(self) -> list[slice]:
+        """Where each of `columns` is among the columns of `encode`."""
+        starts = accumulate((fitted.width for fitted in self.columns), initial=0)
+        return [slice(*ends) for ends in pairwise(starts)]
 
     @property
     def names(self) -> list[str]:

@@ -1,13 +1,7 @@
 """Whether the clusters are real: the verdict and the traps. See docs/reference/verdict.md."""
 
 from clustering_core.validating.grading import DEEP, PLAIN, STABLE, Grade, Kind, Standing, Verdict
-from clustering_core.validating.samples import (
-    HANDFUL,
-    encoded_cells,
-    evidence,
-    independent_rows,
-    jittered_view,
-)
+from clustering_core.validating.samples import HANDFUL, evidence, independent_rows, jittered_view
 from clustering_core.validating.traps import traps
 from clustering_core.validating.verdicts import (
     comes_back,
@@ -26,7 +20,6 @@ __all__ = [
     "Standing",
     "Verdict",
     "comes_back",
-    "encoded_cells",
     "evidence",
     "gap_finder",
     "independent_rows",

@@ -7,7 +7,7 @@ import numpy as np
 from clustering_core.arrays import Floats, Ints
 from clustering_core.numerics import even_sample
 from clustering_core.preparing import Features
-from clustering_core.validating.samples import codes, encoded_cells, spans
+from clustering_core.validating.samples import codes
 
 _KNOTS = np.linspace(-3, 3, 17)  # in standard deviations, so that the tails get their own
 _ROWS_BETWEEN_KNOTS = 8
@@ -56,8 +56,8 @@ def shared_dimensions(features: Features, rows: Ints) -> int | None:
 
     if not codes(features).all():
         return None
-    cells = encoded_cells(features, rows[even_sample(len(rows), _SHUFFLED_ROWS)])
-    some = list(spans(features))[:: -(-cells.shape[1] // _SHUFFLED_WIDTH)]
+    cells = features.encoded(rows[even_sample(len(rows), _SHUFFLED_ROWS)])
+    some = features.fitted.spans[:: -(-cells.shape[1] // _SHUFFLED_WIDTH)]
     blocks = (cells[:, np.r_[span]] for span in some)
     bases = [orth(block - block.mean(axis=0), rcond=1e-6) for block in blocks]
     shuffled = map(np.random.default_rng(0).permutation, bases)

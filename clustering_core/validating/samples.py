@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 
 from clustering_core import libraries
-from clustering_core.arrays import Flags, Floats, Ints, Matrix, by_blocks, subset
+from clustering_core.arrays import Flags, Floats, Ints, by_blocks
 from clustering_core.cache import remembered
 from clustering_core.numerics import by_differences, effective_sample, even_sample, taken
-from clustering_core.points import Points
+from clustering_core.points import MOST_ANSWERS, Points
 from clustering_core.preparing import Features, values_of
 
 HANDFUL = 8  # fewer rows than this can't show whether they are a group
@@ -23,7 +23,6 @@ MOST_DIRECTIONS = 30
 _ROWS_PER_DIRECTION = 5
 _EXACT_DIRECTIONS = 500  # up to here, exact components take less time than loading scikit-learn
 _ROWS_FOR_PILES = 2000
-_LONGEST_SCALE = 11  # a column with no more values, such as 0 to 10, is a rating
 _PILED = 0.03  # of the rows: more than a cap ever moves
 _PILE_HEIGHT = 4  # times the rows at the next value
 _SHORTEST_SCALE = 4  # plain numbers with fewer values are taken for codes
@@ -58,8 +57,8 @@ def _independent_rows(features: Features) -> Ints:
         return np.sort(np.unique(owners, return_index=True)[1])
     if len(starts) == len(points):
         return starts
-    some = encoded(features, starts[:_ROWS_FOR_LEVELS])
-    blocks = (some[:, span] for span in spans(features))
+    some = features.encoded(starts[:_ROWS_FOR_LEVELS])[:]
+    blocks = (some[:, span] for span in features.fitted.spans)
     # Along an axis is far slower, and a lone column has no need of it.
     levels = [len(np.unique(b, axis=0 if b.shape[1] > 1 else None)) for b in blocks]
     if np.log(levels).sum() < np.log(_ROOMY * len(starts)):
@@ -77,9 +76,9 @@ def _owners(features: Features, distinct: Ints) -> Floats | None:
     columns = features.fitted.columns
     if not _FEWEST_REPEATED < len(columns) <= _MOST_REPEATED:
         return None
-    some = encoded(features, distinct[:_ROWS_FOR_LEVELS])
+    some = features.encoded(distinct[:_ROWS_FOR_LEVELS])[:]
     found = {}
-    for each, span in zip(columns, spans(features), strict=True):
+    for each, span in zip(columns, features.fitted.spans, strict=True):
         order = np.argsort(some[:, span.start], kind="stable")
         _, firsts, sizes = np.unique(some[order, span.start], return_index=True, return_counts=True)
         # One pair for each value, or a heap of zeros would outvote the rest.
@@ -109,27 +108,6 @@ def around(features: Features, rows: Ints, cluster: Ints, count: int) -> Ints:
     return np.asarray(rows[squares <= np.partition(squares, last)[last]])
 
 
-def encoded(features: Features, rows: Ints) -> Floats:
-    """These matrix rows as they were ahead of any PCA."""
-    return encoded_cells(features, rows)[:]
-
-
-def encoded_cells(features: Features, rows: Ints) -> Matrix:
-    """The same for more rows than a sample."""
-    fitted = features.fitted
-    if not fitted.projection:
-        return subset(features.points.cells, rows)
-    places = features.rows[rows]
-    return fitted.cells([values_of(features.table, c.column).take(places) for c in fitted.columns])
-
-
-def spans(features: Features) -> Iterator[slice]:
-    """Where each clustered column is in `encoded`."""
-    start = 0
-    for column in features.fitted.columns:
-        yield slice(start, start := start + column.width)
-
-
 def jittered_view(features: Features, rows: Ints, random: np.random.Generator) -> Floats:
     """These matrix rows as gaps are measured on them."""
     matrix, projection = _jittered(features, rows, random), features.fitted.projection
@@ -144,16 +122,16 @@ def view_without_codes(features: Features, rows: Ints, random: np.random.Generat
 
 
 def codes(features: Features) -> Flags:
-    """Which columns of `encoded` only say what category a row is in."""
+    """Which columns of `Features.encoded` only say what category a row is in."""
     rows = even_sample(len(features.points), _ROWS_FOR_LEVELS)
     sources = features.fitted.sources
     found = np.array([source.treat_as == "categories" for source in sources])
     if found.all():
         return found
-    table, gaps = encoded(features, rows), _estimated(features, rows)
+    table, gaps = features.encoded(rows)[:], _estimated(features, rows)
     for at in np.flatnonzero(~found):
         steps = np.diff(np.unique(table[~gaps[:, at], at]))
-        few = len(steps) < min(_LONGEST_SCALE, len(rows) / HANDFUL)
+        few = len(steps) < min(MOST_ANSWERS, len(rows) / HANDFUL)
         plain = sources[at].treat_as == "number"
         found[at] = len(steps) < 2 or (plain and few and _is_no_scale(steps))
     return found
@@ -187,10 +165,10 @@ def _jittered(features: Features, rows: Ints, random: np.random.Generator) -> Fl
     Ratings, counts, yes/no and categories leave gaps between their steps that mean nothing. So does
     an amount that many rows have none of: that is a yes/no and an amount in one column.
     """
-    matrix = encoded(features, rows)
-    table = cache(lambda: encoded(features, even_sample(len(features.points), _ROWS_FOR_PILES)))
+    matrix = features.encoded(rows)[:]
+    table = cache(lambda: features.encoded(even_sample(len(features.points), _ROWS_FOR_PILES))[:])
     gaps, place = _estimated(features, rows), features.fitted.place
-    for span in spans(features):
+    for span in features.fitted.spans:
         empty = gaps[:, span.start]
         block = matrix[~empty, span]
         if not len(block) or span.start in place:  # a location has no steps
@@ -211,10 +189,10 @@ def _jittered(features: Features, rows: Ints, random: np.random.Generator) -> Fl
 
 
 def _estimated(features: Features, rows: Ints) -> Flags:
-    """Which cells of `encoded` stand for an answer that was not given."""
+    """Which cells of `Features.encoded` stand for an answer that was not given."""
     gaps = np.zeros((len(rows), len(features.fitted.sources)), bool)
     if features.fitted.factors:
-        for span, own in zip(spans(features), features.fitted.columns, strict=True):
+        for span, own in zip(features.fitted.spans, features.fitted.columns, strict=True):
             numbers = values_of(features.table, own.column).numbers
             gaps[:, span] = np.isnan(numbers[features.rows[rows], None])
     return gaps
@@ -223,7 +201,7 @@ def _estimated(features: Features, rows: Ints) -> Flags:
 def _piles(column: Floats) -> Iterator[tuple[float, float]]:
     """Any end of a column where rows pile up on one value, and the other rows' nearer quartile."""
     levels, counts = np.unique(column, return_counts=True)
-    if len(levels) > _LONGEST_SCALE:
+    if len(levels) > MOST_ANSWERS:
         for end, beside, share in ((0, 1, 0.25), (-1, -2, 0.75)):
             if counts[end] >= max(_PILED * len(column), _PILE_HEIGHT * counts[beside]):
                 yield levels[end], float(np.quantile(column[column != levels[end]], share))

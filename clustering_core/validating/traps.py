@@ -14,7 +14,7 @@ from clustering_core.preparing import blocks_of, rows_lost
 from clustering_core.problems import Count, Names, Notice, Remedy
 from clustering_core.run import Run
 from clustering_core.validating.grading import cluster_list
-from clustering_core.validating.samples import HANDFUL, encoded, spans
+from clustering_core.validating.samples import HANDFUL
 
 NEARLY_ALL = 0.9
 DECISIVE = 0.85  # of the difference between the clusters
@@ -38,7 +38,7 @@ def traps(run: Run) -> tuple[Notice, ...]:
     rows = rows[run.clustering.labels[rows] > 0]
     labels = run.clustering.labels[rows] - 1
     if len(np.unique(labels)) > 1:
-        matrix = encoded(run.features, rows)
+        matrix = run.features.encoded(rows)[:]
         weights = taken(run.features.points.weights, rows)
         centred = matrix - np.average(matrix, 0, weights)
         centres = group_means(centred, labels, labels.max() + 1, weights)
@@ -115,7 +115,7 @@ def _one_column(run: Run, differences: _Differences) -> Iterator[Notice]:
     preparation = run.analysis.preparation
     between = differences.sizes @ differences.centres**2
     names = [fitted.column.name for fitted in run.features.fitted.columns]
-    shares = pd.Series([between[span].sum() for span in spans(run.features)], names)
+    shares = pd.Series([between[span].sum() for span in run.features.fitted.spans], names)
     shares[list(preparation.coordinates)] = 0  # a location's say is the analyst's own choice
     if len(names) < 2 or shares.max() <= DECISIVE * between.sum():
         return
