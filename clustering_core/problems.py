@@ -34,6 +34,9 @@ class Problem(Exception):
     def __str__(self) -> str:
         return self.message
 
+    def without_remedies(self) -> "Problem":
+        return Problem(self.code, self.message)
+
 
 @dataclass(frozen=True)
 class Count:

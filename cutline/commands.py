@@ -148,7 +148,7 @@ def run(options: Namespace) -> None:
     algorithm, preparation = result.analysis.algorithm, result.analysis.preparation
     sizes = listing((f"{size:,}" for size in result.clustering.sizes), most=12)
     shares = listing(map(percent, result.shares), most=12) if preparation.weights else ""
-    noise = len(result.features.rows) - int(result.clustering.sizes.sum())
+    noise = result.clustering.noise
     terminal.say(
         f"{algorithm.title} on {listing(map(quote, preparation.clustered), most=6)}: "
         f"{count(result.clustering.k, 'cluster')}{sizes and f' of {sizes} rows'}"

@@ -171,6 +171,11 @@ class Clustering:
     def k(self) -> int:
         return len(self.sizes)
 
+    @property
+    def noise(self) -> int:
+        """The real rows in no cluster."""
+        return len(self.labels) - int(self.sizes.sum())
+
 
 def around_centres(
     points: Points,

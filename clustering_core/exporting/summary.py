@@ -142,7 +142,7 @@ class Summary:
 
     @property
     def noise(self) -> int:
-        return len(self.run.features.points) - int(self.run.clustering.sizes.sum())
+        return self.run.clustering.noise
 
     @property
     def fewest(self) -> int:

@@ -28,13 +28,10 @@ def sizes(run: Run, slots: Sequence[int]) -> None:
     ]
     if clustering.k > MOST_SIZES:
         tags.append(f"and {clustering.k - MOST_SIZES:,} more")
-    if noise := len(clustering.labels) - int(clustering.sizes.sum()):
-        tags.append(tables.cluster_tag(f"{noise:,} noise", figures.NOISE_COLOUR))
+    if clustering.noise:
+        tags.append(tables.cluster_tag(f"{clustering.noise:,} noise", figures.NOISE_COLOUR))
     if left_out := len(run.features.left_out):
         tags.append(f"{left_out:,} left out")
-    _tags([f"<b>{count(clustering.k, 'cluster')}</b>", *tags])
-
-
-def _tags(tags: Sequence[str]) -> None:
+    tags.insert(0, f"<b>{count(clustering.k, 'cluster')}</b>")
     spans = "".join(f"<span>{tag}</span>" for tag in tags)
     st.html(f'<p class="cl-line cl-sizes">{spans}</p>')

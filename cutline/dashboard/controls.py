@@ -30,7 +30,10 @@ def bound(
 
     `about` says which thing it edits, where the key leaves that open. `on_change` must start from
     the document as it is then. Its `Problem` is shown at the top, and the widget goes back.
+    Its `options` may map each value to its words.
     """
+    if isinstance(titles := options.get("options"), Mapping):
+        options |= {"options": list(titles), "format_func": titles.get}
     # The browser names an option by its words, so other words are other options.
     offered = list(map(options.get("format_func", str), options.get("options", ())))
     widget(label, **events.binding(key, (about, offered), value, on_change), **options)
@@ -51,6 +54,16 @@ def button(
     if about is not None:
         key += f"--{digest(about)[:8]}"
     st.button(label, key, on_click=events.later(action, then=then, any_file=any_file), **looks)
+
+
+def menu(
+    label: str, actions: Mapping[str, Callable[[], object]], *, key: str, **looks: Any
+) -> None:
+    """`actions` are by their words."""
+    queue = events.later(lambda chosen: chosen and actions[chosen]())
+    st.menu_button(
+        label, list(actions), key=key, on_click=lambda: queue(state.widget_value(key)), **looks
+    )
 
 
 def field(
@@ -78,10 +91,10 @@ def field(
     )
 
 
-def views(name: str, options: Sequence[str], **looks: Any) -> str:
+def views(name: str, options: Sequence[str], label: str = "Show", **looks: Any) -> str:
     """Tabs, of which only the chosen one is worked out."""
     looks |= {"options": options, "required": True, "label_visibility": "collapsed"}
-    return str(field(st.segmented_control, "Show", View, name, options[0], **looks))
+    return str(field(st.segmented_control, label, View, name, options[0], **looks))
 
 
 def search(label: str, name: str, placeholder: str, **looks: Any) -> str:
@@ -99,8 +112,7 @@ def known_label(**looks: Any) -> None:
         on_change=lambda name: state.change(
             state.work().preparation.with_only([name] if name else [], "known_label")
         ),
-        options=list(work.table.kinds),
-        format_func=of_columns(list(work.table.kinds)).get,
+        options=of_columns(list(work.table.kinds)),
         placeholder="None",
         help="An existing grouping to compare the clusters with. It is never clustered on.",
         **looks,
@@ -115,8 +127,7 @@ def method(algorithm: Algorithm, offered: Sequence[str], *, key: str, **looks: A
         key=key,
         value=algorithm.name,
         on_change=lambda name: state.change(state.algorithm(name)),
-        options=offered,
-        format_func=lambda name: ALGORITHMS[name].title,
+        options={name: ALGORITHMS[name].title for name in offered},
         **looks,
     )
 
@@ -149,9 +160,7 @@ def setting(
     value = getattr(algorithm, name)
     widget: Callable[..., Any]
     if "enum" in schema:
-        choices = algorithm.choices(name)
-        widget = st.selectbox
-        options |= {"options": list(choices), "format_func": choices.get}
+        widget, options["options"] = st.selectbox, algorithm.choices(name)
     elif schema["type"] == "boolean":
         widget = st.toggle
     else:

@@ -11,7 +11,7 @@ from clustering_core.cache import digest
 from clustering_core.edits import EDITED, LAPSED
 from clustering_core.problems import Notice, Problem
 from clustering_core.run import Run
-from cutline.dashboard import controls, events, files, names, state, text
+from cutline.dashboard import controls, files, names, state, text
 
 MOST_OFFERED = 60
 
@@ -38,15 +38,7 @@ def card_menu(run: Run, cluster: int) -> None:
     name = names.of(run)[cluster - 1]
     actions["Cluster within this cluster"] = partial(files.cluster_within, run, cluster, name)
     key = f"cl-menu-{cluster}--{digest(run)[:8]}"
-    queue = events.later(lambda chosen: actions[chosen]())
-    st.menu_button(
-        "Edit",
-        list(actions),
-        key=key,
-        on_click=lambda: queue(st.session_state[key]),
-        type="tertiary",
-        size="small",
-    )
+    controls.menu("Edit", actions, key=key, type="tertiary", size="small")
 
 
 def move_picker(run: Run, rows: Ints) -> None:

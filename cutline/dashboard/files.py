@@ -82,7 +82,7 @@ def _fail(attempt: Upload) -> None:
             workspaces.make_room(workspace, workspace.holdings() | attempt.holdings)
             workspace.attempt = attempt
     if workspace.attempt is None:
-        state.refuse(Problem(problem.code, problem.message))
+        state.refuse(problem.without_remedies())
     elif attempt.table and workspace.work is None:
         accept_attempt()
 

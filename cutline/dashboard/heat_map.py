@@ -56,9 +56,7 @@ def _setting(widget: Callable[..., Any], field: str, value: object, **options: A
 def choose(run: Run, heat: HeatMap) -> None:
     chosen, row = heat.settings, partial(st.container, horizontal=True, wrap=False, gap="xsmall")
     with row():
-        _setting(
-            st.selectbox, "colours", chosen.colours, options=list(COLOURS), format_func=COLOURS.get
-        )
+        _setting(st.selectbox, "colours", chosen.colours, options=COLOURS)
         if heat.column_tree:
             _setting(partial(st.number_input, value=None), "column_groups", heat.groups, step=1)
         panels.most_varying()
@@ -68,8 +66,7 @@ def choose(run: Run, heat: HeatMap) -> None:
             st.multiselect,
             "strips",
             shown,
-            options=offered,
-            format_func=names.of_columns(offered).get,
+            options=names.of_columns(offered),
             max_selections=MOST_STRIPS,
             placeholder="None",
         )

@@ -39,7 +39,7 @@ def reopen(saved: Source) -> None:
         if document.template:
             exporting.check_template(sources[document.template])
     except Problem as problem:  # its remedies are for the project's analysis, not the open one
-        raise Problem(problem.code, problem.message) from None
+        raise problem.without_remedies() from None
     lookups = [sources[key] for key in bundle.project.lookups]
     files.open_document(document, list(uploads.values()), lookups)
 

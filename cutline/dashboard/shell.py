@@ -1,13 +1,11 @@
 """The frame around every page: navigation, the open file, progress and messages."""
 
-import time
 from contextvars import ContextVar
 from pathlib import Path
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from clustering_core import progress
 from clustering_core.problems import Problem
 from cutline.dashboard import events, files, heading, recovery, state, text
 from cutline.dashboard.sharing import opening
@@ -37,9 +35,11 @@ def main() -> None:
         return
     tab.workspace().page = page.title
     top, refusal = heading.row(), st.empty()
+    # The style sheet shows the bar only once a run has lasted half a second.
+    bar = st.container(key="cl-progress").empty()
     token = _inside.set(True)
     try:
-        with jobs.running(tab.workspace(), _progress_bar()):
+        with jobs.running(tab.workspace(), text.progress_bar(bar)):
             _draw(page, top, refusal)
     except jobs.Stopped as stopped:
         state.refuse(jobs.problem_of(stopped))
@@ -128,18 +128,3 @@ def _way_on(page: str) -> None:
             mend = "features"
     if mend != (page or "data"):
         link(mend, f"Go to {mend.title()}")
-
-
-def _progress_bar() -> progress.Listener:
-    """The style sheet shows the bar only once a run has lasted half a second."""
-    bar = st.container(key="cl-progress").progress(0.0, "Working")
-    shown_at = 0.0  # the first report always shows, as the next may be long in coming
-
-    def show(task: str, done: float) -> None:
-        nonlocal shown_at
-        if time.monotonic() - shown_at > 0.1:
-            # Streamlit raises here if the visitor has moved on, which stops the work.
-            bar.progress(done, task)
-            shown_at = time.monotonic()
-
-    return show

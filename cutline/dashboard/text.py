@@ -1,5 +1,6 @@
 """Words on the page. Streamlit reads Markdown in most places; what goes through here stays text."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
@@ -8,6 +9,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from clustering_core import progress
 from clustering_core.problems import Notice, Problem, Remedy
 from clustering_core.wording import count
 from cutline.dashboard import controls, state
@@ -69,6 +71,21 @@ def _message(
                     about=remedy.step,
                     size="small",
                 )
+
+
+def progress_bar(place: DeltaGenerator) -> progress.Listener:
+    """In `place`, an `st.empty`."""
+    place.progress(0.0, "Working")
+    shown_at = 0.0  # the first report always shows, as the next may be long in coming
+
+    def show(task: str, done: float) -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at > 0.1:
+            # Streamlit raises here if the visitor has moved on, which stops the work.
+            place.progress(done, task)
+            shown_at = time.monotonic()
+
+    return show
 
 
 @contextmanager

@@ -59,8 +59,7 @@ def cut_controls(run: Run) -> None:
         key="agglomerative-metric",
         value=algorithm.metric,
         on_change=partial(_measure_by, algorithm.name),
-        options=list(choices),
-        format_func=choices.get,
+        options=choices,
         help=f"{Agglomerative.model_fields['metric'].description} Any other changes it to average.",
     )
 

@@ -33,7 +33,7 @@ def _offer() -> None:
     """In the order that they are ready. Nothing comes in above a button, which would move it."""
     top = st.container(horizontal=True, vertical_alignment="center", wrap=False)
     quick, offers, notes = top.container(), st.container(), st.container(gap="xsmall")
-    with jobs.in_dialog(_in_steps(bar := st.progress(0.0, "Working"))):
+    with jobs.in_dialog(text.progress_bar(bar := st.empty())):  # the shell's is behind the dialog
         features = state.work().features()
         pin_all = top.container(width=170, horizontal_alignment="right")
         with quick:
@@ -86,16 +86,3 @@ def _card(
 def _use(run: Run, place: object, **looks: Any) -> None:
     use = partial(state.change, algorithm := run.analysis.algorithm)
     controls.button("Use this", use, key="use", about=(algorithm, place), size="small", **looks)
-
-
-def _in_steps(bar: DeltaGenerator) -> progress.Listener:
-    """The shell's bar would be behind the dialog."""
-    shown = ("", 0.0)
-
-    def show(task: str, done: float) -> None:
-        nonlocal shown
-        if shown != (step := (task, round(done, 2))):
-            bar.progress(done, task)
-            shown = step
-
-    return show

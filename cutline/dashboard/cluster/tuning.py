@@ -55,8 +55,7 @@ def plot(scatter: Scatter, swept: Sweep, height: int) -> None:
         on_change=lambda new: state.edit(
             Charts, curves={**state.document().charts.curves, first: new}
         ),
-        options=list(offered),
-        format_func=offered.get,
+        options=offered,
     )
     values = swept.frame.index.tolist()
     # A sweep is the same whichever of its values is in use.
@@ -131,6 +130,6 @@ def _grouping(scatter: Scatter, clustering: Clustering, slots: Ints) -> dict[str
         "slots": slots,
         "sizes": clustering.sizes,
         "shares": None if points.weights is None else points.sizes(labels)[1:] / points.total,
-        "noise": len(labels) - clustering.sizes.sum(),
+        "noise": clustering.noise,
         "centres": {"x": across, "y": up},
     }

@@ -51,8 +51,7 @@ def _offer(worst_first: list[str], noise: list[str]) -> None:
             View,
             "to_drop",
             worst_first[0],
-            options=worst_first,
-            format_func=of_columns(worst_first).get,
+            options=of_columns(worst_first),
         )
 
         def drop_chosen() -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 from clustering_core import explaining
 from clustering_core.run import Run
 from clustering_core.wording import quote
-from cutline.dashboard import charts, controls, state, text
+from cutline.dashboard import charts, controls, text
 from cutline.dashboard.names import of_columns
 from cutline.document import Charts
 
@@ -34,11 +34,6 @@ def how_to_read(lines: Sequence[explaining.Line]) -> str:
     if not all(line.variable.clustered for line in lines):
         words += " Columns in italics were not clustered on."
     return words
-
-
-def chosen_amount(run: Run) -> str | None:
-    amount = state.document().charts.amount
-    return amount if amount in explaining.amounts(run.features) else None
 
 
 def choose_amount(run: Run) -> str | None:

@@ -29,8 +29,7 @@ def show(features: Features | None, found: Sequence[str]) -> str:
             View,
             "features_column",
             (work.preparation.clustered or names)[0],
-            options=names,
-            format_func=of_columns(names).get,
+            options=of_columns(names),
         )
     column = work.preparation.by_name[name]
     with treatment:

@@ -12,7 +12,7 @@ from clustering_core.preparing import ROLES, Block, Preparation, Question
 from clustering_core.reading import Table
 from clustering_core.shortening import labels
 from clustering_core.wording import count, quote
-from cutline.dashboard import bridge, controls, events, state, text
+from cutline.dashboard import bridge, controls, state, text
 from cutline.document import View
 
 MOST_LISTED = 500
@@ -31,24 +31,21 @@ def toolbar() -> list[str]:
         hint = "Part of a name, or a range such as W0 to W51"
         query = controls.search("Find columns", "find_columns", hint)
         found = _sought(query)
-
-        @events.later
-        def change_all(how: str) -> None:
-            sought = _sought(state.view().find_columns)
-            preparation = state.work().preparation
-            # Clearing the list to pick columns afresh must not drop the weight.
-            others = [name for name in sought if name != preparation.weights]
-            state.change(_FOR_ALL[how](preparation, others or sought))
-
-        st.menu_button(
+        controls.menu(
             f"Change {'these' if query else 'all'} {len(found):,}",
-            list(_FOR_ALL),
+            {how: partial(_change_all, how) for how in _FOR_ALL},
             key="change-all",
-            on_click=lambda: change_all(state.widget_value("change-all")),
             disabled=not found,
         )
         controls.known_label(width=190)
     return found
+
+
+def _change_all(how: str) -> None:
+    sought, preparation = _sought(state.view().find_columns), state.work().preparation
+    # Clearing the list to pick columns afresh must not drop the weight.
+    others = [name for name in sought if name != preparation.weights]
+    state.change(_FOR_ALL[how](preparation, others or sought))
 
 
 def _sought(query: str) -> list[str]:

@@ -148,8 +148,7 @@ def _setting(
         on_change=lambda new: state.change(
             state.work().preparation.changed(**{field: new or None})
         ),
-        options=list(choices),
-        format_func=choices.get,
+        options=choices,
         help=about.description,
         **options,
     )

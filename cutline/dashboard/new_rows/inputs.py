@@ -81,7 +81,7 @@ def _upload(
 
 
 def _switch(label: str, field: str, options: dict[bool, str]) -> bool:
-    looks = {"options": list(options), "format_func": options.get, "required": True}
+    looks = {"options": options, "required": True}
     return bool(controls.field(st.segmented_control, label, NewRows, field, True, **looks))
 
 

@@ -116,7 +116,7 @@ def _sample() -> str | None:
 
 def _contents(run: Run) -> tuple[bool, list[str]]:
     """Whether rows go, and which columns. Those clustered on always do, and any weight."""
-    looks = {"options": list(HOLDS), "format_func": HOLDS.get, "required": True}
+    looks = {"options": HOLDS, "required": True}
     with_rows = controls.field(st.segmented_control, "Holds", Sharing, "link_rows", **looks)
     preparation = run.analysis.preparation
     roles = {c.name: c.role for c in preparation.columns if c.name in run.table.kinds}

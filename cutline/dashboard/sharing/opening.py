@@ -102,7 +102,7 @@ def _ask_for_file(shared: Shared) -> None:
         try:
             _adopt(shared, source, shared.applied_to(source, files.lookups()), same_rows=False)
         except Problem as problem:  # its remedies are for the link's analysis, not the open one
-            raise Problem(problem.code, problem.message) from None
+            raise problem.without_remedies() from None
         _note(None)
 
     with st.container(width=600):

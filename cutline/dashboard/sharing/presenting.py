@@ -63,8 +63,7 @@ def _amount(summary: Summary) -> None:
             key="report-amount",
             value=summary.amount or "",
             on_change=lambda new: state.edit(Charts, amount=new),
-            options=["", *offered],
-            format_func=lambda name: offered.get(name, "None"),
+            options={"": "None", **offered},
             help="Added up in each segment, and set against its size.",
             width=190,
         )
