@@ -18,6 +18,7 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 _BLOCK = 2**18  # cells written out at a time
+_SPARSE_WIDTH, _SPARSE_SHARE = 200, 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +120,18 @@ def held(matrix: Matrix) -> Held:
     if not isinstance(matrix, SparseMatrix):
         return matrix
     return matrix[:] if matrix.steps else matrix.stored
+
+
+def for_products(matrix: Matrix) -> Matrix:
+    """The same rows, held sparse if they are wide and empty enough to multiply sooner that way."""
+    if isinstance(matrix, SparseMatrix) or matrix.shape[1] < _SPARSE_WIDTH:
+        return matrix
+    if np.count_nonzero(filled := matrix != 0) > _SPARSE_SHARE * matrix.size:
+        return matrix
+    from scipy.sparse import csr_array
+
+    at = np.divmod(np.flatnonzero(filled), matrix.shape[1])  # sooner than SciPy finds them
+    return SparseMatrix(csr_array((matrix[at], at), matrix.shape))
 
 
 def centred(matrix: M, origin: Floats) -> M:

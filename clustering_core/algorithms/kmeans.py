@@ -1,6 +1,7 @@
 """k-means: k centres, each the mean of the rows nearest to it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from pydantic import Field
 from clustering_core import progress
 from clustering_core.algorithms.base import ADVANCED, Algorithm, approximated
 from clustering_core.algorithms.clustering import Clustering, around_centres
-from clustering_core.arrays import Floats, Ints, Matrix
+from clustering_core.arrays import Floats, Ints, Matrix, for_products
 from clustering_core.numerics import (
     Distances,
     WeightedSample,
@@ -105,6 +106,7 @@ class KMeans(Algorithm):
 
     def quick_labels(self, points: Points) -> Ints:
         points = rotation(points).points
+        points = replace(points, cells=for_products(points.cells))
         return nearest(points.cells, self._quick_search(points, self._checked_k(points))) + 1
 
     def _checked_k(self, points: Points) -> int:
@@ -135,7 +137,7 @@ class KMeans(Algorithm):
 
     def _quick_search(self, points: Points, k: int) -> Floats:
         """Nearly as good centres for a small table, from fewer starts and one round."""
-        sample = weighted_sample(points, len(points), self.seed)
+        sample = weighted_sample(points, len(points), self.seed, sparse=True)
         if k == len(sample):
             return sample.matrix
         starts, random = min(self.starts, QUICK_STARTS), np.random.default_rng(self.seed)
@@ -192,7 +194,7 @@ class KMeans(Algorithm):
             return lloyd.plus_plus_starts(sample, starts, k, random)
         shares = sample.weights / sample.weights.sum()
         drawn = [random.choice(len(shares), k, False, shares) for _ in range(starts)]
-        return sample.distances.rows[drawn]
+        return sample.distances.rows[np.ravel(drawn)].reshape(starts, k, -1)
 
     def _descend(self, sample: WeightedSample, starts: Floats, slack: int) -> tuple[Floats, Floats]:
         return lloyd.descend(sample, starts, self.iterations, slack * self.tolerance)
@@ -212,19 +214,20 @@ def _best(
     order = order[inertia[order] <= BEHIND * least]
     # Near copies would crowd out starts that may do better in the next round.
     alike = ALIKE * least / sample.weights.sum()
-    kept = [order[0]]
-    for start in order[1:]:
-        if len(kept) < most and _gap(centres[start], centres[kept], sample.distances.exact) > alike:
-            kept.append(start)
+    kept = []
+    while len(order) and len(kept) < most:
+        kept.append(order[0])
+        order = order[1:]
+        if len(order) and len(kept) < most:
+            order = order[_gaps(centres[order], centres[kept[-1]], sample.distances.exact) > alike]
     return centres[kept], inertia[kept]
 
 
-def _gap(centres: Floats, others: Floats, exact: bool) -> float:
-    """The largest squared move that turns these centres into the most similar of the others."""
+def _gaps(starts: Floats, centres: Floats, exact: bool) -> Floats:
+    """For each start, the largest squared move from one of these centres to the nearest of its."""
     distances = Distances.to(centres, exact)
-    moved = others.reshape(-1, centres.shape[1]) - distances.origin
-    squares = distances.squares(moved).min(axis=1)
-    return float(squares.reshape(len(others), -1).max(axis=1).min())
+    squares = distances.squares(starts.reshape(-1, centres.shape[1]) - distances.origin)
+    return np.asarray(squares.reshape(len(starts), len(centres), -1).min(axis=1).max(axis=1))
 
 
 def assign_rows(matrix: Matrix, centres: Floats) -> tuple[Floats, Ints]:

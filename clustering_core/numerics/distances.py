@@ -7,13 +7,23 @@ data, bounds the error, and turns to differences where the bound is too wide.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from clustering_core import progress
-from clustering_core.arrays import Floats, Ints, M, Matrix, SparseMatrix, centred, held, mapped
+from clustering_core.arrays import (
+    Floats,
+    Ints,
+    M,
+    Matrix,
+    SparseMatrix,
+    centred,
+    held,
+    mapped,
+    subset,
+)
 from clustering_core.cache import cached, digest
 from clustering_core.points import Points
 
@@ -70,8 +80,8 @@ def as_targets(rows: Floats) -> Floats:
 
 
 def as_probes(rows: Floats) -> Floats:
-    probes = np.ones((len(rows), rows.shape[1] + 2))
-    probes[:, :-2], probes[:, -2] = -2 * rows, squared_lengths(rows)
+    probes = np.empty((len(rows), rows.shape[1] + 2))
+    probes[:, :-2], probes[:, -2], probes[:, -1] = -2 * rows, squared_lengths(rows), 1
     return probes
 
 
@@ -104,7 +114,7 @@ class Distances:
 
     def moments(self, weights: Floats) -> Floats:
         """Each row times its weight, and then the weight."""
-        return self.targets[:, :-1] * weights[:, None]
+        return np.multiply(self.targets[:, :-1], weights[:, None], order="C")
 
     def squares(self, points: Floats, part: slice = EVERY, stretch: Floats | float = 1) -> Floats:
         """Shape (points, rows[part]), times a column `stretch`. Rounding can go below zero."""
@@ -127,7 +137,7 @@ class SparseDistances(Distances):
         ends = csr_array(np.c_[np.ones(len(matrix)), (rows * rows).sum(axis=1)])
         return cls(origin, hstack([rows, ends], format="csr"), False)
 
-    @property
+    @cached_property
     def rows(self) -> Any:
         return SparseMatrix(self.targets[:, :-2])
 
@@ -139,12 +149,21 @@ class SparseDistances(Distances):
         return (self.targets[:, :-1] * weights[:, None]).tocsr()
 
     def squares(self, points: Floats, part: slice = EVERY, stretch: Floats | float = 1) -> Floats:
-        return np.ascontiguousarray(super().squares(points, part, stretch))
+        if self.exact:
+            return super().squares(points, part, stretch)
+        whole = part in (EVERY, slice(0, self.targets.shape[0]))  # or slicing would copy it
+        targets = self.targets if whole else self.targets[part]
+        return np.ascontiguousarray((targets @ (as_probes(points) * stretch).T).T)
 
 
 def squares_to_own(matrix: Matrix, centres: Matrix, groups: Ints) -> Floats:
     """Each row's squared distance to its group's centre, exactly."""
     squares = np.empty(len(matrix))
+    if all(isinstance(each, SparseMatrix) and not each.steps for each in (matrix, centres)):
+        for part in blocks(len(matrix), 16):
+            apart: Any = held(subset(centres, groups[part])) - held(subset(matrix, part))
+            squares[part] = apart.power(2).sum(axis=1)
+        return squares
     for part in blocks(len(matrix), 4 * matrix.shape[1]):
         gaps = centres.take(groups[part], axis=0)
         gaps -= matrix[part]

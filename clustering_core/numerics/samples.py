@@ -103,8 +103,9 @@ def _strata(points: Points, seed: int) -> tuple[Ints, Floats, Floats]:
     A row matters more if it is far from some random landmarks, or if few rows share its landmark.
     """
     starts, copies = _runs(points)
-    landmarks = points.cells[np.random.default_rng(seed).choice(starts, LANDMARKS, replace=False)]
-    landmark = nearest(points.cells, landmarks)
+    drawn = np.random.default_rng(seed).choice(starts, LANDMARKS, replace=False)
+    landmarks = subset(points.cells, drawn)
+    landmark = nearest(points.cells, landmarks[:])
     squares = squares_to_own(points.cells, landmarks, landmark)
     remoteness = squares / (np.average(squares, weights=points.weights) or 1)
     rarity = points.total / (LANDMARKS * points.sizes(landmark)[landmark])

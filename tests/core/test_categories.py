@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import random_array
+from scipy.sparse import csr_array, random_array
 from scipy.spatial.distance import cdist, pdist
 
 import clustering_core as cc
 from clustering_core import explaining, figures, preparing
 from clustering_core.algorithms import ALGORITHMS, hierarchical, kmeans
-from clustering_core.arrays import SparseMatrix, centred, largest, mapped, subset
+from clustering_core.arrays import SparseMatrix, centred, for_products, largest, mapped, subset
 from clustering_core.cache import keeping, size_of
 from clustering_core.exporting import export_bytes
-from clustering_core.numerics import group_means, nearest, rotation
+from clustering_core.numerics import group_means, nearest, rotation, squares_to_own
 from clustering_core.points import Points
 from clustering_core.preparing import imputation, transform
 
@@ -72,6 +72,26 @@ def test_a_sparse_matrix_reads_as_the_array_does():
             anchors = random.random((count, 70))
             assert np.array_equal(nearest(ours, anchors), cdist(array, anchors).argmin(axis=1))
     assert size_of(SparseMatrix(stored)) == pytest.approx(12 * stored.nnz + 4 * 9_000, rel=0.01)
+
+
+def test_sparse_rows_are_as_far_from_sparse_centres_even_far_from_zero():
+    random = np.random.default_rng(0)
+    full = random_array((9_000, 70), density=0.05, rng=random).toarray()
+    full[:, 0] = 1e9 + random.normal(size=9_000)
+    ours, groups = SparseMatrix(csr_array(full)), random.integers(32, size=9_000)
+    squares = squares_to_own(ours, subset(ours, slice(32)), groups)
+    assert squares == pytest.approx(((full - full[groups]) ** 2).sum(axis=1), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("initialisation", ["k-means++", "random"])
+def test_a_refit_of_many_levels_is_sparse_and_the_same(initialisation, monkeypatch):
+    cells = pd.get_dummies(categories(600, 10, 24)).to_numpy(float)
+    assert np.array_equal(for_products(cells).stored.toarray(), cells)
+    assert isinstance(for_products(cells + 1), np.ndarray)
+    method = kmeans.KMeans(k=5, initialisation=initialisation)
+    sparse = method.quick_labels(Points("sparse", cells))
+    monkeypatch.setattr(kmeans, "for_products", lambda cells: cells)
+    assert np.array_equal(sparse, method.quick_labels(Points("dense", cells)))
 
 
 @pytest.mark.parametrize(
