@@ -15,7 +15,15 @@ from clustering_core.assigning.model import Model, approximation
 from clustering_core.assigning.schema import conformed, read_for
 from clustering_core.cache import cached, digest, keeping
 from clustering_core.explaining import NOISE
-from clustering_core.preparing import MOST_CELLS, Fitted, is_swapped, placeless_notices, spelled
+from clustering_core.preparing import (
+    MOST_CELLS,
+    Fitted,
+    found_columns,
+    is_swapped,
+    placeless_notices,
+    spelled,
+    values_of,
+)
 from clustering_core.problems import Count, Names, Notice, Problem, Quotation
 from clustering_core.reading import Reading, Source, Table, distinct, from_frame
 from clustering_core.run import LEFT_OUT, nullable
@@ -56,6 +64,19 @@ class Assignment:
     def as_of(self) -> date | None:
         """The day that dates were counted from; None if the model clusters on no date."""
         return shaping_of(self.table).day or self.fitted.day
+
+    @cached_property
+    def weighted_shares(self) -> Floats | None:
+        """By label, among the rows placed. None unless these rows have the model's weight."""
+        preparation = self.model.analysis.preparation
+        found = found_columns(preparation.named("weight"), self.table.kinds).values()
+        if not (own := [name for name in found if self.table.kinds[name] == "number"]):
+            return None
+        column = preparation.by_name[str(preparation.weights)]
+        weights = values_of(self.table, column.changed(name=own[0], treat_as="number")).numbers
+        kept = (weights > 0) & (self.labels != LEFT_OUT)
+        totals = np.bincount(self.labels[kept], weights[kept], len(self.model.sizes))
+        return totals / totals.sum() if kept.any() else None
 
     @cached_property
     def any_unseen(self) -> Flags:

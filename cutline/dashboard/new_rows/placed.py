@@ -48,13 +48,18 @@ def downloads(assigned: Assignment) -> None:
 
 def shares(assigned: Assignment) -> None:
     model, drift = assigned.model, assigning.drift(assigned)
-    body = []
+    body, weighted = [], assigned.weighted_shares
     for label in (*range(1, min(len(model.clusters), tables.MOST_CLUSTERS) + 1), 0):
         share, rows = drift.shares[label], np.count_nonzero(assigned.labels == label)
         if label or share.before or rows:
             now = percent(share.now) if share.grade == "steady" else f"<b>{percent(share.now)}</b>"
             body.append([tag(model, label), f"{rows:,}", now, percent(share.before)])
-    tables.html_table("Shares", ["Cluster", "New rows", "Share", "Original share"], body)
+            if weighted is not None:
+                body[-1].append(percent(weighted[label]))
+    header = ["Cluster", "New rows", "Share", "Original share"]
+    tables.html_table("Shares", header + ["New, weighted"] * (weighted is not None), body)
+    if model.analysis.preparation.weights:
+        text.line("The share and the original share count rows, without weights.", quiet=True)
 
 
 def changes(drift: Drift) -> None:

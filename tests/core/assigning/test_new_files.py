@@ -316,3 +316,11 @@ def test_unreadable_cells_warn_only_where_clusters_rest_on_them(column, level):
     frame[column] = ["ask Bob", *frame[column][1:].round(2).astype(str)]
     run = cc.cluster(read(Source("rows.csv", frame.to_csv(index=False).encode())), ["x", "y"], k=2)
     assert [n.level for n in run.notices if n.code == "unreadable_cells"] == [level]
+
+
+def test_a_later_wave_has_shares_by_its_own_weights(saved):
+    rows = pd.DataFrame({"x": [0.1, 0.2, 0.3, 9.1, 9.2], "w": [1, 1, 2, 1, 1.5]})
+    model = saved(cc.cluster(rows, ["x"], weights="w", k=2))
+    wave = pd.DataFrame({"x": [0.1, 9, 9.3, 9.4], "W": [3, 0.5, 0.5, None]})
+    assert assigning.assign(model, from_frame(wave)).weighted_shares.tolist() == [0, 0.75, 0.25]
+    assert assigning.assign(model, from_frame(wave[["x"]])).weighted_shares is None
