@@ -1,5 +1,6 @@
 """Counts, numbers and lists as messages spell them."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -24,6 +25,11 @@ def number(value: float, digits: int = 3) -> str:
 def quote(value: object) -> str:
     """A name or a cell in quotation marks, on one line and shortened if long."""
     return f"“{shortened(' '.join(str(value).split()), LONGEST_QUOTE)}”"
+
+
+def unnumbered(answer: str) -> str:
+    """Without the 1 of "1 - Very important", which need not be its place on the scale."""
+    return re.sub(r"^\(?\d+ ?[-–=.:)] ?(?=[^\W\d]{2})", "", answer)
 
 
 def shortened(text: str, longest: int) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from clustering_core.explaining import has_crosstab
 from clustering_core.exporting import (
     FEWEST,
     Summary,
@@ -79,7 +80,8 @@ with present, st.card("Present", height="stretch"):
     )
 
 with rows, st.card("Use the rows", height="stretch"):
-    text.line("Every row with its cluster and name. Excel adds fits and profiles.")
+    added = "fits, profiles and the crosstab" if has_crosstab(run) else "fits and profiles"
+    text.line(f"Every row with its cluster and name. Excel adds {added}.")
     with st.container(horizontal=True):
         try:
             check_fits_excel(run.table)

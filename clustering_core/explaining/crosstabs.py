@@ -19,7 +19,7 @@ from clustering_core.points import few_values
 from clustering_core.preparing import Features, places_in, questions_of, values_of
 from clustering_core.problems import Problem
 from clustering_core.run import Run
-from clustering_core.wording import count, quote
+from clustering_core.wording import count, quote, unnumbered
 
 SMALL_BASE = 30
 SHORTEST_SCALE = 4  # with fewer answers, the top two are most of the scale
@@ -282,7 +282,8 @@ def _of_numbers(stub: Stub, values: Floats, top: float | None, by_value: bool) -
     if variable.kind == "ordered":
         levels, places, top = variable.levels, values - 1, len(variable.levels)
         offset, best = variable.offset or 0, " or ".join(levels[:-3:-1])
-        mean = f"Mean, {1 + offset} = {levels[0]} to {top + offset} = {levels[-1]}"
+        low, high = unnumbered(levels[0]), unnumbered(levels[-1])
+        mean = f"Mean, {1 + offset} = {low} to {top + offset} = {high}"
     else:
         points = np.unique(values[~np.isnan(values)])
         few = by_value and variable.kind != "date" and few_values(points, len(values))

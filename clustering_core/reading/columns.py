@@ -58,7 +58,8 @@ _DATE_NAME = re.compile(
 # These may be amounts too, so their numbers must all be days of this century.
 _EVENT_NAME = re.compile(
     r"^(?:last|first|latest) (?:order|purchase|visit|login|seen|contact|active|activity)$"
-    r"|^(?:created|updated|opened|closed|hired|shipped|ordered|registered|sign(?:ed)? ?up)"
+    r"|^(?:created|updated|opened|closed|hired|shipped|ordered|registered|sign(?:ed)? ?up"
+    r"|submitted|started|completed|(?:start|completion) time|timestamp)"
     r"(?: on| at)?$| since$"
 )
 _INFINITE = r"(?i)[-+]?(?:inf|infinity|∞)"

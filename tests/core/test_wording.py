@@ -1,6 +1,6 @@
 import pytest
 
-from clustering_core.wording import listing, number
+from clustering_core.wording import listing, number, unnumbered
 
 
 @pytest.mark.parametrize(
@@ -26,3 +26,9 @@ def test_numbers_are_rounded_but_never_inside_the_whole_part(value, words):
 )
 def test_long_lists_are_counted(items, words):
     assert listing(items) == words
+
+
+def test_an_answer_loses_its_number_but_a_band_keeps_its_own():
+    assert unnumbered("5 - Not at all important") == "Not at all important"
+    kept = ["1 - 2 years", "10", "15 and under", "2.5 hours"]
+    assert list(map(unnumbered, kept)) == kept

@@ -10,6 +10,7 @@ import streamlit as st
 from clustering_core.explaining import percent
 from clustering_core.figures import column_ticks, literal, named_axis
 from clustering_core.preparing import Distribution
+from clustering_core.shortening import ROOMY
 from cutline.dashboard import charts, text
 
 MOST_BARS = 12
@@ -40,7 +41,7 @@ def shares(frame: pd.DataFrame) -> None:
         ],
         layout={
             "xaxis": {"title": "Share of the distance between rows", "tickformat": ".1~%"},
-            "yaxis": _named_axis(names, 26, MOST_BARS),
+            "yaxis": _named_axis(names, ROOMY, MOST_BARS),
             "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "reversed"},
             "margin": {"r": 36},
             "bargap": 0.28,

@@ -155,3 +155,8 @@ def test_real_files_are_read_and_written_back(name, outside_data):
         tuple(found["variable_list"]) for found in about.mr_sets.values()
     ]
     with_cluster(path.read_bytes())
+
+
+def test_a_message_names_its_columns_by_their_questions(file):
+    reworded = cc.read_table(file).codebook.reworded("“zip” and “mood” hold “22”.")
+    assert reworded == "“zip” and “mood: I feel fine” hold “22”."

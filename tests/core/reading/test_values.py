@@ -188,7 +188,7 @@ def test_one_date_settles_the_order_and_an_impossible_one_is_counted(column_of):
 def test_dates_that_lost_their_format(column_of):
     days = [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01")]
     assert values(column_of("2024-01-31", "45323")) == days
-    for name in ("Order date", "OrderDate", "joined", "Last order", "created_at"):
+    for name in ("Order date", "OrderDate", "joined", "Last order", "created_at", "Submitted"):
         assert values(column_of("45322", "45323", name=name)) == days
     for name in ("Sales to date", "SalesToDate"):
         assert values(column_of("45322", "45323", name=name)) == [45322, 45323]
