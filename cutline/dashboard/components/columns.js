@@ -170,11 +170,12 @@ export default component((root, send) => {
       const names = JSON.stringify(data.columns.map(({ name }) => name));
       if (names !== listed) {
         box.scrollTop = 0;
-        // A survey's list starts with its question in sight, once the style sheet has made it scroll.
-        const chosen = /** @type {HTMLElement?} */ (body.querySelector('.cl-question[data-role="cluster"]'));
+        // The list starts with what is clustered on in sight, once the style sheet has made it scroll.
+        const chosen = /** @type {HTMLElement?} */ (body.querySelector('[data-role="cluster"]'));
         const sized = new ResizeObserver(() => {
           if (!chosen || box.scrollHeight <= box.clientHeight) return;
-          box.scrollTop = chosen.offsetTop - box.clientHeight / 2;
+          const hidden = chosen.offsetTop + chosen.offsetHeight > box.clientHeight;
+          if (hidden) box.scrollTop = chosen.offsetTop - box.clientHeight / 2;
           sized.disconnect();
         });
         if (chosen) sized.observe(box);

@@ -41,7 +41,7 @@ def show(upload: Upload) -> None:
                 _rows(upload, name)
     else:
         text.line("A file of this kind says where its table is.", quiet=True)
-    marks = {"decimal": DECIMALS, "date_order": DATE_ORDERS}
+    marks: dict[str, Mapping[Any, str]] = {"decimal": DECIMALS, "date_order": DATE_ORDERS}
     idle = [name for name in marks if upload.table and not getattr(upload.table.in_effect, name)]
     for name in marks:
         if name not in idle:
