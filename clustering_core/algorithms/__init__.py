@@ -15,23 +15,3 @@ from clustering_core.algorithms.density import DensityRule
 from clustering_core.algorithms.kmeans import KMeans
 from clustering_core.algorithms.latent_class import Classes
 from clustering_core.algorithms.mixture import Gaussians, MixtureRule
-
-__all__ = [
-    "ALGORITHMS",
-    "Algorithm",
-    "AnyAlgorithm",
-    "Classes",
-    "Clustering",
-    "DensityRule",
-    "Division",
-    "Gaussians",
-    "GowerRule",
-    "KMeans",
-    "MixtureRule",
-    "Prediction",
-    "Rule",
-    "Tree",
-    "algorithm_named",
-    "fit",
-    "numbers_with_noise",
-]

@@ -3,14 +3,3 @@
 from clustering_core.choosing.default_k import choose
 from clustering_core.choosing.suggestions import OFFERED, Suggestion, best_setting, suggest
 from clustering_core.choosing.sweeps import Sweep, settle, sweep
-
-__all__ = [
-    "OFFERED",
-    "Suggestion",
-    "Sweep",
-    "best_setting",
-    "choose",
-    "settle",
-    "suggest",
-    "sweep",
-]

@@ -13,21 +13,3 @@ from clustering_core.comparing.comparison import (
 )
 from clustering_core.comparing.pins import MOST_PINS, Pin, Pins
 from clustering_core.comparing.solutions import Solution, solution_frame, solutions
-
-__all__ = [
-    "MOST_PINS",
-    "Pin",
-    "Pins",
-    "ScoreRow",
-    "Scoreboard",
-    "Solution",
-    "agreement",
-    "differences",
-    "labels_on",
-    "method_of",
-    "row_numbers",
-    "scoreboard",
-    "solution_frame",
-    "solutions",
-    "spelled_setting",
-]

@@ -22,26 +22,3 @@ from clustering_core.exporting.scorecard import (
 )
 from clustering_core.exporting.sheets import check_fits_excel
 from clustering_core.exporting.summary import MOST_TEMPLATE_MB, Summary
-
-__all__ = [
-    "DIALECTS",
-    "FEWEST",
-    "FORMATS",
-    "MOST_TEMPLATE_MB",
-    "Summary",
-    "TypingTool",
-    "assigned_bytes",
-    "basis",
-    "check_fits_excel",
-    "check_template",
-    "export",
-    "export_bytes",
-    "finding",
-    "has_lines",
-    "has_sav",
-    "protect_inputs",
-    "scorecard_of",
-    "typing_tool",
-    "write_file",
-    "writer_for",
-]

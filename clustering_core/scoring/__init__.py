@@ -10,15 +10,3 @@ from clustering_core.scoring.internal import (
     silhouette_notices,
 )
 from clustering_core.scoring.score import Score
-
-__all__ = [
-    "EXACT_ROWS",
-    "Score",
-    "contingency",
-    "external_scores",
-    "internal_scores",
-    "likelihood_scores",
-    "scores_of",
-    "scores_of_each",
-    "silhouette_notices",
-]

@@ -9,22 +9,3 @@ from clustering_core.validating.verdicts import (
     verdict,
     verdict_on,
 )
-
-__all__ = [
-    "DEEP",
-    "HANDFUL",
-    "PLAIN",
-    "STABLE",
-    "Grade",
-    "Kind",
-    "Standing",
-    "Verdict",
-    "comes_back",
-    "evidence",
-    "gap_finder",
-    "independent_rows",
-    "jittered_view",
-    "traps",
-    "verdict",
-    "verdict_on",
-]
