@@ -3,6 +3,7 @@
 from clustering_core.explaining.amounts import (
     amount_unit,
     amounts,
+    losses,
     most_of,
     overall_summary,
     size_words,
@@ -122,6 +123,7 @@ __all__ = [
     "is_survey",
     "is_takings",
     "loners",
+    "losses",
     "members",
     "most_of",
     "numbered",

@@ -51,6 +51,14 @@ def summary_table(run: Run, amount: str) -> pd.DataFrame:
     return pd.concat([table.loc[1:], table.loc[:0]]).rename_axis("cluster")
 
 
+def losses(run: Run, amount: str) -> pd.DataFrame:
+    """By cluster: the `rows` below zero, and their `share` of those with a value, by weight."""
+    values = _values(run.features, amount)
+    below, labels = (values < 0).astype(float).where(values.notna()), run.clustering.labels
+    shares = _summarise(below, labels, run.features.points)["mean"]
+    return pd.DataFrame({"rows": below.groupby(labels).sum(), "share": shares})
+
+
 def size_words(
     size: int, share: float, amount: str | None, part: float | None, weighted: bool = False
 ) -> str:

@@ -110,7 +110,8 @@ class Slides:
             return
         subtitle = f"Size against value. {findings.base(summary)}"
         slide = Slide(self.template, findings.value_headline(summary), subtitle)
-        charts, figures = _for_bars(slide.room, valued).side_by_side(0.74, 0.1)
+        header = _header("Total", *summary.value_titles)
+        charts, figures = _for_bars(slide.room, valued).side_by_side(1 - 0.13 * len(header), 0.1)
         names, colours = _names(valued), [*map(self._colour, valued)]
         sizes = Bars(share, [group.share for group in valued], [GREY] * len(valued))
         if valued[0].part is not None:
@@ -124,12 +125,9 @@ class Slides:
             digits = fixed_format(decimals, summary.unit)
             add_bars(slide, left, share, names, [sizes], "0%", 0.6)
             add_bars(slide, right, summary.amount_title, names, [totals], digits, 0)
-        rows = [
-            [Words(summary.in_units(value or 0)) for value in (group.total, group.mean)]
-            for group in valued
-        ]
+        rows = [[*map(Words, summary.values(group))] for group in valued]
         heights = [CHART_HEAD, *[(figures.height - CHART_HEAD) / len(rows)] * len(rows)]
-        slide.table(figures, [_header("Total", "Average"), *rows], (1, 1), ">>", 14, heights)
+        slide.table(figures, [header, *rows], [1] * len(header), ">" * len(header), 14, heights)
 
     def places(self) -> None:
         if (found := self._map).dots:

@@ -57,6 +57,7 @@ class Group:
     total: float | None = None
     mean: float | None = None
     part: float | None = None
+    losing: float | None = None  # of a profit: the share of the rows that make a loss
 
     @property
     def title(self) -> str:
@@ -191,10 +192,17 @@ class Summary:
         few = table["count"] < self.fewest
         if 0 < table["count"][few].sum() < self.fewest:  # theirs would be the rest of the whole
             return {}
-        return {
+        figures = {
             at: {"total": total, "mean": mean, "part": None if np.isnan(part) else part}
             for at, total, mean, part in table.loc[~few, ["sum", "mean", "share"]].itertuples()
         }
+        if explaining.is_gain(self.amount_title):
+            losses = explaining.losses(self.run, amount)
+            for at, rows, share in losses.itertuples() if losses["rows"].any() else ():
+                sides = rows, table["count"][at] - rows
+                if at in figures and not any(0 < side < self.fewest for side in sides):
+                    figures[at]["losing"] = share
+        return figures
 
     @property
     def amount_title(self) -> str:
@@ -215,7 +223,22 @@ class Summary:
         return self.units.get(first) or self.run.table.units.get(first, "")
 
     def in_units(self, value: float) -> str:
-        return explaining.in_units(value, self.unit, 3)
+        """Beside amounts in the hundreds, one in the tens goes without a decimal too."""
+        large = self.unit != "%" and any(abs(g.mean or 0) >= 100 for g in self.groups.values())
+        return explaining.in_units(
+            round(value) if large and abs(value) >= 10 else value, self.unit, 3
+        )
+
+    @property
+    def value_titles(self) -> list[str]:
+        """Of the figures after the total in a table of size against value."""
+        return ["Average", *["At a loss"] * any(g.losing is not None for g in self.groups.values())]
+
+    def values(self, group: Group) -> list[str]:
+        """The total, then those of `value_titles`."""
+        amounts = ("–" if v is None else self.in_units(v) for v in (group.total, group.mean))
+        losing = "–" if group.losing is None else percent(group.losing)
+        return [*amounts, losing][: 1 + len(self.value_titles)]
 
     def with_unit(self, variable: Variable) -> Variable:
         unit = self.units.get(variable.name)

@@ -86,6 +86,15 @@ def test_regions_lead_with_their_size_and_each_has_its_map():
     assert mapped == ["Where the segments are", "1 · South", "2 · North"]
 
 
+def test_a_profit_comes_with_the_share_of_rows_at_a_loss():
+    run = ledger(profit=[0.3, -50, 300], visits=[1, 20, 40])
+    losing = (run.table.frame["profit"] < 0).groupby(run.labels).mean()
+    table = next(shape.table for shape in deck_of(run).slides[2].shapes if shape.has_table)
+    assert [row.cells[2].text for row in table.rows] == ["At a loss", *map("{:.0%}".format, losing)]
+    one = run.table.frame.assign(profit=[-1.0] + [5.0] * 89)
+    assert Summary.of(cc.cluster(one, ["visits"], k=3), amount="profit").groups[1].losing is None
+
+
 def test_a_loss_is_told_in_totals():
     run = ledger(profit=[10, -50, 300], visits=[1, 20, 40])
     totals = run.table.frame["profit"].groupby(run.labels).sum()
