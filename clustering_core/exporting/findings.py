@@ -73,6 +73,8 @@ def base(summary: Summary) -> str:
         words += (
             f" (effective base {run.effective_size:,.0f}). Figures are weighted; counts are not"
         )
+        if any(group.withheld for group in summary.groups.values()):
+            words += ". A very small group is not weighted, so the shares are approximate"
     if left_out := len(run.features.left_out):
         words += f". Left out: {left_out:,}"
     return f"{words}."
