@@ -159,8 +159,8 @@ def _lines(analysis: Analysis, rows: Source | Table, chosen: Reading) -> Table:
         for habit in ("decimal", "date_order")
         if getattr(table.in_effect, habit)
     }
-    reading = reading.changed(
-        types={**reading.types, **types}, notations={**reading.notations, **signs}, **habits
+    reading = reading.changed(  # whose own types may be under the names before any renaming
+        types={**table.kinds, **types}, notations={**reading.notations, **signs}, **habits
     )
     table = table if reading == table.reading else reread(reading)
     for name in found.keys() & needed:

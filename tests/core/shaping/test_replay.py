@@ -106,7 +106,7 @@ def test_an_export_written_another_way_is_placed_alike(run, model, lines, tmp_pa
         file := tmp_path / "b.csv", sep=";", decimal=",", date_format="%d.%m.%Y", index=False
     )
     assert cc.assign(model, file)["cluster"].tolist() == labels(run)
-    assert labels(cc.refit(model, file).run) == labels(run)
+    assert labels(cc.refit(model, file).run) == labels(cc.repeat(model, file)) == labels(run)
     with pytest.raises(cc.Problem, match=r"lacks a column .* “Sales”"):
         cc.assign(model, lines.drop(columns="Sales"))
 
