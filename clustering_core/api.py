@@ -299,7 +299,9 @@ def as_table(table: Rows) -> Table:
 
 
 def preparation_for(table: Table, columns: Columns, options: Mapping[str, Any]) -> Preparation:
-    options = dict(options)
+    options, steps = dict(options), shaping_of(table).steps
+    if inner := [step for step in steps if isinstance(step, Within)]:  # weighted as the whole was
+        options.setdefault("weights", inner[-1].weights in table.kinds and inner[-1].weights)
     location = options.pop("location", None)
     preparation = _with_columns(table, columns, options.get("weights"))
     if location is not None:

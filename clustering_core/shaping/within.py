@@ -33,6 +33,7 @@ class Within(Step):
     original: str  # a digest of the cells that were clustered
     exceptions: str  # a bit for each of those rows, deflated and in base 64
     agreement: float = Field(ge=0, le=1)  # of the cluster with the rows nearest to its centre
+    weights: str | None = None  # the column that weighted the first clusters
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -45,8 +46,8 @@ class Within(Step):
     @classmethod
     def of_cluster(cls, features: Features, labels: Ints, cluster: int, name: str) -> Self:
         """`labels` are those of the features' rows."""
-        table = features.table
-        centres = group_means(features.points.cells, labels, labels.max() + 1)[1:]
+        table, points = features.table, features.points
+        centres = group_means(points.cells, labels, labels.max() + 1, points.weights)[1:]
         step = cls(
             cluster=cluster,
             name=name,
@@ -55,6 +56,7 @@ class Within(Step):
             original="",
             exceptions="",
             agreement=1,
+            weights=features.preparation.weights,
         )
         inside, near = np.zeros(len(table.frame), bool), step._near(table)
         inside[features.rows[labels == cluster]] = True
@@ -119,3 +121,6 @@ class Within(Step):
 
     def inputs(self, wanted: Set[str]) -> set[str]:
         return {*wanted, *self._columns}
+
+    def only_for(self, wanted: Set[str]) -> Self:
+        return self if self.weights in wanted else self.changed(weights=None)
