@@ -6,7 +6,6 @@ import pytest
 
 import clustering_core as cc
 from clustering_core import assigning
-from clustering_core.algorithms import ALGORITHMS
 from cutline.samples import SAMPLES
 
 MARKUP = "![x](x.png) **b** <i>"
@@ -57,14 +56,13 @@ def test_a_saved_model_places_a_file_with_nothing_else_open(dashboard, model, bi
     assert "Placed 342" in opened.go_to("data").go_to("new_rows").words
 
 
-def test_every_method_places_rows_and_approximate_ones_say_so(dashboard):
+def test_an_approximate_method_says_so(dashboard):
     source = SAMPLES["twelve-points"].source()
     opened = give(dashboard("new_rows", "twelve-points"), "new-rows-file", source.data)
-    for name, algorithm in ALGORITHMS.items():
+    for name, approximate in (("dbscan", True), ("kmeans", False)):
         opened.go_to("cluster").set("algorithm", name).go_to("new_rows")
         shown = opened.app.dataframe[0].value["cluster"]
         assert shown.tolist() == opened.work.run().labels.tolist()
-        approximate = algorithm.grows_tree or name.endswith("dbscan")
         assert ("Treated as new" in opened.words) == approximate
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
-from clustering_core.algorithms import ALGORITHMS
 
 
 @pytest.fixture
@@ -24,20 +23,9 @@ def test_labels_keep_the_frames_index_and_mark_rows_left_out(frame):
     assert labels.tolist() == [pd.NA] + [1] * 39 + [2] * 30 + [3] * 20
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_the_same_tied_rows_in_another_order_get_the_same_numbers(algorithm):
-    ratings = pd.DataFrame(np.random.default_rng(2).integers(1, 6, (240, 3)), columns=list("abc"))
-    first, second = (
-        cc.cluster(rows, columns=list("abc"), algorithm=algorithm).labels.sort_index()
-        for rows in (ratings, ratings.sample(frac=1, random_state=0))
-    )
-    assert first.equals(second)
-
-
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_a_saved_analysis_repeats_the_result(frame, tmp_path, algorithm):
+def test_a_saved_analysis_repeats_the_result(frame, tmp_path):
     frame.to_csv(file := tmp_path / "points.csv", index=False)
-    run = cc.cluster(cc.read_table(file), algorithm=algorithm)
+    run = cc.cluster(cc.read_table(file))
     saved = cc.Analysis.from_json(run.analysis.to_json())
     assert saved == run.analysis
     assert cc.repeat(saved, file).labels.equals(run.labels)

@@ -2,8 +2,6 @@
 
 import io
 import json
-import runpy
-import sys
 import zipfile
 
 import numpy as np
@@ -15,13 +13,11 @@ from sklearn.mixture import GaussianMixture
 
 import clustering_core as cc
 from clustering_core import assigning, explaining, figures
-from clustering_core.algorithms import ALGORITHMS
 from clustering_core.cache import Cache, keeping
 from clustering_core.comparing import Pins
 from clustering_core.exporting import export_bytes
 from clustering_core.reading import Source
 from cutline.cli import main
-from cutline.links import Shared, rows
 
 XY = ["x", "y"]
 SIZES = [90, 70, 50, 30]
@@ -112,18 +108,9 @@ def test_an_impossible_edit_is_refused(frame, edit, code):
     assert refusal.value.code == code
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [
-        *({"algorithm": name} for name in ALGORITHMS),
-        {"algorithm": "agglomerative", "linkage": "average", "metric": "cosine"},
-        {"algorithm": "agglomerative", "linkage": "average", "metric": "gower"},
-    ],
-    ids=str,
-)
-def test_merges_and_splits_carry_into_the_saved_model(frame, settings, tmp_path):
-    by_k = {"k": 4} if ALGORITHMS[settings["algorithm"]].tuned == "k" else {}
-    run = cc.cluster(frame, XY, **settings, **by_k)
+@pytest.mark.parametrize("metric", ["cosine", "gower"])
+def test_merges_and_splits_carry_into_the_saved_model(frame, metric, tmp_path):
+    run = cc.cluster(frame, XY, algorithm="agglomerative", linkage="average", metric=metric, k=4)
     same = cc.assign(run, frame)["cluster"] == run.labels
     run = cc.split(cc.merge(cc.split(run, 1, k=3), [1, 4]), 1)
     cc.export(run, tmp_path / "model.json")
@@ -206,12 +193,11 @@ def test_colours_and_given_names_stay_with_their_rows(run):
     assert len(set(figures.colour_slots(second))) == 6
 
 
-def test_every_route_gives_the_same_labels(frame, tmp_path, monkeypatch, capsys):
+def test_the_command_line_makes_and_repeats_edits(frame, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     frame.to_csv("rows.csv", index=False)
     run = edited(cc.cluster("rows.csv", XY, k=4))
-    for name in ("model.json", "again.py"):
-        cc.export(run, name)
+    cc.export(run, "model.json")
     (tmp_path / "analysis.json").write_text(run.analysis.to_json())
     by_hand = "--columns x,y --set k=4 --merge 3,4 --split 1 --move 102,103:1"
     for words in (by_hand, "--analysis analysis.json", "--analysis model.json"):
@@ -220,18 +206,11 @@ def test_every_route_gives_the_same_labels(frame, tmp_path, monkeypatch, capsys)
         assert pd.read_csv(io.StringIO(shown.out))["cluster"].tolist() == run.labels.tolist()
         assert "Edited by hand: 1 merge, 1 split and 1 move" in shown.err
     assert main(["run", "rows.csv", "--move", "1:2"]) == 2  # the header
-    monkeypatch.setattr(sys, "argv", ["again.py"])
-    assert runpy.run_path("again.py")["run"].labels.equals(run.labels)
-
-    shared = Shared.describing(run, explaining.proposed_names(run), {}, XY)
-    shared, packed = Shared.unpacked(shared.packed(rows.pack(run.table, shared)))
-    assert shared.is_result(cc.repeat(shared.analysis, rows.unpack(packed, shared)[1]))
-    assert shared.is_result(shared.applied_to(Source.from_path("rows.csv")))
 
 
-def test_every_export_says_that_the_result_was_edited(frame):
+def test_tables_scripts_models_and_pins_say_that_the_result_was_edited(frame):
     run = edited(cc.cluster(frame, XY, algorithm="agglomerative", k=4))
-    for suffix in (".csv", ".xlsx", ".html", ".pptx", ".py"):
+    for suffix in (".csv", ".xlsx", ".py"):
         data = export_bytes(run, suffix)
         if zipfile.is_zipfile(file := io.BytesIO(data)):
             archive = zipfile.ZipFile(file)

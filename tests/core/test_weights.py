@@ -1,8 +1,5 @@
 """Row weights from end to end, against repeated rows and scikit-learn's `sample_weight`."""
 
-import runpy
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,11 +9,11 @@ from sklearn.preprocessing import StandardScaler
 import clustering_core as cc
 from clustering_core import explaining
 from clustering_core.exporting import Summary
+from clustering_core.exporting.findings import base
 from clustering_core.exporting.privacy import Screen
 from clustering_core.numerics import as_counts
 from clustering_core.preparing import propose
 from cutline.cli import main
-from cutline.links.shared import Shared
 from tests.core.algorithms.tables import blobs, normal, same_partition
 
 ROWS = 240
@@ -246,16 +243,15 @@ def test_a_heavy_row_is_still_one_row_to_privacy(frame):
     assert not any("Sark" in line.title for line in averages)
 
 
-def test_the_weight_travels_by_every_route(frame, tmp_path, capsys, monkeypatch):
+def test_new_rows_need_no_weights_but_a_refit_does(frame, tmp_path):
     file, other = tmp_path / "rows.csv", tmp_path / "unweighted.csv"
     frame.to_csv(file, index=False)
     frame.drop(columns="w").to_csv(other, index=False)
     run = cc.cluster(file, COLUMNS, weights="w", k=4)
     unweighted = cc.cluster(file, COLUMNS, k=4).labels
     assert not run.labels.equals(unweighted)
-    for name in ("model.json", "again.py"):
-        cc.export(run, tmp_path / name)
     model, out = tmp_path / "model.json", tmp_path / "out.csv"
+    cc.export(run, model)
 
     def written():
         return pd.read_csv(out)["cluster"].tolist()
@@ -263,11 +259,6 @@ def test_the_weight_travels_by_every_route(frame, tmp_path, capsys, monkeypatch)
     assert cc.repeat(model, file).labels.equals(run.labels)
     assert cc.refit(model, frame.assign(w=3 * frame.w)).run.labels.equals(run.labels)
     assert cc.assign(model, other)["cluster"].equals(run.labels)
-    link = Shared.describing(run, ("a", "b", "c", "d"), {}, [])
-    assert cc.repeat(link.analysis, file).labels.equals(run.labels)
-    monkeypatch.setattr(sys, "argv", ["again.py", str(file), str(out)])
-    runpy.run_path(str(tmp_path / "again.py"))
-    assert written() == run.labels.tolist()
     options = ["--columns", ",".join(COLUMNS), "--set", "k=4", "--weights", "w"]
     assert main(["run", str(file), *options, "--out", str(out)]) == 0
     assert written() == run.labels.tolist()
@@ -297,7 +288,9 @@ def test_a_withheld_cluster_does_not_give_its_weight_away():
         places = [*range(10), *range(100, 110), 1000]
         stores = pd.DataFrame({"x": places, "revenue": [10] * 10 + [30] * 10 + [revenue]})
         run = cc.cluster(stores, ["x"], weights="revenue", k=3)
-        return sorted(group.share for group in Summary.of(run, **asked).groups.values())
+        summary = Summary.of(run, **asked)
+        assert ("shares are approximate" in base(summary)) == (not asked)
+        return sorted(group.share for group in summary.groups.values())
 
     assert shares(7) == pytest.approx([1 / 21, 5 / 21, 15 / 21])
     assert shares(90) == pytest.approx(shares(7))

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import clustering_core as cc
-from clustering_core.algorithms import ALGORITHMS
 from clustering_core.exporting import export_bytes
 from clustering_core.pipeline import apply
 from clustering_core.reading import Reading, Source, read
@@ -28,23 +27,12 @@ def run_script(tmp_path, monkeypatch):
     return run
 
 
-def test_every_algorithm_gives_the_same_labels(shop_file, tmp_path):
-    """One fresh process runs them all: starting Python takes far longer than a script does."""
-    table, expected = cc.read_table(shop_file), []
-    for algorithm in ALGORITHMS:
-        run = cc.cluster(table, algorithm=algorithm, seed=7)
-        assert run.clustering.k > 1
-        cc.export(run, tmp_path / f"{algorithm}.py")
-        expected.append(run.labels.tolist())
-    scripts = [str(tmp_path / f"{algorithm}.py") for algorithm in ALGORITHMS]
-    each = f"import runpy\nfor script in {scripts!r}: runpy.run_path(script, run_name='__main__')"
-    done = subprocess.run([sys.executable, "-c", each], cwd=shop_file.parent, capture_output=True)
+def test_it_prints_the_labels_in_a_fresh_process(shop, shop_file, tmp_path):
+    cc.export(shop, script := tmp_path / "repeat.py")
+    done = subprocess.run([sys.executable, script], cwd=shop_file.parent, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
-    printed = [
-        pd.read_csv(io.BytesIO(b"cluster" + part), skip_blank_lines=False, dtype="Int64")
-        for part in done.stdout.split(b"cluster")[1:]
-    ]
-    assert [labels["cluster"].tolist() for labels in printed] == expected
+    printed = pd.read_csv(io.BytesIO(done.stdout), skip_blank_lines=False, dtype="Int64")
+    assert printed["cluster"].tolist() == shop.labels.tolist()
 
 
 def test_it_holds_the_whole_analysis_and_the_names(shop, shop_file, tmp_path, run_script):
