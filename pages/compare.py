@@ -3,11 +3,12 @@
 import streamlit as st
 
 from cutline.dashboard import controls, scatter, shell, state, text
-from cutline.dashboard.compare import flows, shown, side_by_side, solutions
+from cutline.dashboard.compare import flows, side_by_side, solutions
+from cutline.dashboard.compare.results import compared
 
 shell.enter()
 with st.container():
-    results = shown.results(with_current=state.view().compare_view == solutions.VIEW)
+    results = compared(with_current=state.view().compare_view == solutions.VIEW)
 
 toolbar = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
 with toolbar:

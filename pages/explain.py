@@ -6,7 +6,7 @@ import streamlit as st
 
 from clustering_core import explaining, validating
 from cutline.dashboard import controls, edits, explain, shell, state, text, verdict
-from cutline.dashboard.explain import cards, columns, crosstab, listings, pictures, rows, shared
+from cutline.dashboard.explain import cards, columns, crosstab, listings, pictures, rows
 
 shell.enter()
 run = state.run()
@@ -26,7 +26,7 @@ feet = []
 with st.container(key=f"explain-{view}"):
     if view == "Groups":
         with picker:
-            amount = shared.choose_amount(run)
+            amount = cards.choose_amount(run)
         feet = cards.show(run, amount)
         if amount:
             listings.summary(run, amount)

@@ -260,7 +260,7 @@ def _named(
         days_ahead=max((latest - day).days, 0) if day and latest else None,
         rows_held=np.count_nonzero(copies) + _rows_among_centres(rule, matrix),
         clusters=[dict(zip(Cluster.model_fields, each, strict=True)) for each in facts],
-        noise=len(matrix) - int(clustering.sizes.sum()),
+        noise=clustering.noise,
         left_out=len(features.left_out),
         trial=trial,
         report=report,

@@ -7,9 +7,10 @@ import plotly.graph_objects as go
 from cutline.dashboard import bridge
 
 
-def plot(figure: go.Figure, *, key: str, height: int = 320, label: str = "Chart") -> None:
+def plot(figure: go.Figure, label: str, *, key: str = "", height: int = 0) -> None:
     """`label` describes the chart to a screen reader. Users' text needs `figures.literal`."""
-    bridge.mount("plot", {"figure": as_data(figure), "height": height, "label": label}, key=key)
+    data = {"figure": as_data(figure), "height": height or figure.layout.height, "label": label}
+    bridge.mount("plot", data, key=key or label)
 
 
 def as_data(figure: go.Figure) -> object:

@@ -63,8 +63,7 @@ def _choose_projection(run: Run) -> figures.ProjectionName | None:
         Charts,
         "projection",
         first,
-        options=list(views),
-        format_func=views.get,
+        options=views,
     )
     return None if chosen == "axes" else cast(figures.ProjectionName, chosen)
 
@@ -95,8 +94,7 @@ def choose_colour(run: Run) -> bool:
         "Colour by",
         Charts,
         "colour_by_known",
-        options=[False, True],
-        format_func=lambda by_known: known if by_known else "Cluster",
+        options={False: "Cluster", True: known},
     )
 
 

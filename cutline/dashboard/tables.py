@@ -23,7 +23,7 @@ LONG_HEADER = 24  # characters, past which a column is widened for its name
 
 def centres(run: Run) -> None:
     """Each cluster's size and centre."""
-    table, total, legend = explaining.centres(run), len(run.features.points), names.legend(run)
+    table, legend = explaining.centres(run), names.legend(run)
     columns, shares = list(table)[:MOST_COLUMNS], run.shares
     body = [
         [
@@ -33,7 +33,7 @@ def centres(run: Run) -> None:
         ]
         for at, size in enumerate(run.clustering.sizes[:MOST_CLUSTERS])
     ]
-    if noise := total - run.clustering.sizes.sum():
+    if noise := run.clustering.noise:
         body.append([tag(legend, 0), *_size(noise, 1 - shares.sum())])
     st.header("Sizes and centres", anchor=False)
     share = "Share" if run.weights is None else "Share by weight"
@@ -93,10 +93,15 @@ def html_table(
         f'<tr><th scope="row">{first}</th>{"".join(f"<td>{cell}</td>" for cell in rest)}</tr>'
         for first, *rest in body
     )
+    framed(label, head, f"<tbody>{lines}</tbody>", style)
+
+
+def framed(label: str, head: str, bodies: str, style: str) -> None:
+    """A table's HTML in a region that scrolls, with its Copy button."""
     st.html(
         f'<div class="cl-copied">{COPY}'
         f'<div class="cl-table {style}" role="region" tabindex="0" aria-label="{label}">'
-        f"<table><thead><tr>{head}</tr></thead><tbody>{lines}</tbody></table></div></div>"
+        f"<table><thead><tr>{head}</tr></thead>{bodies}</table></div></div>"
     )
 
 

@@ -24,7 +24,7 @@ from starlette.responses import PlainTextResponse, Response
 
 from clustering_core.problems import Problem
 from clustering_core.reading import Source
-from cutline.server import capacity, jobs, keeping, sessions, sign_in, tab, workspaces
+from cutline.server import capacity, jobs, recovery, sessions, sign_in, tab, workspaces
 from cutline.server.workspace import Workspace
 
 TICKET, FILE_NAME = "X-Cutline-Ticket", "X-Cutline-Name"
@@ -146,7 +146,7 @@ async def respond(request: Request) -> Response:
     workspaces.touch(ticket.workspace)
     if isinstance(ticket, KeepTicket):
         name = request.headers.get(FILE_NAME, "")
-        return await asyncio.to_thread(keeping.answer, ticket.workspace, name)
+        return await asyncio.to_thread(recovery.answer, ticket.workspace, name)
     if isinstance(ticket, UploadTicket):
         return await _receive(ticket, request)
     if isinstance(ticket, DownloadTicket):

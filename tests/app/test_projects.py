@@ -11,7 +11,7 @@ from clustering_core.reading import Source
 from cutline.document import Document
 from cutline.paths import HOME
 from cutline.project import Bundle
-from cutline.server import keeping, workspaces
+from cutline.server import recovery, workspaces
 from tests.app.test_links import FILE, folder, follow, link_of  # noqa: F401
 from tests.app.test_reshaping import reshape
 from tests.core.exporting.test_slides import firm_template
@@ -54,10 +54,10 @@ def test_everything_comes_back_and_nothing_else_travels(dashboard):
     assert theirs.click("Undo").work.source.name == "twelve-points.csv"
 
     # What the browser is handed adds up to the same file.
-    work = json.loads(keeping.answer(mine.workspace, "").body)
-    files = [keeping.answer(mine.workspace, key).body for key in work["files"]]
+    work = json.loads(recovery.answer(mine.workspace, "").body)
+    files = [recovery.answer(mine.workspace, key).body for key in work["files"]]
     assert b"".join([work["head"].encode(), *files]) == data
-    assert keeping.answer(mine.workspace, work["revision"]).status_code == 204
+    assert recovery.answer(mine.workspace, work["revision"]).status_code == 204
 
 
 def test_the_first_format_still_opens(dashboard):

@@ -39,7 +39,7 @@ def against_known_label(run: Run, name: str) -> None:
             shown = counts.iloc[:MOST_IN_HEAT_MAP]
             figure = _heat_map(shown, name)
             label = "Rows in each cluster by known label"
-            charts.plot(figure, key="contingency", height=figure.layout.height, label=label)
+            charts.plot(figure, key="contingency", label=label)
             if len(shown) < len(counts):
                 text.line(f"Only the largest {MOST_IN_HEAT_MAP} clusters are shown.", quiet=True)
         beta = controls.field(

@@ -13,7 +13,7 @@ from clustering_core.comparing import method_of
 from clustering_core.figures import thumbnails
 from clustering_core.preparing import Features
 from clustering_core.run import Run
-from cutline.dashboard import cards, controls, pins, state, text, verdict
+from cutline.dashboard import controls, pins, state, text, thumbnail, verdict
 from cutline.server import jobs
 
 
@@ -70,7 +70,7 @@ def _best_setting(features: Features) -> None:
             _use(run, "own")
             with st.container(gap=None):
                 text.line(f"The best with your method: {method_of(run.analysis.algorithm)}")
-                cards.sizes(run, tuple(figures.colour_slots(run)))
+                thumbnail.sizes(run, tuple(figures.colour_slots(run)))
 
 
 def _card(
@@ -79,7 +79,7 @@ def _card(
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         text.line(method_of(suggestion.run.analysis.algorithm), strong=True)
         _use(suggestion.run, at, type="secondary" if at else "primary")
-    cards.picture(suggestion.run, figure, slots, key=f"suggestion-{at}", height=220)
+    thumbnail.picture(suggestion.run, figure, slots, key=f"suggestion-{at}", height=220)
     text.line(suggestion.why, quiet=True)
 
 

@@ -9,7 +9,7 @@ from clustering_core import comparing, figures
 from clustering_core.arrays import Ints
 from clustering_core.figures import move_diagram
 from cutline.dashboard import charts, controls, names, tables, text
-from cutline.dashboard.compare.shown import Result
+from cutline.dashboard.compare.results import Result
 from cutline.document import View
 
 
@@ -21,8 +21,7 @@ def choose(label: str, results: Sequence[Result], default: int) -> Result:
         View,
         f"compare_{label.lower()}",
         results[default].id,
-        options=list(by_id),
-        format_func=lambda each: by_id[each].name,
+        options={result.id: result.name for result in results},
     )
     return by_id[chosen]
 

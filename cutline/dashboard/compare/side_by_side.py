@@ -13,9 +13,8 @@ from clustering_core.figures import MOST_POINTS, thumbnails
 from clustering_core.preparing import Preparation
 from clustering_core.scoring import Score
 from clustering_core.wording import listing, number, quote
-from cutline.dashboard import cards, controls, pins, state, tables, text, verdict
-from cutline.dashboard.compare import shown
-from cutline.dashboard.compare.shown import Result
+from cutline.dashboard import controls, pins, state, tables, text, thumbnail, verdict
+from cutline.dashboard.compare.results import Result, heading
 from cutline.dashboard.scatter import Scatter
 
 IN_A_ROW = 4
@@ -54,8 +53,8 @@ def _cards(results: Sequence[Result], view: Scatter) -> list[DeltaGenerator]:
     places = []
     for at, result in enumerate(results):
         with grid.container(border=True, gap="xsmall", height="stretch"):
-            shown.heading(result, at)
-            cards.picture(
+            heading(result, at)
+            thumbnail.picture(
                 result.run, figures[at], result.slots, key=f"plot-{result.id}", height=190
             )
             places.append(st.empty())

@@ -15,7 +15,7 @@ from clustering_core.figures import split_diagram
 from clustering_core.problems import Problem
 from cutline.dashboard import charts, controls, names, pins, state, tables, text, verdict
 from cutline.dashboard.cluster import tuning
-from cutline.dashboard.compare.shown import Result
+from cutline.dashboard.compare.results import Result
 from cutline.document import View
 
 VIEW = "As k grows"

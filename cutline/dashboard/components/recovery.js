@@ -2,9 +2,9 @@
 // work to a tab that has none. The browser's half of recovery.py.
 
 import { element } from "./bridge.js";
-import { keep, markOf, projectFile, SITE, slot, tidy } from "./kept.js";
+import { keep, markOf, projectFile, SITE, slot, tidy } from "./storage.js";
 
-/** @typedef {import("./kept.js").Work} Work */
+/** @typedef {import("./storage.js").Work} Work */
 /**
  * @typedef {object} Data
  * @property {string} person

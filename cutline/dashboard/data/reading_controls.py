@@ -71,8 +71,7 @@ def choice(
         name,
         value if value in choices else None,
         on_change,
-        options=list(choices),
-        format_func=choices.get,
+        options=choices,
         placeholder="Not needed" if upload.table else "Guess",
     )
 

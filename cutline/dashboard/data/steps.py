@@ -6,7 +6,7 @@ import streamlit as st
 
 from clustering_core.shaping import Within, offer, shaping_of, source_of, stages_of
 from clustering_core.wording import count
-from cutline.dashboard import controls, events, files, places, state, text
+from cutline.dashboard import controls, files, places, state, text
 from cutline.dashboard.data import step_forms
 from cutline.document import Document
 from cutline.links.rows import Copy
@@ -15,15 +15,10 @@ from cutline.server.workspace import Work
 
 def menu() -> None:
     """All that a file shows which needs no reshaping."""
-    kinds = {title: kind for kind, title in step_forms.TITLES.items()}
-
-    def chosen() -> None:
-        if title := state.widget_value("reshape"):
-            events.later(partial(step_forms.open_form, kinds[title]))()
-
-    st.menu_button(
-        "Reshape", list(kinds), key="reshape", on_click=chosen, icon=":material/transform:"
-    )
+    forms = {
+        title: partial(step_forms.open_form, kind) for kind, title in step_forms.TITLES.items()
+    }
+    controls.menu("Reshape", forms, key="reshape", icon=":material/transform:")
 
 
 def question(work: Work) -> None:

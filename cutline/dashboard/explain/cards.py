@@ -11,10 +11,28 @@ from clustering_core.explaining import Portrait, Trait
 from clustering_core.run import Run
 from clustering_core.wording import count
 from cutline.dashboard import controls, edits, names, text
-from cutline.dashboard.explain import shared
+from cutline.dashboard.explain import footnotes
+from cutline.document import Charts
 
 MOST_CARDS = 60
 ARROWS = {1: ("▲", "above"), 0: ("•", "close to"), -1: ("▼", "below")}
+
+
+def choose_amount(run: Run) -> str | None:
+    """The cards, the summary, the report and the slides share one choice."""
+    if not (offered := list(explaining.amounts(run.features))):
+        return None
+    hint = "Add up an amount…"
+    chosen: str | None = controls.field(
+        st.selectbox,
+        "Amount",
+        Charts,
+        "amount",
+        options={None: hint, **names.of_columns(offered)},
+        placeholder=hint,
+        label_visibility="collapsed",
+    )
+    return chosen
 
 
 def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
@@ -40,14 +58,14 @@ def show(run: Run, amount: str | None) -> list[DeltaGenerator]:
                 _name(run, cluster, legend.names[cluster - 1], legend.colour(cluster))
                 st.html(_body(portrait, shares_of(cluster, portrait.size), legend.colour(cluster)))
                 feet.append(st.container())
-    if noise := int(len(run.features.points) - run.clustering.sizes.sum()):
+    if noise := run.clustering.noise:
         text.line(f"Noise, in no cluster: {shares_of(0, noise)}.")
     left_out = len(run.features.left_out)
-    shared.footnote(
+    footnotes.show(
         run,
         MOST_CARDS,
         "Click a name to change it. Point at a card to merge or split it." if portraits else "",
-        shared.how_to_read([trait.line for portrait in portraits for trait in portrait.traits]),
+        footnotes.how_to_read([trait.line for portrait in portraits for trait in portrait.traits]),
         f"Shares don’t count the {count(left_out, 'row')} left out." if left_out else "",
         "Shares need totals that are not negative." if amount and not shares else "",
     )

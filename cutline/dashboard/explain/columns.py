@@ -8,8 +8,7 @@ from clustering_core import explaining, figures
 from clustering_core.problems import Count, Names, Notice, Remedy
 from clustering_core.run import Run
 from clustering_core.wording import listing, quote
-from cutline.dashboard import controls, state, text
-from cutline.dashboard.explain import shared
+from cutline.dashboard import charts, controls, state, text
 from cutline.dashboard.names import of_columns
 from cutline.document import View
 
@@ -23,12 +22,12 @@ def show(run: Run) -> None:
         if not found:
             text.line("Comparing columns needs two clusters, and one with more than a row.")
         elif len(found) <= MOST_BARS:
-            shared.plot(figures.separation_bars(found), "How well each column separates")
+            charts.plot(figures.separation_bars(found), "How well each column separates")
         else:
             half = MOST_BARS // 2
             text.line(f"The best {half} and the worst {half} of {len(found):,}.", quiet=True)
             ends = found[:half] + found[-half:]
-            shared.plot(figures.separation_bars(ends), "How well each column separates")
+            charts.plot(figures.separation_bars(ends), "How well each column separates")
     with actions:
         if len(found) > 1:
             _offer([one.column for one in reversed(found)], [o.column for o in found if o.is_noise])

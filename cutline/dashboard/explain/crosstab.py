@@ -12,8 +12,7 @@ from clustering_core.figures import MOST_DRAWN
 from clustering_core.run import Run
 from clustering_core.wording import count
 from cutline.dashboard import controls, names, tables, text
-from cutline.dashboard.explain import shared
-from cutline.document import View
+from cutline.dashboard.explain import footnotes
 
 MOST_CELLS = 4_000
 MOST_DIFFERENT, INDEX = "Most different first", "Index"
@@ -31,10 +30,10 @@ def show(run: Run, picker: DeltaGenerator) -> None:
             "Find a question", "crosstab_search", "Find a question", label_visibility="collapsed"
         )
     with st.container(horizontal=True):
-        order = _choice("Order", "crosstab_order", [MOST_DIFFERENT, "File order"])
-        figure = _choice("Figures", "crosstab_figures", ["Percent", INDEX])
+        order = controls.views("crosstab_order", [MOST_DIFFERENT, "File order"], "Order")
+        figure = controls.views("crosstab_figures", ["Percent", INDEX], "Figures")
         if any(stub.figure == "top_two" for stub in found.stubs):
-            scales = _choice("Scales", "crosstab_scales", list(SCALES.values()))
+            scales = controls.views("crosstab_scales", list(SCALES.values()), "Scales")
     chosen = next((key for key, title in SCALES.items() if title == scales), None)
     sections = [
         section
@@ -50,18 +49,13 @@ def show(run: Run, picker: DeltaGenerator) -> None:
     ]
     _table(run, found, shown, figure == INDEX)
     more = len(sections) - len(shown)
-    shared.footnote(
+    footnotes.show(
         run,
         MOST_DRAWN,
         "An index of 100 is the figure for all rows." * (figure == INDEX),
         explaining.how_to_read_crosstab(run),
         f"Search to reach {count(more, 'more question')}." * bool(more),
     )
-
-
-def _choice(label: str, name: str, options: list[str]) -> str:
-    looks = {"options": options, "required": True, "label_visibility": "collapsed"}
-    return str(controls.field(st.segmented_control, label, View, name, options[0], **looks))
 
 
 def _matches(found: Crosstab, section: Section, sought: str) -> bool:
@@ -97,9 +91,5 @@ def _table(run: Run, found: Crosstab, sections: list[Section], as_index: bool) -
         bodies.append(f"<tbody>{''.join(rows)}</tbody>")
     heads = [*(tables.tag(legend, found.clusters[at]) for at in places[:-1]), "All rows"]
     head = "".join(f'<th scope="col"><div>{words}</div></th>' for words in heads)
-    st.html(
-        f'<div class="cl-copied">{tables.COPY}'
-        '<div class="cl-table cl-crosstab" role="region" tabindex="0" aria-label="Crosstab"><table>'
-        f'<thead><tr><th scope="col">Question, with its base</th>{head}</tr></thead>'
-        f"{''.join(bodies)}</table></div></div>"
-    )
+    head = f'<th scope="col">Question, with its base</th>{head}'
+    tables.framed("Crosstab", head, "".join(bodies), "cl-crosstab")

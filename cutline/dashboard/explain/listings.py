@@ -10,7 +10,7 @@ from clustering_core.explaining import MOST_DESCRIBED, DecisionRule, in_units, p
 from clustering_core.run import Run
 from clustering_core.wording import quote
 from cutline.dashboard import names, tables, text
-from cutline.dashboard.explain import shared
+from cutline.dashboard.explain import footnotes
 
 
 def summary(run: Run, amount: str) -> None:
@@ -41,7 +41,7 @@ def summary(run: Run, amount: str) -> None:
     header = ["Cluster", "Rows", share, *["With a value"] * has_gaps]
     header += ["Mean", "Median", "Sum", "Share of sum"]
     tables.html_table("Summary of the amount", header, body, "cl-totalled")
-    shared.footnote(run, MOST_DESCRIBED, "Mean and median are for one row.")
+    footnotes.show(run, MOST_DESCRIBED, "Mean and median are for one row.")
 
 
 def rules(run: Run) -> None:
@@ -54,7 +54,7 @@ def rules(run: Run) -> None:
             body.append([tag, "No short rule picks it out.", "–", "–"])
     header = ["Cluster", "Rule", "Right", "Covers"]
     tables.html_table("Rules", header, body, "cl-rules")
-    shared.footnote(
+    footnotes.show(
         run,
         MOST_DESCRIBED,
         "Right: how many of the rows that meet the rule are in the cluster. Covers: how many of "

@@ -11,8 +11,8 @@ from clustering_core.explaining import Line
 from clustering_core.figures import MOST_DRAWN
 from clustering_core.run import Run
 from clustering_core.wording import count
-from cutline.dashboard import controls, names, tables
-from cutline.dashboard.explain import shared
+from cutline.dashboard import charts, controls, names, tables
+from cutline.dashboard.explain import footnotes
 from cutline.dashboard.names import of_columns
 from cutline.document import View
 
@@ -32,14 +32,14 @@ def profile(run: Run, picker: DeltaGenerator) -> None:
                 list(range(0, total, LINES_A_PAGE)),
                 lambda first: f"Lines {first + 1} to {min(first + LINES_A_PAGE, total)} of {total}",
             )
-    shared.footnote(
+    footnotes.show(
         run,
         MOST_DRAWN,
         "Orange is above the figure for all rows, and blue below it.",
-        shared.how_to_read(found.lines),
+        footnotes.how_to_read(found.lines),
     )
     lines, legend = range(start, min(start + LINES_A_PAGE, total)), names.legend(run)
-    shared.plot(figures.profile_map(found, legend, lines), "Profile of each cluster")
+    charts.plot(figures.profile_map(found, legend, lines), "Profile of each cluster")
     if len(drawn := legend.drawn(found.clusters)) > figures.MOST_NAMED:
         tags = "".join(f"<span>{tables.tag(legend, cluster)}</span>" for cluster in drawn)
         st.html(f'<p class="cl-tags">{tags}</p>')
@@ -61,8 +61,8 @@ def distributions(run: Run, picker: DeltaGenerator) -> None:
             next((n for n in ranked if n in variables), None),
         )
     found = explaining.spread(run, variables[name])
-    shared.plot(figures.distributions(found, names.legend(run)), "Distribution in each cluster")
-    shared.footnote(
+    charts.plot(figures.distributions(found, names.legend(run)), "Distribution in each cluster")
+    footnotes.show(
         run,
         MOST_DRAWN,
         ""
@@ -78,7 +78,7 @@ def curves(run: Run, picker: DeltaGenerator) -> None:
     with picker:
         blocks = list(spans)
         span = spans[_pick("Block", "curves_block", blocks, str) if blocks[1:] else blocks[0]]
-    shared.footnote(
+    footnotes.show(
         run,
         MOST_DRAWN,
         f"{span.title}. The line is the cluster’s average and the band holds 10% to 90% of its "
@@ -86,7 +86,7 @@ def curves(run: Run, picker: DeltaGenerator) -> None:
         "Each row is scaled on its own, as it was for clustering." if span.by_shape else "",
     )
     figure = figures.block_curves(explaining.curves(run, span), names.legend(run))
-    shared.plot(figure, "Curve of each cluster")
+    charts.plot(figure, "Curve of each cluster")
 
 
 def _pick(

@@ -11,8 +11,8 @@ from clustering_core.preparing import MOST_OUTLIER_ROUNDS, outliers_note
 from clustering_core.reading import distinct
 from clustering_core.run import Run
 from clustering_core.wording import count
-from cutline.dashboard import controls, names, state, tables, text
-from cutline.dashboard.explain import shared
+from cutline.dashboard import charts, controls, names, state, tables, text
+from cutline.dashboard.explain import footnotes
 from cutline.document import View
 
 MOST_CELLS = 100_000
@@ -22,7 +22,7 @@ KINDS = ["All rows", "Most typical", "Worst fit first", "Outliers", "Left out"]
 def show(run: Run) -> None:
     legend, fits = names.legend(run), explaining.row_fits(run)
     if outlines := explaining.outlines(run):
-        shared.plot(figures.silhouette_plot(outlines, legend), "Silhouette plot")
+        charts.plot(figures.silhouette_plot(outlines, legend), "Silhouette plot")
     with st.container(horizontal=True, vertical_alignment="center"):
         hint = "Search the rows"
         query = controls.search(hint, "row_search", hint, label_visibility="collapsed", width=240)
@@ -46,7 +46,7 @@ def show(run: Run) -> None:
     most = min(tables.MOST_LISTED, max(MOST_CELLS // len(run.table.kinds), 100))
     if len(places):
         _table(run, fits, places[:most], legend)
-    shared.footnote(
+    footnotes.show(
         run,
         MOST_DRAWN,
         f"{count(len(places), 'row')}"

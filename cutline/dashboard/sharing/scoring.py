@@ -34,8 +34,7 @@ def show(run: Run, stem: str) -> None:
             "Database",
             Sharing,
             "dialect",
-            options=list(DIALECTS),
-            format_func=DIALECTS.get,
+            options=DIALECTS,
         )
         _sheet(run, f"{stem}, scoring")
         controls.field(st.checkbox, "Find the fewest questions or columns", View, "typing_tool")

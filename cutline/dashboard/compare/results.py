@@ -27,7 +27,7 @@ class Result:
         return self.pin.id if self.pin else "current"
 
 
-def results(with_current: bool = False) -> list[Result]:
+def compared(with_current: bool = False) -> list[Result]:
     """The one in use keeps the colours that it has on the other pages."""
     found, in_use = _found(with_current), pins.kept().find(state.work().analysis)
     anchor = next((at for at, each in enumerate(found) if each.pin in (in_use, None)), 0)
