@@ -6,6 +6,7 @@ from itertools import combinations, compress
 import numpy as np
 import pandas as pd
 
+from clustering_core import numerics
 from clustering_core.arrays import Floats, Ints
 from clustering_core.preparing import scaling
 from clustering_core.preparing.blocks import Block
@@ -36,8 +37,6 @@ def copied_measures(
     sample = {name: numbers[rows] for name, numbers in columns.items()}
     # Ranks first, as one far-off row makes any two columns look correlated.
     scores = rank_scores(np.array(list(sample.values())))
-    alike = np.abs(scores @ scores.T)
-    np.fill_diagonal(alike, 0)
     block_of = {name: block for block in blocks for name in block.names}
     stacks = {
         block.names: np.array([sample[name] for name in block.names])
@@ -46,21 +45,27 @@ def copied_measures(
     }
     copies = dict(_rescaled_blocks(stacks))
     ranks: dict[str, str] = {}
-    for at, name in enumerate(names if len(rows) >= _FEWEST_ROWS else ()):
-        closest, tie = names[int(alike[at].argmax())], alike[at].max()
+    enough = names if len(rows) >= _FEWEST_ROWS else ()
+    free = ((at, name) for at, name in enumerate(enough) if name not in block_of)
+    ranklike = [at for at, name in free if any(_like_a_rank(stats[name]))]
+    dropped: list[int] = []
+    for at, alike in _likeness(scores, ranklike):
+        alike[at] = alike[dropped] = 0
+        name, closest, tie = names[at], names[int(alike.argmax())], alike.max()
         named = not RANK.isdisjoint(stats[name].words)
-        if name in block_of or tie < (0.5 if named else 0.9):
+        if tie < (0.5 if named else 0.9):
             continue
         if _like_a_rank(stats[name]) > _like_a_rank(stats[closest]):
             within = [np.zeros(len(rows), np.intp), *(each[rows] for each in groupings if named)]
             in_step = (_in_step(sample[name], sample[closest], groups) for groups in within)
             if tie >= (0.95 if named else _COPY) or any(in_step):
                 ranks[name] = f"Ranks the rows by {quote(closest)}"
-                alike[at] = alike[:, at] = 0
-    for at, name in enumerate(names[1:], 1):
-        earlier = int(np.argmax(alike[at, :at] >= _COPY))
-        original = names[earlier]
-        if alike[at, earlier] < _COPY:
+                dropped.append(at)
+    scores[dropped] = 0
+    for at, alike in _likeness(scores, range(1, len(names)), to_earlier=True):
+        earlier = int(np.argmax(alike[:at] >= _COPY))
+        name, original = names[at], names[earlier]
+        if alike[earlier] < _COPY:
             continue
         # One year's figures can be very close to the last year's without being a copy.
         strict = len(rows) < _FEWEST_ROWS or block_of.get(name, 0) is block_of.get(original)
@@ -76,6 +81,16 @@ def copied_measures(
             stack = np.array([sample[other] for other in others])
             totals = dict(_block_totals({others: stack}, {name: loose[name]})) | totals
     return _repeats(copies) | totals | ranks
+
+
+def _likeness(
+    scores: Floats, chosen: Sequence[int], to_earlier: bool = False
+) -> Iterator[tuple[int, Floats]]:
+    """Each chosen column's unsigned correlations. All pairs at once can take gigabytes."""
+    for part in numerics.blocks(len(chosen), len(scores), least=128):
+        own = list(chosen[part])
+        alike = scores[own] @ scores[: own[-1] if to_earlier else None].T
+        yield from zip(own, np.abs(alike, out=alike), strict=True)
 
 
 def _like_a_rank(column: ColumnStats) -> tuple[bool, bool]:

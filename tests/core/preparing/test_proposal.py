@@ -372,3 +372,10 @@ def test_a_weight_that_adds_up_to_a_population(name, mean, measure, rng, table_o
 def test_a_dear_price_is_no_missing_code(dearest, codes, rng, table_of):
     prices = np.r_[[dearest] * 3, rng.choice([49, 79, 129, 199], N - 3)]
     assert propose(table_of({"Price": prices})).columns[0].missing_codes == codes
+
+
+def test_copies_and_ranks_are_found_across_hundreds_of_columns():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 500))).add_prefix("gene ")
+    frame = frame.assign(rank=frame["gene 300"].rank(), again=3 * frame["gene 2"] + 1)
+    proposed = propose(from_frame(frame)).by_name
+    assert [name for name in frame if proposed[name].role != "cluster"] == ["rank", "again"]
