@@ -186,12 +186,15 @@ def _moments(
     pairs = labels * places + values.astype(np.intp)
     table, sizes = np.bincount(pairs, weights, groups * places).reshape(groups, places), base[1]
     rows = table.sum(axis=0) if weights is None else np.bincount(pairs % places, minlength=places)
-    for level, hits in enumerate(table.T[:-1]):
-        share = min(hits.sum() / sizes.sum(), 1)
+    hits = table.T[:-1]
+    shares = np.minimum(hits.sum(axis=1, keepdims=True) / sizes.sum(), 1)
+    variances = shares * (1 - shares)
+    squares = hits * (1 - shares) ** 2 + (sizes - hits) * shares**2
+    squares /= np.where(variances, variances, np.inf)
+    for level, (share, spread) in enumerate(np.hstack([shares, variances**0.5]).tolist()):
         if share >= rarest:
-            variance = share * (1 - share)
-            squares = (hits * (1 - share) ** 2 + (sizes - hits) * share**2) / (variance or np.inf)
-            yield Line(variable, level), (share, variance**0.5, rows[level]), (*base, hits, squares)
+            totals = share, spread, rows[level]
+            yield Line(variable, level), totals, (*base, hits[level], squares[level])
 
 
 @dataclass(frozen=True, eq=False)
