@@ -214,7 +214,7 @@ def _best(
     order = order[inertia[order] <= BEHIND * least]
     # Near copies would crowd out starts that may do better in the next round.
     alike = ALIKE * least / sample.weights.sum()
-    kept = []
+    kept: list[int] = []
     while len(order) and len(kept) < most:
         kept.append(order[0])
         order = order[1:]
