@@ -301,5 +301,5 @@ def _of_numbers(stub: Stub, values: Floats, top: float | None, by_value: bool) -
         numbered = replace(variable, mean=variable.mean + offset)
         yield [replace(stub, figure="mean", level=mean)], numbered, values + offset
     if top:
-        high = np.where(np.isnan(values), np.nan, values >= top - 1)
-        yield _levels([replace(stub, figure="top_two", level=f"Top two: {best}")], 1 - high)
+        in_top = np.where(np.isnan(values), np.nan, values >= top - 1)
+        yield _levels([replace(stub, figure="top_two", level=f"Top two: {best}")], 1 - in_top)
