@@ -47,10 +47,10 @@ class Analysis(Settings):
         return kept.slots if kept and fits else ()
 
     def toned(self, notices: Iterable[Notice]) -> Iterator[Notice]:
-        """A reading's notices. Doubt about columns that no cluster rests on is no warning."""
+        """A reading's notices. Stray cells in columns that no cluster rests on are no warning."""
         used = {*self.preparation.clustered, *self.preparation.named("weight")}
         for notice in notices:
-            about = notice.fields.get("columns")
+            about = notice.code == "unreadable_cells" and notice.fields["columns"]
             if not self.shaping and isinstance(about, Names) and not found_columns([*used], about):
                 notice = Notice(
                     notice.code, notice.template, "info", notice.remedies, **notice.fields

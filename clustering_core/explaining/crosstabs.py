@@ -282,8 +282,8 @@ def _of_numbers(stub: Stub, values: Floats, top: float | None, by_value: bool) -
     if variable.kind == "ordered":
         levels, places, top = variable.levels, values - 1, len(variable.levels)
         offset, best = variable.offset or 0, " or ".join(levels[:-3:-1])
-        low, high = unnumbered(levels[0]), unnumbered(levels[-1])
-        mean = f"Mean, {1 + offset} = {low} to {top + offset} = {high}"
+        least, most = unnumbered(levels[0]), unnumbered(levels[-1])
+        mean = f"Mean, {1 + offset} = {least} to {top + offset} = {most}"
     else:
         points = np.unique(values[~np.isnan(values)])
         few = by_value and variable.kind != "date" and few_values(points, len(values))

@@ -10,7 +10,7 @@ from clustering_core.explaining import percent
 from clustering_core.exporting.summary import Group, Summary
 from clustering_core.exporting.text import readable
 from clustering_core.shortening import capitalised
-from clustering_core.wording import count, quote, shortened
+from clustering_core.wording import count, quote, shortened, unnumbered
 
 LEAST_EXCESS = 0.05  # of a segment's part of an amount over its share of the rows
 LEAST_SHARE = 0.05  # of the rows, for a segment's trait to make the headline
@@ -179,7 +179,8 @@ def _of_trait(summary: Summary, groups: list[Group]) -> Finding | None:
 def scale_key(levels: tuple[str, ...]) -> str:
     if not levels:
         return ""
-    return f"Answers run from 1, {quote(levels[0])}, to {len(levels)}, {quote(levels[-1])}."
+    low, high = (quote(unnumbered(levels[end])) for end in (0, -1))
+    return f"Answers run from 1, {low}, to {len(levels)}, {high}."
 
 
 def _they(group: Group) -> str:

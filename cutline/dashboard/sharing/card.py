@@ -157,11 +157,11 @@ def _disclose(run: Run, with_rows: bool, columns: list[str], days: float) -> Non
         text.line(f"{listed}.", quiet=True)
     if shaping := run.analysis.shaping.only_for(columns):
         steps = " ".join(f"{step.sentence().message}." for step in shaping.steps)
-        named = listing(map(quote, sorted(shaping.inputs(columns))), most=MOST_NAMED)
+        named = listing(map(quote, sorted(shaping.inputs(columns) - {*columns})), most=MOST_NAMED)
         centres = any(isinstance(step, Within) for step in shaping.steps)
         text.line(
             f"The reshaping steps go too, but not the rows that they started from. {steps}"
-            + f" They name {named}." * bool(named)
+            + f" They also name {named}." * bool(named)
             + " They hold the first clusters’ averages and categories." * centres,
             quiet=True,
         )

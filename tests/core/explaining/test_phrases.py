@@ -162,3 +162,9 @@ def test_measures_that_only_share_a_word_with_the_trade_get_plain_names():
     columns = ["Duration", "Frequency", "Amount"]
     names = proposed_names(cc.cluster(customers(columns, BEST, LAPSED, NEW), columns, k=3))
     assert all(name.startswith(("High", "Low")) for name in names)
+
+
+def test_a_wide_tables_columns_lose_their_common_stem():
+    parties = ["Red", "Blue", "Green", "Gold"]
+    names = [f"share_of_valid_ballots: {party}" for party in parties]
+    assert list(short_names(names).values()) == parties

@@ -13,6 +13,7 @@ import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 import sqlglot
 from python_calamine import CalamineWorkbook
@@ -465,3 +466,16 @@ def test_what_cannot_be_written_gets_a_plain_message(make, options, words, tmp_p
     run = make()
     with pytest.raises(cc.Problem, match=words):
         cc.export(run, tmp_path / "score.sql", **options)
+
+
+def test_a_surveys_sheet_lists_codes_and_has_formulas_for_a_thousand_rows(tmp_path):
+    answers = ["Strongly agree", "Agree", "Neither", "Disagree", "Strongly disagree"]
+    frame = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (60, 2)), columns=["a", "b"])
+    labels = {name: dict(enumerate(answers, 1)) for name in frame}
+    pyreadstat.write_sav(frame, tmp_path / "survey.sav", variable_value_labels=labels)
+    run = cc.cluster(cc.read_table(tmp_path / "survey.sav"), ["a", "b"], k=2)
+    cc.export(run, tmp_path / "sheet.xlsx", formulas=True)
+    book = openpyxl.load_workbook(tmp_path / "sheet.xlsx", read_only=True)
+    assert "1 = Strongly agree" in book["Columns"]["C2"].value
+    assert book["Working"].max_row == 1_001
+    book.close()
