@@ -109,6 +109,9 @@ class Rule:
                 labels[inside] = closest[inside] * (labels[inside] > 0)
         return Prediction(labels, closest, gaps)
 
+    def by_neighbours(self, clusters: int) -> bool:
+        return len(self.anchors) > clusters
+
     def placed(self, matrix: M) -> M:
         """Prepared rows, in the space of the anchors."""
         return embed(matrix, self.metric)
@@ -156,6 +159,11 @@ class Clustering:
     @property
     def unedited(self) -> "Clustering":
         return self.before.unedited if self.before else self
+
+    @property
+    def by_neighbours(self) -> bool:
+        """Whether new rows follow the nearest of many rows, or of many small groups of them."""
+        return self.rule.by_neighbours(self.unedited.k)
 
     @cached_property
     def key(self) -> str:

@@ -37,6 +37,9 @@ class DensityRule(Rule):
 
     reaches: Floats  # (m,)
 
+    def by_neighbours(self, clusters: int) -> bool:
+        return True
+
     def with_only(self, kept: Flags) -> Self:
         return replace(super().with_only(kept), reaches=self.reaches[kept])
 

@@ -16,7 +16,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from clustering_core import figures
-from clustering_core.algorithms import DensityRule, Rule
+from clustering_core.algorithms import Rule
 from clustering_core.aligning import latest_day
 from clustering_core.analysis import Analysis, parsed
 from clustering_core.arrays import Floats, SparseMatrix
@@ -226,7 +226,7 @@ def _named(
     matrix, rule, k = features.points.cells, clustering.rule, clustering.k
     if not k:  # all is noise, and it takes no rows to say so
         rule = rule.with_only(np.zeros(len(rule.anchors), bool))
-    exact = not (analysis.algorithm.grows_tree or isinstance(rule, DensityRule))
+    exact = not (analysis.algorithm.grows_tree or clustering.by_neighbours)
     copies = copies_of_anchors(rule, matrix)
 
     some = even_sample(len(matrix), TRIED_ROWS)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering_core import explaining
-from clustering_core.algorithms import Classes, DensityRule, GowerRule, MixtureRule, Rule
+from clustering_core.algorithms import Classes, GowerRule, MixtureRule, Rule
 from clustering_core.arrays import Floats
 from clustering_core.cache import cached
 from clustering_core.explaining import Among, DecisionRule, Variable
@@ -26,12 +26,8 @@ from clustering_core.run import Run
 
 
 def is_formula(run: Run) -> bool:
-    """Not where new rows follow the nearest of many rows, or of many small groups of them."""
-    rule = run.clustering.rule
-    if isinstance(rule, DensityRule) or rule.metric not in ("euclidean", "manhattan"):
-        return False
-    by_nearest = type(rule) in (Rule, GowerRule)
-    return not by_nearest or len(rule.anchors) <= run.clustering.unedited.k
+    clustering = run.clustering
+    return not clustering.by_neighbours and clustering.rule.metric in ("euclidean", "manhattan")
 
 
 def by_rule(work: Working, rule: Rule, point: Sequence[Term]) -> Term:
