@@ -37,7 +37,7 @@ with left:
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):
         tree.cut_controls(run)
     above = st.container(horizontal=True, gap="xsmall", key="cl-beside-tools") if two_way else None
-    tree.show(view, heat, height=490 if two_way else 480)
+    tree.show(view, heat, height=500 if two_way else 480)
     below = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     with above or below:
         tree.widest_gap(run)
