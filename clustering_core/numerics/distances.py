@@ -114,7 +114,7 @@ class Distances:
 
     def moments(self, weights: Floats) -> Floats:
         """Each row times its weight, and then the weight."""
-        return np.multiply(self.targets[:, :-1], weights[:, None], order="C")
+        return self.targets[:, :-1] * weights[:, None]
 
     def squares(self, points: Floats, part: slice = EVERY, stretch: Floats | float = 1) -> Floats:
         """Shape (points, rows[part]), times a column `stretch`. Rounding can go below zero."""
