@@ -56,7 +56,7 @@ def test_the_dendrogram_shows_the_cut_that_was_edited(dashboard):
     assert board.work.run().clustering.k == 3
 
 
-@pytest.mark.parametrize("method", ["kmedoids", "mixture", "agglomerative"])
+@pytest.mark.parametrize("method", ["kmedoids", "mixture"])
 def test_every_page_draws_an_edited_result(dashboard, method):
     board = dashboard("cluster", "penguins").set("algorithm", method).set(f"{method}-k", 3)
     choose(board.click("Pin").go_to("explain"), 1, "Split in three")

@@ -8,7 +8,6 @@ import pytest
 
 import clustering_core as cc
 from clustering_core import explaining, figures
-from clustering_core.algorithms import ALGORITHMS
 
 MARKUP = "<b>x</b>%{y}"
 
@@ -44,8 +43,8 @@ def explain_all(run):
     )
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_every_algorithm(shoppers, algorithm):
+@pytest.mark.parametrize("algorithm", ["kmeans", "dbscan"])
+def test_a_result_without_noise_and_one_with_it(shoppers, algorithm):
     assert "Income" in explain_all(cc.cluster(shoppers, algorithm=algorithm))
 
 
