@@ -31,9 +31,9 @@ from clustering_core.validating import (
     comes_back,
     gap_finder,
     independent_rows,
+    shared_dimensions,
     verdict_on,
 )
-from clustering_core.validating.null_reference import shared_dimensions
 
 TASK = "Choosing the number of clusters"
 COARSEST, FINEST = 3, 7  # segments that an analyst can tell apart and act on
