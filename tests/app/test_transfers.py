@@ -1,5 +1,6 @@
 """The upload and download route, without a server."""
 
+import operator
 import threading
 import time
 import weakref
@@ -17,7 +18,7 @@ from starlette.routing import Route
 
 from clustering_core import progress
 from clustering_core.problems import Problem
-from cutline.server import capacity, sessions, tab, transfers, workspaces
+from cutline.server import capacity, jobs, sessions, tab, transfers, workspaces
 from cutline.server.transfers import DownloadTicket, UploadTicket
 from cutline.server.workspace import Workspace
 
@@ -175,6 +176,7 @@ def test_a_download_that_is_stopped_says_why(route):
 def slow(route, monkeypatch):
     """A download whose first request has been answered before the file is built."""
     go_on, steps = threading.Event(), []
+    monkeypatch.setattr(jobs, "in_worker", operator.call)  # an event can't be sent to a worker
 
     def build():
         go_on.wait(PATIENCE)

@@ -29,4 +29,4 @@ def test_somebody_elses_model_places_a_file_and_a_typed_row(visitor, tmp_path):
         field.fill(str(run.table.frame[name][200]))
         field.press("Enter")
     visitor.settle()
-    expect(page.locator("p[role=status]")).to_contain_text(f"{run.labels[200]} · ")
+    expect(page.locator("p.cl-strong[role=status]")).to_contain_text(f"{run.labels[200]} · ")

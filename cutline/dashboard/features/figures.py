@@ -10,7 +10,7 @@ import streamlit as st
 from clustering_core.explaining import percent
 from clustering_core.figures import column_ticks, literal, named_axis
 from clustering_core.preparing import Distribution
-from clustering_core.shortening import ROOMY
+from clustering_core.shortening import ROOMY, statement
 from cutline.dashboard import charts, text
 
 MOST_BARS = 12
@@ -21,6 +21,8 @@ def shares(frame: pd.DataFrame) -> None:
     frame = frame.sort_values("before", ascending=False)
     shown = frame.loc[frame.max(axis=1).round(6).nlargest(MOST_BARS).index].sort_values("before")
     names = list(shown.index)
+    # Key words can stand for a question, but not for a statement.
+    longest = ROOMY if any(statement(name, ROOMY) for name in names) else 26
     figure = go.Figure(
         [
             go.Bar(
@@ -41,7 +43,7 @@ def shares(frame: pd.DataFrame) -> None:
         ],
         layout={
             "xaxis": {"title": "Share of the distance between rows", "tickformat": ".1~%"},
-            "yaxis": _named_axis(names, ROOMY, MOST_BARS),
+            "yaxis": _named_axis(names, longest, MOST_BARS),
             "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "reversed"},
             "margin": {"r": 36},
             "bargap": 0.28,
