@@ -42,7 +42,8 @@ KS = [4, 5, 6, 7, 8, 9, 8, 7, 6, 5, 4, 3]
 
 # From the input event until the plot shows k clusters and that frame is done.
 WATCH = """k => {
-    window.repainted = new Promise((done) => {
+    window.repainted = new Promise((done, fail) => {
+        setTimeout(() => fail(new Error(`The plot never showed ${k} clusters`)), 20000);
         let start;
         for (const type of ["keydown", "pointermove"]) {
             const note = (event) => { start ??= event.timeStamp; };
@@ -218,11 +219,22 @@ def elbow_drag(visitor: Visitor) -> str:
 
 
 def cut_drag(visitor: Visitor) -> str:
-    place_of = {}
-    for k in [*sorted(set(KS)), KS[-1]]:
-        visitor.type_number("Clusters (k)", k)
-        place_of[k] = centre(visitor.cut_line)
-    return dragged(visitor, place_of[KS[-1]], [place_of[k] for k in KS])
+    """A first drag finds each k, since the pointer moves further than the line where cuts crowd."""
+    visitor.type_number("Clusters (k)", KS[-1])
+    mouse, (x, start) = visitor.page.mouse, centre(visitor.cut_line)
+    mouse.move(x, start)
+    mouse.down()
+    found: dict[int, list[float]] = {}
+    for y in start + np.arange(300):
+        mouse.move(x, y)
+        k = int(visitor.cut_line.get_attribute("aria-valuetext").split()[0])
+        found.setdefault(k, []).append(y)
+        if k > max(KS):
+            break
+    mouse.move(x, start)
+    mouse.up()
+    visitor.settle()
+    return dragged(visitor, (x, start), [(x, statistics.median(found[k])) for k in KS])
 
 
 def responsiveness(browser: object) -> Iterator[list[object]]:

@@ -24,7 +24,7 @@ const tree = new Tree(merges);
 const view = new Viewport(tree);
 view.box = { left: 0, right: 600, top: 34, bottom: 334 };
 const scale = view.dragScale();
-const drag = Array.from({ length: 320 }, (_, y) => ({ y: y + 24, ...scale.cutAt(y + 24) }));
+const drag = Array.from({ length: 420 }, (_, y) => ({ y: y + 24, ...scale.cutAt(y + 24) }));
 console.log(JSON.stringify({
   cuts: ks.map((k) => tree.cut(k)).map(({ labelOf, slots, sizes }) => (
     { labels: [...labelOf.subarray(0, tree.leaves)], slots: [...slots], sizes }
@@ -32,7 +32,9 @@ console.log(JSON.stringify({
   places: [...tree.start.subarray(0, tree.leaves)],
   heights: ks.map((k) => tree.heightFor(k)),
   counts: heights.map((height) => tree.countAt(height)),
-  drag: drag.map((step) => ({ ...step, regrabbed: scale.cutAt(scale.y(step.k, step.height)).k })),
+  drag: drag.map((step) => (
+    { ...step, line: view.y(step.height), regrabbed: scale.cutAt(scale.y(step.k, step.height)).k }
+  )),
 }));
 """
 RANDOM = np.random.default_rng(0)
@@ -80,6 +82,7 @@ def test_the_script_cuts_as_the_core_does(absent, name, method):
     drag = pd.DataFrame(found["drag"])
     assert drag["k"].is_monotonic_increasing
     assert drag["k"].value_counts().reindex(ks).min() >= 5  # pixels on which a drag can stop
+    assert (drag["line"] <= drag["y"].clip(34) + 0.5).all()  # it never runs ahead of the pointer
     assert drag["regrabbed"].equals(drag["k"])
     assert drag["k"].iloc[-1] == tree.count_at(0)
     if name == "a cloud":  # no two merges tie, so each height has its own count

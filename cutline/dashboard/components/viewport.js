@@ -75,18 +75,16 @@ export class Viewport {
 
   /**
    * Merges can lie under a pixel apart, where no drag could stop between them. So the pointer
-   * runs along a scale of its own, on which each of the highest cuts has room.
+   * runs along a scale of its own, on which each of the highest cuts has room. It may end below the tree.
    */
   dragScale() {
-    const { tree, box } = this;
+    const { tree } = this;
     const fewest = tree.countAt(this.top);
-    const spaced = Math.min(SPACED_CUTS, Math.floor((box.bottom - box.top) / CUT_ROOM) - 2, tree.countAt(0) - fewest);
+    const spaced = Math.min(SPACED_CUTS, tree.countAt(0) - fewest);
     const merges = Array.from({ length: spaced }, (_, i) => tree.height(tree.root - fewest + 1 - i));
     const heights = [this.top, ...merges, 0];
     const ys = heights.map((height) => this.y(height));
-    for (let i = 1; i <= spaced; i++) {
-      ys[i] = Math.min(Math.max(ys[i], ys[i - 1] + CUT_ROOM), box.bottom - CUT_ROOM * (spaced + 1 - i));
-    }
+    for (let i = 1; i < ys.length; i++) ys[i] = Math.max(ys[i], ys[i - 1] + CUT_ROOM);
     return {
       /** @param {number} y */
       cutAt(y) {
