@@ -325,7 +325,7 @@ def journey(browser: object, shape: str, rows: int, suffix: str) -> dict[str, st
         times = {step: seconds(taken) for step, taken in steps(browser, visitor, file, more)}
         status = Path(f"/proc/{server.process.pid}/status").read_text()
         peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
-    return times | {"The server's peak memory": f"{peak:,.0f} MB"}
+    return times | {"Peak memory of the server, without its workers": f"{peak:,.0f} MB"}
 
 
 def main(only: str) -> None:

@@ -6,6 +6,7 @@ document.onclick = (event) => {
   const button = /** @type {Element} */ (event.target).closest(".cl-copy");
   if (!button) return;
   const rows = [...button.parentElement.querySelectorAll("tr")].map((row) =>
+    // biome-ignore lint/performance/useDomNodeTextContent: a cell is copied as it shows
     [...row.cells].flatMap((cell) => [asCell(cell.innerText), ...Array(cell.colSpan - 1).fill("")]).join("\t"),
   );
   const fill = (/** @type {ClipboardEvent} */ copying) => {

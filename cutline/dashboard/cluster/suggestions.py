@@ -35,7 +35,8 @@ def _offer() -> None:
     quick, offers, notes = top.container(), st.container(), st.container(gap="xsmall")
     with jobs.in_dialog(text.progress_bar(bar := st.empty())):  # the shell's is behind the dialog
         features = state.work().features()
-        pin_all = top.container(width=170, horizontal_alignment="right")
+        pin_all = top.container(width=170, horizontal_alignment="right", gap=None)
+        pin_all.space(1)  # an empty container would keep no room
         with quick:
             _best_setting(features)
         advice = choosing.suggest(features, jobs.ahead)
