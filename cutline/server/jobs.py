@@ -236,6 +236,8 @@ class _Step:
 
     def _wait(self) -> None:
         self.job.workspace.seen = time.monotonic()
+        if self.pool.cannot_start:
+            raise _ended()
         if self.job.show:
             is_queued = self.turn.is_heavy and not self.pool.has_slot(self.turn)
             self.job.show(WAITING if is_queued else "Working", 0)

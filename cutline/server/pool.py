@@ -121,6 +121,7 @@ def _bytes_of(process: psutil.Process) -> int:
 class Pool:
     def __init__(self) -> None:
         self.is_warm = False  # a worker has started
+        self.cannot_start = False  # there is no worker, and the last try at one failed
         self.workers: list[Worker] = []
         self._idle: list[Worker] = []
         self._turns: list[Turn] = []  # waiting or running, in order of arrival
@@ -239,7 +240,7 @@ class Pool:
             logging.getLogger(__name__).exception("A worker could not start")
             time.sleep(RETRY_SECONDS)
         with self._lock:
-            self._starting = False
+            self._starting, self.cannot_start = False, not (started or self.workers)
             if started and self._closed:
                 started.end()
             elif started:

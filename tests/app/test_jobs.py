@@ -4,7 +4,7 @@ import gc
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from functools import partial
 
 import numpy as np
@@ -19,6 +19,7 @@ from clustering_core.reading import Reading, Source, read
 from clustering_core.scoring import scores_of
 from cutline.document import Document, NewRows
 from cutline.server import capacity, jobs, logs
+from cutline.server.channel import Closed
 from cutline.server.pool import Pool, Worker
 from cutline.server.worker import Answer
 from cutline.server.workspace import Upload, Workspace
@@ -105,6 +106,17 @@ def test_every_method_gives_in_a_worker_what_it_gives_in_place(pool):
         expected = cc.cluster(read(source), algorithm=name)
         with jobs.running(Workspace()):
             assert cc.cluster(read(source), algorithm=name).labels.equals(expected.labels)
+
+
+def test_a_step_gets_a_message_when_no_worker_can_start(monkeypatch):
+    def dying():
+        raise Closed
+
+    monkeypatch.setattr("cutline.server.pool.Worker", dying)
+    monkeypatch.setattr("cutline.server.pool.RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(jobs, "pool", Pool())
+    with closing(jobs.pool), pytest.raises(jobs.Stopped, match="worker_ended"):
+        job(os.getpid, large())
 
 
 def test_scores_that_no_sweep_has_found_are_worked_out_in_a_worker(pool):
